@@ -1,0 +1,183 @@
+"""Rubrics, criteria, and what a written label means on each scale."""
+
+import re
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+Scale = Literal["pairwise", "pass_fail", "ordinal", "choice"]
+
+MOST_LEVELS = 101
+PAIR_LEVELS = ("a", "tie", "b")
+PASS_FAIL_LEVELS = ("fail", "pass")
+MIRROR = {"a": "b", "b": "a"}
+NO_LABEL = frozenset({"", "n/a"})
+
+
+def _side(letter: str, number: int, *words: str) -> set[str]:
+    nouns = ("model", "response", "answer", "output", "option", "system")
+    named = {f"{noun}{gap}{end}" for noun in nouns for gap in ("", " ") for end in (letter, number)}
+    return {letter, f"{letter} is better", f"{letter} wins", f"[[{letter}]]", *words, *named}
+
+
+_SPELLINGS = {
+    "pairwise": {
+        "a": _side("a", 1, "left", "first", "a>b"),
+        "b": _side("b", 2, "right", "second", "b>a"),
+        "tie": {"tie", "tied", "draw", "equal", "same", "a=b", "both", "neither", "both bad", "tie (bothbad)"},
+    },
+    "pass_fail": {
+        "pass": {"pass", "passed", "yes", "y", "true", "1", "correct"},
+        "fail": {"fail", "failed", "no", "n", "false", "0", "incorrect"},
+    },
+}
+_LEVEL_OF = {
+    scale: {spelling: level for level, spellings in levels.items() for spelling in spellings}
+    for scale, levels in _SPELLINGS.items()
+}
+
+
+def plain(label: str) -> str:
+    """A label without the differences that mean nothing: case, spacing, and 4.0 for 4."""
+    text = " ".join(label.replace("_", " ").split()).casefold()
+    whole = re.fullmatch(r"([+-]?\d{1,9})(?:[.,]0{1,2}|\.0*)?", text)
+    return str(int(whole[1])) if whole else text
+
+
+def whole_number(label: str) -> int | None:
+    text = plain(label)
+    return int(text) if re.fullmatch(r"-?\d{1,9}", text) else None
+
+
+def spelled_level(scale: str, label: str) -> str | None:
+    """The level of a pairwise or pass/fail scale that a label spells."""
+    return _LEVEL_OF[scale].get(plain(label))
+
+
+class Criterion(BaseModel):
+    """One question with a scale. `levels` maps each level to its description."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    name: str = Field(min_length=1)
+    question: str = ""
+    scale: Scale
+    levels: dict[str, str] = {}
+    pass_at: int | None = None
+
+    @field_validator("levels", mode="before")
+    @classmethod
+    def _accept_a_list(cls, levels: Any) -> Any:
+        return dict.fromkeys(map(str, levels), "") if isinstance(levels, list) else levels
+
+    @field_validator("scale", mode="before")
+    @classmethod
+    def _accept_spellings(cls, scale: Any) -> Any:
+        return re.sub(r"[-/ ]", "_", scale.strip().lower()) if isinstance(scale, str) else scale
+
+    @model_validator(mode="after")
+    def _check_levels(self) -> Self:
+        if self.scale == "ordinal" and any(str(whole_number(level)) != level for level in self.levels):
+            raise ValueError("ordinal levels must be whole numbers")
+        if self.scale in _LEVEL_OF and not set(self.levels) <= set(self.order):
+            raise ValueError(f"the levels of a {self.scale} scale are {', '.join(self.order)}")
+        if len({plain(level) for level in self.levels} - NO_LABEL) < len(self.levels):
+            raise ValueError("levels must differ by more than case, and none may be blank or n/a")
+        if not 1 <= len(self.order) <= MOST_LEVELS:
+            raise ValueError(f"list the scale's levels, at most {MOST_LEVELS}")
+        if self.pass_at is not None and (self.scale != "ordinal" or str(self.pass_at) not in self.order[1:]):
+            raise ValueError("pass_at must be a level of an ordinal scale, above the lowest")
+        return self
+
+    @property
+    def order(self) -> tuple[str, ...]:
+        """The levels, lowest first."""
+        if self.scale == "ordinal":
+            return tuple(sorted(self.levels, key=int))
+        return {"pairwise": PAIR_LEVELS, "pass_fail": PASS_FAIL_LEVELS}.get(self.scale, tuple(self.levels))
+
+    @property
+    def asked(self) -> str:
+        """The question, or a stand-in for a criterion that came without one."""
+        stand_in = "Which response is better" if self.pairwise else "How do you rate this response"
+        return self.question or f"{stand_in}{'' if self.name == 'overall' else f' on {self.name}'}?"
+
+    @property
+    def pairwise(self) -> bool:
+        return self.scale == "pairwise"
+
+    @property
+    def pass_from(self) -> int | None:
+        """The position in `order` of the lowest passing level, where the scale has one."""
+        if self.pass_at is not None:
+            return self.order.index(str(self.pass_at))
+        return 1 if self.scale == "pass_fail" else None
+
+    @property
+    def scale_in_words(self) -> str:
+        return f"{self.order[0]} to {self.order[-1]}" if self.scale == "ordinal" else ", ".join(self.order)
+
+    def level(self, label: str) -> str | None:
+        """The level that a written label names, or None when it is off the scale."""
+        if self.scale in _LEVEL_OF:
+            return spelled_level(self.scale, label)
+        written = plain(label)
+        return next((level for level in self.levels if plain(level) == written), None)
+
+    def is_kept_by(self, new: "Criterion") -> bool:
+        """Whether labels given under this one hold under `new`: it may fill in blanks and move the pass mark."""
+        same_scale = self.scale == new.scale and set(self.order) == set(new.order)
+        same_levels = all(text in ("", new.levels.get(level)) for level, text in self.levels.items())
+        return same_scale and same_levels and self.question in ("", new.question)
+
+
+class Rubric(BaseModel):
+    """The guidelines and criteria that reviewers and judges share."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    threshold: float = Field(default=0.8, gt=0, lt=1)
+    statistic: Literal["kappa", "alpha"] = "kappa"
+    guidelines: str = ""
+    criteria: tuple[Criterion, ...] = ()
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        if len({criterion.name.casefold() for criterion in self.criteria}) < len(self.criteria):
+            raise ValueError("two criteria have the same name")
+        return self
+
+    def criterion(self, name: str) -> Criterion:
+        return next(criterion for criterion in self.criteria if criterion.name == name)
+
+    def criteria_for(self, *, pair: bool) -> tuple[Criterion, ...]:
+        return tuple(criterion for criterion in self.criteria if criterion.pairwise == pair)
+
+    def with_criteria(self, criteria: "list[Criterion] | tuple[Criterion, ...]") -> "Rubric":
+        return self.model_copy(update={"criteria": tuple(criteria)})
+
+    def faults(self) -> list[str]:
+        """What a written rubric must have beyond an inferred one, so that every rater reads it alike."""
+        faults = [] if self.criteria else ["the rubric needs at least one criterion"]
+        for criterion in self.criteria:
+            if len(criterion.order) < 2:
+                faults.append(f'"{criterion.name}" needs at least two levels')
+            bare = [level for level, description in criterion.levels.items() if not description]
+            if criterion.scale == "ordinal" and bare:
+                faults.append(f'"{criterion.name}" needs a description of level {", ".join(bare)}')
+        return faults
+
+    def advice(self) -> list[str]:
+        scored = self.criteria_for(pair=False)
+        advice = [
+            f'"{criterion.name}" has {len(criterion.order)} levels. People cannot tell that many apart, '
+            "so agreement falls. Three to five work better."
+            for criterion in scored
+            if criterion.scale == "ordinal" and len(criterion.order) > 7
+        ]
+        if len(scored) == 1 and re.search(r"overall|quality|score|rating|general", scored[0].name, re.IGNORECASE):
+            advice.append(
+                "One catch-all score hides why raters disagree. Ask a separate question about each thing you care "
+                "about, such as faithfulness and tone."
+            )
+        return advice

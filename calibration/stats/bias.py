@@ -1,0 +1,37 @@
+"""Means and slopes with t-intervals clustered by case. Entries that are NaN are left out."""
+
+import numpy as np
+from scipy import special
+
+from calibration.stats.arrays import Estimate, Floats, Ints, renumber
+
+FEWEST_CLUSTERS = 5
+
+
+def clustered_mean(values: Floats, case: Ints) -> Estimate | None:
+    known = ~np.isnan(values)
+    values = values[known]
+    if not len(values):
+        return None
+    return _estimate(values.mean(), (values - values.mean()) / len(values), case[known])
+
+
+def clustered_slope(values: Floats, feature: Floats, case: Ints) -> Estimate | None:
+    """The least-squares slope of `values` on `feature`."""
+    known = ~np.isnan(values + feature)
+    values, feature, case = values[known], feature[known], case[known]
+    # A feature that only a few cases have rests on those few, however many lack it.
+    if not len(values) or len(np.unique(case[feature != np.median(feature)])) < FEWEST_CLUSTERS:
+        return None
+    centred = feature - feature.mean()
+    slope = centred @ values / (centred @ centred)
+    return _estimate(slope, centred * (values - values.mean() - slope * centred) / (centred @ centred), case)
+
+
+def _estimate(value: float, influence: Floats, case: Ints) -> Estimate | None:
+    number, cases = renumber(case)
+    if cases < FEWEST_CLUSTERS:
+        return None
+    error = np.sqrt((np.bincount(number, influence) ** 2).sum() * cases / (cases - 1))
+    margin = special.stdtrit(cases - 1, 0.975) * error
+    return Estimate(float(value), (float(value - margin), float(value + margin)))

@@ -1,0 +1,66 @@
+"""Kappa and alpha of confusion tables. The plural functions take any stack of tables at once.
+
+Cohen (1968), "Weighted kappa"; Krippendorff (2011), "Computing Krippendorff's Alpha-Reliability".
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibration.stats.arrays import Floats
+
+_NOTHING = 1e-12
+
+
+@dataclass(frozen=True)
+class Levels:
+    """What the statistics need to know of a scale."""
+
+    count: int
+    ordinal: bool = False
+    mirrored: bool = False
+
+    def symmetric(self, tables: Floats) -> Floats:
+        """For pairs, the table with every pair entered both ways round."""
+        return (tables + tables[..., ::-1, ::-1]) / 2 if self.mirrored else tables
+
+    @property
+    def distances(self) -> Floats:
+        steps = np.arange(self.count, dtype=np.float64)
+        return (steps[:, None] - steps) ** 2 if self.ordinal else 1 - np.eye(self.count)
+
+
+def kappa(table: Floats, levels: Levels) -> float | None:
+    """The point estimate, from scikit-learn. None when chance alone would agree on everything."""
+    if np.isnan(kappas(table, levels)):
+        return None
+    # Imported late: it takes a second, and most commands never need it.
+    from sklearn.metrics import cohen_kappa_score
+
+    rows, columns = np.indices(table.shape).reshape(2, -1)
+    weights = "quadratic" if levels.ordinal else None
+    scale = np.arange(levels.count)
+    return float(cohen_kappa_score(rows, columns, labels=scale, weights=weights, sample_weight=table.ravel()))
+
+
+def kappas(tables: Floats, levels: Levels) -> Floats:
+    observed = (tables * levels.distances).sum(axis=(-2, -1))
+    by_chance = ((tables.sum(axis=-1) @ levels.distances) * tables.sum(axis=-2)).sum(axis=-1)
+    return _one_minus(observed * tables.sum(axis=(-2, -1)), by_chance)
+
+
+def alphas(tables: Floats, levels: Levels) -> Floats:
+    """Alpha for two coders, with each table plus its transpose as the coincidence matrix."""
+    coincidences = tables + np.swapaxes(tables, -2, -1)
+    totals = coincidences.sum(axis=-1)
+    distances = levels.distances
+    if levels.ordinal:
+        ranks = np.cumsum(totals, axis=-1) - totals / 2
+        distances = (ranks[..., :, None] - ranks[..., None, :]) ** 2
+    observed = (coincidences * distances).sum(axis=(-2, -1))
+    by_chance = (totals[..., :, None] * totals[..., None, :] * distances).sum(axis=(-2, -1))
+    return _one_minus(observed * (totals.sum(axis=-1) - 1), by_chance)
+
+
+def _one_minus(observed: Floats, by_chance: Floats) -> Floats:
+    return 1 - observed / np.where(by_chance > _NOTHING, by_chance, np.nan)

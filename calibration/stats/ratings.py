@@ -1,0 +1,154 @@
+"""Bradley-Terry ratings on the Elo scale (Bradley and Terry 1952), with intervals clustered by case."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse, special
+from scipy.sparse.csgraph import connected_components
+
+from calibration.stats.arrays import Floats, Ints, renumber
+
+CENTRE = 1000.0
+POINTS = 400 / math.log(10)
+_ELO_K = 4
+# A unit normal prior on each style effect: too weak to matter, unless style alone separates the winners.
+_STYLE_PRIOR = 1.0
+
+
+@dataclass(frozen=True)
+class Games:
+    """Per game, in the order played: the two systems, a's score (1, a half or 0) and a number for the case."""
+
+    a: Ints
+    b: Ints
+    score: Floats
+    case: Ints
+
+    def only(self, chosen: NDArray[np.bool_]) -> "Games":
+        return Games(self.a[chosen], self.b[chosen], self.score[chosen], self.case[chosen])
+
+
+@dataclass(frozen=True)
+class Group:
+    """Systems connected by games. Ratings mean nothing across groups. Every array follows `systems`."""
+
+    systems: Ints
+    ratings: Floats
+    margins: Floats
+    difference_margins: Floats
+    wins: Floats
+
+
+def bradley_terry(games: Games) -> list[Group]:
+    """The connected groups, largest first."""
+    return [_rate(systems, inside) for systems, inside, _ in _groups(games)]
+
+
+def classic_elo(games: Games) -> dict[int, float]:
+    """Elo updated game by game. It depends on the order of the games, so it never ranks."""
+    ratings = [CENTRE] * (int(max(games.a.max(initial=0), games.b.max(initial=0))) + 1)
+    for a, b, score in zip(games.a.tolist(), games.b.tolist(), games.score.tolist(), strict=True):
+        change = _ELO_K * (score - 1 / (1 + 10 ** ((ratings[b] - ratings[a]) / 400)))
+        ratings[a] += change
+        ratings[b] -= change
+    return dict(enumerate(ratings))
+
+
+def _groups(games: Games) -> list[tuple[Ints, Games, NDArray[np.bool_]]]:
+    if not len(games.a):
+        return []
+    count = int(max(games.a.max(), games.b.max())) + 1
+    links = sparse.coo_array((np.ones(len(games.a)), (games.a, games.b)), shape=(count, count))
+    _, group_of = connected_components(links.tocsr(), directed=False)
+    groups = []
+    for group in np.flatnonzero(np.bincount(group_of) > 1):
+        member = group_of == group
+        chosen, position = member[games.a], np.cumsum(member) - 1
+        inside = games.only(chosen)
+        renumbered = Games(position[inside.a], position[inside.b], inside.score, inside.case)
+        groups.append((np.flatnonzero(member), renumbered, chosen))
+    return sorted(groups, key=lambda group: -len(group[0]))
+
+
+def _between(games: Games, values: Floats, count: int) -> Floats:
+    return np.bincount(games.a * count + games.b, values, count * count).reshape(count, count).astype(np.float64)
+
+
+def _prior_wins(count: int) -> Floats:
+    """A share of a tied game between every two systems keeps an unbeaten one finite."""
+    return (1 - np.eye(count)) / (2 * (count - 1))
+
+
+def _slope_and_curvature(wins: Floats, strength: Floats) -> tuple[Floats, Floats]:
+    played, chance = wins + wins.T, special.expit(strength[:, None] - strength)
+    weights = played * chance * (1 - chance)
+    return (wins - played * chance).sum(axis=1), np.diag(weights.sum(axis=1)) - weights
+
+
+def _rate(systems: Ints, games: Games) -> Group:
+    count = len(systems)
+    wins = _between(games, games.score, count) + _between(games, 1 - games.score, count).T
+    strength = np.zeros(count)
+    for _ in range(200):
+        slope, curvature = _slope_and_curvature(wins + _prior_wins(count), strength)
+        # Adding 1/count pins the mean, the one direction that games say nothing about.
+        inverse = np.linalg.inv(curvature + 1 / count) - 1 / count
+        step = inverse @ slope
+        strength += step / max(1.0, np.abs(step).max())
+        if np.abs(step).max() < 1e-9:
+            break
+
+    covariances = [1.96**2 * inverse]
+    case, cases = renumber(games.case)
+    if cases > 1:
+        surprise = games.score - special.expit(strength[games.a] - strength[games.b])
+        cells = (np.r_[case, case], np.r_[games.a, games.b])
+        by_case = sparse.csr_array((np.r_[surprise, -surprise], cells), shape=(cases, count))
+        sandwich = inverse @ (by_case.T @ by_case).toarray() @ inverse * cases / (cases - 1)
+        covariances.append(special.stdtrit(cases - 1, 0.975) ** 2 * sandwich)
+    variance = np.max([np.diag(c) for c in covariances], axis=0)
+    gap_variance = np.max([np.diag(c)[:, None] + np.diag(c) - 2 * c for c in covariances], axis=0)
+    ratings = CENTRE + POINTS * (strength - strength.mean())
+    return Group(systems, ratings, POINTS * np.sqrt(variance), POINTS * np.sqrt(np.abs(gap_variance)), wins)
+
+
+def style_controlled(games: Games, style_a: Floats, style_b: Floats) -> dict[int, float]:
+    """Ratings with each game's differences in style (counts per response) held equal."""
+    contrasts = (style_a - style_b) / (style_a + style_b + 1)
+    ratings: dict[int, float] = {}
+    for systems, inside, chosen in _groups(games):
+        # Scaled but not centred: centring would hand a steady advantage in length back to the system.
+        spread = np.sqrt((contrasts[chosen] ** 2).mean(axis=0))
+        strength = _fit_with_style(inside, contrasts[chosen][:, spread > 0] / spread[spread > 0], len(systems))
+        ratings |= dict(zip(systems.tolist(), (CENTRE + POINTS * strength).tolist(), strict=True))
+    return ratings
+
+
+def _fit_with_style(games: Games, style: Floats, count: int) -> Floats:
+    played = np.arange(len(games.a))
+    signs = np.r_[np.ones(len(played)), -np.ones(len(played))]
+    sides = sparse.csr_array((signs, (np.r_[played, played], np.r_[games.a, games.b])), shape=(len(played), count))
+    strength, effects = np.zeros(count), np.zeros(style.shape[1])
+    for _ in range(200):
+        chance = special.expit(strength[games.a] - strength[games.b] + style @ effects)
+        surprise, weight = games.score - chance, chance * (1 - chance)
+        prior_slope, prior_curvature = _slope_and_curvature(_prior_wins(count), strength)
+        between = _between(games, weight, count)
+        between += between.T
+        weighted_style = style * weight[:, None]
+        across = sides.T @ weighted_style
+        curvature = np.block(
+            [
+                [np.diag(between.sum(axis=1)) - between + prior_curvature + 1 / count, across],
+                [across.T, style.T @ weighted_style + _STYLE_PRIOR * np.eye(len(effects))],
+            ]
+        )
+        slope = np.r_[sides.T @ surprise + prior_slope, style.T @ surprise - _STYLE_PRIOR * effects]
+        step = np.linalg.solve(curvature, slope)
+        step /= max(1.0, np.abs(step).max())
+        strength, effects = strength + step[:count], effects + step[count:]
+        if np.abs(step).max() < 1e-6:
+            break
+    return np.asarray(strength - strength.mean())

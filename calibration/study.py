@@ -1,0 +1,207 @@
+"""A study as the analysis sees it, whether it came from files or from the database."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from calibration.rubric import Rubric
+
+HUMAN, JUDGE = "human", "judge"
+# The source of the ratings that come from the reviewers.
+HUMANS = "humans"
+TUNING, HELD_OUT = "tuning", "held-out"
+IMPORTED_ROUND = 0
+
+CASE_FIELDS = ["prompt", "context", "reference", "category", "split", "extra"]
+# A single response is side a of an item with no side b.
+SIDE_FIELDS = ["system_a", "response_a", "system_b", "response_b"]
+LABEL_FIELDS = ["item", "criterion", "rater", "rater_kind", "label", "first_shown", "note", "round", "left_out"]
+# What only the database knows, and its value for a study read from files.
+STORED_LABEL_DEFAULTS: dict[str, Any] = {
+    "origin": "import",
+    "version": 1,
+    "attempt": 1,
+    "probe": None,
+    "seconds": float("nan"),
+}
+STORED_ITEM_DEFAULTS: dict[str, Any] = {
+    "left_out": None,
+    "known_answer": False,
+    "made_by_round": False,
+    "after_round": 0,
+}
+
+
+class Reason:
+    """Why the app leaves a label out."""
+
+    EARLIER_VERSION = "given under an earlier version of the rubric"
+    RULING = "a lead's ruling"
+    REPEAT = "a repeat of the judging"
+    PROBE = "a probe"
+    EXCLUDED = "the reviewer is excluded"
+    BROKEN = "the item is broken"
+    MASKS = "masked names would give the system away"
+    KNOWN_ANSWER = "a known-answer item"
+    EXAMPLE = "one of the judge's examples"
+    TUNING_CASE = "a tuning case of a tuned judge"
+    HELD_BACK = "held out until the judge is proved"
+    USED_UP = "a held-out case already used"
+
+    # Export gives these a rater or criterion name of their own, so that they replace no label that counts.
+    RENAMED = (EARLIER_VERSION, RULING, REPEAT, PROBE)
+    ALL = (*RENAMED, EXCLUDED, BROKEN, MASKS, KNOWN_ANSWER, EXAMPLE, TUNING_CASE, HELD_BACK, USED_UP)
+
+
+def conversation_text(messages: Sequence[Mapping[str, Any]]) -> str:
+    """A conversation as one string. The spacing is unusual so that text which is merely JSON stays text."""
+    return "[ " + json.dumps(list(messages), ensure_ascii=False, separators=(",", ":"))[1:-1] + " ]"
+
+
+def is_conversation(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(m, dict) and "role" in m for m in value)
+
+
+def messages_of(text: str) -> list[dict[str, Any]] | None:
+    """The conversation that `conversation_text` wrote, or None for ordinary text."""
+    if not text.startswith('[ {"'):
+        return None
+    try:
+        messages: list[dict[str, Any]] = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return messages if is_conversation(messages) and conversation_text(messages) == text else None
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def split_of(seed: int, case: str) -> str:
+    return HELD_OUT if hashlib.sha256(f"{seed}:{case}".encode()).digest()[0] % 2 else TUNING
+
+
+@dataclass(frozen=True)
+class Rater:
+    """What is known of a reviewer or a judge version beyond its labels."""
+
+    name: str
+    kind: str
+    id: int = 0
+    excluded: bool = False
+    saw_results: bool = False
+    family: str = ""
+    version: int = 1
+    fingerprint: str = ""
+    definition: Mapping[str, Any] = field(default_factory=dict)
+    tuned: bool = False
+
+
+@dataclass(frozen=True)
+class Round:
+    """A recorded sample. `planned` and `done` count reviews: items times reviewers."""
+
+    number: int
+    opened_at: str
+    sampling: Mapping[str, Any]
+    items: int
+    planned: int
+    done: int
+
+
+@dataclass(frozen=True)
+class HeldOutUse:
+    """A try at proving a judge, or (with no judge) the opening of the held-out cases."""
+
+    judge: str | None
+    round: int
+    person: str
+    at: str
+
+
+@dataclass(frozen=True)
+class Study:
+    """`cases` and `items` are indexed by id, with NaN for what is unknown. `labels` is in the order given.
+
+    `labels` has LABEL_FIELDS and STORED_LABEL_DEFAULTS; `items` has `case`, SIDE_FIELDS and STORED_ITEM_DEFAULTS.
+    """
+
+    name: str
+    rubric: Rubric
+    cases: pd.DataFrame
+    items: pd.DataFrame
+    labels: pd.DataFrame
+    inferred: frozenset[str] = frozenset()
+    versions: Mapping[str, int] = field(default_factory=dict)
+    raters: Mapping[str, Rater] = field(default_factory=dict)
+    rounds: Sequence[Round] = ()
+    held_out_uses: Sequence[HeldOutUse] = ()
+    costs: Mapping[str, float | None] = field(default_factory=dict)
+    masks: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    simulated: bool = False
+    seed: int = 0
+
+    @property
+    def last_round(self) -> int:
+        labelled = int(self.labels["round"].max()) if len(self.labels) else IMPORTED_ROUND
+        return max([labelled, *(opened.number for opened in self.rounds)])
+
+    def rater(self, name: str, kind: str) -> Rater:
+        return self.raters.get(name) or Rater(name, kind, family=name)
+
+
+def are_pairs(items: pd.DataFrame) -> "pd.Series[bool]":
+    return items["response_b"].notna() | items["system_b"].notna()
+
+
+def are_singles(items: pd.DataFrame) -> "pd.Series[bool]":
+    return ~are_pairs(items) & (items["response_a"].notna() | items["system_a"].notna())
+
+
+def are_readable(items: pd.DataFrame) -> "pd.Series[bool]":
+    """The items whose texts are all there, so that they can be put to a rater."""
+    return items["response_a"].notna() & (items["response_b"].notna() | ~are_pairs(items))
+
+
+def systems_of(items: pd.DataFrame) -> list[str]:
+    return sorted(pd.concat([items["system_a"], items["system_b"]]).dropna().unique())
+
+
+def empty_study() -> Study:
+    def nothing(columns: list[str]) -> pd.DataFrame:
+        return pd.DataFrame(columns=columns, index=pd.Index([], dtype="str"), dtype="str")
+
+    labels = nothing(LABEL_FIELDS).astype({"round": "int64"})
+    return study_of_files("", Rubric(), nothing(CASE_FIELDS), nothing(["case", *SIDE_FIELDS]), labels, frozenset())
+
+
+def study_of_files(
+    name: str, rubric: Rubric, cases: pd.DataFrame, items: pd.DataFrame, labels: pd.DataFrame, inferred: frozenset[str]
+) -> Study:
+    items = items.assign(**STORED_ITEM_DEFAULTS).astype({"left_out": "str"})
+    labels = labels.assign(**STORED_LABEL_DEFAULTS).astype({"probe": "str"})
+    return Study(name, rubric, cases, items, labels, inferred, {criterion.name: 1 for criterion in rubric.criteria})
+
+
+def label_keys(labels: pd.DataFrame) -> pd.DataFrame:
+    """Labels with the same key replace each other. A judge has one label for each order; a person has one in all."""
+    order = labels["first_shown"].where(labels["rater_kind"] == JUDGE).fillna("")
+    return labels[["item", "criterion", "rater", "round"]].assign(order=order)
+
+
+def plain_rows(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    """The rows as Python values, with None for what is missing."""
+    columns: list[Any] = [column for _, column in frame.items()]
+    return zip(*(column.to_numpy(dtype=object, na_value=None).tolist() for column in columns), strict=True)
+
+
+def recode(column: "pd.Series[str]", change: Callable[[str], str | None]) -> "pd.Series[str]":
+    """Applies `change` once for each distinct value."""
+    codes, distinct = pd.factorize(column)
+    changed = pd.array([change(value) for value in distinct.tolist()], dtype="str")
+    return pd.Series(changed.take(codes, allow_fill=True), index=column.index)

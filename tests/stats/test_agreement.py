@@ -1,0 +1,119 @@
+import krippendorff
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import cohen_kappa_score
+
+from calibration.stats.agreement import FAILED, Sample, against_majority, agreement
+from calibration.stats.coefficients import Levels, alphas, kappas
+from calibration.stats.humans import among_humans, each_two
+from calibration.stats.verdict import decide, expected_interval, more_items
+
+seeds = st.integers(0, 2**32 - 1)
+
+
+def sample_of(judge, human, levels=None, case=None):
+    levels = levels or Levels(2)
+    case = np.arange(len(judge)) if case is None else case
+    return Sample(np.asarray(judge), np.eye(levels.count)[np.asarray(human)], np.asarray(case), levels)
+
+
+def verdict_of(sample, **options):
+    return decide(agreement(sample), **{"threshold": 0.8, "bar": 0.8} | options)
+
+
+def noisy(rng, items, flips):
+    human = rng.integers(2, size=items)
+    return np.where(rng.random(items) < flips, 1 - human, human), human
+
+
+@given(seeds, st.integers(2, 6), st.booleans())
+def test_the_vectorised_coefficients_equal_the_libraries(seed, size, ordinal):
+    judge, human = np.random.default_rng(seed).integers(size, size=(2, 60))
+    levels = Levels(size, ordinal)
+    table = sample_of(judge, human, levels).table()
+    weights, measurement = ("quadratic", "ordinal") if ordinal else (None, "nominal")
+    assert kappas(table, levels) == pytest.approx(cohen_kappa_score(judge, human, labels=range(size), weights=weights))
+    assert alphas(table, levels) == pytest.approx(krippendorff.alpha([judge, human], level_of_measurement=measurement))
+    [two] = each_two(np.tile(np.arange(60), 2), np.repeat([0, 1], 60), np.r_[judge, human], levels)
+    assert (two.items, two.kappa) == (60, pytest.approx(kappas(table, levels)))
+
+
+def test_a_judge_that_passes_everything_is_below_though_it_matches_nine_in_ten():
+    sample = sample_of([1] * 100, [1] * 90 + [0] * 10)
+    assert (agreement(sample).match, agreement(sample).kappa) == (0.9, pytest.approx(0))
+    assert verdict_of(sample).verdict == "below"
+
+
+def test_one_label_throughout_has_no_kappa():
+    result = agreement(sample_of([1] * 50, [1] * 50))
+    assert (result.kappa, result.alpha, result.kappa_interval, result.match) == (None, None, None, 1)
+
+
+def test_ten_of_ten_is_not_certainty():
+    sample = sample_of([0, 1] * 5, [0, 1] * 5)
+    assert agreement(sample).kappa_interval == pytest.approx((0.38, 1), abs=0.04)
+    assert verdict_of(sample).cause == "few cases"
+
+
+def test_exactly_the_threshold_is_below():
+    human = [0] * 50 + [1] * 50
+    assert verdict_of(sample_of([1] * 5 + [0] * 50 + [1] * 45, human)).verdict == "below"
+
+
+def test_a_failure_counts_as_a_guess_and_too_many_leave_a_judge_unproven():
+    human = [0, 1] * 200
+    sample = sample_of([FAILED] * 40 + human[40:], human)
+    assert agreement(sample).kappa == pytest.approx(0.9)
+    assert verdict_of(sample).cause == "missing"
+
+
+@pytest.mark.parametrize(("not_judged", "verdict"), [(10, "calibrated"), (11, "unproven")])
+def test_at_most_a_twentieth_may_be_missing(not_judged, verdict):
+    assert verdict_of(sample_of([0, 1] * 95, [0, 1] * 95), not_judged=not_judged).verdict == verdict
+
+
+def test_errors_that_share_a_case_widen_the_interval():
+    human = np.tile([0, 1], 100)
+    judge = np.r_[1 - human[:10], human[10:]]
+    apart, together = (agreement(sample_of(judge, human, case=np.arange(200) // size)) for size in (1, 10))
+    assert apart.kappa == together.kappa
+    assert together.kappa_interval[0] < 0.7 < 0.8 < apart.kappa_interval[0]
+
+
+def test_the_majority_figure_says_how_many_split_items_it_dropped():
+    shares = np.array([[1, 0], [0, 1], [0.5, 0.5]])
+    assert against_majority(Sample(np.array([0, 1, 1]), shares, np.arange(3), Levels(2))) == (1, 1)
+
+
+def test_the_humans_kappa_is_fleiss_when_every_item_has_as_many():
+    counts = np.random.default_rng(0).multinomial(4, [0.5, 0.3, 0.2], size=40).astype(float)
+    observed, by_chance = (counts * (counts - 1)).sum(axis=1).mean() / 12, ((counts.mean(axis=0) / 4) ** 2).sum()
+    assert among_humans(counts, Levels(3)).kappa == pytest.approx((observed - by_chance) / (1 - by_chance))
+
+
+@pytest.mark.parametrize("items_a_case", [1, 5])
+def test_a_judge_at_exactly_the_threshold_is_called_calibrated_at_most_about_three_times_in_a_hundred(items_a_case):
+    rng, runs, passed = np.random.default_rng(items_a_case), 400, 0
+    for _ in range(runs):
+        case = np.arange(200) // items_a_case
+        # Cases differ in how hard they are; on average a tenth of labels flip, which is a kappa of 0.80.
+        judge, human = noisy(rng, 200, rng.beta(1, 9, 200)[case])
+        result = agreement(sample_of(judge, human, case=case), draws=1000)
+        passed += decide(result, threshold=0.8, bar=0.8).verdict == "calibrated"
+    assert passed / runs <= 0.035
+
+
+def test_how_many_more_is_enough():
+    human = np.tile([0, 1], 40)
+    judge = np.r_[1 - human[:4], human[4:]]
+    assert verdict_of(sample_of(judge, human)).cause == "wide"
+    fewest, most = more_items(sample_of(judge, human), threshold=0.8, bar=0.8)
+    times = 1 + most // 80
+    assert fewest < most
+    assert verdict_of(sample_of(np.tile(judge, times), np.tile(human, times))).verdict == "calibrated"
+
+
+def test_the_planned_interval_narrows_with_the_sample():
+    assert expected_interval(30, 0.9)[0] < 0.8 < expected_interval(300, 0.9)[0] < 0.9
