@@ -1,0 +1,4 @@
+"""Files to tables and back.
+
+A file becomes a `Grid` of text, a `Layout` says what its columns hold, and `table.assemble` joins the results.
+"""

@@ -1,0 +1,105 @@
+"""A file's cells as text, with the numbers of the rows they came from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+import pandas as pd
+
+from calibration.errors import InputError, quote
+from calibration.formats.names import is_known, squash
+from calibration.formats.reading import MOST_CHARACTERS, MOST_COLUMNS, Reading
+
+HEADER_WITHIN = 30
+_CHUNK = 20_000
+
+
+@dataclass
+class Grid:
+    """`cells` holds text, or NaN where a record lacks the key. `unit` is what the file calls a row."""
+
+    name: str
+    cells: pd.DataFrame
+    unit: str = "row"
+    notes: list[str] = field(default_factory=list)
+    criteria: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for column in self.cells:
+            too_long = self.cells[column].str.len() > MOST_CHARACTERS
+            if too_long.any():
+                raise InputError(
+                    f"{self.where(too_long.idxmax(), str(column))}: the text is longer than the limit of "
+                    f"{MOST_CHARACTERS:,} characters. Shorten it."
+                )
+
+    def where(self, row: object, column: str | None = None) -> str:
+        return f"{self.name}, {self.unit} {row}" + (f", column {quote(column)}" if column else "")
+
+
+def check_width(name: str, width: int) -> None:
+    if width > MOST_COLUMNS:
+        raise InputError(f"{name} has more than the limit of {MOST_COLUMNS:,} columns. Keep only the ones you need.")
+
+
+def find_header(rows: Sequence[Sequence[str]], reading: Reading) -> tuple[int, int]:
+    """The position of the header among a file's first rows, and how many of its names are known."""
+    named = (*reading.columns.values(), *reading.human_columns, *reading.judge_columns, *reading.system_columns)
+    asked = {squash(name) for name in named if name}
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    known = [len({squash(c) for c in row if len(c) < 80 and (is_known(c) or squash(c) in asked)}) for row in rows]
+    # A title or a "Model:, gpt-4" line can hold a known name, but it is narrower than the table.
+    wide = [n for n in range(len(rows)) if filled[n] >= min(2, max(filled)) and 2 * filled[n] > max(filled)]
+    best = next((n for n in range(len(rows)) if known[n] >= 2 and filled[n] >= 2), None)
+    best = max(([] if best is None else [best]) + wide[:1], key=lambda n: (known[n], -n), default=0)
+    return best, known[best] if rows else 0
+
+
+def grid_of_rows(name: str, rows: Iterable[list[str]], reading: Reading) -> Grid:
+    """Skips titles, empty rows and repeats of the header. Rows are numbered as a spreadsheet shows them."""
+    rows = iter(rows)
+    top = list(islice(rows, HEADER_WITHIN))
+    if not any(cell.strip() for row in top for cell in row):
+        raise InputError(f"{name} is empty. It needs a header row and at least one row below it.")
+    position, _ = find_header(top, reading)
+    header = [cell.strip() for cell in top[position]]
+    check_width(name, len(header))
+    body, first, chunks = chain(top[position + 1 :], rows), position + 2, []
+    while chunk := list(islice(body, _CHUNK)):
+        if set(map(len, chunk)) != {len(header)}:
+            chunk = [_fitted(row, len(header), name, first + n) for n, row in enumerate(chunk)]
+        columns = {n: pd.array(cells, dtype="str") for n, cells in enumerate(zip(*chunk, strict=True))}
+        chunks.append(pd.DataFrame(columns, index=range(first, first + len(chunk))))
+        first += len(chunk)
+    if not chunks:
+        raise InputError(f"{name} has a header but no rows below it.")
+    cells = pd.concat(chunks)
+    empty, repeats = pd.Series(True, index=cells.index), pd.Series(True, index=cells.index)
+    for number, title in enumerate(header):
+        if empty.any() or repeats.any():
+            stripped = cells[number].str.strip()
+            empty &= stripped == ""
+            repeats &= stripped == title
+    cells = cells[~(empty | repeats)]
+    cells = cells[[n for n, title in enumerate(header) if title or (cells[n] != "").any()]]
+    cells.columns = pd.Index(_distinct(name, [header[int(n)] or f"column {int(n) + 1}" for n in cells.columns]))
+    skipped = position + int((empty | repeats).sum())
+    return Grid(name, cells, notes=[f"{name}: skipped {skipped:,} empty, title or repeated header rows."][:skipped])
+
+
+def _fitted(row: list[str], width: int, name: str, number: int) -> list[str]:
+    if any(cell.strip() for cell in row[width:]):
+        raise InputError(
+            f"{name}, row {number}: there are {len(row)} cells under a header of {width}. "
+            "Put quotes round any text that holds the separator, or name the extra column."
+        )
+    return row[:width] + [""] * (width - len(row))
+
+
+def _distinct(name: str, header: list[str]) -> list[str]:
+    seen: set[str] = set()
+    for title in header:
+        if title.casefold() in seen:
+            raise InputError(f"{name} has two columns named {quote(title)}. Rename or remove one.")
+        seen.add(title.casefold())
+    return header

@@ -1,0 +1,255 @@
+"""Settles who gave each label and what it says, and refuses what could mean two things."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from calibration.errors import InputError, listed, quote, suggestion
+from calibration.formats.names import HUMAN_WORDS, JUDGE_WORDS, MODEL_NAME
+from calibration.formats.reading import Reading
+from calibration.formats.rows import UNNAMED, Places, one_spelling
+from calibration.rubric import MIRROR, NO_LABEL, Criterion, Rubric, plain, spelled_level, whole_number
+from calibration.scales import infer_criterion, number_in
+from calibration.study import HUMAN, HUMANS, IMPORTED_ROUND, JUDGE, Study, are_pairs, are_singles, recode
+
+_KINDS = dict.fromkeys((*HUMAN_WORDS - {"rater"}, "person"), HUMAN) | dict.fromkeys(
+    (*JUDGE_WORDS, "model", "ai"), JUDGE
+)
+_NUMBERED_SIDES = {"1": "a", "2": "b", "0": "tie"}
+
+
+@dataclass
+class Settled:
+    labels: pd.DataFrame
+    criteria: list[Criterion] = field(default_factory=list)
+    inferred: set[str] = field(default_factory=set)
+    blanks: int = 0
+    notes: list[str] = field(default_factory=list)
+
+
+def settle(rows: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Reading, places: Places) -> Settled:
+    """Adds `failure` to the rows, and leaves out the humans' blanks."""
+    rows = _with_raters(rows[rows["rater"].notna()], known, reading, places)
+    rows = _with_circumstances(rows, places)
+    renames = {plain(old): new for old, new in reading.values.items()}
+    rows["label"] = recode(rows["label"].fillna(""), lambda label: renames.get(plain(label), label))
+    blank = (rows["rater_kind"] == HUMAN) & recode(rows["label"], plain).isin(NO_LABEL)
+    rows = rows[~blank]
+    position = items.index.get_indexer(pd.Index(rows["item"]))
+    rows = rows.assign(pair=are_pairs(items).to_numpy()[position], single=are_singles(items).to_numpy()[position])
+
+    defined = {c.name: c for c in known.rubric.criteria if c.name not in known.inferred}
+    defined |= {c.name: c for c in (reading.rubric or Rubric()).criteria}
+    rows["criterion"] = _criterion_names(rows, known, reading, places)
+    settled = Settled(rows.assign(failure=False), blanks=int(blank.sum()))
+    parts = []
+    for name, part in rows.groupby("criterion", sort=False):
+        if part["left_out"].notna().all():
+            parts.append(part.assign(failure=False))
+            continue
+        part = _spelled(part, defined.get(str(name)), items, reading, places, settled.notes)
+        criterion = defined.get(str(name)) or _inferred(str(name), part, known)
+        parts.append(_checked(part, criterion, places, inferred=name not in defined))
+        settled.criteria.append(criterion)
+        settled.inferred |= {criterion.name} - defined.keys()
+    if parts:
+        settled.labels = _oriented(pd.concat(parts).sort_index() if len(parts) > 1 else parts[0])
+    return settled
+
+
+def _with_raters(rows: pd.DataFrame, known: Study, reading: Reading, places: Places) -> pd.DataFrame:
+    rows = rows.assign(rater=one_spelling(rows["rater"], known.raters))
+    kind = recode(rows["rater_kind"], lambda word: _KINDS.get(plain(word)))
+    places.refuse(
+        rows,
+        kind.isna() & rows["rater_kind"].notna(),
+        "rater_kind",
+        lambda row: f"{quote(row['rater_kind'])} is not a kind of rater. Write human or judge.",
+    )
+    stated = rows[["rater"]].assign(kind=kind).dropna().drop_duplicates("rater")
+    kinds = dict(zip(stated["rater"], stated["kind"], strict=True))
+    kinds |= {name: rater.kind for name, rater in known.raters.items()}
+    names = {name.casefold(): name for name in rows["rater"].unique()}
+    for name in reading.judge_raters:
+        if name.casefold() not in names:
+            raise InputError(f"--judge-rater: no rater is named {quote(name)}. {suggestion(name, names.values())}")
+        kinds[names[name.casefold()]] = JUDGE
+    unsure = [name for name in names.values() if name not in kinds and MODEL_NAME.search(name)]
+    if unsure and not reading.judge_raters:
+        places.refuse(
+            rows,
+            rows["rater"] == unsure[0],
+            "rater",
+            lambda _: (
+                f"nothing says whether {listed(unsure)} is a judge or a person. "
+                "Add a rater_kind column of human or judge, or pass --judge-rater NAME for each judge."
+            ),
+        )
+    usual = recode(rows["rater"], lambda name: kinds.get(name, HUMAN))
+    places.refuse(
+        rows,
+        kind.notna() & (kind != usual),
+        "rater_kind",
+        lambda row: f"{quote(row['rater'])} is both a human and a judge. Give each a name of its own.",
+    )
+    reserved = (usual == JUDGE) & (rows["rater"] == HUMANS)
+    places.refuse(rows, reserved, "rater", lambda _: 'a judge cannot be called "humans". Rename it.')
+    return rows.assign(rater_kind=usual)
+
+
+def _with_circumstances(rows: pd.DataFrame, places: Places) -> pd.DataFrame:
+    sides = {"a": "a", "b": "b", "ab": "a", "ba": "b"}
+    first = recode(rows["first_shown"], lambda side: sides.get(spelled_level("pairwise", side) or plain(side)))
+    places.refuse(
+        rows,
+        first.isna() & rows["first_shown"].notna(),
+        "first_shown",
+        lambda row: f"{quote(row['first_shown'])} is not a side. Write a or b, or leave it blank.",
+    )
+    number = recode(rows["round"], lambda text: None if (n := whole_number(text)) is None or n < 0 else str(n))
+    places.refuse(
+        rows,
+        number.isna() & rows["round"].notna(),
+        "round",
+        lambda row: f"{quote(row['round'])} is not a round number. Write 1, 2, 3, or ignore it with --map round=.",
+    )
+    left_out = recode(rows["left_out"], lambda why: None if plain(why) in ("no", "false", "0") else why)
+    rounds = number.fillna(str(IMPORTED_ROUND)).astype("int64") if number.notna().any() else IMPORTED_ROUND
+    return rows.assign(first_shown=first, round=rounds, left_out=left_out)
+
+
+def _criterion_names(rows: pd.DataFrame, known: Study, reading: Reading, places: Places) -> "pd.Series[str]":
+    rubric = reading.rubric or known.rubric
+    names = [criterion.name for criterion in (*known.rubric.criteria, *rubric.criteria)]
+
+    def default(criteria: tuple[Criterion, ...]) -> str:
+        return criteria[0].name if len(criteria) == 1 else "overall"
+
+    unnamed = pd.Series(default(rubric.criteria), index=rows.index, dtype="str")
+    unnamed = unnamed.mask(rows["pair"], default(rubric.criteria_for(pair=True)))
+    unnamed = unnamed.mask(rows["single"], default(rubric.criteria_for(pair=False)))
+    named = one_spelling(rows["criterion"].fillna(unnamed), names)
+    if reading.rubric:
+        places.refuse(
+            rows.assign(criterion=named),
+            ~named.isin(names) & rows["left_out"].isna(),
+            "criterion",
+            lambda row: f"the rubric has no criterion {quote(row['criterion'])}. {suggestion(row['criterion'], names)}",
+        )
+    return named
+
+
+def _spelled(
+    part: pd.DataFrame,
+    criterion: Criterion | None,
+    items: pd.DataFrame,
+    reading: Reading,
+    places: Places,
+    notes: list[str],
+) -> pd.DataFrame:
+    """Rewrites the spellings that only the whole file can explain."""
+    if criterion.pairwise if criterion else part["pair"].any():
+        return part.assign(label=_sides(part, items, places, notes))
+    by_human = part["rater_kind"] == HUMAN
+    scale = criterion or infer_criterion("scale", part[by_human], on_pairs=False, on_singles=True)
+    if scale.scale != "pass_fail":
+        return part
+    scores = recode(part["label"], lambda label: None if (n := number_in(label)) is None else str(n)).astype(float)
+    scores = scores.where(~by_human & scores.between(0, 1))
+    if reading.cutoff is None:
+        fraction = scores.between(0, 1, inclusive="neither")
+        if fraction.any():
+            places.refuse(
+                part,
+                fraction & (fraction.groupby(part["rater"]).transform("mean") > 0.05),
+                "label",
+                lambda row: (
+                    f"{quote(row['rater'])} gives scores from 0 to 1, such as {quote(row['label'])}. "
+                    "Say where passing starts, for example with --cutoff 0.5."
+                ),
+            )
+        return part
+    if scores.notna().any():
+        notes.append(f"Judges' scores of {reading.cutoff:g} or more on {quote(part['criterion'].iloc[0])} are passes.")
+    cut = part["label"].mask(scores >= reading.cutoff, "pass").mask(scores < reading.cutoff, "fail")
+    said = "Score " + part["label"] + f", cutoff {reading.cutoff:g}." + (" " + part["note"]).fillna("")
+    return part.assign(label=cut, note=part["note"].mask(scores.notna(), said))
+
+
+def _sides(part: pd.DataFrame, items: pd.DataFrame, places: Places, notes: list[str]) -> "pd.Series[str]":
+    """On pairs, a label may be 1, 2 or 0, or the winning system's name."""
+    label, written = part["label"], recode(part["label"], plain)
+    unspelled = recode(label, lambda text: spelled_level("pairwise", text)).isna()
+    if not unspelled.any():
+        return label
+    for side in "ab":
+        system = recode(items[f"system_{side}"], plain).reindex(part["item"]).set_axis(part.index)
+        as_the_row_lists_it = pd.Series(side, index=part.index, dtype="str").mask(part["flipped"], MIRROR[side])
+        label = label.mask(unspelled & (written == system), as_the_row_lists_it)
+    numbered = written.isin(_NUMBERED_SIDES) & (label == part["label"])
+    voices: list[Hashable | pd.Series[str]] = ["file", part["rater"].where(part["rater_kind"] == JUDGE, "")]
+    for (file, _), voice in part[numbered].groupby(voices):
+        used, in_file = set(written[voice.index]), set(written[numbered & (part["file"] == file)])
+        if "2" not in in_file or used == {"0", "1"}:
+            raise InputError(
+                f"{places.of(voice.iloc[0], 'label')}: on pairs, 0 and 1 could mean a and b, b and a, or tie and a. "
+                "Say which, for example with --value 0=a --value 1=b."
+            )
+    if numbered.any():
+        notes.append(f"On {quote(part['criterion'].iloc[0])}, read 1 as a, 2 as b and 0 as a tie.")
+    return label.mask(numbered, recode(written, _NUMBERED_SIDES.get))
+
+
+def _inferred(name: str, part: pd.DataFrame, known: Study) -> Criterion:
+    earlier = known.labels[known.labels["criterion"] == name]
+    both = pd.concat([frame.loc[frame["left_out"].isna(), ["rater_kind", "label"]] for frame in (earlier, part)])
+    was_pairwise = len(earlier) > 0 and name in known.inferred and known.rubric.criterion(name).pairwise
+    return infer_criterion(
+        name, both, on_pairs=was_pairwise or bool(part["pair"].any()), on_singles=bool(part["single"].any())
+    )
+
+
+def _checked(part: pd.DataFrame, criterion: Criterion, places: Places, *, inferred: bool) -> pd.DataFrame:
+    name, counts = quote(criterion.name), part["left_out"].isna()
+    kinds = ("pairs", "a single response") if criterion.pairwise else ("single responses", "a pair")
+    places.refuse(
+        part,
+        counts & part["single" if criterion.pairwise else "pair"],
+        "label",
+        lambda row: (
+            f"{name} is about {kinds[0]}, but item {quote(row['item'])} is {kinds[1]}. "
+            "Give these labels a criterion of their own."
+        ),
+    )
+    off_scale = counts & recode(part["label"], criterion.level).isna()
+    example = criterion.order[len(criterion.order) // 2]
+    places.refuse(
+        part,
+        off_scale & (part["rater_kind"] == HUMAN),
+        "label",
+        lambda row: (
+            f"{quote(row['label'])} is not a level of {name} ({criterion.scale_in_words[:200]}). Fix the cell, "
+            f"or pass --value {quote(row['label'])}={example}{', or give the scale with --rubric' if inferred else ''}."
+        ),
+    )
+    if criterion.pairwise and part["flipped"].any():
+        mirrored = recode(part["label"], lambda label: MIRROR.get(criterion.level(label) or "", label))
+        part = part.assign(label=part["label"].mask(part["flipped"], mirrored))
+    return part.assign(failure=off_scale)
+
+
+def _oriented(rows: pd.DataFrame) -> pd.DataFrame:
+    """Puts `first_shown` in the item's terms, and keeps apart the rows that would wrongly replace each other."""
+    keys = ["item", "criterion", "rater"]
+    if rows["flipped"].any():
+        # A judge listed with a pair in both orders was run in both orders.
+        both_orders = (rows.groupby(keys)["flipped"].transform("nunique") > 1) & (rows["rater_kind"] == JUDGE)
+        first = rows["first_shown"].mask(both_orders & rows["first_shown"].isna(), "a")
+        rows = rows.assign(first_shown=first.mask(rows["flipped"], recode(first, MIRROR.get)))
+    unnamed = rows["rater"] == UNNAMED
+    if unnamed.any():
+        # With no names, a second vote on an item is another person's, not a correction.
+        turn = rows[unnamed].groupby([*keys, "file", "round"]).cumcount()
+        rows.loc[turn.index[turn > 0], "rater"] = f"{UNNAMED} " + (turn[turn > 0] + 1).astype("str")
+    return rows

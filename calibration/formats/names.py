@@ -1,0 +1,59 @@
+"""The table format's columns, and the other names that people give them."""
+
+import re
+
+_SIDE_ENDS = {"a": ("a", "1", "left"), "b": ("b", "2", "right")}
+_RESPONSE = "response answer output completion reply generation"
+
+_USUAL = {
+    "item": "itemid id idx pairid rowid sampleid exampleid",
+    "case": "caseid questionid promptid queryid qid evalid",
+    "prompt": "question input query instruction usermessage userinput userprompt messages conversation",
+    "context": "contexts retrievedcontext retrievedcontexts contextdocuments passage",
+    "reference": "referenceanswer expected expectedoutput expectedanswer groundtruth goldanswer ideal target",
+    "category": "topic",
+    "system": "model modelname systemname",
+    "response": f"{_RESPONSE} modelresponse modeloutput modelanswer actualoutput responsetext",
+    "criterion": "criteria metric dimension aspect",
+    "rater": "ratername raterid annotator annotatorid annotatorname reviewer reviewerid reviewername "
+    "labeler labeller worker workerid evaluator judgename",
+    "rater_kind": "ratertype annotatortype kind",
+    "label": "winner score rating verdict preference preferred choice grade vote judgment judgement",
+    "first_shown": "shownfirst",
+    "note": "notes comment comments explanation reason reasoning rationale",
+    "round": "",
+    "split": "",
+    "left_out": "",
+    "extra": "",
+} | {
+    f"{field}_{side}": " ".join(f"{noun}{end} {end}{noun}" for noun in nouns.split() for end in ends)
+    for field, nouns in (("system", "system model"), ("response", f"{_RESPONSE} text"))
+    for side, ends in _SIDE_ENDS.items()
+}
+FIELDS = tuple(_USUAL)
+
+HUMAN_WORDS = frozenset({"human", "annotator", "reviewer", "rater", "expert", "labeler", "labeller", "worker"})
+JUDGE_WORDS = frozenset({"judge", "llm", "grader", "autorater"})
+MODEL_NAME = re.compile(
+    r"gpt|claude[-_ ]?(\d|opus|sonnet|haiku)|sonnet|opus|haiku|gemini|llama|mistral|qwen|deepseek|judge|llm"
+    r"|grader|prometheus|\bo[134]\b|\d+b\b",
+    re.IGNORECASE,
+)
+
+
+def squash(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def words(name: str) -> list[str]:
+    return [word.casefold() for word in re.findall(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+(?![a-z])|\d+", name)]
+
+
+EXACT = {squash(field): field for field in FIELDS}
+USUAL = {alias: field for field, aliases in _USUAL.items() for alias in aliases.split()}
+
+
+def is_known(name: str) -> bool:
+    parts = words(name)
+    names_a_rater = len(parts) <= 3 and not (HUMAN_WORDS | JUDGE_WORDS).isdisjoint(parts)
+    return squash(name) in EXACT or squash(name) in USUAL or names_a_rater

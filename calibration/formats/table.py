@@ -1,0 +1,97 @@
+"""Joins files into one table, with an account of what happened to their rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from calibration.errors import counted, listed
+from calibration.formats.files import read_grid
+from calibration.formats.grid import Grid
+from calibration.formats.identity import identify
+from calibration.formats.labels import settle
+from calibration.formats.layout import Layout, guess_layouts
+from calibration.formats.reading import Reading, Source
+from calibration.formats.rows import Places, rows_of
+from calibration.study import LABEL_FIELDS, Study, empty_study, label_keys, study_of_files
+
+
+@dataclass
+class Account:
+    """Every label in the files is in exactly one of `added`, `already_there`, `outdated`, `repeated` and `blanks`."""
+
+    rows: int = 0
+    cases: int = 0
+    items: int = 0
+    known_items: int = 0
+    added: int = 0
+    replaced: int = 0
+    failures: int = 0
+    left_out: dict[str, int] = field(default_factory=dict)
+    already_there: int = 0
+    outdated: int = 0
+    repeated: int = 0
+    blanks: int = 0
+    notes: list[str] = field(default_factory=list)
+
+    def lines(self) -> list[str]:
+        added = f"{counted(self.cases, 'case')}, {counted(self.items, 'item')}, {counted(self.added, 'label')}"
+        return [f"Read {counted(self.rows, 'row')}. New: {added}.", *self.remarks()]
+
+    def remarks(self) -> list[str]:
+        details = [
+            (self.replaced, "New labels that replace an earlier one"),
+            (self.failures, "Judge failures (blank or off the scale)"),
+            *((number, f"Labels kept but left out ({why})") for why, number in self.left_out.items()),
+            (self.known_items, "Items already there"),
+            (self.already_there, "Labels already there"),
+            (self.outdated, "Labels not added because a newer label stands (--old-labels restore brings them back)"),
+            (self.repeated, "Labels replaced by a later row for the same item, criterion and rater"),
+            (self.blanks, "Human labels left out because they are blank or n/a"),
+        ]
+        return [*(f"{what}: {number:,}." for number, what in details if number), *self.notes]
+
+    def count_added(self, labels: pd.DataFrame) -> None:
+        self.added, self.failures = len(labels), int(labels["failure"].sum())
+        self.left_out = {str(why): int(number) for why, number in labels["left_out"].value_counts().items()}
+
+
+@dataclass(frozen=True)
+class Table:
+    """`study` holds only what the files name."""
+
+    study: Study
+    account: Account
+
+
+def read_table(sources: Sequence[Source], reading: Reading, known: Study | None = None) -> Table:
+    grids = [read_grid(source, reading) for source in sources]
+    return assemble(grids, guess_layouts(grids, reading), reading, known)
+
+
+def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading, known: Study | None = None) -> Table:
+    """`known` is the study that the files add to."""
+    known = known or empty_study()
+    places = Places(grids, layouts)
+    parts = [rows_of(grid, layout, file) for file, (grid, layout) in enumerate(zip(grids, layouts, strict=True))]
+    rows, cases, items = identify(pd.concat(parts, ignore_index=True), known, places)
+    settled = settle(rows, items, known, reading, places)
+    repeated = label_keys(settled.labels).duplicated(keep="last")
+    labels = settled.labels.loc[~repeated, [*LABEL_FIELDS, "failure"]].reset_index(drop=True)
+
+    notes = [note for grid in grids for note in grid.notes] + settled.notes
+    for grid, layout in zip(grids, layouts, strict=True):
+        if layout.raters:
+            raters = ", ".join(f"{listed([rater.column])} ({rater.kind})" for rater in layout.raters)
+            notes.append(f"{grid.name}: read one rater's labels from each of {raters}.")
+        if unused := layout.unused(grid):
+            notes.append(f"{grid.name}: ignored the columns {listed(unused)}.")
+    account = Account(sum(len(grid.cells) for grid in grids), len(cases), len(items), notes=notes)
+    account = replace(account, repeated=int(repeated.sum()), blanks=settled.blanks)
+    account.count_added(labels)
+
+    rubric = reading.rubric or known.rubric
+    criteria = {criterion.name: criterion for criterion in (*rubric.criteria, *settled.criteria)}
+    name = ", ".join(grid.name for grid in grids)
+    rubric = rubric.with_criteria(list(criteria.values()))
+    return Table(study_of_files(name, rubric, cases, items, labels, frozenset(settled.inferred)), account)

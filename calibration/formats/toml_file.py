@@ -1,0 +1,42 @@
+"""Rubrics and judges as TOML files."""
+
+import tomllib
+from typing import Any, TypeVar
+
+import tomli_w
+from pydantic import BaseModel, ValidationError
+
+from calibration.errors import InputError
+from calibration.formats.reading import Source
+from calibration.rubric import Rubric
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validated(model: type[Model], data: Any, where: str) -> Model:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        path = " ".join(str(step + 1) if isinstance(step, int) else step for step in first["loc"])
+        problem = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+        raise InputError(f"{where}{', ' * bool(path)}{path}: {problem.removeprefix('Value error, ')}.") from error
+
+
+def read_toml(model: type[Model], source: Source) -> Model:
+    try:
+        return validated(model, tomllib.loads(source.decode()[0]), source.name)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{source.name} is not valid TOML: {error}.") from error
+
+
+def toml_text(model: BaseModel) -> str:
+    fields = model.model_dump(mode="json", exclude_none=True)
+    return tomli_w.dumps(fields, multiline_strings="\\r" not in repr(fields))
+
+
+def read_rubric(source: Source) -> Rubric:
+    rubric = read_toml(Rubric, source)
+    if not rubric.criteria:
+        raise InputError(f"{source.name} has no criteria. Add a [[criteria]] section with a name and a scale.")
+    return rubric

@@ -1,0 +1,110 @@
+"""XLSX."""
+
+import datetime
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+import openpyxl
+import xlsxwriter
+from openpyxl.utils.escape import unescape
+
+from calibration.errors import InputError, listed, suggestion
+from calibration.formats.grid import HEADER_WITHIN, Grid, find_header, grid_of_rows
+from calibration.formats.reading import Reading, Source, check_size
+
+
+def read_workbook(source: Source, reading: Reading) -> Grid:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _read(source, reading)
+    except InputError:
+        raise
+    # A damaged workbook surfaces as almost any exception from the zip, XML and style readers.
+    except Exception as error:
+        raise InputError(f"{source.name} cannot be read as a workbook. Save it again as XLSX or CSV.") from error
+
+
+def _read(source: Source, reading: Reading) -> Grid:
+    check_size(source.name, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(source.data)).infolist()))
+    shown, typed = (
+        openpyxl.load_workbook(io.BytesIO(source.data), read_only=True, data_only=results) for results in (True, False)
+    )
+    computed = []
+
+    def rows(title: str) -> Iterator[list[str]]:
+        sheets: list[Any] = [shown[title], typed[title]]
+        for sheet in sheets:
+            # Some writers record the wrong size, which would cut the sheet short.
+            sheet.reset_dimensions()
+        for results, entries in zip(sheets[0].iter_rows(), sheets[1].iter_rows(), strict=True):
+            row = []
+            for result, entry in zip(results, entries, strict=True):
+                formula = entry.data_type == "f"
+                # A formula with no result is an answer such as =SUM(A1) that the spreadsheet mistook for one.
+                as_typed = formula and (result.data_type == "e" or (result.value is None and result.data_type == "n"))
+                row.append(_text(entry if as_typed else result))
+                if formula and not as_typed:
+                    computed.append(entry.coordinate)
+            yield row
+
+    titles = [sheet.title for sheet in shown.worksheets]
+    if reading.sheet is not None and reading.sheet not in titles:
+        raise InputError(f"{source.name} has no such sheet. {suggestion(reading.sheet, titles)}")
+    visible = [title for title in titles if shown[title].sheet_state == "visible"] or titles
+    known = {title: find_header(list(islice(rows(title), HEADER_WITHIN)), reading)[1] for title in visible}
+    tables = [title for title in visible if known[title] >= min(2, max(known.values()))]
+    if reading.sheet is None and len(tables) > 1 and max(known.values()):
+        raise InputError(f"{source.name} has tables on the sheets {listed(tables)}. Choose one with --sheet.")
+    computed.clear()
+    title = reading.sheet or tables[0]
+    grid = grid_of_rows(source.name, rows(title), reading)
+    if len(titles) > 1:
+        grid.notes.append(f"{source.name}: read the sheet {listed([title])}.")
+    if computed:
+        grid.notes.append(f"{source.name}: read the results of the formulas in {listed(computed, 3)}.")
+    return grid
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(value).upper()
+        case int() | float():
+            if re.fullmatch(r"0{2,}", cell.number_format) and value == int(value):
+                return str(int(value)).zfill(len(cell.number_format))
+            if cell.number_format.endswith("%"):
+                return f"{value * 100:.15g}%"
+            return str(value) if isinstance(value, int) else f"{value:.15g}"
+        case datetime.datetime():
+            return value.isoformat(" ").removesuffix(" 00:00:00")
+    return unescape(str(getattr(value, "text", value)))
+
+
+def write_workbook(
+    sheets: Mapping[str, Iterable[Sequence[str | float | None]]], *, widths: Sequence[int] = ()
+) -> bytes:
+    """Text is always written as text, never as a formula, link or number."""
+    output = io.BytesIO()
+    with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
+        for title, rows in sheets.items():
+            sheet = book.add_worksheet(title)
+            for column, width in enumerate(widths):
+                sheet.set_column(column, column, width)
+            for number, row in enumerate(rows):
+                for column, cell in enumerate(row):
+                    if isinstance(cell, str) and cell.startswith("<r>") and cell.endswith("</r>"):
+                        # XlsxWriter would take this for its own rich-text markup and not escape it.
+                        sheet.write_rich_string(number, column, cell[:1], cell[1:2], cell[2:])
+                    elif isinstance(cell, str):
+                        sheet.write_string(number, column, cell)
+                    elif cell is not None:
+                        sheet.write_number(number, column, cell)
+    return output.getvalue()
