@@ -1,0 +1,192 @@
+"""Opening the database, and the transactions that everything else uses."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from sqlite_utils import Database
+
+from calibration.errors import InputError
+from calibration.store.schema import APPLICATION_ID, migrations
+
+__all__ = ["Database"]
+
+_PATIENCE_SECONDS = 30.0
+
+
+def default_path() -> Path:
+    return Path(os.environ.get("CALIBRATION_DB") or "calibration.db").resolve()
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def path_of(db: Database) -> Path:
+    return Path(db.execute("PRAGMA database_list").fetchone()[2])
+
+
+def lock(path: Path, purpose: str) -> FileLock:
+    """A lock between processes that the system releases when its holder dies."""
+    folder = path.with_name(f"{path.name}.locks")
+    folder.mkdir(exist_ok=True)
+    return FileLock(folder / purpose, thread_local=False)
+
+
+def open_database(path: Path, *, create: bool = False) -> Database:
+    """Refuses, untouched, a file that is not ours or is from a newer version; migrates an older one."""
+    if not create and not path.exists():
+        raise InputError(f"There is no database at {path}. Import a file first, or point to it with --db.")
+    try:
+        db = Database(sqlite3.connect(path, timeout=_PATIENCE_SECONDS), execute_plugins=False)
+    except sqlite3.OperationalError as error:
+        raise InputError(f"{path} cannot be opened. Check that its folder exists and can be written to.") from error
+    try:
+        with reading(db):
+            _check_ours(db, path)
+            outdated = bool(migrations.pending(db))
+        if outdated:
+            _migrate(db, path)
+        db.execute("PRAGMA foreign_keys = ON")
+        db.execute("PRAGMA synchronous = FULL")
+    except BaseException as error:
+        db.close()
+        if isinstance(error, sqlite3.DatabaseError) and not isinstance(error, sqlite3.OperationalError):
+            raise _damaged(path) from error
+        raise
+    return db
+
+
+@contextmanager
+def connect(path: Path, *, create: bool = False) -> Iterator[Database]:
+    with closing(open_database(path, create=create)) as db:
+        yield db
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path} is damaged or is not a database. It was left as it is. Restore a backup, or use --db.")
+
+
+def _check_ours(db: Database, path: Path) -> None:
+    if db.table_names() and value(db, "PRAGMA application_id") != APPLICATION_ID:
+        raise InputError(f"{path} belongs to another program. It was left as it is. Choose another with --db.")
+    ours = {migration.name for migration in migrations.pending(Database(memory=True, execute_plugins=False))}
+    if any(migration.name not in ours for migration in migrations.applied(db)):
+        raise InputError(f"{path} was written by a newer version of calibration. It was left as it is. Upgrade.")
+
+
+def check_sound(path: Path) -> None:
+    """Reads the whole file, which opening does not, so that damage is found before anything is written."""
+    if path.exists():
+        try:
+            with closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=_PATIENCE_SECONDS)) as file:
+                sound = file.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
+        except sqlite3.OperationalError:
+            raise
+        except (sqlite3.DatabaseError, UnicodeDecodeError):
+            sound = False
+        if not sound:
+            raise _damaged(path)
+
+
+def _migrate(db: Database, path: Path) -> None:
+    with lock(path, "migration"):
+        if pending := migrations.pending(db):
+            if migrations.applied(db):
+                backup(db, path.with_name(f"{path.name}.before-{pending[0].name}"))
+            db.enable_wal()
+            with writing(db):
+                migrations.apply(db)
+
+
+def backup(db: Database, target: Path) -> None:
+    """A consistent copy, taken while others write. `target` appears only once it is whole."""
+    partial = target.with_name(f"{target.name}.partial")
+    partial.unlink(missing_ok=True)
+    with closing(sqlite3.connect(partial)) as copy:
+        db.conn.backup(copy)
+    partial.replace(target)
+
+
+@contextmanager
+def reading(db: Database) -> Iterator[None]:
+    """Several queries that see one state of the database."""
+    with db.atomic():
+        yield
+
+
+@contextmanager
+def writing(db: Database, patience: float = _PATIENCE_SECONDS) -> Iterator[None]:
+    """Takes the write lock first: a transaction that reads and then asks for it can only fail."""
+    if db.conn.in_transaction:
+        yield
+        return
+    _begin(db, patience)
+    try:
+        yield
+        db.commit()
+    except BaseException:
+        db.rollback()
+        raise
+
+
+def _begin(db: Database, patience: float) -> None:
+    # SQLite's own waiting backs off to 100 ms, and so misses the gaps that an import leaves for votes.
+    deadline = time.monotonic() + patience
+    db.execute("PRAGMA busy_timeout = 1")
+    try:
+        while True:
+            try:
+                db.conn.execute("BEGIN IMMEDIATE")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {int(_PATIENCE_SECONDS * 1000)}")
+
+
+@contextmanager
+def purging(db: Database) -> Iterator[None]:
+    """For deleting whole studies and imports, where checking each row's references would take quadratic time."""
+    db.execute("PRAGMA foreign_keys = OFF")
+    try:
+        with writing(db):
+            yield
+    finally:
+        db.execute("PRAGMA foreign_keys = ON")
+
+
+def rows(db: Database, sql: str, *parameters: object) -> list[dict[str, Any]]:
+    cursor = db.conn.execute(sql, parameters)
+    names = [column[0] for column in cursor.description]
+    return [dict(zip(names, row, strict=True)) for row in cursor]
+
+
+def value(db: Database, sql: str, *parameters: object) -> Any:
+    """The first column of the first row, or None."""
+    row = db.conn.execute(sql, parameters).fetchone()
+    return None if row is None else row[0]
+
+
+def insert(db: Database, table: str, **fields: object) -> int:
+    return int(db.execute(insertion(table, list(fields)), list(fields.values())).lastrowid or 0)
+
+
+def insertion(table: str, columns: Sequence[str]) -> str:
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+
+
+def touch(db: Database, study_id: int) -> None:
+    """Tells whoever has cached this study's figures that they are stale."""
+    db.execute("UPDATE studies SET revision = revision + 1 WHERE id = ?", [study_id])
+
+
+# A condition that hides the rows of an import that is still being written, or that died.
+VISIBLE = "import_id IS NOT coalesce((SELECT max(id) FROM imports WHERE NOT finished), -1)"

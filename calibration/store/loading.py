@@ -1,0 +1,135 @@
+"""Reads a whole study into memory."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from calibration.rubric import Rubric
+from calibration.scales import infer_criterion
+from calibration.store.database import VISIBLE, Database, reading, rows
+from calibration.store.rubrics import versions
+from calibration.store.studies import study_by_id
+from calibration.study import CASE_FIELDS, HeldOutUse, Rater, Round, Study, are_pairs, are_singles
+
+_CHUNK = 50_000
+
+
+def load_study(db: Database, study_id: int) -> Study:
+    with reading(db):
+        info, stored = study_by_id(db, study_id), versions(db, study_id)
+        cases = _frame(db, "cases", study_id, dict.fromkeys(["key", *CASE_FIELDS], "str"))
+        items = _items(db, study_id, cases)
+        raters = load_raters(db, study_id)
+        columns = dict.fromkeys(["item_id", "criterion_id", "rater_id", "round", "attempt"], "int64")
+        columns |= dict.fromkeys(["label", "first_shown", "note", "left_out", "origin", "probe"], "str")
+        labels = _frame(db, "labels", study_id, columns | {"seconds": "float64"})
+        rounds, uses, costs = load_rounds(db, study_id), _held_out_uses(db, study_id), _costs(db, study_id)
+
+    by_id = pd.DataFrame([(r.id, r.name, r.kind) for r in raters.values()], columns=["id", "name", "kind"])
+    by_version = pd.DataFrame([(v.id, v.name, v.number) for v in stored], columns=["id", "name", "number"])
+    rater, version = by_id.set_index("id").astype("str"), by_version.set_index("id")
+    labels = labels.assign(
+        item=_look_up(items["key"], labels["item_id"]),
+        rater=_look_up(rater["name"], labels["rater_id"]),
+        rater_kind=_look_up(rater["kind"], labels["rater_id"]),
+        criterion=_look_up(version["name"].astype("str"), labels["criterion_id"]),
+        version=_look_up(version["number"].astype("int64"), labels["criterion_id"]),
+    ).reset_index(drop=True)
+
+    criteria = []
+    for current in (version for version in stored if version.current):
+        if current.criterion:
+            criteria.append(current.criterion)
+        elif len(given := labels[(labels["criterion_id"] == current.id) & labels["left_out"].isna()]):
+            rated = items.loc[given["item_id"].unique()]
+            shapes = {"on_pairs": bool(are_pairs(rated).any()), "on_singles": bool(are_singles(rated).any())}
+            criteria.append(infer_criterion(current.name, given, **shapes))
+    return Study(
+        name=info.name,
+        rubric=Rubric.model_validate(
+            {"threshold": info.threshold, "statistic": info.statistic, "guidelines": info.guidelines}
+        ).with_criteria(criteria),
+        cases=cases.reset_index().set_index("key").rename_axis("case"),
+        items=items.reset_index().set_index("key").rename_axis("item"),
+        labels=labels.drop(columns=["item_id", "rater_id", "criterion_id"]),
+        inferred=frozenset(version.name for version in stored if version.current and not version.criterion),
+        versions={version.name: version.number for version in stored if version.current},
+        raters=raters,
+        rounds=rounds,
+        held_out_uses=uses,
+        costs=costs,
+        masks=info.masks,
+        simulated=bool(info.simulated),
+        seed=info.seed,
+    )
+
+
+def _frame(db: Database, table: str, study_id: int, types: Mapping[str, Any]) -> pd.DataFrame:
+    types = {"id": "int64", **types}
+    cursor = db.execute(
+        f"SELECT {', '.join(types)} FROM {table} WHERE study_id = ? AND {VISIBLE} ORDER BY id", [study_id]
+    )
+
+    def chunk(records: Sequence[tuple[Any, ...]]) -> pd.DataFrame:
+        columns = zip(*records, strict=True) if records else [()] * len(types)
+        return pd.DataFrame({n: pd.Series(c, dtype=types[n]) for n, c in zip(types, columns, strict=True)})
+
+    chunks = [chunk(records) for records in iter(lambda: cursor.fetchmany(_CHUNK), [])]
+    return pd.concat(chunks or [chunk([])]).set_index("id")
+
+
+def _look_up(values: "pd.Series[Any]", ids: "pd.Series[Any]") -> "pd.Series[Any]":
+    return values.reindex(ids).set_axis(ids.index)
+
+
+def _items(db: Database, study_id: int, cases: pd.DataFrame) -> pd.DataFrame:
+    texts = _frame(db, "texts", study_id, {"body": "str"})["body"]
+    columns = dict.fromkeys(["key", "system_a", "system_b", "left_out"], "str")
+    columns |= {"case_id": "int64", "after_round": "int64", "response_a": "float64", "response_b": "float64"}
+    items = _frame(db, "items", study_id, columns | {"made_by_round": "bool", "known_answer": "bool"})
+    responses = {name: _look_up(texts, items[name]) for name in ("response_a", "response_b")}
+    return items.assign(case=_look_up(cases["key"], items["case_id"]), **responses).drop(columns="case_id")
+
+
+def load_raters(db: Database, study_id: int) -> dict[str, Rater]:
+    leads = "EXISTS (SELECT 1 FROM people p WHERE p.study_id IS NULL AND p.name = raters.name)"
+    return {
+        row["name"]: Rater(
+            name=row["name"],
+            kind=row["kind"],
+            id=row["id"],
+            excluded=bool(row["excluded"]),
+            saw_results=bool(row["leads"]),
+            family=row["family"] or row["name"],
+            version=row["version"],
+            fingerprint=row["fingerprint"] or "",
+            definition=json.loads(row["definition"] or "{}"),
+            tuned=bool(row["tuned"]),
+        )
+        for row in rows(
+            db, f"SELECT *, {leads} AS leads FROM raters WHERE study_id = ? AND {VISIBLE} ORDER BY id", study_id
+        )
+    }
+
+
+def load_rounds(db: Database, study_id: int) -> list[Round]:
+    sql = """SELECT number, opened_at, sampling, count(*) AS items,
+                    sum(wanted) AS planned, sum(min(done, wanted)) AS done
+             FROM rounds JOIN slots ON round_id = rounds.id JOIN items ON items.id = item_id
+             WHERE rounds.study_id = ? AND left_out IS NULL AND NOT known_answer GROUP BY number ORDER BY number"""
+    return [Round(**row | {"sampling": json.loads(row["sampling"])}) for row in rows(db, sql, study_id)]
+
+
+def _held_out_uses(db: Database, study_id: int) -> list[HeldOutUse]:
+    sql = """SELECT r.name AS judge, round, person, at FROM held_out_uses u LEFT JOIN raters r ON r.id = rater_id
+             WHERE u.study_id = ? ORDER BY u.id"""
+    return [HeldOutUse(**row) for row in rows(db, sql, study_id)]
+
+
+def _costs(db: Database, study_id: int) -> dict[str, float | None]:
+    """The mean cost of one call, per judge."""
+    sql = """SELECT name, CASE WHEN count(cost) = count(*) THEN avg(cost) END AS cost
+             FROM raters JOIN calls ON rater_id = id WHERE study_id = ? GROUP BY name"""
+    return {row["name"]: row["cost"] for row in rows(db, sql, study_id)}

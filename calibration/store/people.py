@@ -1,0 +1,98 @@
+"""Who may sign in. Only hashes of tokens are stored, so a link is shown once."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+
+from calibration.errors import InputError, quote
+from calibration.store.database import Database, insert, rows, value, writing
+from calibration.store.studies import checked_name
+
+OWNER_NAME = "Lead"
+_FIELDS = "people.id, name, study_id, owner, revoked"
+
+
+@dataclass(frozen=True)
+class Person:
+    id: int
+    name: str
+    study_id: int | None
+    owner: bool
+    revoked: bool
+
+    @property
+    def is_lead(self) -> bool:
+        return self.study_id is None
+
+
+def installation_id(db: Database) -> str:
+    return str(value(db, "SELECT id FROM installation"))
+
+
+def team(db: Database, study_id: int | None) -> list[Person]:
+    """A study's reviewers or, for None, the leads."""
+    return [
+        Person(**row) for row in rows(db, f"SELECT {_FIELDS} FROM people WHERE study_id IS ? ORDER BY id", study_id)
+    ]
+
+
+def invite(db: Database, name: str, study_id: int | None) -> str:
+    """Returns the token of the person's link. A revoked name can be invited again and carries on where it stopped."""
+    name = checked_name(name, "person")
+    with writing(db):
+        shared = "(?2 IS NULL OR study_id IS NULL OR study_id = ?2)"
+        if value(db, f"SELECT 1 FROM people WHERE name = ?1 AND NOT revoked AND {shared}", name, study_id):
+            raise InputError(f"{quote(name)} is already on the team. Replace their link, or use another name.")
+        if value(db, f"SELECT 1 FROM raters WHERE name = ?1 AND kind = 'judge' AND {shared}", name, study_id):
+            raise InputError(f"{quote(name)} is the name of a judge. Use another name.")
+        before = value(db, "SELECT id FROM people WHERE name = ? AND study_id IS ?", name, study_id)
+        return replace_link(db, before or insert(db, "people", name=name, study_id=study_id))
+
+
+def replace_link(db: Database, person_id: int, *, sign_out: bool = True) -> str:
+    with writing(db):
+        db.execute("DELETE FROM tokens WHERE person_id = ? AND (kind = 'link' OR ?)", [person_id, sign_out])
+        db.execute("UPDATE people SET revoked = 0 WHERE id = ?", [person_id])
+        return _new_token(db, person_id, "link")
+
+
+def owner_link(db: Database, *, sign_out: bool) -> str:
+    """A new link for the lead who runs the server."""
+    with writing(db):
+        owner = value(db, "SELECT id FROM people WHERE owner") or insert(db, "people", name=OWNER_NAME, owner=True)
+        return replace_link(db, owner, sign_out=sign_out)
+
+
+def revoke(db: Database, person_id: int) -> None:
+    with writing(db):
+        db.execute("DELETE FROM tokens WHERE person_id = ?", [person_id])
+        db.execute("UPDATE people SET revoked = 1 WHERE id = ?", [person_id])
+
+
+def sign_in(db: Database, link_token: str) -> tuple[Person, str] | None:
+    """The link's person and a token for their cookie."""
+    if (person := _holder(db, link_token, "link")) is None:
+        return None
+    with writing(db):
+        return person, _new_token(db, person.id, "session")
+
+
+def signed_in(db: Database, session_token: str | None) -> Person | None:
+    return _holder(db, session_token, "session") if session_token else None
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def _new_token(db: Database, person_id: int, kind: str) -> str:
+    token = secrets.token_hex(20)
+    insert(db, "tokens", hash=_hash(token), person_id=person_id, kind=kind)
+    return token
+
+
+def _holder(db: Database, token: str, kind: str) -> Person | None:
+    sql = (
+        f"SELECT {_FIELDS} FROM tokens JOIN people ON people.id = person_id WHERE hash = ? AND kind = ? AND NOT revoked"
+    )
+    return next((Person(**row) for row in rows(db, sql, _hash(token), kind)), None)

@@ -1,0 +1,94 @@
+"""A study's rubric, and the versions of its criteria."""
+
+from dataclasses import dataclass
+
+from calibration.errors import quote
+from calibration.rubric import NO_LABEL, Criterion, Rubric, plain
+from calibration.store.database import VISIBLE, Database, insert, rows, value, writing
+from calibration.store.studies import update_study
+
+
+@dataclass(frozen=True)
+class Version:
+    """One version of a criterion. With no `criterion`, its scale is still inferred from the labels."""
+
+    id: int
+    name: str
+    number: int
+    criterion: Criterion | None
+    current: bool
+
+
+def versions(db: Database, study_id: int) -> list[Version]:
+    """The current ones come first, in the rubric's order."""
+    sql = f"SELECT * FROM criteria WHERE study_id = ? AND {VISIBLE} ORDER BY position IS NULL, position, id"
+    return [
+        Version(
+            row["id"],
+            row["name"],
+            row["version"],
+            Criterion.model_validate_json(row["definition"]) if row["definition"] else None,
+            row["position"] is not None,
+        )
+        for row in rows(db, sql, study_id)
+    ]
+
+
+def asked_criteria(db: Database, study_id: int) -> dict[int, Criterion]:
+    """What raters are asked now, by the id of its version."""
+    return {v.id: v.criterion for v in versions(db, study_id) if v.current and v.criterion}
+
+
+def version_for(db: Database, study_id: int, criterion: Criterion, *, wording_only: bool = False) -> Version | None:
+    """The stored version that `criterion` can take the place of, or None when it needs a new one."""
+    stored = [version for version in versions(db, study_id) if version.name == criterion.name]
+    for version in stored:
+        old = version.criterion
+        if old is None:
+            given = "SELECT DISTINCT label FROM labels JOIN raters r ON r.id = rater_id"
+            sql = f"{given} WHERE labels.study_id = ? AND criterion_id = ? AND r.kind = 'human' AND left_out IS NULL"
+            labels = [row["label"] for row in rows(db, sql, study_id, version.id)]
+            if all(criterion.level(label) or plain(label) in NO_LABEL for label in labels):
+                return version
+        elif old.is_kept_by(criterion) or (
+            wording_only and (old.scale, old.order) == (criterion.scale, criterion.order)
+        ):
+            return version
+    return next((version for version in stored if not _in_use(db, study_id, version)), None)
+
+
+def _in_use(db: Database, study_id: int, version: Version) -> bool:
+    # Once a round is open, a vote under this version may be waiting in someone's browser.
+    sql = """SELECT 1 FROM rounds WHERE study_id = ?1
+             UNION ALL SELECT 1 FROM labels WHERE study_id = ?1 AND criterion_id = ?2"""
+    return bool(value(db, sql, study_id, version.id))
+
+
+def add_version(db: Database, study_id: int, name: str, import_id: int | None = None) -> int:
+    last = value(db, "SELECT max(version) FROM criteria WHERE study_id = ? AND name = ?", study_id, name) or 0
+    return insert(db, "criteria", study_id=study_id, name=name, version=last + 1, import_id=import_id)
+
+
+def new_version_note(name: str) -> str:
+    return f"{quote(name)} has a new version. Labels given under the earlier one are kept but no longer count."
+
+
+def set_current(db: Database, study_id: int, criteria: dict[int, Criterion | None]) -> None:
+    db.execute("UPDATE criteria SET position = NULL WHERE study_id = ?", [study_id])
+    for position, (version_id, criterion) in enumerate(criteria.items()):
+        definition = criterion and criterion.model_dump_json()
+        db.execute("UPDATE criteria SET position = ?, definition = ? WHERE id = ?", [position, definition, version_id])
+
+
+def save_rubric(db: Database, study_id: int, rubric: Rubric, *, wording_only: bool = False) -> list[str]:
+    """Returns a note for each criterion that got a new version."""
+    with writing(db):
+        names, current, notes = {version.name for version in versions(db, study_id)}, {}, []
+        for criterion in rubric.criteria:
+            version = version_for(db, study_id, criterion, wording_only=wording_only)
+            current[version.id if version else add_version(db, study_id, criterion.name)] = criterion
+            if version is None and criterion.name in names:
+                notes.append(new_version_note(criterion.name))
+        set_current(db, study_id, dict(current))
+        update_study(db, study_id, **rubric.model_dump(exclude={"criteria"}))
+    return notes

@@ -1,0 +1,223 @@
+"""Numbered migrations. A released one never changes; a change to the schema is a new one."""
+
+from sqlite_utils import Database, Migrations
+
+APPLICATION_ID = 0x43414C42
+migrations = Migrations("calibration")
+
+
+@migrations(name="0001_first")
+def first(db: Database) -> None:
+    db.executescript(f"""
+PRAGMA application_id = {APPLICATION_ID};
+
+-- Names this database's cookies, so that two servers on one host do not sign each other out.
+CREATE TABLE installation (id TEXT NOT NULL);
+INSERT INTO installation VALUES (lower(hex(randomblob(4))));
+
+-- An import is written in short steps so that votes get through. Its rows are unseen until it is finished.
+CREATE TABLE imports (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    finished INTEGER NOT NULL DEFAULT 0,
+    at TEXT NOT NULL
+);
+
+CREATE TABLE studies (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+    seed INTEGER NOT NULL,
+    guidelines TEXT NOT NULL DEFAULT '',
+    threshold REAL NOT NULL DEFAULT 0.8,
+    statistic TEXT NOT NULL DEFAULT 'kappa',
+    systems TEXT NOT NULL DEFAULT '[]',
+    masks TEXT NOT NULL DEFAULT '{{}}',
+    simulated INTEGER NOT NULL DEFAULT 0,
+    closed INTEGER NOT NULL DEFAULT 0,
+    revision INTEGER NOT NULL DEFAULT 0,
+    import_id INTEGER REFERENCES imports
+);
+
+-- No definition: the scale is inferred from the labels. No position: not in the rubric now.
+CREATE TABLE criteria (
+    id INTEGER PRIMARY KEY,
+    study_id INTEGER NOT NULL REFERENCES studies,
+    name TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    definition TEXT,
+    position INTEGER,
+    import_id INTEGER REFERENCES imports,
+    UNIQUE (study_id, name, version)
+);
+
+CREATE TABLE cases (
+    id INTEGER PRIMARY KEY,
+    study_id INTEGER NOT NULL REFERENCES studies,
+    key TEXT NOT NULL,
+    prompt TEXT, context TEXT, reference TEXT, category TEXT,
+    split TEXT NOT NULL,
+    extra TEXT,
+    import_id INTEGER REFERENCES imports,
+    UNIQUE (study_id, key)
+);
+
+-- A response's text is kept once, however many pairs it is in.
+CREATE TABLE texts (
+    id INTEGER PRIMARY KEY,
+    study_id INTEGER NOT NULL REFERENCES studies,
+    body TEXT NOT NULL,
+    import_id INTEGER REFERENCES imports
+);
+CREATE INDEX texts_by_study ON texts (study_id);
+
+CREATE TABLE items (
+    id INTEGER PRIMARY KEY,
+    study_id INTEGER NOT NULL REFERENCES studies,
+    key TEXT NOT NULL,
+    case_id INTEGER NOT NULL REFERENCES cases,
+    system_a TEXT, response_a INTEGER REFERENCES texts,
+    system_b TEXT, response_b INTEGER REFERENCES texts,
+    made_by_round INTEGER NOT NULL DEFAULT 0,
+    after_round INTEGER NOT NULL DEFAULT 0,
+    known_answer INTEGER NOT NULL DEFAULT 0,
+    left_out TEXT,
+    import_id INTEGER REFERENCES imports,
+    UNIQUE (study_id, key)
+);
+CREATE INDEX known_answers ON items (study_id) WHERE known_answer;
+
+CREATE TABLE raters (
+    id INTEGER PRIMARY KEY,
+    study_id INTEGER NOT NULL REFERENCES studies,
+    name TEXT NOT NULL COLLATE NOCASE,
+    kind TEXT NOT NULL CHECK (kind IN ('human', 'judge')),
+    excluded INTEGER NOT NULL DEFAULT 0,
+    family TEXT,
+    version INTEGER NOT NULL DEFAULT 1,
+    fingerprint TEXT,
+    definition TEXT,
+    tuned INTEGER NOT NULL DEFAULT 0,
+    import_id INTEGER REFERENCES imports,
+    UNIQUE (study_id, name)
+);
+
+CREATE TABLE labels (
+    id INTEGER PRIMARY KEY,
+    study_id INTEGER NOT NULL REFERENCES studies,
+    item_id INTEGER NOT NULL REFERENCES items,
+    criterion_id INTEGER NOT NULL REFERENCES criteria,
+    rater_id INTEGER NOT NULL REFERENCES raters,
+    round INTEGER NOT NULL,
+    attempt INTEGER NOT NULL DEFAULT 1,
+    probe TEXT,
+    first_shown TEXT CHECK (first_shown IN ('a', 'b')),
+    label TEXT NOT NULL,
+    note TEXT,
+    seconds REAL,
+    left_out TEXT,
+    origin TEXT NOT NULL CHECK (origin IN ('import', 'vote', 'run', 'ruling')),
+    at TEXT NOT NULL,
+    import_id INTEGER REFERENCES imports
+);
+CREATE INDEX labels_by_study ON labels (study_id);
+CREATE INDEX labels_by_item ON labels (item_id, rater_id);
+CREATE TRIGGER labels_never_change BEFORE UPDATE ON labels
+BEGIN SELECT raise(ABORT, 'labels are append-only'); END;
+CREATE TRIGGER labels_stay BEFORE DELETE ON labels
+WHEN EXISTS (SELECT 1 FROM studies WHERE id = old.study_id)
+    AND NOT EXISTS (SELECT 1 FROM imports WHERE id = old.import_id AND NOT finished)
+BEGIN SELECT raise(ABORT, 'labels are append-only'); END;
+
+CREATE TABLE rounds (
+    id INTEGER PRIMARY KEY,
+    study_id INTEGER NOT NULL REFERENCES studies,
+    number INTEGER NOT NULL,
+    sampling TEXT NOT NULL,
+    open_slots INTEGER NOT NULL,
+    opened_at TEXT NOT NULL,
+    UNIQUE (study_id, number)
+);
+
+-- The items of a round, in a random order. A slot is open while it wants another reviewer.
+CREATE TABLE slots (
+    round_id INTEGER NOT NULL REFERENCES rounds,
+    item_id INTEGER NOT NULL REFERENCES items,
+    position INTEGER NOT NULL,
+    wanted INTEGER NOT NULL,
+    done INTEGER NOT NULL DEFAULT 0,
+    open INTEGER NOT NULL DEFAULT 1,
+    PRIMARY KEY (round_id, item_id)
+) WITHOUT ROWID;
+CREATE INDEX open_slots ON slots (round_id, position) WHERE open;
+CREATE TRIGGER count_open_slots AFTER UPDATE OF open ON slots WHEN new.open != old.open
+BEGIN UPDATE rounds SET open_slots = open_slots + new.open - old.open WHERE id = new.round_id; END;
+
+CREATE TABLE claims (
+    id INTEGER PRIMARY KEY,
+    token TEXT NOT NULL UNIQUE,
+    round_id INTEGER NOT NULL REFERENCES rounds,
+    item_id INTEGER NOT NULL REFERENCES items,
+    rater_id INTEGER NOT NULL REFERENCES raters,
+    first_shown TEXT,
+    state TEXT NOT NULL CHECK (state IN ('held', 'expired', 'done', 'skipped')),
+    expires_at REAL NOT NULL,
+    resume_at INTEGER NOT NULL,
+    revision INTEGER NOT NULL DEFAULT 0,
+    answers TEXT NOT NULL DEFAULT '{{}}',
+    note TEXT NOT NULL DEFAULT '',
+    flagged INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (round_id, item_id, rater_id)
+);
+CREATE INDEX claims_by_rater ON claims (rater_id, round_id, state);
+CREATE INDEX held_claims ON claims (round_id, expires_at) WHERE state = 'held';
+
+-- No study: a lead.
+CREATE TABLE people (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL COLLATE NOCASE,
+    study_id INTEGER REFERENCES studies,
+    owner INTEGER NOT NULL DEFAULT 0,
+    revoked INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TABLE tokens (
+    hash TEXT PRIMARY KEY,
+    person_id INTEGER NOT NULL REFERENCES people,
+    kind TEXT NOT NULL CHECK (kind IN ('link', 'session'))
+);
+
+-- A try at proving a judge or, with no rater, the opening of the held-out cases.
+CREATE TABLE held_out_uses (
+    id INTEGER PRIMARY KEY,
+    study_id INTEGER NOT NULL REFERENCES studies,
+    rater_id INTEGER REFERENCES raters,
+    round INTEGER NOT NULL,
+    person TEXT NOT NULL,
+    at TEXT NOT NULL
+);
+
+-- One answered request to a judge. No cost: the model's price is unknown.
+CREATE TABLE calls (
+    rater_id INTEGER NOT NULL REFERENCES raters,
+    key TEXT NOT NULL,
+    model TEXT NOT NULL,
+    input_tokens INTEGER NOT NULL,
+    output_tokens INTEGER NOT NULL,
+    cost REAL,
+    PRIMARY KEY (rater_id, key)
+) WITHOUT ROWID;
+
+-- Written before a batch is sent. No api_id: it is not known whether the batch arrived.
+CREATE TABLE batches (
+    id INTEGER PRIMARY KEY,
+    rater_id INTEGER NOT NULL REFERENCES raters,
+    api_id TEXT,
+    keys TEXT NOT NULL,
+    sent_at REAL NOT NULL
+);
+
+CREATE TABLE runs (
+    rater_id INTEGER PRIMARY KEY REFERENCES raters,
+    progress TEXT NOT NULL,
+    stop_asked INTEGER NOT NULL DEFAULT 0
+);
+""")

@@ -1,0 +1,64 @@
+import os
+
+import pytest
+from hypothesis import settings
+from playwright.sync_api import sync_playwright
+
+from calibration.store.database import connect
+from tests.support import browser as chromium
+from tests.support.server import Server
+
+settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def db_path(tmp_path):
+    return tmp_path / "calibration.db"
+
+
+@pytest.fixture
+def db(db_path):
+    with connect(db_path, create=True) as database:
+        yield database
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server") / "calibration.db") as server:
+        yield server
+
+
+@pytest.fixture
+def served(shared_server):
+    """The database of a running server. Each test's study is called "s", and is renamed afterwards."""
+    with connect(shared_server.db) as database:
+        yield database
+        database.execute("UPDATE studies SET name = name || ' ' || id WHERE name = 's'")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if chromium.chromium_path() is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Browser tests need Chromium on PATH.")
+    with sync_playwright() as playwright:
+        yield chromium.launch(playwright)
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens a link in a browser profile of its own."""
+    contexts, errors = [], []
+
+    def open_(link=None, **options):
+        contexts.append(browser.new_context(**{"viewport": {"width": 1360, "height": 900}} | options))
+        contexts[-1].on("weberror", lambda error: errors.append(error.error))
+        page = contexts[-1].new_page()
+        if link:
+            page.goto(link)
+        return page
+
+    yield open_
+    for context in contexts:
+        context.close()
+    assert not errors

@@ -1,0 +1,128 @@
+import sqlite3
+
+import pytest
+
+from calibration.errors import InputError
+from calibration.store.studies import all_studies, delete_study, rename_study
+from tests.support.server import vote_on
+from tests.support.studies import (
+    ACCURACY,
+    BETTER,
+    add,
+    found_in,
+    id_of,
+    labels,
+    pairs,
+    responses,
+    rubric_of,
+    start_round,
+    stored,
+    talk,
+)
+
+
+def standing(db):
+    return found_in(db).selection.labels.sort_values("item")["label"].tolist()
+
+
+def test_the_same_files_twice_change_nothing(db):
+    files = pairs(3), labels("ann", "aba") + labels("ann", "b") + labels("judge", ["a", "", "b"])
+    first, before = add(db, *files), stored(db)
+    again = add(db, *files)
+    assert (first.added, first.failures, first.repeated) == (6, 1, 1)
+    assert (again.added, again.items, again.already_there) == (0, 0, 6)
+    assert stored(db).labels.equals(before.labels)
+    assert stored(db).items.equals(before.items)
+
+
+def test_an_old_file_never_overrides_a_newer_label(db):
+    old = labels("ann", ["pass", "pass"])
+    add(db, old)
+    assert add(db, labels("ann", ["fail"])).replaced == 1
+    account = add(db, old + labels("ann", ["fail"], start=2))
+    assert (account.outdated, account.already_there, account.added) == (1, 1, 1)
+    assert standing(db) == ["fail", "pass", "fail"]
+
+
+def test_a_file_that_is_partly_old_and_partly_changed_is_refused_until_the_lead_says(db):
+    add(db, labels("judge", ["pass", "pass"]))
+    add(db, labels("judge", ["fail", "pass"]))
+    third = labels("judge", ["pass", "fail"])
+    with pytest.raises(InputError, match="--old-labels"):
+        add(db, third)
+    add(db, third, old_labels="restore")
+    assert standing(db) == ["pass", "fail"]
+
+
+def test_a_note_added_to_a_known_label_is_kept(db):
+    add(db, labels("ann", ["pass"]))
+    add(db, labels("ann", ["pass"], note="Checked twice"))
+    add(db, labels("ann", ["pass"]))
+    assert found_in(db).selection.labels["note"].tolist() == ["Checked twice"]
+
+
+def test_a_bad_row_leaves_nothing_behind(db):
+    with pytest.raises(InputError, match="line 3"):
+        add(db, labels("ann", [1, 2, 7]), rubric=rubric_of(ACCURACY))
+    assert all_studies(db) == []
+
+
+def test_a_failure_while_writing_leaves_nothing_behind(db):
+    add(db, pairs(2))
+    db.execute("CREATE TEMP TRIGGER fault BEFORE INSERT ON labels BEGIN SELECT raise(ABORT, 'fault'); END")
+    with pytest.raises(sqlite3.IntegrityError):
+        add(db, pairs(5), labels("ann", "ababa"))
+    assert [db[table].count for table in ("items", "cases", "texts", "raters", "criteria")] == [2, 2, 4, 0, 0]
+
+
+def test_a_known_item_cannot_change_its_text(db):
+    add(db, pairs(1))
+    with pytest.raises(InputError, match='line 1, column "response_a": item "0" already has a different'):
+        add(db, [pairs(1)[0] | {"response_a": "Edited"}])
+
+
+def test_texts_can_follow_their_labels(db):
+    add(db, labels("ann", "ab"))
+    add(db, pairs(2))
+    study = stored(db)
+    assert study.items["case"].tolist() == ["case-0", "case-1"]
+    assert study.items["response_a"].tolist() == [row["response_a"] for row in pairs(2)]
+
+
+def test_a_later_judge_file_finds_its_pair_by_case_and_systems_in_either_order(db):
+    add(db, pairs(1))
+    add(db, "case,system_a,system_b,rater,rater_kind,label\ncase-0,basalt-v1,orchid-v2,j,judge,b\n")
+    assert stored(db).labels[["item", "label"]].to_numpy().tolist() == [["0", "a"]]
+
+
+def test_cases_are_split_about_evenly_and_stay_where_they_are(db):
+    add(db, responses(300))
+    before = stored(db).cases["split"]
+    add(db, responses(300, systems=["third"]))
+    assert stored(db).cases["split"].equals(before)
+    assert 100 < (before == "held-out").sum() < 200
+
+
+@pytest.mark.parametrize("statement", ["UPDATE labels SET label = 'b'", "DELETE FROM labels"])
+def test_labels_are_append_only(db, statement):
+    add(db, labels("ann", "a"))
+    with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+        db.execute(statement)
+
+
+def test_deleting_a_study_leaves_the_others_whole(db):
+    for study in ("s", "other"):
+        add(db, pairs(3), study=study, rubric=rubric_of(BETTER))
+        start_round(db, study)
+        talk(db, "ann", vote_on(talk(db, "ann", study=study)["items"][0]), study=study)
+    delete_study(db, id_of(db))
+    assert [study.name for study in all_studies(db)] == ["other"]
+    assert (len(stored(db, "other").labels), db["labels"].count, db["items"].count) == (1, 1, 3)
+    assert db.execute("PRAGMA foreign_key_check").fetchall() == []
+
+
+def test_a_study_cannot_take_another_one_s_name(db):
+    add(db, pairs(1))
+    add(db, pairs(1), study="other")
+    with pytest.raises(InputError, match="already a study"):
+        rename_study(db, id_of(db), "OTHER")

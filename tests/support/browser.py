@@ -1,0 +1,72 @@
+"""Chromium, and the few moves that browser tests share."""
+
+import shutil
+
+from playwright.sync_api import expect
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# A little longer than the screen ignores answers to a new item.
+READING_MS = 450
+
+
+def chromium_path():
+    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+
+def launch(playwright):
+    expect.set_options(timeout=30_000)
+    return playwright.chromium.launch(executable_path=chromium_path(), args=QUIET)
+
+
+def claim_in_view(page):
+    expect(page.locator("#item")).to_be_visible()
+    return page.locator("#item").get_attribute("data-claim")
+
+
+def press(page, *keys):
+    """Reads the item, then answers it."""
+    claim_in_view(page)
+    page.wait_for_timeout(READING_MS)
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def saved(page):
+    expect(page.locator("#saved")).to_have_text("Saved")
+
+
+def settled(page):
+    """Waits for Streamlit to finish drawing, and checks that the page did not fail."""
+    page.wait_for_timeout(250)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.get_by_test_id("stException")).to_have_count(0)
+
+
+def go(page, title):
+    page.get_by_test_id("stSidebar").get_by_role("link", name=title).click()
+    expect(page.get_by_role("heading", name=title, exact=True, level=1)).to_be_visible()
+    settled(page)
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
+    settled(page)
+
+
+def fill(page, label, text):
+    field = page.get_by_label(label, exact=True)
+    field.fill(text)
+    field.blur()
+    settled(page)
+
+
+def click(page, name):
+    page.get_by_role("button", name=name).click()
+    settled(page)
+
+
+def downloaded(page, name):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=name).click()
+    return download.value.path().read_bytes()

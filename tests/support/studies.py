@@ -1,0 +1,112 @@
+"""Small studies from literal rows."""
+
+import csv
+import io
+import json
+
+from calibration.analysis.findings import Findings
+from calibration.formats.reading import Reading, Source
+from calibration.formats.table import read_table
+from calibration.review.queue import Message, exchange, reply
+from calibration.review.sampling import Plan, draw
+from calibration.rubric import Criterion, Rubric
+from calibration.store.importing import import_table
+from calibration.store.loading import load_study
+from calibration.store.rounds import open_round
+from calibration.store.studies import study_named
+
+BETTER = Criterion(name="better", question="Which is better?", scale="pairwise")
+SAFE = Criterion(name="safe", question="Is it safe?", scale="pass_fail")
+ACCURACY = Criterion(
+    name="accuracy", question="Is it right?", scale="ordinal", levels={"1": "Wrong", "2": "Partly", "3": "Right"}
+)
+SYSTEMS = ("orchid-v2", "basalt-v1")
+
+
+def rubric_of(*criteria, **settings):
+    return Rubric(criteria=criteria, **settings)
+
+
+def jsonl(rows, name="rows.jsonl"):
+    return Source(name, "".join(json.dumps(row) + "\n" for row in rows).encode())
+
+
+def csv_text(rows, separator=","):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(rows)
+    return text.getvalue()
+
+
+def source_of(content):
+    if isinstance(content, str):
+        return Source("labels.csv", content.encode())
+    return content if isinstance(content, Source) else jsonl(content)
+
+
+def table_of(*contents, **options):
+    return read_table([source_of(content) for content in contents], Reading(**options))
+
+
+def findings_of(*contents, **options):
+    return Findings(table_of(*contents, **options).study)
+
+
+def add(db, *contents, study="s", old_labels=None, **options):
+    reading, sources = Reading(**options), [source_of(content) for content in contents]
+    return import_table(
+        db, study, lambda known: read_table(sources, reading, known), rubric=reading.rubric, old_labels=old_labels
+    )
+
+
+def id_of(db, study="s"):
+    return study_named(db, study).id
+
+
+def stored(db, study="s"):
+    return load_study(db, id_of(db, study))
+
+
+def found_in(db, study="s"):
+    return Findings(stored(db, study))
+
+
+def labels(rater, values, kind=None, start=0, **fields):
+    kind = kind or ("judge" if "judge" in rater else "human")
+    return [
+        {"item": item, "rater": rater, "rater_kind": kind, "label": value, **fields}
+        for item, value in enumerate(values, start)
+    ]
+
+
+def responses(cases, systems=SYSTEMS, start=0):
+    """The first system's answers say "good" and the others' say "poor"."""
+    return [
+        {
+            "case": f"case-{case}",
+            "prompt": f"Question {case}?",
+            "system": system,
+            "response": f"A {'poor' if place else 'good'} answer to {case}{'!' * place}",
+        }
+        for case in range(start, start + cases)
+        for place, system in enumerate(systems)
+    ]
+
+
+def pairs(cases, start=0):
+    """The good answer is a in even cases and b in odd ones."""
+    rows = []
+    for case in range(start, start + cases):
+        a, b = responses(1, start=case)[:: -1 if case % 2 else 1]
+        sides = {f"{name}_{side}": row[name] for side, row in (("a", a), ("b", b)) for name in ("system", "response")}
+        rows.append({"item": case, "case": a["case"], "prompt": a["prompt"], **sides})
+    return rows
+
+
+def start_round(db, study="s", **plan):
+    return open_round(db, id_of(db, study), lambda loaded: draw(loaded, Plan(**plan)))
+
+
+def talk(db, reviewer, *votes, study="s", **fields):
+    """One exchange, as the review screen would have it."""
+    message = Message(votes=list(votes), **fields)
+    return reply(exchange(db, id_of(db, study), reviewer, message), message)
