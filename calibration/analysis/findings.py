@@ -1,0 +1,101 @@
+"""Everything known about a study, each part computed once and only when asked for."""
+
+from functools import cached_property
+
+import pandas as pd
+
+from calibration.analysis import provenance
+from calibration.analysis.judges import JudgeFinding, judge_finding
+from calibration.analysis.leaderboard import Leaderboard, favourites, leaderboard
+from calibration.analysis.outcomes import Outcomes
+from calibration.analysis.reviewers import Reviewer, TwoReviewers, each_reviewer, each_two_reviewers
+from calibration.analysis.selection import select_labels
+from calibration.analysis.style import style_counts
+from calibration.errors import InputError, quote, suggestion
+from calibration.stats.arrays import Floats
+from calibration.stats.humans import HumanAgreement, among_humans
+from calibration.study import HUMAN, HUMANS, JUDGE, Rater, Study
+
+
+class Findings:
+    def __init__(self, study: Study, *, pseudonyms: bool = False) -> None:
+        self.study = study
+        self._named = select_labels(study)
+        self._aliases = provenance.pseudonyms(study) if pseudonyms else {}
+        self.selection = provenance.renamed(self._named, self._aliases) if pseudonyms else self._named
+
+    @cached_property
+    def outcomes(self) -> dict[str, Outcomes]:
+        case = pd.factorize(self.study.items["case"])[0]
+        return {c.name: Outcomes(self.study, self.selection, c, case) for c in self.study.rubric.criteria}
+
+    @cached_property
+    def judges(self) -> list[JudgeFinding]:
+        """One for each judge and criterion."""
+        found = []
+        for outcomes in self.outcomes.values():
+            picks = favourites(outcomes) if outcomes.criterion.pairwise and outcomes.judges else None
+            found += [judge_finding(outcomes, name, picks) for name in outcomes.judges]
+        return found
+
+    @cached_property
+    def humans(self) -> dict[str, HumanAgreement]:
+        """By criterion."""
+        return {name: among_humans(outcomes.counts, outcomes.levels) for name, outcomes in self.outcomes.items()}
+
+    @cached_property
+    def reviewers(self) -> dict[str, list[Reviewer]]:
+        return {name: each_reviewer(outcomes) for name, outcomes in self.outcomes.items()}
+
+    @cached_property
+    def two_reviewers(self) -> dict[str, list[TwoReviewers]]:
+        return {name: each_two_reviewers(outcomes) for name, outcomes in self.outcomes.items()}
+
+    @cached_property
+    def style(self) -> tuple[Floats, Floats] | None:
+        """Each item's style counts for a and for b."""
+        items = self.study.items
+        if items["response_a"].isna().all():
+            return None
+        return style_counts(items["response_a"]), style_counts(items["response_b"])
+
+    @cached_property
+    def leaderboards(self) -> list[Leaderboard]:
+        """For each pairwise criterion: the humans', then each judge's."""
+        boards = (
+            leaderboard(outcomes, source, self.style)
+            for outcomes in self.outcomes.values()
+            if outcomes.criterion.pairwise
+            for source in (HUMANS, *outcomes.judges)
+        )
+        return [board for board in boards if board.standings]
+
+    @cached_property
+    def totals(self) -> provenance.Totals:
+        return provenance.totals(self.study, self.selection)
+
+    @cached_property
+    def data_hash(self) -> str:
+        return provenance.data_hash(self.study, self._named)
+
+    @property
+    def people(self) -> dict[str, Rater]:
+        """The reviewers that the database knows, by the name that these findings give them."""
+        raters = (rater for rater in self.study.raters.values() if rater.kind == HUMAN)
+        return {self._aliases.get(rater.name, rater.name): rater for rater in raters}
+
+    @property
+    def judge_names(self) -> list[str]:
+        return sorted({name for outcomes in self.outcomes.values() for name in outcomes.judges})
+
+    def latest_judges(self, name: str | None = None) -> list[JudgeFinding]:
+        """Each judge's latest version; or only the judge, or the version, that `name` names."""
+        raters = [self.study.rater(judge, JUDGE) for judge in self.judge_names]
+        latest = {rater.family: rater.name for rater in sorted(raters, key=lambda rater: rater.version)}
+        wanted = set(latest.values())
+        if name is not None:
+            known = {key.casefold(): judge for key, judge in (latest | {r.name: r.name for r in raters}).items()}
+            if name.casefold() not in known:
+                raise InputError(f"No judge is named {quote(name)}. {suggestion(name, self.judge_names)}")
+            wanted = {known[name.casefold()]}
+        return [found for found in self.judges if found.judge in wanted]

@@ -1,0 +1,41 @@
+"""Keeps a tuned judge from being graded on the cases it was tuned on, or tried until it passes by luck."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from calibration.study import HeldOutUse
+
+TRIES = 3
+NO_ROUND = -1
+
+
+@dataclass(frozen=True)
+class Proof:
+    """`after_round`: only cases first labelled later than this count. `spent`: no such cases were left."""
+
+    after_round: int
+    spent: bool
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """The held-out cases of rounds up to `used_through` can no longer show that a new version is calibrated."""
+
+    proofs: dict[str, Proof]
+    used_through: int
+    tries: int
+
+
+def ledger(uses: Sequence[HeldOutUse]) -> Ledger:
+    proofs: dict[str, Proof] = {}
+    used_through, tries = NO_ROUND, 0
+    for use in uses:
+        fresh = use.round > used_through
+        if use.judge is not None and fresh:
+            proofs[use.judge] = Proof(used_through, spent=False)
+            tries += 1
+        elif use.judge is not None:
+            proofs.setdefault(use.judge, Proof(NO_ROUND, spent=True))
+        if fresh and (use.judge is None or tries == TRIES):
+            used_through, tries = use.round, 0
+    return Ledger(proofs, used_through, tries)

@@ -1,0 +1,95 @@
+"""Ratings of the systems on a pairwise criterion, from the humans and from each judge."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibration.analysis.outcomes import Outcomes
+from calibration.stats.arrays import Floats, Interval, Ints
+from calibration.stats.ratings import Games, bradley_terry, classic_elo, style_controlled
+from calibration.study import HUMANS
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`group` numbers the sets of systems that met; ranks and ratings compare only within one."""
+
+    system: str
+    group: int
+    rank: int
+    rating: float
+    interval: Interval
+    games: int
+    classic_elo: float
+    style_controlled: float | None
+    close_to_next: bool
+    # Against each system met: the share of games won, with ties as half, and the number of games.
+    head_to_head: dict[str, tuple[float, int]]
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    criterion: str
+    source: str
+    standings: list[Standing]
+
+
+def games_of(outcomes: Outcomes, source: str) -> tuple[Games, Ints]:
+    """The games between two named, different systems, and the position of each one's item."""
+    if source == HUMANS:
+        position, level = outcomes.votes["position"].to_numpy(), outcomes.votes["level"].to_numpy()
+    else:
+        judge = outcomes.judges[source]
+        position = judge.labels["position"].unique()
+        position = position[judge.answered[position]]
+        level = judge.level[position]
+    _, a, b = outcomes.systems
+    played = (np.minimum(a, b) >= 0)[position] & (a != b)[position]
+    position = position[played]
+    return Games(a[position], b[position], 1 - level[played] / 2, outcomes.case[position]), position
+
+
+def leaderboard(outcomes: Outcomes, source: str, style: tuple[Floats, Floats] | None) -> Leaderboard:
+    """`style` holds each item's style counts for a and for b, or is None when texts are missing."""
+    (games, position), names = games_of(outcomes, source), outcomes.systems[0]
+    classic, controlled = classic_elo(games), {}
+    if style is not None and not np.isnan(style[0][position] + style[1][position]).any():
+        controlled = style_controlled(games, style[0][position], style[1][position])
+    standings = []
+    for number, group in enumerate(bradley_terry(games), 1):
+        order, met = np.argsort(-group.ratings.round(6), kind="stable"), group.wins + group.wins.T
+        for place, (at, below) in enumerate(zip(order, [*order[1:], None], strict=True), 1):
+            system, rating, margin = int(group.systems[at]), float(group.ratings[at]), float(group.margins[at])
+            close = below is not None and rating - group.ratings[below] <= group.difference_margins[at, below]
+            rivals = {
+                names[group.systems[rival]]: (float(group.wins[at, rival] / met[at, rival]), round(met[at, rival]))
+                for rival in np.flatnonzero(met[at])
+            }
+            standings.append(
+                Standing(
+                    system=names[system],
+                    group=number,
+                    rank=place,
+                    rating=rating,
+                    interval=(rating - margin, rating + margin),
+                    games=round(met[at].sum()),
+                    classic_elo=classic[system],
+                    style_controlled=controlled.get(system),
+                    close_to_next=bool(close),
+                    head_to_head=rivals,
+                )
+            )
+    return Leaderboard(outcomes.criterion.name, source, standings)
+
+
+def favourites(outcomes: Outcomes) -> Ints | None:
+    """Per item, the side whose system the humans rate higher, or a tie where they cannot be ranked."""
+    names, a, b = outcomes.systems
+    groups = bradley_terry(games_of(outcomes, HUMANS)[0])
+    if not groups:
+        return None
+    # One more entry, for the -1 of an unnamed system.
+    rating, member = np.zeros(len(names) + 1), np.zeros(len(names) + 1)
+    for number, group in enumerate(groups, 1):
+        rating[group.systems], member[group.systems] = group.ratings.round(6), number
+    return np.where(member[a] == member[b], 1 + np.sign(rating[b] - rating[a]), 1).astype(np.int64)

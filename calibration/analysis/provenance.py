@@ -1,0 +1,63 @@
+"""What a report rests on, so that its reader can check it."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from calibration.analysis.selection import Selection
+from calibration.study import HUMAN, SIDE_FIELDS, Study, recode
+
+
+@dataclass(frozen=True)
+class Totals:
+    cases: int
+    items: int
+    human_labels: int
+    judge_labels: int
+    reviewers: int
+    left_out: dict[str, int]
+
+
+def totals(study: Study, selection: Selection) -> Totals:
+    labels = selection.labels
+    counts = labels["left_out"].isna()
+    by_humans = counts & (labels["rater_kind"] == HUMAN)
+    return Totals(
+        cases=study.items["case"].nunique(),
+        items=len(study.items),
+        human_labels=int(by_humans.sum()),
+        judge_labels=int(counts.sum() - by_humans.sum()),
+        reviewers=labels.loc[by_humans, "rater"].nunique(),
+        left_out={str(why): int(number) for why, number in labels["left_out"].value_counts().items()},
+    )
+
+
+def data_hash(study: Study, selection: Selection) -> str:
+    """SHA-256 over the labels that count and the texts they are on, whatever the order of the rows."""
+    labels = selection.labels[selection.labels["left_out"].isna()]
+    items = study.items[["case", *SIDE_FIELDS]].reset_index(names="item")
+    cases = _row_hashes(study.cases[["prompt", "context", "reference"]])
+    item = _row_hashes(items.assign(input=cases[study.cases.index.get_indexer(pd.Index(items["case"]))]))
+    said = labels[["criterion", "rater", "level", "first_shown", "round"]].assign(
+        item=item[labels["position"].to_numpy()]
+    )
+    return hashlib.sha256(np.sort(_row_hashes(said)).astype("<u8").tobytes()).hexdigest()
+
+
+def _row_hashes(frame: pd.DataFrame) -> "np.ndarray[tuple[int], np.dtype[np.uint64]]":
+    return np.asarray(pd.util.hash_pandas_object(frame, index=False), dtype=np.uint64)
+
+
+def pseudonyms(study: Study) -> dict[str, str]:
+    """Numbered in an order that says nothing of the names or of who came first."""
+    names = {*study.labels.loc[study.labels["rater_kind"] == HUMAN, "rater"].unique()}
+    names |= {rater.name for rater in study.raters.values() if rater.kind == HUMAN}
+    shuffled = sorted(names, key=lambda name: hashlib.sha256(f"{study.seed}:{name}".encode()).digest())
+    return {name: f"Reviewer {number:0{len(str(len(names)))}}" for number, name in enumerate(shuffled, 1)}
+
+
+def renamed(selection: Selection, names: dict[str, str]) -> Selection:
+    labels = selection.labels
+    return Selection(labels.assign(rater=recode(labels["rater"], lambda n: names.get(n, n))), selection.out_of_scope)

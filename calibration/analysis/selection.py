@@ -1,0 +1,97 @@
+"""Selects the labels that count. Every figure starts here."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from calibration.analysis.held_out import ledger
+from calibration.rubric import NO_LABEL, plain
+from calibration.stats.agreement import FAILED
+from calibration.study import HELD_OUT, HUMAN, JUDGE, Rater, Reason, Study, label_keys, recode
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`labels` holds the latest label for each key, with four columns added or filled in:
+
+    - `left_out`: why it does not count, or NaN
+    - `level`: its position on the criterion's scale, or FAILED
+    - `position`: its item's position in the study
+    - `current`: false where the same rater labelled the item again in a later round
+
+    `out_of_scope` holds, for each judge that has any, a reason or NaN per item.
+    """
+
+    labels: pd.DataFrame
+    out_of_scope: dict[str, "pd.Series[str]"]
+
+
+def select_labels(study: Study) -> Selection:
+    labels = study.labels
+    ruling = labels["origin"] == "ruling"
+    keys = label_keys(labels).assign(ruling=ruling, **{name: labels[name] for name in ("version", "attempt", "probe")})
+    key = keys.drop(columns="round").groupby([n for n in keys if n != "round"], sort=False, dropna=False).ngroup()
+    latest = ~pd.DataFrame({"key": key, "round": labels["round"]}).duplicated(keep="last")
+    no_label = (labels["rater_kind"] == HUMAN) & recode(labels["label"], plain).isin(NO_LABEL)
+    labels, key = labels[latest & ~no_label], key[latest & ~no_label]
+
+    position = study.items.index.get_indexer(pd.Index(labels["item"]))
+    level = np.full(len(labels), FAILED)
+    for criterion in study.rubric.criteria:
+        mine = (labels["criterion"] == criterion.name).to_numpy()
+        codes, written = pd.factorize(labels["label"][mine])
+        named = [criterion.level(label) for label in written]
+        level[mine] = np.array([criterion.order.index(name) if name else FAILED for name in named], np.int64)[codes]
+    labels = labels.assign(position=position, level=level)
+
+    out_of_scope = {
+        rater.name: _out_of_scope(study, labels, rater)
+        for rater in study.raters.values()
+        if rater.tuned or rater.definition.get("examples")
+    }
+    left_out = _reasons(study, labels, out_of_scope)
+    last_round = (
+        labels["round"].where(left_out.isna() | (labels["rater_kind"] == JUDGE), -1).groupby(key).transform("max")
+    )
+    return Selection(labels.assign(left_out=left_out, current=labels["round"] >= last_round), out_of_scope)
+
+
+def _reasons(study: Study, labels: pd.DataFrame, out_of_scope: dict[str, "pd.Series[str]"]) -> "pd.Series[str]":
+    position = labels["position"].to_numpy()
+    excluded = [rater.name for rater in study.raters.values() if rater.excluded]
+    reasons = labels["left_out"]
+    rules: tuple[tuple[Any, Any], ...] = (
+        (labels["version"] != labels["criterion"].map(study.versions), Reason.EARLIER_VERSION),
+        (labels["origin"] == "ruling", Reason.RULING),
+        (labels["probe"].notna(), Reason.PROBE),
+        (labels["attempt"] > 1, Reason.REPEAT),
+        (labels["rater"].isin(excluded), Reason.EXCLUDED),
+        (study.items["left_out"].notna().to_numpy()[position], study.items["left_out"].array.take(position)),
+        (study.items["known_answer"].to_numpy()[position] & (labels["rater_kind"] == JUDGE), Reason.KNOWN_ANSWER),
+        *((labels["rater"] == judge, why.array.take(position)) for judge, why in out_of_scope.items()),
+        ((labels["level"] == FAILED) & (labels["rater_kind"] == HUMAN), Reason.EARLIER_VERSION),
+    )
+    for applies, reason in rules:
+        if applies.any():
+            reasons = reasons.mask(reasons.isna() & applies, pd.Series(reason, index=labels.index, dtype="str"))
+    return reasons
+
+
+def _out_of_scope(study: Study, labels: pd.DataFrame, judge: Rater) -> "pd.Series[str]":
+    case = study.items["case"]
+    reasons = pd.Series(index=case.index, dtype="str")
+    if judge.tuned:
+        held_out = case.map(study.cases["split"]) == HELD_OUT
+        if proof := ledger(study.held_out_uses).proofs.get(judge.name):
+            seen = labels[(labels["rater_kind"] == HUMAN) & (labels["round"] <= proof.after_round)]
+            reasons[~held_out] = Reason.TUNING_CASE
+            reasons[held_out & case.isin(case.iloc[seen["position"].unique()])] = Reason.USED_UP
+        else:
+            reasons[held_out] = Reason.HELD_BACK
+    # An example may have been written in a file, so it is known by its prompt as well as by its case.
+    examples = judge.definition.get("examples", [])
+    shown = case.isin([example["case"] for example in examples if example.get("case")])
+    shown |= case.map(study.cases["prompt"]).isin([example["prompt"] for example in examples])
+    return reasons.mask(shown, Reason.EXAMPLE)

@@ -1,0 +1,45 @@
+"""The agreement report, from its first screen to its provenance."""
+
+from calibration.analysis.findings import Findings
+from calibration.report import words
+from calibration.report.document import Block, Card, Heading, Heatmap, Intervals
+from calibration.report.sections import agreement, leaderboard, provenance, reviewers
+
+
+def titled(title: str, blocks: list[Block]) -> list[Block]:
+    return [Heading(title), *blocks] if blocks else []
+
+
+def simulated_notice(findings: Findings) -> list[Block]:
+    return [Card(words.SIMULATED, "")] if findings.study.simulated else []
+
+
+def opening(findings: Findings) -> list[Block]:
+    return [Heading(f"Judge agreement: {findings.study.name}", 1), *simulated_notice(findings)]
+
+
+def full_report(findings: Findings) -> list[Block]:
+    charts = [*agreement.charts(findings), *agreement.figures(findings), *agreement.by_round(findings)]
+    twos = [block for criterion in findings.outcomes for block in reviewers.each_two(findings, criterion, 10)]
+    return [
+        *opening(findings),
+        *agreement.verdicts(findings),
+        *titled("Judges against the reviewers", [*charts, *agreement.confusions(findings)]),
+        *titled("Reviewers against each other", [*reviewers.summary(findings), *twos]),
+        *titled("Leaderboard", leaderboard.leaderboards(findings)),
+        *provenance.method(findings),
+        *provenance.provenance(findings),
+    ]
+
+
+def summary_report(findings: Findings) -> list[Block]:
+    """What fits a terminal: the answers and the main tables."""
+    ratings: list[Block] = [b for b in leaderboard.leaderboards(findings) if not isinstance(b, Intervals | Heatmap)]
+    return [
+        *opening(findings),
+        *agreement.verdicts(findings),
+        *titled("Judges against the reviewers", [*agreement.figures(findings), *agreement.by_round(findings)]),
+        *titled("Reviewers against each other", reviewers.summary(findings)),
+        *titled("Leaderboard", ratings),
+        *provenance.provenance(findings),
+    ]

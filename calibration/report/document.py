@@ -1,0 +1,133 @@
+"""The blocks that pages and reports are made of. Every string in them is plain text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from calibration.stats.arrays import Interval
+
+NOTHING = "\N{EN DASH}"
+
+
+@dataclass(frozen=True)
+class Number:
+    """A figure as it is shown, with its value kept for spreadsheets."""
+
+    value: float | None
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Tag:
+    """A verdict, or another word that is shown in colour."""
+
+    text: str
+    tone: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Cell = str | Number | Tag
+
+
+def decimal(value: float | None, places: int = 2) -> Number:
+    return Number(value, NOTHING if value is None else f"{value:z.{places}f}")
+
+
+def whole(value: float | None) -> Number:
+    return Number(value, NOTHING if value is None else f"{value:z,.0f}")
+
+
+def percent(value: float | None) -> Number:
+    if value is not None and (0 < value < 0.005 or 0.995 <= value < 1):
+        return Number(value, "<1%" if value < 0.5 else ">99%")
+    return Number(value, NOTHING if value is None else f"{value:z.0%}")
+
+
+def beside(value: float | None, line: float) -> Number:
+    """With as many places as it takes not to look equal to the line that decides."""
+    if value is None or abs(value - line) < 1e-9:
+        return decimal(value)
+    return decimal(value, next((n for n in (2, 3, 4) if round(value, n) != round(line, n)), 5))
+
+
+def span(interval: Interval | None, places: int = 2) -> str:
+    return NOTHING if interval is None else f"{decimal(interval[0], places)} to {decimal(interval[1], places)}"
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 2
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    quiet: bool = False
+
+
+@dataclass(frozen=True)
+class Card:
+    """An answer in words. `tone` is a verdict, or "note"."""
+
+    title: str
+    body: str
+    tone: str = "note"
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    value: float
+    interval: Interval
+    text: str
+    tone: str = "note"
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """A chart of estimates with their intervals. Each of `lines` is a value and its name."""
+
+    bars: Sequence[Bar]
+    lines: Sequence[tuple[float, str]] = ()
+    covers: Sequence[float] = ()
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    """Each cell is a figure and its shade from 0 to 1."""
+
+    title: str
+    corner: str
+    row_names: Sequence[str]
+    column_names: Sequence[str]
+    cells: Sequence[Sequence[tuple[Number, float]]]
+
+    def as_table(self) -> Table:
+        rows: list[list[Cell]] = [
+            [name, *(figure for figure, _ in row)] for name, row in zip(self.row_names, self.cells, strict=True)
+        ]
+        return Table([self.corner, *self.column_names], rows)
+
+
+@dataclass(frozen=True)
+class Example:
+    """An item as it was rated. `inputs` and `responses` are titled texts; `remarks` are who, label and note."""
+
+    title: str
+    inputs: Sequence[tuple[str, str]]
+    responses: Sequence[tuple[str, str]]
+    remarks: Sequence[tuple[str, str, str]] = ()
+
+
+Block = Heading | Text | Card | Table | Intervals | Heatmap | Example

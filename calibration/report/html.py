@@ -1,0 +1,59 @@
+"""Blocks as HTML. The charts are plain elements, so they need no script, print sharply and follow the theme."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from calibration.display import STYLE, content_html
+from calibration.report.document import Block, Heading, Intervals
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"kind": lambda block: type(block).__name__, "axis": _axis, "content": content_html}
+    return environment
+
+
+def _axis(chart: Intervals) -> tuple[float, float, list[float]]:
+    """Round ends that cover everything in the chart, and the ticks between them."""
+    values = [*chart.covers, *(value for value, _ in chart.lines)]
+    values += [value for bar in chart.bars for value in (bar.value, *bar.interval)]
+    rough = max(max(values) - min(values), 1e-6) / 7
+    magnitude = 10 ** math.floor(math.log10(rough))
+    step = next(multiple * magnitude for multiple in (1, 2, 5, 10) if multiple * magnitude >= rough)
+    first, last = math.floor(min(values) / step + 1e-9), math.ceil(max(values) / step - 1e-9)
+    ticks = [round(number * step, 6) for number in range(first, max(last, first + 1) + 1)]
+    return ticks[0], ticks[-1], ticks
+
+
+def stylesheet() -> str:
+    return STYLE + (_TEMPLATES / "blocks.css").read_text(encoding="utf-8")
+
+
+def fragment(blocks: Sequence[Block], *, raw: bool = False) -> str:
+    """`raw` shows users' texts exactly as written, not formatted as Markdown."""
+    runs = [list(run) for _, run in groupby(blocks, key=type)]
+    return _environment().get_template("blocks.html").render(runs=runs, raw=raw)
+
+
+def page(blocks: Sequence[Block]) -> str:
+    """One file that opens offline."""
+    title = next((block.text for block in blocks if isinstance(block, Heading)), "calibration")
+    return (
+        _environment()
+        .get_template("page.html")
+        .render(title=title, style=stylesheet(), body=fragment(blocks, raw=True))
+    )

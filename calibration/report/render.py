@@ -1,0 +1,29 @@
+"""The files that a lead takes away: the report in each of its formats, and the study itself."""
+
+import json
+
+from calibration.analysis.findings import Findings
+from calibration.formats.export import Exported, exporter, table_rows
+from calibration.formats.toml_file import toml_text
+from calibration.report import contents
+from calibration.report.json_report import report_fields
+
+
+def report_file(findings: Findings, kind: str) -> bytes:
+    # Each format imports its own libraries, so that none waits for another's.
+    if kind == "json":
+        return json.dumps(report_fields(findings), indent=1, ensure_ascii=False, allow_nan=False).encode() + b"\n"
+    if kind == "text":
+        from calibration.report.text import terminal_text
+
+        return terminal_text(contents.summary_report(findings)).encode()
+    from calibration.report.html import page
+
+    return page(contents.full_report(findings)).encode()
+
+
+def export_files(findings: Findings, suffix: str) -> tuple[Exported, str | None]:
+    """The study's table, and its rubric unless it has none."""
+    study = findings.study
+    table = exporter(suffix)(table_rows(study, findings.selection.labels))
+    return table, toml_text(study.rubric) if study.rubric.criteria else None

@@ -1,0 +1,1 @@
+"""One module for each part of the report. The lead's pages show the same parts."""

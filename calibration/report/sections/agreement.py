@@ -1,0 +1,154 @@
+"""Each judge against the humans."""
+
+from collections.abc import Sequence
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.judges import JudgeFinding
+from calibration.report import words
+from calibration.report.document import (
+    Bar,
+    Block,
+    Card,
+    Cell,
+    Heading,
+    Heatmap,
+    Intervals,
+    Table,
+    Text,
+    beside,
+    decimal,
+    percent,
+    span,
+    whole,
+)
+from calibration.stats.verdict import WORST_FIRST
+from calibration.study import IMPORTED_ROUND
+
+_LARGEST_TABLE = 12
+
+
+def verdicts(findings: Findings, judges: Sequence[JudgeFinding] | None = None) -> list[Block]:
+    judges = findings.latest_judges() if judges is None else judges
+    if not judges:
+        return [Card("No judge has labelled this study yet.", "Import a judge's labels, or run one.")]
+    rubric = findings.study.rubric
+    ordered = sorted(judges, key=lambda found: WORST_FIRST.index(found.verdict))
+    cards: list[Block] = [words.verdict_card(found, rubric, findings.humans[found.criterion.name]) for found in ordered]
+    return cards + caveats(findings)
+
+
+def caveats(findings: Findings) -> list[Block]:
+    study, notes = findings.study, []
+    if study.rounds and (latest := study.rounds[-1]).done < latest.planned:
+        notes.append(
+            f"Round {latest.number} has {latest.done:,} of its {latest.planned:,} planned reviews. "
+            "Stopping as soon as a verdict looks good makes a lucky one likelier, so let it finish."
+        )
+    for name in sorted(study.inferred & findings.outcomes.keys()):
+        outcomes = findings.outcomes[name]
+        scale = f"The scale of {name} ({outcomes.criterion.scale_in_words})"
+        failed = any(found.agreement.failed for found in findings.judges if found.criterion.name == name)
+        if not outcomes.labelled.any():
+            notes.append(f"{scale} is provisional: it comes from the judges' labels alone. Confirm it in a rubric.")
+        elif failed and outcomes.criterion.scale in ("ordinal", "choice"):
+            notes.append(f"{scale} is inferred, and a judge's labels beyond it are failures. A rubric would set it.")
+    return [Text(note, quiet=True) for note in notes]
+
+
+def charts(findings: Findings) -> list[Block]:
+    rubric, blocks = findings.study.rubric, list[Block]()
+    for name, humans in findings.humans.items():
+        bars = [bar for found in findings.judges if found.criterion.name == name for bar in _bars(findings, found)]
+        theirs = humans.kappa if rubric.statistic == "kappa" else humans.alpha
+        lines = [(rubric.threshold, f"threshold {words.line(rubric.threshold)}")]
+        lines += [] if theirs is None else [(theirs, f"reviewers with each other {decimal(theirs)}")]
+        if bars:
+            blocks += [Heading(f"{rubric.statistic.title()} on {name}", 3), Intervals(bars, lines, covers=(0, 1))]
+    return blocks
+
+
+def _bars(findings: Findings, found: JudgeFinding) -> list[Bar]:
+    rubric, bars = findings.study.rubric, []
+    for check in filter(None, [found.overall, found.cut]):
+        estimate, interval = check.agreement.estimate(rubric.statistic), check.agreement.interval(rubric.statistic)
+        if estimate is not None and interval is not None:
+            label = found.judge + (f", pass at {found.criterion.pass_at}" if check.cut else "")
+            bars.append(Bar(label, estimate, interval, words.figure(check, rubric), found.verdict))
+    return bars
+
+
+def figures(findings: Findings) -> list[Block]:
+    columns = ["Judge", "Criterion", "Verdict", "Kappa", "95% interval", "Alpha", "Match", "Items", "Failed"]
+    threshold = findings.study.rubric.threshold
+    rows: list[list[Cell]] = [
+        [
+            found.judge,
+            found.criterion.name,
+            words.verdict_tag(found.verdict),
+            beside(found.agreement.kappa, threshold),
+            span(found.agreement.kappa_interval),
+            beside(found.agreement.alpha, threshold),
+            percent(found.agreement.match),
+            whole(found.agreement.items),
+            whole(found.agreement.failed),
+            whole(found.overall.not_judged),
+        ]
+        for found in findings.judges
+    ]
+    return [Table([*columns, "Not judged"], rows)] if rows else []
+
+
+def confusion(found: JudgeFinding) -> list[Block]:
+    result, levels = found.agreement, found.criterion.order
+    if not result.items or len(levels) > _LARGEST_TABLE:
+        return []
+    cells = [[(whole(cell), cell / result.table.max()) for cell in row] for row in result.table.tolist()]
+    return [Heatmap(f"{found.judge} on {found.criterion.name}", "judge ↓ reviewers →", levels, levels, cells)]
+
+
+CONFUSION_NOTE = Text(
+    "Each item weighs 1, shared among its reviewers' labels. Pairs are entered both ways round, and a failure is "
+    "spread like a guess.",
+    quiet=True,
+)
+
+
+def confusions(findings: Findings) -> list[Block]:
+    tables = [block for found in findings.latest_judges() for block in confusion(found)]
+    return [Heading("Confusion tables", 3), CONFUSION_NOTE, *tables] if tables else []
+
+
+def side_figures(found: JudgeFinding) -> list[Block]:
+    """Shown beside the verdict, never deciding it."""
+    result = found.agreement
+    named = [
+        (f"Kappa against the majority ({found.split_items:,} split items left out)", decimal(found.majority_kappa)),
+        (f"Kappa against the lead's rulings ({found.ruled_items:,} items)", decimal(found.ruling_kappa)),
+        ("Same answer in both orders", percent(found.order_consistency)),
+        ("Same answer when asked again", percent(found.self_consistency)),
+        ("Mean difference from the reviewers, in levels", decimal(result.mean_difference)),
+        ("Within one level of the reviewers", percent(result.within_one)),
+    ]
+    by_level = zip(found.criterion.order, map(percent, result.recall), map(percent, result.precision), strict=True)
+    tables = [
+        Table(["Figure", "Value"], [row for row in named if row[1].value is not None]),
+        Table(["Level", "Recall", "Precision"], list(by_level) if result.items else []),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def by_round(findings: Findings) -> list[Block]:
+    rows: list[list[Cell]] = [
+        [
+            found.judge,
+            found.criterion.name,
+            "imported" if check.round == IMPORTED_ROUND else str(check.round),
+            words.figure(check, findings.study.rubric),
+            whole(check.agreement.items),
+            whole(check.not_judged),
+        ]
+        for found in findings.latest_judges()
+        for check in found.rounds
+    ]
+    columns = ["Judge", "Criterion", "Round", findings.study.rubric.statistic.title(), "Items", "Not judged"]
+    return [Heading("Round by round", 3), Table(columns, rows)] if rows else []

@@ -1,0 +1,44 @@
+"""Where a study stands."""
+
+from calibration.analysis.findings import Findings
+from calibration.errors import counted
+from calibration.report import words
+from calibration.report.document import NOTHING, Block, Cell, Heading, Table, Text, percent, whole
+from calibration.study import systems_of
+
+
+def contents(findings: Findings) -> list[Block]:
+    totals, systems = findings.totals, len(systems_of(findings.study.items))
+    sizes = [counted(totals.cases, "case"), counted(systems, "named system"), counted(totals.items, "item")]
+    labels = f"{counted(totals.human_labels, 'label')} from {counted(totals.reviewers, 'reviewer')}"
+    return [Text(f"{', '.join(sizes)}. {labels} and {totals.judge_labels:,} from judges.")]
+
+
+def verdict_grid(findings: Findings) -> list[Block]:
+    """Which judge can be trusted for what, at a glance."""
+    found = {(one.judge, one.criterion.name): one.verdict for one in findings.latest_judges()}
+    judges, criteria = dict.fromkeys(j for j, _ in found), dict.fromkeys(c for _, c in found)
+    rows: list[list[Cell]] = [
+        [criterion, *(words.verdict_tag(found[j, criterion]) if (j, criterion) in found else NOTHING for j in judges)]
+        for criterion in criteria
+    ]
+    if len(judges) <= len(criteria):
+        return [Table(["Criterion", *judges], rows)] if rows else []
+    return [Table(["Judge", *criteria], [[judge, *(row[n] for row in rows)] for n, judge in enumerate(judges, 1)])]
+
+
+def rounds(findings: Findings) -> list[Block]:
+    rows: list[list[Cell]] = [
+        [
+            str(r.number),
+            r.opened_at[:10],
+            r.sampling["summary"],
+            whole(r.done),
+            whole(r.planned),
+            percent(r.done / r.planned),
+        ]
+        for r in reversed(findings.study.rounds)
+    ]
+    return (
+        [Heading("Rounds", 3), Table(["Round", "Opened", "Sample", "Reviews", "Planned", "Done"], rows)] if rows else []
+    )

@@ -1,0 +1,78 @@
+"""The method, and what the figures rest on."""
+
+from importlib.metadata import version
+
+from calibration.analysis.findings import Findings
+from calibration.errors import counted
+from calibration.report import words
+from calibration.report.document import Block, Heading, Table, Text, percent
+from calibration.stats.verdict import FEWEST_CASES, MOST_MISSING
+from calibration.study import IMPORTED_ROUND, JUDGE, digest
+
+
+def method(findings: Findings) -> list[Block]:
+    rubric = findings.study.rubric
+    threshold = words.line(rubric.threshold)
+    return [
+        Heading("Method"),
+        Text(
+            "Kappa is agreement beyond chance: 1 is perfect and 0 is what guessing achieves. Here it compares a judge "
+            "with one reviewer at a time, weighing each item the same, with quadratic weights on ordinal scales. Alpha "
+            "is Krippendorff's, from the same table. A judge's failure to answer counts as a guess, and a pair on "
+            "which its two orders contradict each other counts as a tie."
+        ),
+        Text(
+            "Intervals are 95%, from a Bayesian bootstrap over cases. A judge is below when its "
+            f"{rubric.statistic} is {threshold} or less. It is calibrated when its whole interval is above {threshold} "
+            f"and above what a rater that reads nothing would score, on at least {FEWEST_CASES} cases, with at most "
+            f"{percent(MOST_MISSING)} of items failed or not judged. Anything else is unproven."
+        ),
+    ]
+
+
+def facts(findings: Findings) -> list[tuple[str, str]]:
+    study, totals, people = findings.study, findings.totals, findings.people
+    voted = set(findings.selection.labels["rater"].unique())
+    rows = [
+        ("Data", f"{counted(totals.cases, 'case')}, {counted(totals.items, 'item')}"),
+        (
+            "Labels",
+            f"{totals.human_labels:,} from {counted(totals.reviewers, 'reviewer')}, "
+            f"{totals.judge_labels:,} from judges",
+        ),
+        ("Data hash", findings.data_hash),
+        ("Rubric hash", digest(study.rubric.model_dump())[:16]),
+    ]
+    for criterion in study.rubric.criteria:
+        origin = (
+            "inferred from the labels"
+            if criterion.name in study.inferred
+            else f"version {study.versions[criterion.name]}"
+        )
+        scale = f"Scale: {criterion.scale_in_words}, {origin}."
+        rows.append((f"Criterion {criterion.name}", f"{criterion.question} {scale}".strip()))
+    for judge in (study.rater(name, JUDGE) for name in findings.judge_names):
+        made = f"{judge.definition.get('model')}, fingerprint {judge.fingerprint[:16]}"
+        rows.append((f"Judge {judge.name}", made if judge.fingerprint else "Imported labels"))
+    if any((outcomes.votes_by_round["round"] == IMPORTED_ROUND).any() for outcomes in findings.outcomes.values()):
+        rows.append(("Imported human labels", "How their items were sampled, and whether review was blind, is unknown"))
+    for opened in study.rounds:
+        done = f"{opened.done:,} of {opened.planned:,} reviews done"
+        rows.append((f"Round {opened.number}", f"Opened {opened.opened_at[:10]}. {opened.sampling['summary']} {done}."))
+    for use in study.held_out_uses:
+        rows.append(("Held-out cases", f"{f'Used to prove {use.judge}' if use.judge else 'Opened'} on {use.at[:10]}"))
+    if study.raters:
+        with_access = sorted(name for name, rater in people.items() if rater.saw_results and name in voted)
+        rows.append(("Reviewers who had access to the results", ", ".join(with_access) or "None"))
+    if excluded := sorted(name for name, rater in people.items() if rater.excluded):
+        rows.append(("Reviewers excluded by the lead", ", ".join(excluded)))
+    left_out = [("Left out", f"{counted(number, 'label')}: {why}") for why, number in totals.left_out.items()]
+    left_out += [
+        ("Left out", f"{counted(n, 'item')}: {why}") for why, n in study.items["left_out"].value_counts().items()
+    ]
+    rows += left_out or [("Left out", "No stored label")]
+    return [*rows, *(("Reading", note) for note in study.notes), ("Made with", f"calibration {version('calibration')}")]
+
+
+def provenance(findings: Findings) -> list[Block]:
+    return [Heading("Provenance"), Table(["What", "Detail"], facts(findings))]

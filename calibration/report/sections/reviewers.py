@@ -1,0 +1,76 @@
+"""The humans against each other."""
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.reviewers import Reviewer
+from calibration.errors import counted
+from calibration.report import words
+from calibration.report.document import NOTHING, Block, Card, Cell, Heading, Table, Text, decimal, percent, whole
+from calibration.stats.humans import ceiling_needed
+
+_MOST_TWOS = 30
+
+
+def summary(findings: Findings) -> list[Block]:
+    rubric, blocks, alone = findings.study.rubric, list[Block](), []
+    for name, humans in findings.humans.items():
+        if not humans.items:
+            alone.append(name)
+            continue
+        items = f"{counted(humans.items, 'item')} with two or more reviewers"
+        if humans.kappa is None:
+            blocks.append(
+                Card(f"The reviewers gave one label throughout on {name}.", f"Kappa is undefined on {items}.")
+            )
+            continue
+        body = f"Kappa {decimal(humans.kappa)} and alpha {decimal(humans.alpha)} on {items}."
+        if words.humans_are_weak(humans, rubric):
+            advice = (
+                f"Under {decimal(ceiling_needed(rubric.threshold))}, no judge can reach "
+                f"{words.line(rubric.threshold)}: the rubric or the reviewers need work before the judge does."
+            )
+            blocks.append(Card(f"The reviewers disagree too much on {name}.", f"{body} {advice}", "below"))
+        else:
+            blocks.append(Card(f"The reviewers agree at {decimal(humans.kappa)} on {name}.", body))
+    if alone:
+        advice = "So their agreement with each other, which caps any judge's, is unknown. Give some items to two."
+        blocks.append(Card(f"No item has two reviewers on {', '.join(alone)}.", advice))
+    return blocks
+
+
+def each_two(findings: Findings, criterion: str, most: int | None = _MOST_TWOS) -> list[Block]:
+    twos = sorted(findings.two_reviewers[criterion], key=lambda two: -two.items)
+    rows: list[list[Cell]] = [[two.first, two.second, whole(two.items), decimal(two.kappa)] for two in twos[:most]]
+    if not rows:
+        return []
+    rest = Text(f"These are the {len(rows)} of {len(twos):,} that share the most items; the JSON report has all.", True)
+    table = Table(["Reviewer", "With", "Shared items", "Kappa"], rows)
+    return [Heading(f"Each two reviewers on {criterion}", 3), table, *[rest] * (len(rows) < len(twos))]
+
+
+def each_one(findings: Findings, criterion: str) -> list[Block]:
+    people, pairwise = findings.people, findings.outcomes[criterion].criterion.pairwise
+    judges = [found.judge for found in findings.latest_judges() if found.criterion.name == criterion]
+    reviewers = sorted(findings.reviewers[criterion], key=lambda reviewer: -reviewer.items)
+
+    def cells(one: Reviewer) -> dict[str, Cell]:
+        excluded = one.name in people and people[one.name].excluded
+        side: Cell = NOTHING
+        if one.first_side:
+            side = (
+                f"{percent(0.5 + one.first_side.value)}{' (more than chance explains)' * one.first_side.clear_of_zero}"
+            )
+        own: dict[str, Cell] = {
+            "Reviewer": one.name + " (excluded)" * excluded,
+            "Items": whole(one.items),
+            "Median seconds": whole(one.seconds),
+            "Kappa with the others": decimal(one.kappa_with_others),
+            "Shared items": whole(one.shared_items),
+            "Picks the left": side if pairwise else NOTHING,
+            "Known answers right": f"{one.known_right} of {one.known_answers}" if one.known_answers else NOTHING,
+        }
+        return own | {f"Kappa with {judge}": decimal(one.kappa_with_judges[judge]) for judge in judges}
+
+    rows = [cells(reviewer) for reviewer in reviewers]
+    columns = [name for name in (rows[0] if rows else ()) if any(str(row[name]) != NOTHING for row in rows)]
+    table = Table(columns, [[row[name] for name in columns] for row in rows])
+    return [Heading(f"Each reviewer on {criterion}", 3), table] if rows else []

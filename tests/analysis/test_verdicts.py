@@ -1,0 +1,106 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import calibration
+from calibration.rubric import Criterion
+from tests.support.studies import findings_of, labels, rubric_of
+
+HALVES = ["pass", "fail"] * 100
+
+
+def only_judge(*contents, **options):
+    [found] = findings_of(*contents, **options).judges
+    return found
+
+
+def test_a_judge_that_agrees_on_enough_cases_is_calibrated():
+    assert only_judge(labels("ann", HALVES) + labels("judge", HALVES)).verdict == "calibrated"
+
+
+def test_many_agreeing_humans_do_not_lift_a_poor_judge():
+    humans = [row for number in range(10) for row in labels(f"person {number}", HALVES)]
+    found = only_judge(humans + labels("judge", ["pass"] * 100 + HALVES[100:]))
+    assert (found.agreement.kappa, found.verdict) == (pytest.approx(0.5), "below")
+
+
+def test_a_blank_is_a_failure_and_an_absent_row_is_not_judged():
+    found = only_judge(labels("ann", HALVES) + labels("judge", ["", "maybe", *HALVES[2:190]]))
+    assert (found.agreement.items, found.agreement.failed, found.overall.not_judged) == (190, 2, 10)
+    assert found.verdict == "unproven"
+
+
+def test_a_judge_that_always_picks_the_first_shown_ties_everything():
+    judge = labels("judge", ["a"] * 60, first_shown="a") + labels("judge", ["b"] * 60, first_shown="b")
+    found = only_judge(labels("ann", ["a", "b"] * 30) + judge)
+    assert (found.order_consistency, found.agreement.kappa, found.verdict) == (0, pytest.approx(0), "below")
+
+
+def test_a_pair_fails_when_either_order_does():
+    judge = labels("judge", ["a", "b"], first_shown="a") + labels("judge", ["a", ""], first_shown="b")
+    found = only_judge(labels("ann", ["a", "b"]) + judge)
+    assert (found.agreement.failed, found.order_consistency) == (1, 1)
+
+
+def test_listing_the_winner_first_raises_the_bar():
+    found = only_judge(labels("ann", ["a"] * 480 + ["b"] * 20) + labels("judge", ["a"] * 500))
+    assert found.agreement.kappa == found.overall.bar == pytest.approx(0.92)
+    assert (found.verdict, found.deciding.decision.cause) == ("unproven", "easy")
+
+
+def test_a_judge_that_only_knows_the_stronger_system_is_unproven():
+    stronger = ["a", "b"] * 250
+    systems = [{"item": n, "system_a": "xy"[n % 2], "system_b": "yx"[n % 2]} for n in range(500)]
+    judge = labels("judge", stronger, first_shown="a") + labels("judge", stronger, first_shown="b")
+    found = only_judge(systems, labels("ann", ["b", "a"] * 10 + stronger[20:]) + judge)
+    assert (found.verdict, found.deciding.decision.cause) == ("unproven", "easy")
+
+
+def test_the_pass_mark_gets_a_verdict_of_its_own_and_the_worse_stands():
+    scale = Criterion(name="overall", scale="ordinal", levels=list("12345"), pass_at=4)
+    human = [1, 2, 3, 4, 5] * 60
+    rows = labels("ann", human) + labels("judge", [4 if level == 3 else level for level in human])
+    found = only_judge(rows, rubric=rubric_of(scale))
+    assert (found.overall.decision.verdict, found.verdict, found.deciding.cut) == ("calibrated", "below", True)
+
+
+def test_an_inferred_scale_stretches_one_step_for_a_judge_and_no_further():
+    found = only_judge(labels("ann", [2, 3, 4, 4]) + labels("judge", [1, 3, 5, 99]))
+    assert (found.criterion.order, found.agreement.failed) == (("1", "2", "3", "4", "5"), 1)
+
+
+def test_a_study_can_decide_on_alpha():
+    human = ["pass"] * 100 + ["fail"] * 100
+    rows = labels("ann", human) + labels("judge", ["pass"] * 160 + ["fail"] * 40)
+    scale = Criterion(name="overall", scale="pass_fail")
+    causes = [only_judge(rows, rubric=rubric_of(scale, threshold=0.37, statistic=s)) for s in ("kappa", "alpha")]
+    assert [found.verdict for found in causes] == ["unproven", "below"]
+
+
+def test_criteria_are_never_pooled():
+    rows = [
+        row
+        for criterion, judged in (("safe", HALVES), ("kind", HALVES[::-1]))
+        for row in labels("ann", HALVES, criterion=criterion) + labels("judge", judged, criterion=criterion)
+    ]
+    assert {found.criterion.name: found.verdict for found in findings_of(rows).judges} == {
+        "safe": "calibrated",
+        "kind": "below",
+    }
+
+
+def test_a_notebook_gets_findings_from_a_data_frame():
+    findings = calibration.analyse(pd.DataFrame({"human": [1.0, 0.0, None] * 30, "judge": [True, False, True] * 30}))
+    [judge] = calibration.as_dict(findings)["judges"]
+    assert (judge["items"], judge["kappa"], judge["verdict"]) == (60, 1, "calibrated")
+
+
+def test_the_notebook_api_loads_neither_streamlit_nor_anthropic():
+    code = (
+        "import sys, pandas, calibration;"
+        "calibration.as_dict(calibration.analyse(pandas.DataFrame({'human': ['a', 'b'], 'judge': ['a', 'b']})));"
+        "print({'streamlit', 'anthropic'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
