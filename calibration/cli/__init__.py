@@ -1,0 +1,49 @@
+"""The `calibration` command. Each command imports what it needs when it runs, so that --help is instant."""
+
+import sqlite3
+import sys
+from typing import Any
+
+import click
+
+from calibration.cli import data, results, server
+from calibration.cli.shared import say
+from calibration.errors import InputError, database_trouble
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            say(f"Error: {error}")
+        except sqlite3.DatabaseError as error:
+            say(f"Error: {database_trouble(error)}")
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            say(f"Error: {error.filename or 'A file'}: {error.strerror}.")
+        except (KeyboardInterrupt, click.Abort):
+            # Click's own exit code, 1, would read as a verdict.
+            say("Stopped.")
+            sys.exit(130)
+        sys.exit(2)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="calibration")
+def main() -> None:
+    """Find out whether your LLM judge agrees with your experts."""
+
+
+for command in (
+    server.demo,
+    server.serve,
+    server.link,
+    server.backup,
+    data.import_,
+    data.export,
+    results.report,
+    results.check,
+):
+    main.add_command(command)

@@ -1,0 +1,65 @@
+"""import and export."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+from calibration.cli.shared import FILE, database_option, deliver, reading_of, reading_options, say, study_option
+from calibration.errors import InputError
+
+
+@click.command("import")
+@click.argument("files", nargs=-1, required=True, type=FILE)
+@study_option
+@database_option
+@click.option(
+    "--old-labels",
+    type=click.Choice(["keep", "restore"]),
+    help="For labels that the study has since replaced: keep the newer ones, or restore the file's.",
+)
+@reading_options
+def import_(
+    files: tuple[Path, ...], study: str, db: Path, old_labels: Literal["keep", "restore"] | None, **options: Any
+) -> None:
+    """Add responses and labels to a study, making it if need be."""
+    from calibration.formats.reading import Source
+    from calibration.formats.table import read_table
+    from calibration.store.database import check_sound, connect
+    from calibration.store.importing import import_table
+
+    try:
+        reading, sources = reading_of(options), [Source.at(file) for file in files]
+        check_sound(db)
+        with connect(db, create=True) as database:
+            account = import_table(
+                database,
+                study,
+                lambda known: read_table(sources, reading, known),
+                rubric=reading.rubric,
+                old_labels=old_labels,
+            )
+    except InputError as error:
+        raise InputError(f"{error} Nothing was imported.") from error
+    say(*account.lines())
+
+
+@click.command()
+@study_option
+@click.option("-o", "--output", required=True, type=FILE, help="Ends in .jsonl, .csv, .tsv, .xlsx, .json or .parquet.")
+@database_option
+def export(study: str, output: Path, db: Path) -> None:
+    """Write a study in the table format, with its rubric beside it."""
+    from calibration.analysis.findings import Findings
+    from calibration.report.render import export_files
+    from calibration.store.database import connect
+    from calibration.store.loading import load_study
+    from calibration.store.studies import study_named
+
+    with connect(db) as database:
+        findings = Findings(load_study(database, study_named(database, study).id))
+    table, rubric = export_files(findings, output.suffix)
+    deliver(table.data, output)
+    if rubric:
+        deliver(rubric.encode(), output.with_suffix(".rubric.toml"))
+    say(*table.notes)

@@ -1,0 +1,95 @@
+"""report and check."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from calibration.cli.shared import FILE, database_option, deliver, reading_of, reading_options, say
+
+if TYPE_CHECKING:
+    from calibration.study import Study
+
+_FORMATS = ("text", "json", "html")
+_files = click.argument("files", nargs=-1, type=FILE)
+_study = click.option("--study", metavar="NAME", help="A study in the database, in place of files.")
+
+
+def _load(files: tuple[Path, ...], name: str | None, db: Path, options: dict[str, Any]) -> "Study":
+    if bool(files) == bool(name):
+        raise click.UsageError("Give either files or --study NAME.")
+    if name:
+        from calibration.store.database import connect
+        from calibration.store.loading import load_study
+        from calibration.store.studies import study_named
+
+        if any(value not in (None, ()) for value in options.values()):
+            raise click.UsageError("Options for reading files do not apply to --study. Pass them to import.")
+        with connect(db) as database:
+            return load_study(database, study_named(database, name).id)
+
+    from calibration.formats.reading import Source
+    from calibration.formats.table import read_table
+
+    table = read_table([Source.at(file) for file in files], reading_of(options))
+    notes = table.account.remarks()
+    say(*notes)
+    return replace(table.study, notes=notes)
+
+
+@click.command()
+@_files
+@_study
+@click.option("--format", "kind", type=click.Choice(_FORMATS), help="Else the output's extension, else text.")
+@click.option("-o", "--output", type=FILE, help="Else standard output.")
+@click.option("--names", is_flag=True, help="Show reviewers' names in place of pseudonyms.")
+@database_option
+@reading_options
+def report(
+    files: tuple[Path, ...],
+    study: str | None,
+    kind: str | None,
+    output: Path | None,
+    names: bool,
+    db: Path,
+    **options: Any,
+) -> None:
+    """Report each judge's agreement with the humans, and the ratings."""
+    from calibration.analysis.findings import Findings
+    from calibration.report.render import report_file
+
+    extension = output.suffix.lower().lstrip(".") if output else ""
+    kind = kind or (extension if extension in _FORMATS else "text")
+    if output in files:
+        raise click.UsageError("The output would overwrite one of the files being read.")
+    deliver(report_file(Findings(_load(files, study, db, options), pseudonyms=not names), kind), output)
+
+
+@click.command()
+@_files
+@_study
+@click.option("--judge", metavar="NAME", help="Only this judge or version; else each judge's latest version.")
+@click.option(
+    "--threshold", type=click.FloatRange(0, 1, min_open=True, max_open=True), help="Else the study's, or 0.8."
+)
+@database_option
+@reading_options
+def check(
+    files: tuple[Path, ...], study: str | None, judge: str | None, threshold: float | None, db: Path, **options: Any
+) -> None:
+    """Exit 0 if every judge is calibrated, 1 if one is below, else 3."""
+    from calibration.analysis.findings import Findings
+    from calibration.report.contents import simulated_notice
+    from calibration.report.sections.agreement import verdicts
+    from calibration.report.text import terminal_text
+
+    loaded = _load(files, study, db, options)
+    if threshold:
+        loaded = replace(loaded, rubric=loaded.rubric.model_copy(update={"threshold": threshold}))
+    findings = Findings(loaded)
+    judges = findings.latest_judges(judge)
+    deliver(terminal_text([*simulated_notice(findings), *verdicts(findings, judges)]).encode(), None)
+    found = {finding.verdict for finding in judges}
+    sys.exit(1 if "below" in found else 0 if found == {"calibrated"} else 3)

@@ -1,0 +1,89 @@
+"""The demo study: invented cases, with reviewers and judges simulated as noisy copies of known scores."""
+
+import random
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+from calibration.formats.layout import guess_layouts
+from calibration.formats.reading import Reading, Source
+from calibration.formats.records import grid_of_records
+from calibration.formats.table import assemble
+from calibration.formats.toml_file import read_rubric
+from calibration.paths import DATA
+from calibration.review.sampling import Plan, draw
+from calibration.rubric import Criterion
+from calibration.store.database import Database
+from calibration.store.importing import import_table
+from calibration.store.rounds import current_round, open_round
+from calibration.store.studies import all_studies, study_named
+from calibration.study import HUMAN, JUDGE
+
+NAME = "Demo: customer support (simulated)"
+_LEFT_TO_REVIEW = 8
+
+
+@dataclass(frozen=True)
+class _Simulated:
+    """`slips` is how often it is off by a level. `swayed` is how often it gives way to length instead."""
+
+    name: str
+    kind: str
+    slips: float
+    swayed: float = 0.0
+
+
+_RATERS = (
+    *(_Simulated(f"simulated reviewer {number}", HUMAN, 0.02) for number in (1, 2, 3)),
+    _Simulated("simulated careful judge", JUDGE, 0.005),
+    _Simulated("simulated borderline judge", JUDGE, 0.06),
+    _Simulated("simulated hasty judge", JUDGE, 0.15, swayed=0.6),
+)
+
+
+def load_demo(db: Database) -> None:
+    """Does nothing when the demo is already there."""
+    study = next((study for study in all_studies(db) if study.simulated), None)
+    if study is None:
+        reading = Reading(rubric=(rubric := read_rubric(Source.at(DATA / "demo" / "rubric.toml"))))
+        grids = [grid_of_records("demo", enumerate(_rows(rubric.criteria)), "row")]
+        layouts = guess_layouts(grids, reading)
+        import_table(db, NAME, lambda known: assemble(grids, layouts, reading, known), rubric=rubric, simulated=True)
+        study = study_named(db, NAME)
+    if current_round(db, study.id) is None:
+        open_round(db, study.id, lambda loaded: draw(loaded, Plan(_LEFT_TO_REVIEW, reviewers=2, among="all")))
+
+
+def _rows(criteria: tuple[Criterion, ...]) -> Iterator[dict[str, Any]]:
+    preference, accuracy, tone = criteria
+    rng = random.Random(1)
+    for case in tomllib.loads((DATA / "demo" / "cases.toml").read_text(encoding="utf-8"))["cases"]:
+        given = {"case": case["id"], **{name: case[name] for name in ("category", "prompt", "context")}}
+        replies = case["replies"]
+        for system, reply in replies.items():
+            item = given | {"system": system, "response": reply["text"]}
+            lenient = len(reply["text"]) > 150
+            yield from _labels(rng, item, accuracy, reply["accuracy"] - 1, 2 if lenient else None)
+            yield from _labels(rng, item, tone, int(reply["tone"] == "pass"), 1 if lenient else None)
+        for two in combinations(replies, 2):
+            first, second = rng.sample(two, 2)
+            a, b = replies[first], replies[second]
+            item = given | {"system_a": first, "response_a": a["text"], "system_b": second, "response_b": b["text"]}
+            merit_a, merit_b = ((reply["accuracy"], reply["tone"] == "pass") for reply in (a, b))
+            truth = 1 + (merit_b > merit_a) - (merit_a > merit_b)
+            yield from _labels(rng, item, preference, truth, 0 if len(a["text"]) > len(b["text"]) else 2)
+
+
+def _labels(
+    rng: random.Random, item: dict[str, Any], criterion: Criterion, truth: int, by_length: int | None
+) -> Iterator[dict[str, Any]]:
+    for rater in _RATERS:
+        level, note = truth, None
+        if rng.random() < rater.swayed and by_length is not None:
+            level, note = by_length, "Simulated: the longer text looked more thorough."
+        elif rng.random() < rater.slips:
+            level = rng.choice([near for near in (truth - 1, truth + 1) if 0 <= near < len(criterion.order)])
+        said = {"criterion": criterion.name, "label": criterion.order[level], "note": note}
+        yield item | said | {"rater": rater.name, "rater_kind": rater.kind}

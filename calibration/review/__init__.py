@@ -1,0 +1,1 @@
+"""What reviewers are shown: the sample, the queue and the blinding."""

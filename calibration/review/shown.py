@@ -1,0 +1,51 @@
+"""An item as a rater meets it: masked, in its order, and with nothing that tells which system wrote what."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from calibration.review.blinding import Masker, masker_for
+from calibration.study import CASE_FIELDS, Study, plain_rows, systems_of
+
+
+@dataclass(frozen=True)
+class Texts:
+    prompt: str | None
+    context: str | None
+    reference: str | None
+    extra: str | None
+    response_a: str
+    response_b: str | None
+
+
+@dataclass(frozen=True)
+class Shown:
+    """`inputs` are titled texts. `requirements` says what each criterion asks of this case in particular."""
+
+    inputs: list[tuple[str, str]]
+    responses: list[str]
+    requirements: dict[str, str]
+
+
+def shown(texts: Texts, masker: Masker, first_shown: str | None) -> Shown:
+    responses = [texts.response_a] if texts.response_b is None else [texts.response_a, texts.response_b]
+    blinded = masker.blind(texts.prompt, texts.context, responses[::-1] if first_shown == "b" else responses)
+    inputs = [("Prompt", blinded.prompt), ("Context", texts.context), ("Reference answer", texts.reference)]
+    return Shown([(title, text) for title, text in inputs if text], blinded.responses, _requirements(texts.extra))
+
+
+def _requirements(extra: str | None) -> dict[str, str]:
+    try:
+        return {str(name): str(text) for name, text in json.loads(extra or "{}").get("rubric", {}).items()}
+    except (ValueError, AttributeError, RecursionError):
+        return {}
+
+
+def study_masker(study: Study) -> Masker:
+    return masker_for(systems_of(study.items), study.masks)
+
+
+def texts_of(study: Study, items: Any) -> list[Texts]:
+    """The texts of the items with these ids."""
+    joined = study.items.loc[items].join(study.cases[CASE_FIELDS], on="case")
+    return [Texts(*row) for row in plain_rows(joined[list(Texts.__annotations__)])]

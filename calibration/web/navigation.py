@@ -1,0 +1,58 @@
+"""The lead's menu."""
+
+import streamlit as st
+
+from calibration.report.html import stylesheet
+from calibration.store.studies import all_studies
+from calibration.web.page import choose_study, chosen_study, current_lead, database, page_file, problems_shown
+
+MENU = {
+    "Study": [
+        ("overview", "Overview", "home"),
+        ("team", "Team", "group"),
+    ],
+    "Results": [
+        ("verdicts", "Calibration", "verified"),
+        ("reviewers", "Reviewers", "how_to_reg"),
+        ("leaderboard", "Leaderboard", "leaderboard"),
+        ("downloads", "Downloads", "download"),
+    ],
+}
+_PAGE_STYLE = '[data-testid="stMainBlockContainer"] { max-width: 78rem; padding-top: 3.5rem; }'
+
+
+def lead_app() -> None:
+    st.set_page_config(layout="wide", page_icon="🎯")
+    current_lead()
+    st.html(f"<style>{stylesheet()}{_PAGE_STYLE}</style>")
+    pages = {
+        section: [st.Page(page_file(name), title=title, icon=f":material/{icon}:") for name, title, icon in entries]
+        for section, entries in MENU.items()
+    }
+    page = st.navigation(pages, position="hidden")
+    with st.sidebar:
+        _study_chooser()
+        for section, entries in pages.items():
+            with st.container(gap="xsmall"):
+                st.caption(section)
+                for entry in entries:
+                    st.page_link(entry, width="stretch")
+    with problems_shown():
+        page.run()
+
+
+def _study_chooser() -> None:
+    if (study := chosen_study()) is None:
+        return
+    with database() as db:
+        names = {other.id: other.name for other in all_studies(db)}
+    choose_study(study.id)
+    st.query_params["study"] = str(study.id)
+    st.session_state["chooser"] = study.id
+    st.selectbox(
+        "Study",
+        list(names),
+        format_func=names.__getitem__,
+        key="chooser",
+        on_change=lambda: choose_study(st.session_state["chooser"]),
+    )

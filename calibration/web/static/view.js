@@ -1,0 +1,97 @@
+// Draws the screen. Only the server's sanitised views of a text are ever set as HTML; all else is set as text.
+
+export const $ = (id) => document.getElementById(id);
+
+const NAMES = {
+  pairwise: { left: "A is better", tie: "Tie", right: "B is better" },
+  pass_fail: { pass: "Pass", fail: "Fail" },
+};
+const KEYS = { pairwise: { left: "a", tie: "t", right: "b" }, pass_fail: { pass: "p", fail: "f" } };
+// None of these is the key of another action.
+const SPARE_KEYS = "1234567890abcdefhijlmopqtuvwy";
+const folded = new Set();
+
+function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+export function nameOf(criterion, value) {
+  return NAMES[criterion.scale]?.[value] ?? value;
+}
+
+export function keyOf(criterion, index) {
+  const { value } = criterion.options[index];
+  const byDigit = criterion.options.every((option) => /^\d$/.test(option.value));
+  return KEYS[criterion.scale]?.[value] ?? (byDigit ? value : SPARE_KEYS[index]);
+}
+
+export function drawItem(item, raw) {
+  const content = (text) => element("div", { className: "content", innerHTML: raw ? text.raw : text.formatted });
+  const inputs = item.inputs.map((input) => {
+    const panel = element("details", { className: "panel", open: !folded.has(input.title) });
+    panel.append(element("summary", {}, input.title), content(input));
+    panel.ontoggle = () => folded[panel.open ? "delete" : "add"](input.title);
+    return panel;
+  });
+  const responses = item.responses.map((response, index) => {
+    const title = item.responses.length > 1 ? `Response ${"AB"[index]}` : "Response";
+    return element("section", { className: "panel", ariaLabel: title }, element("h2", {}, title), content(response));
+  });
+  $("inputs").replaceChildren(...inputs);
+  $("responses").replaceChildren(...responses);
+  $("item").dataset.claim = item.claim;
+  $("title").textContent = item.responses.length > 1 ? "Compare two responses" : "Rate a response";
+}
+
+export function drawQuestion(item, step, { onAnswer, onStep }) {
+  const criterion = item.criteria[step];
+  const chosen = item.answers[criterion.id];
+  const steps = item.criteria.map((other, index) => {
+    const answer = item.answers[other.id];
+    const text = answer === undefined ? other.name : `${other.name}: ${nameOf(other, answer)}`;
+    return element("button", { ariaCurrent: index === step ? "step" : null, onclick: () => onStep(index) }, text);
+  });
+  const options = criterion.options.map(({ value, description }, index) => {
+    const key = keyOf(criterion, index)?.toUpperCase();
+    const button = element("button", { ariaPressed: String(value === chosen), ariaKeyShortcuts: key ?? null });
+    const name = nameOf(criterion, value);
+    if (key && key !== name) button.append(element("kbd", { ariaHidden: "true" }, key), " ");
+    button.append(element("span", { className: key === name ? "own-key" : "" }, name), element("small", { dir: "auto" }, description));
+    button.onclick = (event) => onAnswer(value, event);
+    return button;
+  });
+  $("steps").replaceChildren(...(steps.length > 1 ? steps : []));
+  $("question").textContent = criterion.question;
+  $("options").replaceChildren(...options);
+  $("inapplicable").ariaPressed = String(chosen === "n/a");
+}
+
+export function drawEnd(title, text) {
+  const [heading, paragraph] = $("end").children;
+  if (heading.textContent !== title || $("end").hidden) announce(`${title} ${text}`);
+  heading.textContent = title;
+  paragraph.textContent = text;
+}
+
+export function showItem(visible) {
+  for (const id of ["item", "asking", "write", "inapplicable", "skip", "flag"]) $(id).hidden = !visible;
+  $("end").hidden = visible;
+}
+
+export function drawStatus({ done, left, unsaved, trouble }) {
+  $("count").textContent = left ? `${done} done, up to ${left} to go` : `${done} done`;
+  Object.assign($("bar"), { max: Math.max(done + left, 1), value: done });
+  const state = !unsaved ? "Saved" : trouble ? `${unsaved} unsaved` : "Saving";
+  if ($("saved").textContent !== state) $("saved").textContent = state;
+  $("saved").classList.toggle("safe", !unsaved);
+  // Announcing every routine save would talk over the next item.
+  $("saved").ariaLive = trouble ? "polite" : "off";
+  if ($("trouble").textContent !== trouble) $("trouble").textContent = trouble;
+  $("trouble").hidden = !trouble;
+}
+
+export function announce(text) {
+  $("announcer").textContent = text;
+}

@@ -1,0 +1,87 @@
+"""Runs the lead's heavy work in other processes. In the server's own, it would hold up every vote."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import loky
+
+from calibration.analysis.findings import Findings
+from calibration.errors import InputError
+from calibration.store.database import Database, connect, default_path
+from calibration.store.loading import load_study
+from calibration.store.studies import study_by_id
+
+Result = TypeVar("Result")
+_pools: dict[str, Any] = {}
+_starting = threading.Lock()
+_loaded: dict[int, tuple[int, Findings]] = {}
+
+
+def ask(study_id: int, question: Callable[[Findings], Result]) -> Result:
+    """Puts a question to the study's findings as they are now. They are kept until the study changes."""
+    answer: Result = _result("questions", _answer, default_path(), study_id, question)
+    return answer
+
+
+def run(job: Callable[[Database], Result]) -> Result:
+    """For long writes, which get a process of their own so that pages stay quick meanwhile."""
+    result: Result = _result("jobs", _run, default_path(), job)
+    return result
+
+
+def warm_up() -> None:
+    _pool("questions").submit(_import_libraries)
+
+
+def stop() -> None:
+    while _pools:
+        _pools.popitem()[1].shutdown(kill_workers=True)
+
+
+def _pool(name: str) -> Any:
+    with _starting:
+        if name not in _pools:
+            _pools[name] = loky.ProcessPoolExecutor(1, initializer=_settle_in, initargs=(os.getpid(), name))
+        return _pools[name]
+
+
+def _result(name: str, *call: Any) -> Any:
+    try:
+        return _pool(name).submit(*call).result()
+    except loky.BrokenProcessPool as error:
+        _pools.pop(name, None)
+        raise InputError("The work was cut off, perhaps for lack of memory. Nothing was lost; try again.") from error
+
+
+def _settle_in(server: int, name: str) -> None:
+    def leave_with_the_server() -> None:
+        while os.getppid() == server:
+            time.sleep(0.5)
+        os._exit(0)
+
+    threading.Thread(target=leave_with_the_server, daemon=True).start()
+    # Jobs keep their priority: they take the write lock, which votes wait for.
+    if name == "questions" and hasattr(os, "nice"):
+        os.nice(10)
+
+
+def _import_libraries() -> None:
+    import sklearn.metrics  # noqa: F401
+
+
+def _answer(path: Path, study_id: int, question: Callable[[Findings], Result]) -> Result:
+    with connect(path) as db:
+        revision = study_by_id(db, study_id).revision
+        if study_id not in _loaded or _loaded[study_id][0] != revision:
+            _loaded.clear()
+            _loaded[study_id] = revision, Findings(load_study(db, study_id))
+    return question(_loaded[study_id][1])
+
+
+def _run(path: Path, job: Callable[[Database], Result]) -> Result:
+    with connect(path) as db:
+        return job(db)

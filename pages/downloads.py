@@ -1,0 +1,38 @@
+"""The report, and the study's own data."""
+
+from functools import partial
+
+import streamlit as st
+
+from calibration.analysis.findings import Findings
+from calibration.report.document import Text
+from calibration.report.render import export_files, report_file
+from calibration.web import worker
+from calibration.web.page import download, problems_shown, show, study_page
+
+study = study_page("Downloads")
+
+st.subheader("The agreement report", anchor=False)
+st.caption("For someone who will never open the app. The HTML file opens offline and prints to PDF.")
+names = st.toggle("Show reviewers' names in place of pseudonyms")
+
+
+def report(kind: str) -> bytes:
+    return worker.ask(study.id, lambda findings: report_file(Findings(findings.study, pseudonyms=not names), kind))
+
+
+with st.container(horizontal=True):
+    for kind, title in {"html": "HTML report", "json": "JSON"}.items():
+        download(title, partial(report, kind), study, f"report.{kind}", primary=kind == "html")
+
+st.subheader("The data", anchor=False)
+st.caption("Every item and label in the table format, with reviewers' names. JSON Lines keeps every text exactly.")
+suffix = st.selectbox("Kind of file", [".jsonl", ".csv", ".xlsx", ".parquet"], width=200)
+if st.button("Prepare the export"):
+    with problems_shown():
+        table, rubric = worker.ask(study.id, lambda findings: export_files(findings, suffix))
+        show([Text(note) for note in table.notes])
+        with st.container(horizontal=True):
+            download("Items and labels", table.data, study, f"labels{suffix}")
+            if rubric:
+                download("Rubric", rubric, study, "rubric.toml")

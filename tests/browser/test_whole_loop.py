@@ -1,0 +1,70 @@
+import json
+
+from playwright.sync_api import expect
+
+from calibration.formats.toml_file import toml_text
+from calibration.web.navigation import MENU
+from tests.support.browser import claim_in_view, click, downloaded, fill, go, press, settled
+from tests.support.commands import run, written
+from tests.support.studies import BETTER, add, labels, pairs, rubric_of
+
+
+def test_from_import_through_two_reviewers_to_a_flagged_judge_and_a_report(served, shared_server, new_page, tmp_path):
+    (tmp_path / "rubric.toml").write_text(toml_text(rubric_of(BETTER)))
+    files = written(tmp_path / "items.jsonl", pairs(6)), written(tmp_path / "j.jsonl", labels("lazy-judge", "aaaaaa"))
+    run("import", *files, "--study", "s", "--rubric", tmp_path / "rubric.toml", "--db", shared_server.db)
+
+    lead = new_page(shared_server.lead_link)
+    lead.get_by_role("button", name="Open for review", exact=True).click()
+    expect(lead.get_by_text("Round 1 is open.")).to_be_visible()
+    go(lead, "Team")
+    fill(lead, "Names of the reviewers to invite, one on each line", "Ann\nBo")
+    click(lead, "Create reviewer links")
+    links = lead.get_by_test_id("stCode").locator("code")
+    expect(links).to_have_count(2)
+    for link in links.all_inner_texts():
+        reviewer = new_page(link)
+        for _ in range(6):
+            claim_in_view(reviewer)
+            press(reviewer, "a" if "good" in reviewer.get_by_role("region", name="Response A").inner_text() else "b")
+        expect(reviewer.get_by_role("heading", name="all done")).to_be_visible()
+
+    go(lead, "Calibration")
+    expect(lead.get_by_text("lazy-judge is below 0.80 on better.")).to_be_visible()
+    go(lead, "Reviewers")
+    expect(lead.get_by_text("The reviewers agree at 1.00 on better.")).to_be_visible()
+    go(lead, "Leaderboard")
+    expect(lead.get_by_text("orchid-v2 leads on better.")).to_be_visible()
+    go(lead, "Downloads")
+    [judge] = json.loads(downloaded(lead, "JSON"))["judges"]
+    assert (judge["items"], judge["kappa"], judge["verdict"]) == (6, 0, "below")
+
+    (tmp_path / "report.html").write_bytes(downloaded(lead, "HTML report"))
+    reader, requested = new_page(offline=True), []
+    reader.on("request", lambda request: requested.append(request.url))
+    reader.goto((tmp_path / "report.html").as_uri())
+    expect(reader.get_by_text("lazy-judge is below 0.80 on better.")).to_be_visible()
+    expect(reader.locator(".intervals").first).to_be_visible()
+    assert len(requested) == 1
+
+
+def test_users_text_stays_text_on_every_lead_page(served, shared_server, new_page):
+    beacon = f"{shared_server.url}/beacon"
+    text = f'![x]({beacon}) <img src="{beacon}"> $5-$10 :smile: **b**'
+    items = [row | {"system_a": text, "category": text, "prompt": text, "response_b": text} for row in pairs(12)]
+    raters = [(f"{text} 1", "human", "ab"), (f"{text} 2", "human", "ba"), (text, "judge", "aa")]
+    rows = [row for name, kind, said in raters for row in labels(name, said * 6, kind, criterion=text, note=text)]
+    add(served, items, rows, study=text)
+    lead, requested = new_page(), []
+    lead.on("request", lambda request: requested.append(request.url))
+    lead.goto(shared_server.lead_link)
+    settled(lead)
+    for _, title, _ in (entry for entries in MENU.values() for entry in entries):
+        go(lead, title)
+        shown = lead.get_by_test_id("stMain").inner_text()
+        assert shown.count("$5-$10") == shown.count(":smile: **b**") >= shown.count("<img src"), title
+    go(lead, "Calibration")
+    expect(lead.get_by_text(f"{text} is below 0.80 on {text}.")).to_be_visible()
+    assert [
+        url for url in requested if url == beacon or not url.startswith((shared_server.url, "data:", "blob:"))
+    ] == []
