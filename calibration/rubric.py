@@ -1,6 +1,7 @@
 """Rubrics, criteria, and what a written label means on each scale."""
 
 import re
+import unicodedata
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -38,9 +39,10 @@ _LEVEL_OF = {
 
 
 def plain(label: str) -> str:
-    """A label without the differences that mean nothing: case, spacing, and 4.0 for 4."""
-    text = " ".join(label.replace("_", " ").split()).casefold()
-    whole = re.fullmatch(r"([+-]?\d{1,9})(?:[.,]0{1,2}|\.0*)?", text)
+    """A label without the differences that mean nothing: case, spacing, a full stop, and 4.0 for 4."""
+    text = " ".join(unicodedata.normalize("NFKC", label).replace("_", " ").split()).casefold()
+    text = re.sub(r"(?<=\w)\.$", "", text)
+    whole = re.fullmatch(r"([+-]?\d{1,9})(?:[.,]0{1,2}|\.0+)?", text)
     return str(int(whole[1])) if whole else text
 
 

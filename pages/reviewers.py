@@ -3,11 +3,22 @@
 import streamlit as st
 
 from calibration.report.sections import reviewers
+from calibration.store.curation import set_excluded
 from calibration.web import worker
-from calibration.web.page import show_findings, study_page
+from calibration.web.page import chosen_criterion, database, done, show_findings, study_page
 
 study = study_page("Reviewers")
 show_findings(study, reviewers.summary, empty="There are no labels yet.")
-criteria = worker.ask(study.id, lambda findings: list(findings.outcomes))
-if criterion := st.selectbox("Criterion", criteria) if len(criteria) > 1 else next(iter(criteria), ""):
+if criterion := chosen_criterion(worker.ask(study.id, lambda findings: list(findings.outcomes))) or "":
     show_findings(study, lambda f: [*reviewers.each_one(f, criterion), *reviewers.each_two(f, criterion)])
+
+if people := worker.ask(study.id, lambda findings: findings.people):
+    st.subheader("Exclude a reviewer", anchor=False)
+    st.caption("Their labels are kept but stop counting, their items go to others, and the report says so.")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox("Reviewer", sorted(people), index=None, width=400)
+        excluded = name is not None and people[name].excluded
+        if st.button("Count them again" if excluded else "Exclude", disabled=name is None) and name:
+            with database() as db:
+                set_excluded(db, study.id, name, excluded=not excluded)
+            done(f"{name} counts again." if excluded else f"{name} is excluded.")

@@ -1,6 +1,8 @@
 """Everything known about a study, each part computed once and only when asked for."""
 
+from collections.abc import Callable, Hashable
 from functools import cached_property
+from typing import TypeVar, cast
 
 import pandas as pd
 
@@ -16,13 +18,22 @@ from calibration.stats.arrays import Floats
 from calibration.stats.humans import HumanAgreement, among_humans
 from calibration.study import HUMAN, HUMANS, JUDGE, Rater, Study
 
+Result = TypeVar("Result")
+
 
 class Findings:
     def __init__(self, study: Study, *, pseudonyms: bool = False) -> None:
         self.study = study
+        self._kept: dict[Hashable, object] = {}
         self._named = select_labels(study)
         self._aliases = provenance.pseudonyms(study) if pseudonyms else {}
         self.selection = provenance.renamed(self._named, self._aliases) if pseudonyms else self._named
+
+    def kept(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """For what is slow and takes arguments: computed once for each `key`."""
+        if key not in self._kept:
+            self._kept[key] = compute()
+        return cast(Result, self._kept[key])
 
     @cached_property
     def outcomes(self) -> dict[str, Outcomes]:

@@ -46,7 +46,9 @@ def each_reviewer(outcomes: Outcomes) -> list[Reviewer]:
     """Excluded reviewers too, so that the lead can see whether to undo it."""
     labels, size = outcomes.labels, outcomes.levels.count
     theirs = (labels["rater_kind"] == HUMAN) & labels["current"] & (labels["level"] >= 0)
-    votes = labels[theirs & (labels["left_out"].isna() | (labels["left_out"] == Reason.EXCLUDED))]
+    votes = labels[
+        theirs & (labels["left_out"].isna() | labels["left_out"].isin([Reason.EXCLUDED, Reason.KNOWN_ANSWER]))
+    ]
     codes, names = pd.factorize(votes["rater"], sort=True)
     position, level = votes["position"].to_numpy(), votes["level"].to_numpy()
     own = np.eye(size)[level] * votes["left_out"].isna().to_numpy()[:, None]

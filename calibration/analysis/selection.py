@@ -69,7 +69,8 @@ def _reasons(study: Study, labels: pd.DataFrame, out_of_scope: dict[str, "pd.Ser
         (labels["attempt"] > 1, Reason.REPEAT),
         (labels["rater"].isin(excluded), Reason.EXCLUDED),
         (study.items["left_out"].notna().to_numpy()[position], study.items["left_out"].array.take(position)),
-        (study.items["known_answer"].to_numpy()[position] & (labels["rater_kind"] == JUDGE), Reason.KNOWN_ANSWER),
+        # The lead chose these and everyone answers them, so they would tilt the reviewers' figures as well.
+        (study.items["known_answer"].to_numpy()[position], Reason.KNOWN_ANSWER),
         *((labels["rater"] == judge, why.array.take(position)) for judge, why in out_of_scope.items()),
         ((labels["level"] == FAILED) & (labels["rater_kind"] == HUMAN), Reason.EARLIER_VERSION),
     )

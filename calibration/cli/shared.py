@@ -1,6 +1,5 @@
 """Options and output that several commands share."""
 
-import codecs
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -57,10 +56,6 @@ def reading_of(options: dict[str, Any]) -> "Reading":
         for pair in options[name]:
             if "=" not in pair:
                 raise InputError(f"{flag} {quote(pair)} needs an equals sign between the two names.")
-    try:
-        "".encode(codecs.lookup(options["encoding"] or "utf-8").name)
-    except LookupError as error:
-        raise InputError(f"--encoding {quote(options['encoding'])} is unknown. Try cp1251 or shift_jis.") from error
     parsed: dict[str, Any] = {
         "rubric": options["rubric"] and read_rubric(Source.at(options["rubric"])),
         "columns": dict(pair.split("=", 1) for pair in options["columns"]),

@@ -20,7 +20,10 @@ from calibration.study import HUMAN, JUDGE
 
 @dataclass
 class Layout:
-    """`fields` maps a field of the table format to its column. `doubts` must be settled before reading."""
+    """`fields` maps a field of the table format to its column.
+
+    `doubts` must be settled before reading. `suggestion` is set when `systems` is a guess that needs a yes.
+    """
 
     fields: dict[str, str] = field(default_factory=dict)
     prompt_input: str | None = None
@@ -28,6 +31,7 @@ class Layout:
     systems: list[str] = field(default_factory=list)
     criteria: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+    suggestion: str | None = None
 
     def unused(self, grid: Grid) -> list[str]:
         used = {*self.fields.values(), self.prompt_input, *self.systems, *self.criteria}
@@ -165,7 +169,7 @@ def _suggest_systems(grid: Grid, layout: Layout) -> None:
         if "item" in layout.fields:
             layout.fields.setdefault("case", layout.fields.pop("item"))
         flags = " ".join(f"--system-column {quote(column)}" for column in unused[:6])
-        layout.doubts.append(
+        layout.suggestion = (
             f"{grid.name} has no response column. If each system has a column of its own, pass {flags}. "
             "Otherwise pass --map response=COLUMN."
         )

@@ -1,12 +1,13 @@
 """What the user hands over: files, and the options for reading them."""
 
+import codecs
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from bs4 import UnicodeDammit
 
-from calibration.errors import InputError
+from calibration.errors import InputError, quote
 from calibration.rubric import Rubric
 
 MOST_BYTES = 1024**3
@@ -28,6 +29,12 @@ class Reading:
     cutoff: float | None = None
     sheet: str | None = None
     encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(codecs.lookup(self.encoding or "utf-8").name)
+        except (LookupError, ValueError) as error:
+            raise InputError(f"The encoding {quote(self.encoding)} is unknown. Try cp1251 or shift_jis.") from error
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from calibration.errors import InputError, listed
+from calibration.errors import InputError, counted, listed, quote
 from calibration.formats.grid import Grid
 from calibration.formats.layout import Layout
 from calibration.formats.names import FIELDS, HUMAN_WORDS, words
@@ -15,6 +15,7 @@ from calibration.study import HUMAN, JUDGE, SIDE_FIELDS, conversation_text, dige
 UNNAMED = "unnamed reviewer"
 _TEXTS = ("prompt", "context", "reference", "note", "extra")
 _AS_WRITTEN = (*_TEXTS, "response", "response_a", "response_b", "label")
+_SPREADSHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 _PER_LABEL = ["rater", "rater_kind", "label", "note"]
 
 
@@ -63,12 +64,20 @@ def rows_of(grid: Grid, layout: Layout, file: int) -> pd.DataFrame:
             rows[name] = rows[name].str.strip()
         if name in _TEXTS or name not in _AS_WRITTEN:
             rows[name] = rows[name].where(rows[name] != "")
+    for name in layout.fields.keys() & {"item", "case"}:
+        # A column of whole numbers that has been through a float, as in pandas, reads 12.0 for 12.
+        if rows[name].str.endswith(".0").any() and rows[name].dropna().str.fullmatch(r"\d+(\.0)?").all():
+            rows[name] = rows[name].str.removesuffix(".0")
     if "prompt" in layout.fields and grid.unit == "row" and rows["prompt"].str.startswith("[").any():
         rows["prompt"] = recode(rows["prompt"], _conversation_in_a_cell)
 
     if layout.systems:
         if not layout.fields.keys() & {"case", "prompt"}:
             raise InputError(f"{grid.name} has no prompt column. Name it with --map prompt=COLUMN.")
+        stray = rows["prompt"].isna() & (cells[layout.systems].fillna("") == "").all(axis=1)
+        if stray.any() and "prompt" in layout.fields:
+            grid.notes.append(f"{grid.name}: skipped {counted(int(stray.sum()), 'row')} with no prompt or response.")
+            rows = rows[~stray]
         parts = [rows.assign(system=column, response=cells[column], column=column) for column in layout.systems]
         rows = pd.concat(parts).sort_index(kind="stable").dropna(subset="response").astype({"system": "str"})
         cells = cells.loc[rows.index].reset_index(drop=True)
@@ -79,8 +88,8 @@ def rows_of(grid: Grid, layout: Layout, file: int) -> pd.DataFrame:
 
 
 def _check(grid: Grid, layout: Layout) -> None:
-    if layout.doubts:
-        raise InputError(layout.doubts[0])
+    if doubt := next(iter(layout.doubts), layout.suggestion):
+        raise InputError(doubt)
     if grid.cells.empty:
         raise InputError(f"{grid.name} has no rows.")
     if not (
@@ -129,6 +138,13 @@ def _with_sides(rows: pd.DataFrame, layout: Layout, places: Places) -> pd.DataFr
 
 def _identified(rows: pd.DataFrame, grid: Grid, layout: Layout, places: Places) -> pd.DataFrame:
     """Makes sure that every row can be told from the others."""
+    for name in layout.fields.keys() & {"item", "case"}:
+        places.refuse(
+            rows,
+            rows[name].isin(_SPREADSHEET_ERRORS),
+            name,
+            lambda row: f"{quote(row[name])} is a spreadsheet's error, not an id. Mend the formula.",  # noqa: B023
+        )
     anonymous = rows[["item", "case", "prompt"]].isna().all(axis=1)
     if key := next((name for name in ("item", "case", "prompt") if name in layout.fields), None):
         remedy = "Fill it in on every row; merged cells are filled only in their first row."

@@ -45,11 +45,12 @@ class Account:
             *((number, f"Labels kept but left out ({why})") for why, number in self.left_out.items()),
             (self.known_items, "Items already there"),
             (self.already_there, "Labels already there"),
-            (self.outdated, "Labels not added because a newer label stands (--old-labels restore brings them back)"),
+            (self.outdated, "Labels not added because a newer label stands"),
             (self.repeated, "Labels replaced by a later row for the same item, criterion and rater"),
             (self.blanks, "Human labels left out because they are blank or n/a"),
         ]
-        return [*(f"{what}: {number:,}." for number, what in details if number), *self.notes]
+        undo = ["To bring those older labels back, pass --old-labels restore."] * bool(self.outdated)
+        return [*(f"{what}: {number:,}." for number, what in details if number), *undo, *self.notes]
 
     def count_added(self, labels: pd.DataFrame) -> None:
         self.added, self.failures = len(labels), int(labels["failure"].sum())

@@ -8,14 +8,33 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
+from xml.etree.ElementTree import iterparse
 
 import openpyxl
 import xlsxwriter
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.escape import unescape
+from openpyxl.xml.constants import SHARED_STRINGS
 
 from calibration.errors import InputError, listed, suggestion
 from calibration.formats.grid import HEADER_WITHIN, Grid, find_header, grid_of_rows
 from calibration.formats.reading import Reading, Source, check_size
+
+
+class _Reader(ExcelReader):
+    def read_strings(self) -> None:
+        """As they are stored. openpyxl half undoes their escapes, after which the text _x000D_ reads as a line end."""
+        if part := next((p for p in self.package.Override if p.ContentType == SHARED_STRINGS), None):
+            with self.archive.open(part.PartName[1:]) as strings:
+                for _, node in iterparse(strings):
+                    if node.tag.endswith("}si"):
+                        runs = (*node.findall("{*}t"), *node.findall("{*}r/{*}t"))
+                        self.shared_strings.append("".join(run.text or "" for run in runs))
+                        node.clear()
+
+    def workbook(self) -> openpyxl.Workbook:
+        self.read()
+        return self.wb
 
 
 def read_workbook(source: Source, reading: Reading) -> Grid:
@@ -31,9 +50,7 @@ def read_workbook(source: Source, reading: Reading) -> Grid:
 
 def _read(source: Source, reading: Reading) -> Grid:
     check_size(source.name, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(source.data)).infolist()))
-    shown, typed = (
-        openpyxl.load_workbook(io.BytesIO(source.data), read_only=True, data_only=results) for results in (True, False)
-    )
+    shown, typed = (_Reader(io.BytesIO(source.data), read_only=True, data_only=r).workbook() for r in (True, False))
     computed = []
 
     def rows(title: str) -> Iterator[list[str]]:

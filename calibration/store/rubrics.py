@@ -57,6 +57,14 @@ def version_for(db: Database, study_id: int, criterion: Criterion, *, wording_on
     return next((version for version in stored if not _in_use(db, study_id, version)), None)
 
 
+def set_aside_by(db: Database, study_id: int, rubric: Rubric, *, wording_only: bool = False) -> list[str]:
+    """The criteria whose labels would stop counting if `rubric` were saved."""
+    kept = [version_for(db, study_id, criterion, wording_only=wording_only) for criterion in rubric.criteria]
+    labelled = "SELECT 1 FROM labels WHERE study_id = ? AND criterion_id = ?"
+    dropped = (version for version in versions(db, study_id) if version.current and version not in kept)
+    return [version.name for version in dropped if value(db, labelled, study_id, version.id)]
+
+
 def _in_use(db: Database, study_id: int, version: Version) -> bool:
     # Once a round is open, a vote under this version may be waiting in someone's browser.
     sql = """SELECT 1 FROM rounds WHERE study_id = ?1

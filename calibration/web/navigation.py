@@ -9,7 +9,11 @@ from calibration.web.page import choose_study, chosen_study, current_lead, datab
 MENU = {
     "Study": [
         ("overview", "Overview", "home"),
+        ("add_data", "Add data", "upload_file"),
+        ("rubric", "Rubric", "checklist"),
+        ("blinding", "Blinding", "visibility_off"),
         ("team", "Team", "group"),
+        ("rulings", "Rulings", "gavel"),
     ],
     "Results": [
         ("verdicts", "Calibration", "verified"),
@@ -29,9 +33,13 @@ def lead_app() -> None:
         section: [st.Page(page_file(name), title=title, icon=f":material/{icon}:") for name, title, icon in entries]
         for section, entries in MENU.items()
     }
-    page = st.navigation(pages, position="hidden")
+    new_study = st.Page(page_file("new_study"), title="New study", icon=":material/add:")
+    page = st.navigation([*(entry for entries in pages.values() for entry in entries), new_study], position="hidden")
+    if page is not new_study:
+        st.session_state.pop("setting up", None)
     with st.sidebar:
         _study_chooser()
+        st.page_link(new_study, width="stretch")
         for section, entries in pages.items():
             with st.container(gap="xsmall"):
                 st.caption(section)

@@ -53,10 +53,9 @@ def choose_study(study_id: int) -> None:
 def study_page(title: str) -> StudyInfo:
     """Checks the role, draws the title and returns the study."""
     current_lead()
-    st.title(title, anchor=False)
     if (study := chosen_study()) is None:
-        st.page_link(page_file("new_study"), label="There is no study yet. Start one.", icon=":material/add:")
-        st.stop()
+        st.switch_page(page_file("new_study"))
+    st.title(title, anchor=False)
     if study.simulated:
         show([Text(words.SIMULATED, quiet=True)])
     show(st.session_state.pop("news", []))
@@ -80,6 +79,11 @@ def download(
     stem = "-".join(re.findall(r"[a-z0-9]+", study.name.lower()))[:60] or "study"
     kind: Literal["primary", "secondary"] = "primary" if primary else "secondary"
     st.download_button(label, data, f"{stem}-{ending}", on_click="ignore", type=kind, icon=":material/download:")
+
+
+def chosen_criterion(names: Sequence[str]) -> str | None:
+    """Asks only when there is a choice."""
+    return st.selectbox("Criterion", names, width=400) if len(names) > 1 else next(iter(names), None)
 
 
 def done(*lines: str) -> None:

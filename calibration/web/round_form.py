@@ -12,6 +12,7 @@ from calibration.review.sampling import GOOD_KAPPA, Outlook, Plan, available, dr
 from calibration.store.rounds import open_round
 from calibration.store.studies import StudyInfo
 from calibration.web import worker
+from calibration.web.giveaway import giveaway_notice
 from calibration.web.page import problems_shown, show
 
 _SUGGESTED_ITEMS = 300
@@ -34,6 +35,7 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
     )
     plan = Plan(items, reviewers, overlap / 100, among)
     show([_outlook_card(worker.ask(study.id, lambda findings: outlook(findings.study, plan, sizes)), study)])
+    giveaway_notice(study)
     if st.button("Open for review", type="primary"):
         with problems_shown():
             opened(worker.run(lambda db: open_round(db, study.id, lambda loaded: draw(loaded, plan))))

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -34,7 +35,8 @@ def run(job: Callable[[Database], Result]) -> Result:
 
 
 def warm_up() -> None:
-    _pool("questions").submit(_import_libraries)
+    for name in ("questions", "jobs"):
+        _pool(name).submit(_import_libraries, name)
 
 
 def stop() -> None:
@@ -69,8 +71,8 @@ def _settle_in(server: int, name: str) -> None:
         os.nice(10)
 
 
-def _import_libraries() -> None:
-    import sklearn.metrics  # noqa: F401
+def _import_libraries(name: str) -> None:
+    import_module("sklearn.metrics" if name == "questions" else "calibration.store.importing")
 
 
 def _answer(path: Path, study_id: int, question: Callable[[Findings], Result]) -> Result:

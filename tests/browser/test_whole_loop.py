@@ -61,6 +61,9 @@ def test_users_text_stays_text_on_every_lead_page(served, shared_server, new_pag
     settled(lead)
     for _, title, _ in (entry for entries in MENU.values() for entry in entries):
         go(lead, title)
+        if (raw := lead.get_by_text("Raw text", exact=True)).count():
+            raw.click()
+            settled(lead)
         shown = lead.get_by_test_id("stMain").inner_text()
         assert shown.count("$5-$10") == shown.count(":smile: **b**") >= shown.count("<img src"), title
     go(lead, "Calibration")

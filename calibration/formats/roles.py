@@ -1,0 +1,68 @@
+"""A layout as a person checks and corrects it: one role for each column."""
+
+from collections.abc import Mapping
+
+from calibration.errors import InputError, listed
+from calibration.formats.grid import Grid
+from calibration.formats.layout import Layout
+from calibration.formats.rater_columns import describe_raters, note_columns
+from calibration.study import HUMAN, JUDGE
+
+IGNORED, SYSTEM, CRITERION, PROMPT_INPUT, RATER_NOTE = "ignored", "systems", "criteria", "input", "rater note"
+ROLES = {
+    IGNORED: "Ignore",
+    "prompt": "Prompt",
+    SYSTEM: "One system's responses",
+    HUMAN: "One reviewer's labels",
+    JUDGE: "One judge's labels",
+    "response": "Response",
+    "system": "System name",
+    "label": "Label",
+    "rater": "Rater name",
+    "rater_kind": "Rater kind (human or judge)",
+    "item": "Item id",
+    "case": "Case id",
+    "context": "Context",
+    "reference": "Reference answer",
+    "category": "Category",
+    "response_a": "Response A",
+    "response_b": "Response B",
+    "system_a": "System of A",
+    "system_b": "System of B",
+    "criterion": "Criterion name",
+    CRITERION: "Labels on one criterion",
+    "note": "Note",
+    RATER_NOTE: "Notes of the rater it names",
+    PROMPT_INPUT: "Second part of the prompt",
+    "first_shown": "Side shown first",
+    "round": "Round",
+    "split": "Split",
+    "left_out": "Why left out",
+    "extra": "Golden case fields",
+}
+_MANY = (IGNORED, SYSTEM, CRITERION, HUMAN, JUDGE, RATER_NOTE)
+
+
+def roles_of(grid: Grid, layout: Layout) -> dict[str, str]:
+    roles = {column: name for name, column in layout.fields.items()}
+    roles.update(dict.fromkeys(layout.systems, SYSTEM) | dict.fromkeys(layout.criteria, CRITERION))
+    roles |= {rater.note: RATER_NOTE for rater in layout.raters if rater.note}
+    roles |= {layout.prompt_input: PROMPT_INPUT} if layout.prompt_input else {}
+    roles |= {rater.column: rater.kind for rater in layout.raters}
+    return {str(column): roles.get(str(column), IGNORED) for column in grid.cells}
+
+
+def layout_of(grid: Grid, roles: Mapping[str, str], criteria: list[str]) -> Layout:
+    """`criteria` are names that a rater's column may end in."""
+    columns = {role: [column for column in roles if roles[column] == role] for role in ROLES}
+    for role, holders in columns.items():
+        if len(holders) > 1 and role not in _MANY:
+            raise InputError(f'{grid.name}: {listed(holders)} are each set to "{ROLES[role]}". Only one can be.')
+    kinds = {column: role for column, role in roles.items() if role in (HUMAN, JUDGE)}
+    return Layout(
+        fields={role: column for column, role in roles.items() if role not in (*_MANY, PROMPT_INPUT)},
+        prompt_input=next(iter(columns[PROMPT_INPUT]), None),
+        raters=describe_raters(kinds, note_columns(columns[RATER_NOTE]), [*grid.criteria, *criteria]),
+        systems=columns[SYSTEM],
+        criteria=columns[CRITERION],
+    )

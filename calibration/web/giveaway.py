@@ -1,0 +1,27 @@
+"""The warning that masks would give one system away."""
+
+import streamlit as st
+
+from calibration.errors import counted
+from calibration.report.document import Card
+from calibration.review.masks import MaskAudit, audit
+from calibration.store.curation import leave_out
+from calibration.store.studies import StudyInfo
+from calibration.study import Reason
+from calibration.web import worker
+from calibration.web.page import database, done, show
+
+
+def mask_audit(study: StudyInfo) -> MaskAudit:
+    return worker.ask(study.id, lambda findings: findings.kept("masks", lambda: audit(findings.study)))
+
+
+def giveaway_notice(study: StudyInfo) -> None:
+    found = mask_audit(study)
+    if items := found.telling_items:
+        why = "Nearly every masked name is in its responses, so a reviewer who sees [name] can tell who wrote it."
+        show([Card(f"The masks would give {found.given_away} away on {counted(len(items), 'item')}.", why, "unproven")])
+        if st.button("Leave those items out"):
+            with database() as db:
+                leave_out(db, study.id, items, Reason.MASKS)
+            done(f"Left out {counted(len(items), 'item')}.", "The Blinding page can put them back.")

@@ -1,0 +1,63 @@
+"""Stepping through a list of items, and giving the lead's own answer to one."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.queues import containing
+from calibration.report.document import Text
+from calibration.report.sections.items import example, level_words
+from calibration.rubric import Criterion
+from calibration.store.studies import StudyInfo
+from calibration.study import are_pairs
+from calibration.web import worker
+from calibration.web.page import show
+
+
+def pick_item(study: StudyInfo, items: Callable[[Findings], list[str]], key: str, *, empty: str) -> str | None:
+    """Stays on the same item while votes change the list, so that an answer never lands on another."""
+    key = f"{key} {study.id}"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        text = st.text_input("Find an item by its text or id", key=f"{key} search", width=400)
+        found = worker.ask(study.id, lambda findings: containing(findings.study, items(findings), text))
+        step = -st.button("Previous", f"{key} previous") + st.button("Next", f"{key} next") if found else 0
+        if found:
+            item, place = st.session_state.get(key, (None, 0))
+            place = (found.index(item) + step) % len(found) if item in found else min(place, len(found) - 1)
+            st.session_state[key] = found[place], place
+            st.text(f"{place + 1:,} of {len(found):,}")
+    if not found:
+        show([Text("No item here has that text." if text else empty)])
+    return found[place] if found else None
+
+
+def show_item(study: StudyInfo, item: str) -> None:
+    """Blind, with the reviewers' labels and notes."""
+    raw = st.toggle("Raw text")
+    show([worker.ask(study.id, lambda findings: example(findings, item))], raw=raw)
+
+
+def _asked(findings: Findings, item: str) -> list[tuple[Criterion, int]]:
+    study = findings.study
+    criteria = study.rubric.criteria_for(pair=bool(are_pairs(study.items.loc[[item]]).all()))
+    return [(c, int(findings.outcomes[c.name].rulings[study.items.index.get_loc(item)])) for c in criteria]
+
+
+def lead_answers(study: StudyInfo, item: str, key: str) -> dict[str, str]:
+    """The level chosen for each criterion that has one, starting from the rulings so far."""
+    answers = {}
+    for criterion, ruled in worker.ask(study.id, lambda findings: _asked(findings, item)):
+        show([Text(f"{criterion.name}: {criterion.asked}")])
+        names = {level: level_words(criterion, level) for level in criterion.order}
+        names |= {level: f"{names[level]}: {text}" for level, text in criterion.levels.items() if text}
+        answers[criterion.name] = st.selectbox(
+            "Your answer",
+            criterion.order,
+            ruled if ruled >= 0 else None,
+            names.__getitem__,
+            key=f"{key} {study.id} {item} {criterion.name}",
+            label_visibility="collapsed",
+            placeholder="Your answer",
+        )
+    return {name: level for name, level in answers.items() if level}

@@ -1,0 +1,46 @@
+"""The names that are hidden inside responses."""
+
+import streamlit as st
+
+from calibration.errors import counted
+from calibration.report.document import NOTHING, Heading, Table, Text
+from calibration.review.blinding import Masker, edits_for, masker_for
+from calibration.store.curation import leave_out
+from calibration.store.studies import update_study
+from calibration.study import Reason
+from calibration.web import worker
+from calibration.web.giveaway import giveaway_notice, mask_audit
+from calibration.web.page import database, done, show, study_page
+
+MOST_SHOWN = 200
+
+study = study_page("Blinding")
+st.caption(
+    "Where a response names its own model or maker, reviewers and judges see \\[name] instead. The stored text is "
+    "unchanged, and a name that the prompt or context mentions is left alone."
+)
+giveaway_notice(study)
+if left_out := worker.ask(study.id, lambda f: list(f.study.items.index[f.study.items["left_out"] == Reason.MASKS])):
+    show([Text(f"Left out because of their masks: {counted(len(left_out), 'item')}.")])
+    if st.button("Put them back"):
+        with database() as db:
+            leave_out(db, study.id, left_out, None)
+        done("They are back.")
+
+masker = masker_for(study.systems, study.masks)
+with st.form(f"names {study.id}", border=False):
+    left, right = st.columns(2)
+    always = left.text_area("Masked wherever they stand", "\n".join(masker.always), 220)
+    introduced = right.text_area("Masked where a response uses them of itself", "\n".join(masker.introduced), 220)
+    if st.form_submit_button("Save the lists"):
+        lists = (tuple(name.strip() for name in text.splitlines() if name.strip()) for text in (always, introduced))
+        with database() as db:
+            update_study(db, study.id, masks=edits_for(study.systems, Masker(*lists)))
+        done("Saved.")
+
+masked = mask_audit(study).responses
+rows = [[response.system or NOTHING, response.written, response.shown] for response in masked[:MOST_SHOWN]]
+show([Heading(f"Masked: {counted(len(masked), 'response')}", 3)])
+show([Table(["System", "As written", "As shown"], rows)] * bool(rows))
+if len(masked) > MOST_SHOWN:
+    st.caption(f"These are the first {MOST_SHOWN}.")

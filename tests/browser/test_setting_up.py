@@ -1,0 +1,93 @@
+from playwright.sync_api import expect
+
+from calibration.store.studies import find_study
+from tests.support.browser import choose, click, fill, go, press, saved, settled, upload
+from tests.support.studies import BETTER, add, csv_text, found_in, labels, pairs, responses, rubric_of, stored
+
+SHEET = [
+    ["Weekly answers"],
+    ["id", "Question", "orchid-v2", "basalt-v1", "Owner's remarks"],
+    *([f"q{n}", f"Is ${n} fair?", f"I'm Claude. Yes, ${n} is.", "N/A", "Ask the billing team first"] for n in range(3)),
+]
+
+
+def test_from_a_sheet_with_a_column_for_each_system_to_a_first_vote(served, shared_server, new_page):
+    lead = new_page(shared_server.lead_link)
+    go(lead, "New study")
+    upload(lead, "answers.csv", csv_text(SHEET, ";"))
+    expect(lead.get_by_text("Cases: 3. Items: 9.")).to_be_visible()
+    choose(lead, "Column 5 holds", "Ignore")
+    expect(lead.get_by_text("Cases: 3. Items: 6.")).to_be_visible()
+    expect(lead.locator(".example")).to_contain_text("I'm [name]. Yes, $0 is.")
+    fill(lead, "Name of the study", "s")
+    click(lead, "Create the study")
+    click(lead, "Overall preference")
+    click(lead, "Use this rubric")
+    expect(lead.get_by_text("3 pairs: 6 reviews")).to_be_visible()
+    expect(lead.get_by_text("The masks would give orchid-v2 away on 3 items.")).to_be_visible()
+    click(lead, "Open for review")
+    fill(lead, "Names of the reviewers to invite, one on each line", "Cy")
+    click(lead, "Create reviewer links")
+
+    reviewer = new_page(lead.get_by_test_id("stCode").locator("code").inner_text())
+    press(reviewer, "t")
+    saved(reviewer)
+    study = stored(served)
+    assert study.labels[["rater", "criterion", "label"]].to_numpy().tolist() == [["Cy", "preference", "tie"]]
+    assert "I'm Claude. Yes, $0 is." in study.items["response_a"].tolist()
+
+
+def test_an_ambiguous_upload_is_settled_on_the_form(served, shared_server, new_page):
+    add(served, pairs(2), rubric=rubric_of(BETTER))
+    lead = new_page(shared_server.lead_link)
+    go(lead, "Add data")
+    upload(lead, "votes.csv", "item,annotator,winner\n0,ann,0\n1,ann,1\n")
+    expect(lead.get_by_text("0 and 1 could mean")).not_to_contain_text("--value")
+    lead.get_by_text("More options", exact=True).click()
+    fill(lead, "What labels mean, one on each line", "0=a\n1=b")
+    click(lead, "Add to this study")
+    expect(lead.get_by_text("New: 0 cases, 0 items, 2 labels.")).to_be_visible()
+    assert stored(served).labels["label"].tolist() == ["a", "b"]
+
+
+def test_the_rubric_editor_wants_every_level_described_and_warns_before_a_new_version(served, shared_server, new_page):
+    add(served, responses(2), pairs(2, start=2), labels("ann", "ab", start=2), rubric=rubric_of(BETTER))
+    lead = new_page(shared_server.lead_link)
+    go(lead, "Rubric")
+    fill(lead, "Question", "Which is shorter?")
+    expect(lead.get_by_text('This changes or removes "better".')).to_be_visible()
+    click(lead, "Faithfulness")
+    fill(lead, "What 2 means", "")
+    click(lead, "Save the rubric")
+    expect(lead.get_by_text("needs a description of level 2")).to_be_visible()
+    fill(lead, "What 2 means", "So-so")
+    click(lead, "Save the rubric")
+    expect(lead.get_by_text('"better" has a new version.')).to_be_visible()
+    assert stored(served).versions == {"better": 2, "faithfulness": 1}
+
+
+def test_the_lead_rules_on_a_split_item_excludes_a_reviewer_and_deletes_the_study(served, shared_server, new_page):
+    said = labels("ann", "ab", note="Fuller") + labels("bo", "aa") + labels("secret-judge", "bb")
+    add(served, pairs(2), said, rubric=rubric_of(BETTER))
+    lead = new_page(shared_server.lead_link)
+    go(lead, "Rulings")
+    expect(lead.locator(".example")).to_contain_text("ann: B is better Fuller")
+    assert not {"secret-judge", "orchid-v2"} & set(lead.get_by_test_id("stMain").inner_text().split())
+    choose(lead, "Your answer", "B is better")
+    click(lead, "Settle")
+    expect(lead.get_by_text("There are no such items")).to_be_visible()
+    assert found_in(served).outcomes["better"].rulings[1] == 2
+
+    go(lead, "Reviewers")
+    choose(lead, "Reviewer", "bo")
+    click(lead, "Exclude")
+    expect(lead.get_by_text("bo (excluded)")).to_be_visible()
+
+    go(lead, "Overview")
+    lead.get_by_text("Rename, close or delete").click()
+    expect(lead.get_by_role("button", name="Delete this study")).to_be_disabled()
+    fill(lead, "To delete the study and all its labels for good, type its name", "s")
+    click(lead, "Delete this study")
+    expect(lead.get_by_text("The study was deleted.")).to_be_visible()
+    settled(lead)
+    assert find_study(served, "s") is None
