@@ -2,6 +2,7 @@
 
 import html
 import json
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,29 +16,29 @@ from calibration.study import messages_of
 STYLE = Path(__file__).with_name("display.css").read_text(encoding="utf-8")
 # Formatting is pure Python. Past this length it would keep other reviewers waiting, so the text is shown as written.
 _LONGEST_FORMATTED = 50_000
-_TAGS = {"p", "br", "hr", "strong", "em", "code", "pre", "blockquote", "ul", "ol", "li"}
+_MARKERS = {"-": "minus", "+": "plus", "*": "star"}
+_TAGS = {"p", "br", "hr", "strong", "em", "code", "pre", "ul", "ol", "li"}
 _TAGS |= {"table", "thead", "tbody", "tr", "th", "td", "h1", "h2", "h3", "h4", "h5", "h6"}
 
 
 def _careful_emphasis(state: StateInline, silent: bool) -> bool:
-    """Only asterisks at the edge of a word: `__init__` and `2*3*4` are text."""
+    """Only asterisks at the edge of a word: `__init__`, `2*3*4` and `COUNT(*)` are text."""
     if state.src[state.pos] != "*":
         return False
-    run = state.scanDelims(state.pos, True)
-    before, after = state.src[state.pos - 1 : state.pos], state.src[state.pos + run.length :][:1]
-    between_operands = before.isascii() and after.isascii() and (before.isalnum() or before == ")")
-    if between_operands and (after.isalnum() or after == "("):
-        if not silent:
-            state.pending += "*" * run.length
-        state.pos += run.length
-        return True
-    return emphasis.tokenize(state, silent)
+    start, run = state.pos, state.scanDelims(state.pos, True).length
+    before, after = state.src[start - 1 : start], state.src[start + run :][:1]
+    if not emphasis.tokenize(state, silent):
+        return False
+    for delimiter in state.delimiters[-run:]:
+        delimiter.open &= not re.match(r"[A-Za-z0-9/\\_.)=]", before) and not re.match(r"[/\\_.,)]", after)
+        delimiter.close &= not re.match(r"[/\\_(]", before) and not re.match(r"[A-Za-z0-9/\\_]", after)
+    return True
 
 
 @cache
 def _markdown() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
-    parser.disable(["image", "link", "autolink", "reference", "escape", "entity", "lheading"])
+    parser.disable(["image", "link", "autolink", "reference", "escape", "entity", "lheading", "blockquote"])
     parser.inline.ruler.at("emphasis", _careful_emphasis)
     return parser
 
@@ -46,16 +47,24 @@ def _formatted(text: str) -> str | None:
     """None where Markdown would lose something, as it does with a table row that has too many cells."""
     parser = _markdown()
     tokens = parser.parse(text)
-    for token in tokens:
+    for token, following in zip(tokens, [*tokens[1:], None], strict=False):
+        # "# of items: 3" and a row of stars are what they say.
+        if token.type == "heading_open" and token.markup == "#" and following and following.content[:1].islower():
+            return None
+        if token.type == "hr" and (token.markup[0] != "-" or len(tokens) == 1):
+            return None
+        if token.type == "bullet_list_open":
+            # The marker may be a sign, as in "- 3".
+            token.attrSet("class", _MARKERS[token.markup])
         if token.type == "list_item_open" and token.info:
             # Browsers would renumber "1. 1. 5." as 1, 2, 3.
             token.attrSet("value", int(token.info))
-        elif token.tag in ("p", "ul", "ol", "table", "blockquote") or token.type == "heading_open":
+        elif token.tag in ("p", "ul", "ol", "table") or token.type == "heading_open":
             token.attrSet("dir", "auto")
     kept = sum(c.isalnum() for token in tokens if token.nesting >= 0 for c in token.content + token.info)
     if kept < sum(c.isalnum() for c in text):
         return None
-    attributes = {"*": {"dir"}, "li": {"value"}}
+    attributes = {"*": {"dir"}, "li": {"value"}, "ul": {"class"}}
     return nh3.clean(parser.renderer.render(tokens, parser.options, {}), tags=_TAGS, attributes=attributes)
 
 
@@ -93,6 +102,18 @@ def _part(part: Any) -> str:
 
 def plain_text(text: str) -> str:
     return "\n\n".join(f"{role}: {said}" for role, said in conversation) if (conversation := turns(text)) else text
+
+
+def excerpt(text: str, longest: int) -> str:
+    """A long text's beginning, with a note of how much is cut."""
+    if len(written := plain_text(text)) <= longest:
+        return text
+    return f"{written[:longest]}\n[… {len(written) - longest:,} more characters]"
+
+
+def gist(text: str) -> str:
+    """The same for two copies of a prompt that differ only in case, spacing or being a one-turn conversation."""
+    return " ".join(" ".join(said for _, said in turns(text) or [("", text)]).casefold().split())
 
 
 def content_html(text: str, *, raw: bool = False) -> str:

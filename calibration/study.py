@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from calibration.rubric import Rubric
@@ -99,6 +100,10 @@ class Rater:
     fingerprint: str = ""
     definition: Mapping[str, Any] = field(default_factory=dict)
     tuned: bool = False
+    # Of a judge that the app has run: the models that answered, and the means of one call.
+    answered_by: tuple[str, ...] = ()
+    output_tokens: float | None = None
+    cost: float | None = None
 
 
 @dataclass(frozen=True)
@@ -140,7 +145,6 @@ class Study:
     raters: Mapping[str, Rater] = field(default_factory=dict)
     rounds: Sequence[Round] = ()
     held_out_uses: Sequence[HeldOutUse] = ()
-    costs: Mapping[str, float | None] = field(default_factory=dict)
     masks: Mapping[str, Sequence[str]] = field(default_factory=dict)
     notes: Sequence[str] = ()
     simulated: bool = False
@@ -150,6 +154,10 @@ class Study:
     def last_round(self) -> int:
         labelled = int(self.labels["round"].max()) if len(self.labels) else IMPORTED_ROUND
         return max([labelled, *(opened.number for opened in self.rounds)])
+
+    @property
+    def last_labelled_round(self) -> int:
+        return int(self.labels.loc[self.labels["rater_kind"] == HUMAN, "round"].to_numpy().max(initial=IMPORTED_ROUND))
 
     def rater(self, name: str, kind: str) -> Rater:
         return self.raters.get(name) or Rater(name, kind, family=name)
@@ -166,6 +174,11 @@ def are_singles(items: pd.DataFrame) -> "pd.Series[bool]":
 def are_readable(items: pd.DataFrame) -> "pd.Series[bool]":
     """The items whose texts are all there, so that they can be put to a rater."""
     return items["response_a"].notna() & (items["response_b"].notna() | ~are_pairs(items))
+
+
+def are_tuning(study: Study) -> "np.ndarray[Any, np.dtype[np.bool_]]":
+    """Per item. A study read from files has held nothing out, unless they say so."""
+    return np.asarray(study.items["case"].map(study.cases["split"]) != HELD_OUT)
 
 
 def systems_of(items: pd.DataFrame) -> list[str]:

@@ -19,7 +19,7 @@ st.caption(
     "Where a response names its own model or maker, reviewers and judges see \\[name] instead. The stored text is "
     "unchanged, and a name that the prompt or context mentions is left alone."
 )
-giveaway_notice(study)
+giveaway_notice(study, on_blinding_page=True)
 if left_out := worker.ask(study.id, lambda f: list(f.study.items.index[f.study.items["left_out"] == Reason.MASKS])):
     show([Text(f"Left out because of their masks: {counted(len(left_out), 'item')}.")])
     if st.button("Put them back"):
@@ -33,12 +33,17 @@ with st.form(f"names {study.id}", border=False):
     always = left.text_area("Masked wherever they stand", "\n".join(masker.always), 220)
     introduced = right.text_area("Masked where a response uses them of itself", "\n".join(masker.introduced), 220)
     if st.form_submit_button("Save the lists"):
-        lists = (tuple(name.strip() for name in text.splitlines() if name.strip()) for text in (always, introduced))
+        lists = [tuple(name.strip() for name in text.splitlines() if name.strip()) for text in (always, introduced)]
         with database() as db:
-            update_study(db, study.id, masks=edits_for(study.systems, Masker(*lists)))
+            update_study(db, study.id, masks=edits_for(study.systems, Masker(lists[0], lists[1])))
         done("Saved.")
 
-masked = mask_audit(study).responses
+found = mask_audit(study)
+masked = found.responses
+if found.unmasked:
+    why = "The prompt mentions the name, or it reads as an ordinary word. Check that these give nothing away."
+    title = Heading(f"Still showing their system's name: {counted(len(found.unmasked), 'response')}", 3)
+    show([title, Text(why, quiet=True), Table(["System", "As shown"], found.unmasked[:MOST_SHOWN])])
 rows = [[response.system or NOTHING, response.written, response.shown] for response in masked[:MOST_SHOWN]]
 show([Heading(f"Masked: {counted(len(masked), 'response')}", 3)])
 show([Table(["System", "As written", "As shown"], rows)] * bool(rows))

@@ -22,7 +22,7 @@ def report(kind: str) -> bytes:
 
 
 with st.container(horizontal=True):
-    for kind, title in {"html": "HTML report", "json": "JSON"}.items():
+    for kind, title in {"html": "HTML report", "md": "Markdown", "xlsx": "Workbook", "json": "JSON"}.items():
         download(title, partial(report, kind), study, f"report.{kind}", primary=kind == "html")
 
 st.subheader("The data", anchor=False)

@@ -6,6 +6,7 @@ from playwright.sync_api import sync_playwright
 
 from calibration.store.database import connect
 from tests.support import browser as chromium
+from tests.support.api import MessagesApi
 from tests.support.server import Server
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
@@ -24,8 +25,28 @@ def db(db_path):
 
 
 @pytest.fixture(scope="session")
-def shared_server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("server") / "calibration.db") as server:
+def api_server():
+    with MessagesApi() as server:
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def no_real_api(monkeypatch):
+    for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "CALIBRATION_"))]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def api(api_server, monkeypatch):
+    """The loopback Messages API, which this process and the shared server both use."""
+    for name, value in api_server.environment.items():
+        monkeypatch.setenv(name, value)
+    return api_server.reset()
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory, api_server):
+    with Server(tmp_path_factory.mktemp("server") / "calibration.db", env=api_server.environment) as server:
         yield server
 
 

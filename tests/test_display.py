@@ -23,6 +23,12 @@ def visible(markup):
         "C:\\temp\\*.txt &amp; \\(x\\)",
         "![pixel](http://127.0.0.1/x.png) [link](javascript:alert(1)) <http://127.0.0.1>",
         "[1]: a footnote",
+        "SELECT COUNT(*), SUM(*) FROM t; rm -rf /tmp/*/cache/* *.txt a.*",
+        "C:\\Users\\*\\file_*.txt",
+        "> 5 days",
+        "# of items: 3",
+        "*****",
+        "---",
         "| a | b |\n|---|---|\n| 1 | 2 | lost |",
     ],
 )

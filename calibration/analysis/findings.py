@@ -7,15 +7,19 @@ from typing import TypeVar, cast
 import pandas as pd
 
 from calibration.analysis import provenance
+from calibration.analysis.bias import Bias, Probe, biases, probes
 from calibration.analysis.judges import JudgeFinding, judge_finding
 from calibration.analysis.leaderboard import Leaderboard, favourites, leaderboard
 from calibration.analysis.outcomes import Outcomes
+from calibration.analysis.pass_rates import PassRate, pass_rates
 from calibration.analysis.reviewers import Reviewer, TwoReviewers, each_reviewer, each_two_reviewers
 from calibration.analysis.selection import select_labels
+from calibration.analysis.slices import Slice, slices
 from calibration.analysis.style import style_counts
 from calibration.errors import InputError, quote, suggestion
 from calibration.stats.arrays import Floats
 from calibration.stats.humans import HumanAgreement, among_humans
+from calibration.stats.verdict import WORST_FIRST
 from calibration.study import HUMAN, HUMANS, JUDGE, Rater, Study
 
 Result = TypeVar("Result")
@@ -81,6 +85,24 @@ class Findings:
         )
         return [board for board in boards if board.standings]
 
+    def biases(self, found: JudgeFinding) -> list[Bias]:
+        outcomes = self.outcomes[found.criterion.name]
+        return self.kept(("biases", found.judge, outcomes), lambda: biases(outcomes, found.judge, self.style))
+
+    def probes(self, found: JudgeFinding) -> list[Probe]:
+        outcomes = self.outcomes[found.criterion.name]
+        return self.kept(("probes", found.judge, outcomes), lambda: probes(outcomes, found.judge))
+
+    def slices(self, found: JudgeFinding) -> list[Slice]:
+        outcomes = self.outcomes[found.criterion.name]
+        return self.kept(("slices", found.judge, outcomes), lambda: slices(outcomes, found.judge, found.agreement))
+
+    @cached_property
+    def pass_rates(self) -> list[PassRate]:
+        """From each judge's latest version."""
+        judges = self.latest_judges()
+        return [rate for found in judges for rate in pass_rates(self.outcomes[found.criterion.name], found.judge)]
+
     @cached_property
     def totals(self) -> provenance.Totals:
         return provenance.totals(self.study, self.selection)
@@ -98,6 +120,11 @@ class Findings:
     @property
     def judge_names(self) -> list[str]:
         return sorted({name for outcomes in self.outcomes.values() for name in outcomes.judges})
+
+    def most_in_need(self) -> list[JudgeFinding]:
+        """Every version: the latest ones first, and among those the worst verdicts."""
+        latest = {found.judge for found in self.latest_judges()}
+        return sorted(self.judges, key=lambda found: (found.judge not in latest, WORST_FIRST.index(found.verdict)))
 
     def latest_judges(self, name: str | None = None) -> list[JudgeFinding]:
         """Each judge's latest version; or only the judge, or the version, that `name` names."""

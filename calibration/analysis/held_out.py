@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from calibration.study import HeldOutUse
+from calibration.study import JUDGE, HeldOutUse, Study
 
 TRIES = 3
 NO_ROUND = -1
+Basis = Literal["all cases", "tuning cases", "held-out cases", "used held-out cases"]
 
 
 @dataclass(frozen=True)
@@ -39,3 +41,10 @@ def ledger(uses: Sequence[HeldOutUse]) -> Ledger:
         if fresh and (use.judge is None or tries == TRIES):
             used_through, tries = use.round, 0
     return Ledger(proofs, used_through, tries)
+
+
+def basis_of(study: Study, judge: str) -> Basis:
+    if not study.rater(judge, JUDGE).tuned:
+        return "all cases"
+    proof = ledger(study.held_out_uses).proofs.get(judge)
+    return "tuning cases" if proof is None else "used held-out cases" if proof.spent else "held-out cases"

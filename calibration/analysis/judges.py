@@ -1,18 +1,15 @@
 """Each judge's agreement with the humans on one criterion, and its verdict."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
-from calibration.analysis.held_out import ledger
+from calibration.analysis.held_out import Basis
 from calibration.analysis.outcomes import NOT_JUDGED, JudgeOutcomes, Outcomes
 from calibration.rubric import Criterion, Rubric
 from calibration.stats.agreement import FAILED, Agreement, Sample, against_majority, agreement, point_estimate
 from calibration.stats.arrays import Floats, Ints
 from calibration.stats.verdict import FEWEST_CASES, WORST_FIRST, Decision, Verdict, decide, more_items
-
-Basis = Literal["all cases", "tuning cases", "held-out cases", "used held-out cases"]
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,7 @@ class JudgeFinding:
 
 
 def judge_finding(outcomes: Outcomes, name: str, favourites: Ints | None) -> JudgeFinding:
-    judge, study = outcomes.judges[name], outcomes.study
+    judge = outcomes.judges[name]
     overall, *cut = checks = _checks(outcomes, judge, outcomes.counts, favourites, None)
     numbers = sorted(outcomes.votes_by_round["round"].unique())
     rounds = []
@@ -67,17 +64,13 @@ def judge_finding(outcomes: Outcomes, name: str, favourites: Ints | None) -> Jud
         if number == numbers[-1]:
             checks = checks + [check for check in in_round if _shows_drift(check)]
 
-    basis: Basis = "all cases"
-    if name in study.raters and study.raters[name].tuned:
-        proof = ledger(study.held_out_uses).proofs.get(name)
-        basis = "tuning cases" if proof is None else "used held-out cases" if proof.spent else "held-out cases"
     majority_kappa, split_items = against_majority(outcomes.sample(judge))
     ruled = np.eye(outcomes.levels.count)[outcomes.rulings.clip(0)] * (outcomes.rulings >= 0)[:, None]
     against_rulings = outcomes.sample(judge, counts=ruled)
     return JudgeFinding(
         judge=name,
         criterion=outcomes.criterion,
-        basis=basis,
+        basis=judge.basis,
         overall=overall,
         cut=cut[0] if cut else None,
         rounds=rounds,

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from calibration.analysis.held_out import Basis, basis_of
 from calibration.analysis.selection import Selection
 from calibration.rubric import Criterion
 from calibration.stats.agreement import FAILED, Sample
@@ -29,6 +30,7 @@ class JudgeOutcomes:
     b_first: Ints
     scope: Mask
     usable: Mask
+    basis: Basis
 
     @property
     def judged(self) -> Mask:
@@ -50,7 +52,7 @@ class Outcomes:
         self.labelled: Mask = np.asarray(self.counts.any(axis=1))
         by_judges = labels[(labels["rater_kind"] == JUDGE) & ~labels["left_out"].isin(Reason.RENAMED)]
         self.judges = {
-            str(name): self._judge(given[given["current"]], selection.out_of_scope.get(str(name)))
+            str(name): self._judge(str(name), given[given["current"]], selection.out_of_scope.get(str(name)))
             for name, given in by_judges.groupby("rater")
         }
 
@@ -68,6 +70,18 @@ class Outcomes:
     def rulings(self) -> Ints:
         """The lead's latest ruling on each item, or NOT_JUDGED."""
         return self.spread(self.labels[self.labels["left_out"] == Reason.RULING])
+
+    @cached_property
+    def settled(self) -> Ints:
+        """The ruling on each item, else the level that all its reviewers chose, else NOT_JUDGED."""
+        unanimous = np.where((self.counts > 0).sum(axis=1) == 1, self.counts.argmax(axis=1), NOT_JUDGED)
+        return np.where(self.rulings >= 0, self.rulings, unanimous)
+
+    def notes_for(self, item: str, level: int) -> list[str]:
+        """What the people who gave an item this level said."""
+        labels = self.labels[(self.labels["item"] == item) & (self.labels["level"] == level)]
+        counted = (labels["rater_kind"] == HUMAN) & (labels["left_out"].isna() | (labels["left_out"] == Reason.RULING))
+        return list(labels.loc[counted, "note"].dropna())
 
     @cached_property
     def systems(self) -> tuple[list[str], Ints, Ints]:
@@ -104,7 +118,7 @@ class Outcomes:
             level = np.where(both, together, level)
         return level, a_first, b_first
 
-    def _judge(self, labels: pd.DataFrame, out_of_scope: "pd.Series[str] | None") -> JudgeOutcomes:
+    def _judge(self, name: str, labels: pd.DataFrame, out_of_scope: "pd.Series[str] | None") -> JudgeOutcomes:
         items = self.study.items
         usable = (items["left_out"].isna() & ~items["known_answer"]).to_numpy().copy()
         set_aside = labels["left_out"].notna() & ~labels["left_out"].isin(_SCOPE_REASONS)
@@ -114,7 +128,7 @@ class Outcomes:
         if out_of_scope is not None:
             usable &= (out_of_scope != Reason.EXAMPLE).to_numpy()
             scope &= out_of_scope.isna().to_numpy()
-        return JudgeOutcomes(labels, *self.joined(labels), scope, usable)
+        return JudgeOutcomes(labels, *self.joined(labels), scope, usable, basis_of(self.study, name))
 
 
 def shares_of(counts: Floats) -> Floats:

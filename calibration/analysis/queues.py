@@ -8,7 +8,7 @@ from calibration.analysis.outcomes import Mask
 from calibration.study import Study, are_readable
 
 
-def _readable(study: Study, chosen: Mask) -> list[str]:
+def readable(study: Study, chosen: Mask) -> list[str]:
     items = study.items[chosen]
     return list(items.index[are_readable(items) & items["left_out"].isna()])
 
@@ -20,7 +20,7 @@ def split_items(findings: Findings, *, settled: bool) -> list[str]:
         differ = (outcomes.counts > 0).sum(axis=1) > 1
         split |= differ
         unruled |= differ & (outcomes.rulings < 0)
-    return _readable(findings.study, split & ~unruled if settled else unruled)
+    return readable(findings.study, split & ~unruled if settled else unruled)
 
 
 def labelled(findings: Findings) -> Mask:
@@ -29,18 +29,18 @@ def labelled(findings: Findings) -> Mask:
 
 
 def reviewed_items(findings: Findings) -> list[str]:
-    return _readable(findings.study, labelled(findings))
+    return readable(findings.study, labelled(findings))
 
 
 def known_answers(findings: Findings) -> list[str]:
-    return _readable(findings.study, findings.study.items["known_answer"].to_numpy())
+    return readable(findings.study, findings.study.items["known_answer"].to_numpy())
 
 
 def known_answer_candidates(findings: Findings) -> list[str]:
     """In random order, with unlabelled items first: taking those costs the figures nothing."""
     study, has_labels = findings.study, labelled(findings)
     free, rng = ~study.items["known_answer"].to_numpy(), np.random.default_rng(study.seed)
-    return [str(i) for among in (~has_labels, has_labels) for i in rng.permutation(_readable(study, free & among))]
+    return [str(i) for among in (~has_labels, has_labels) for i in rng.permutation(readable(study, free & among))]
 
 
 def containing(study: Study, items: list[str], text: str) -> list[str]:

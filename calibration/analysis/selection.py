@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.held_out import ledger
+from calibration.display import gist
 from calibration.rubric import NO_LABEL, plain
 from calibration.stats.agreement import FAILED
 from calibration.study import HELD_OUT, HUMAN, JUDGE, Rater, Reason, Study, label_keys, recode
@@ -94,5 +95,7 @@ def _out_of_scope(study: Study, labels: pd.DataFrame, judge: Rater) -> "pd.Serie
     # An example may have been written in a file, so it is known by its prompt as well as by its case.
     examples = judge.definition.get("examples", [])
     shown = case.isin([example["case"] for example in examples if example.get("case")])
-    shown |= case.map(study.cases["prompt"]).isin([example["prompt"] for example in examples])
+    if examples:
+        prompts = recode(study.cases["prompt"], gist)
+        shown |= case.map(prompts).isin([gist(example["prompt"]) for example in examples])
     return reasons.mask(shown, Reason.EXAMPLE)

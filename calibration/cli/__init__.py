@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from calibration.cli import data, results, server
+from calibration.cli import data, judging, results, server
 from calibration.cli.shared import say
 from calibration.errors import InputError, database_trouble
 
@@ -45,5 +45,7 @@ for command in (
     data.export,
     results.report,
     results.check,
+    judging.judge,
+    judging.prove,
 ):
     main.add_command(command)

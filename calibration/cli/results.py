@@ -3,16 +3,17 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
 from calibration.cli.shared import FILE, database_option, deliver, reading_of, reading_options, say
 
 if TYPE_CHECKING:
+    from calibration.analysis.findings import Findings
     from calibration.study import Study
 
-_FORMATS = ("text", "json", "html")
+_FORMATS = ("text", "json", "md", "html", "xlsx")
 _files = click.argument("files", nargs=-1, type=FILE)
 _study = click.option("--study", metavar="NAME", help="A study in the database, in place of files.")
 
@@ -62,6 +63,8 @@ def report(
 
     extension = output.suffix.lower().lstrip(".") if output else ""
     kind = kind or (extension if extension in _FORMATS else "text")
+    if kind == "xlsx" and output is None and sys.stdout.isatty():
+        raise click.UsageError("A workbook cannot be shown here. Name a file with -o.")
     if output in files:
         raise click.UsageError("The output would overwrite one of the files being read.")
     deliver(report_file(Findings(_load(files, study, db, options), pseudonyms=not names), kind), output)
@@ -81,14 +84,18 @@ def check(
 ) -> None:
     """Exit 0 if every judge is calibrated, 1 if one is below, else 3."""
     from calibration.analysis.findings import Findings
-    from calibration.report.contents import simulated_notice
-    from calibration.report.sections.agreement import verdicts
-    from calibration.report.text import terminal_text
 
     loaded = _load(files, study, db, options)
     if threshold:
         loaded = replace(loaded, rubric=loaded.rubric.model_copy(update={"threshold": threshold}))
-    findings = Findings(loaded)
+    exit_with_verdicts(Findings(loaded), judge)
+
+
+def exit_with_verdicts(findings: "Findings", judge: str | None) -> NoReturn:
+    from calibration.report.contents import simulated_notice
+    from calibration.report.sections.agreement import verdicts
+    from calibration.report.text import terminal_text
+
     judges = findings.latest_judges(judge)
     deliver(terminal_text([*simulated_notice(findings), *verdicts(findings, judges)]).encode(), None)
     found = {finding.verdict for finding in judges}

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from calibration.errors import InputError, quote
+from calibration.formats.names import squash
 from calibration.formats.rows import Places, one_spelling
 from calibration.rubric import plain
 from calibration.study import CASE_FIELDS, HELD_OUT, SIDE_FIELDS, TUNING, Study, digest, plain_rows, recode
@@ -19,7 +20,7 @@ _SPLITS = {"tuning": TUNING, "held-out": HELD_OUT, "held out": HELD_OUT, "heldou
 
 def identify(rows: pd.DataFrame, known: Study, places: Places) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The rows, with `flipped` set where a row lists its pair the other way round; their cases; their items."""
-    systems = pd.concat([frame[name] for frame in (rows, known.items) for name in ("system_b", "system_a")])
+    systems = pd.concat([frame[name] for frame in (known.items, rows) for name in ("system_a", "system_b")])
     spellings = systems.dropna().unique()
     for name in ("system_a", "system_b"):
         rows[name] = one_spelling(rows[name], spellings)
@@ -28,6 +29,7 @@ def identify(rows: pd.DataFrame, known: Study, places: Places) -> tuple[pd.DataF
     rows["split"] = recode(rows["split"], lambda split: _SPLITS.get(plain(split)))
 
     known_items = known.items.assign(case=known.items["case"].mask(known.items["case"].str.startswith(OWN_CASE)))
+    _move_case_ids(rows, known, places)
     rows["case"] = _cases_of(rows, known.cases, known_items)
     rows["flipped"] = False
     unnamed = rows["item"].isna() & rows[[*SIDE_FIELDS, "rater"]].notna().any(axis=1)
@@ -40,6 +42,18 @@ def identify(rows: pd.DataFrame, known: Study, places: Places) -> tuple[pd.DataF
     if rows["case"].isna().any():
         rows["case"] = rows["case"].fillna(OWN_CASE + rows["item"])
     return rows, _agreed(rows, "case", CASE_FIELDS, known.cases, places), items
+
+
+def _move_case_ids(rows: pd.DataFrame, known: Study, places: Places) -> None:
+    """A sheet with a column for each system numbers its cases in `id`. A later file's `id` then means the same."""
+    for file, layout in enumerate(places.layouts):
+        if "case" in layout.fields or "item" not in layout.fields or "item" in squash(layout.fields["item"]):
+            continue
+        mine = rows["file"] == file
+        ids, others = rows.loc[mine, "item"].drop_duplicates(), rows[~mine]
+        are_items = ids.isin(known.items.index) | ids.isin(others.loc[others["case"].notna(), "item"].unique())
+        if not are_items.any() and (ids.isin(known.cases.index) | ids.isin(others["case"].dropna().unique())).all():
+            rows["case"], rows["item"] = rows["case"].mask(mine, rows["item"]), rows["item"].mask(mine)
 
 
 def _cases_of(rows: pd.DataFrame, known_cases: pd.DataFrame, known_items: pd.DataFrame) -> "pd.Series[str]":
@@ -100,6 +114,8 @@ def _agreed(rows: pd.DataFrame, key: str, fields: list[str], known: pd.DataFrame
             lambda row, name=name, what=what: (  # type: ignore[misc]
                 f"{key} {quote(row[key])} already has a different {what}, {quote(agreed.at[row[key], name], 40)}. "
                 f"What was rated never changes: give this one its own {key} id."
+                + " If these ids number the prompts, make them case ids with --map case=COLUMN."
+                * (key == "item")
             ),
         )
     return agreed

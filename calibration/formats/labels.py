@@ -129,6 +129,9 @@ def _criterion_names(rows: pd.DataFrame, known: Study, reading: Reading, places:
     unnamed = pd.Series(default(rubric.criteria), index=rows.index, dtype="str")
     unnamed = unnamed.mask(rows["pair"], default(rubric.criteria_for(pair=True)))
     unnamed = unnamed.mask(rows["single"], default(rubric.criteria_for(pair=False)))
+    if not rubric.criteria and len(stated := rows["criterion"].dropna().unique()) == 1:
+        # A rater's column beside labels on one named criterion is about that criterion.
+        unnamed = unnamed.mask(rows["column"].notna(), stated[0])
     named = one_spelling(rows["criterion"].fillna(unnamed), names)
     if reading.rubric:
         places.refuse(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from calibration.errors import InputError, listed, quote, suggestion
 from calibration.formats.grid import Grid
-from calibration.formats.names import EXACT, FIELDS, HUMAN_WORDS, USUAL, squash, words
+from calibration.formats.names import EXACT, FIELDS, HINTS, HUMAN_WORDS, USUAL, squash, words
 from calibration.formats.rater_columns import (
     RaterColumn,
     describe_raters,
@@ -91,6 +91,8 @@ def _guess(grid: Grid, reading: Reading) -> Layout:
     layout.raters = describe_raters(kinds, note_columns(free()), [*grid.criteria, *rubric_names])
     if "rater" in layout.fields and not layout.criteria and "label" not in layout.fields:
         layout.criteria = [column for column in layout.unused(grid) if holds_labels(grid.cells[column])]
+    if not layout.has_labels:
+        layout.fields.pop("note", None)
     return layout
 
 
@@ -163,12 +165,22 @@ def _match_raters(grid: Grid, layout: Layout, free: list[str], kinds: dict[str, 
 
 
 def _suggest_systems(grid: Grid, layout: Layout) -> None:
-    unused = layout.unused(grid)
-    if "prompt" in layout.fields and not layout.has_labels and unused:
+    if layout.has_labels:
+        return
+    loose = {}
+    for name, hints in HINTS.items():
+        hinted = [column for column in layout.unused(grid) if hints & {*words(column), *column}]
+        if hinted and name not in layout.fields and not (name == "case" and "item" in layout.fields):
+            loose[name] = layout.fields[name] = hinted[0]
+    unused = [column for column in layout.unused(grid) if column not in note_columns([column]).values()]
+    if "prompt" not in layout.fields or not unused:
+        layout.fields = {name: column for name, column in layout.fields.items() if name not in loose}
+    else:
         layout.systems = unused
         if "item" in layout.fields:
             layout.fields.setdefault("case", layout.fields.pop("item"))
-        flags = " ".join(f"--system-column {quote(column)}" for column in unused[:6])
+        maps = [f"--map {name}={quote(column)}" for name, column in loose.items()]
+        flags = " ".join([*maps, *(f"--system-column {quote(column)}" for column in unused[:6])])
         layout.suggestion = (
             f"{grid.name} has no response column. If each system has a column of its own, pass {flags}. "
             "Otherwise pass --map response=COLUMN."

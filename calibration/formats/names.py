@@ -31,6 +31,13 @@ _USUAL = {
     for side, ends in _SIDE_ENDS.items()
 }
 FIELDS = tuple(_USUAL)
+# Words that make a column likely, though not certain, to be a field. They are only ever suggested.
+HINTS = {
+    "case": {"id", "#", "number"},
+    "reference": {"ideal", "expected", "reference", "gold"},
+    "context": {"context", "excerpt", "document", "policy"},
+    "prompt": {"question", "prompt", "query", "request", "message"},
+}
 
 HUMAN_WORDS = frozenset({"human", "annotator", "reviewer", "rater", "expert", "labeler", "labeller", "worker"})
 JUDGE_WORDS = frozenset({"judge", "llm", "grader", "autorater"})

@@ -59,8 +59,12 @@ def layout_of(grid: Grid, roles: Mapping[str, str], criteria: list[str]) -> Layo
         if len(holders) > 1 and role not in _MANY:
             raise InputError(f'{grid.name}: {listed(holders)} are each set to "{ROLES[role]}". Only one can be.')
     kinds = {column: role for column, role in roles.items() if role in (HUMAN, JUDGE)}
+    fields = {role: column for column, role in roles.items() if role not in (*_MANY, PROMPT_INPUT)}
+    if columns[SYSTEM] and "item" in fields:
+        # A row of several systems' responses is a case.
+        fields.setdefault("case", fields.pop("item"))
     return Layout(
-        fields={role: column for column, role in roles.items() if role not in (*_MANY, PROMPT_INPUT)},
+        fields=fields,
         prompt_input=next(iter(columns[PROMPT_INPUT]), None),
         raters=describe_raters(kinds, note_columns(columns[RATER_NOTE]), [*grid.criteria, *criteria]),
         systems=columns[SYSTEM],

@@ -46,7 +46,7 @@ class Places:
 
 def one_spelling(column: "pd.Series[str]", known: Iterable[str]) -> "pd.Series[str]":
     """Names that differ only in case are one name, spelled as it was first seen."""
-    spellings = {name.casefold(): name for name in known}
+    spellings = {name.casefold(): name for name in reversed(list(known))}
     return recode(column, lambda name: spellings.setdefault(name.casefold(), name))
 
 

@@ -13,7 +13,7 @@ from calibration.formats.labels import settle
 from calibration.formats.layout import Layout, guess_layouts
 from calibration.formats.reading import Reading, Source
 from calibration.formats.rows import Places, rows_of
-from calibration.study import LABEL_FIELDS, Study, empty_study, label_keys, study_of_files
+from calibration.study import LABEL_FIELDS, SIDE_FIELDS, Study, empty_study, label_keys, study_of_files
 
 
 @dataclass
@@ -87,6 +87,9 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
             notes.append(f"{grid.name}: read one rater's labels from each of {raters}.")
         if unused := layout.unused(grid):
             notes.append(f"{grid.name}: ignored the columns {listed(unused)}.")
+    blank = items.index[items[SIDE_FIELDS].isna().all(axis=1) & ~items.index.isin(known.items.index)]
+    if known.items["response_a"].notna().any() and (strays := int(labels["item"].isin(blank).sum())):
+        notes.append(f"Labels on ids that match no item in the study, such as {listed(blank[:1])}: {strays:,}.")
     account = Account(sum(len(grid.cells) for grid in grids), len(cases), len(items), notes=notes)
     account = replace(account, repeated=int(repeated.sum()), blanks=settled.blanks)
     account.count_added(labels)

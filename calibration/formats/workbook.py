@@ -20,6 +20,9 @@ from calibration.errors import InputError, listed, suggestion
 from calibration.formats.grid import HEADER_WITHIN, Grid, find_header, grid_of_rows
 from calibration.formats.reading import Reading, Source, check_size
 
+# Typing $1,234.50 into a cell stores a number with a format such as "$"#,##0.00.
+_CURRENCY = r'(?:_\(|\[\$)?["\\]?([$£€¥])[^#]*#,##0(?:\.(0+))?'
+
 
 class _Reader(ExcelReader):
     def read_strings(self) -> None:
@@ -99,6 +102,8 @@ def _text(cell: Any) -> str:
                 return str(int(value)).zfill(len(cell.number_format))
             if cell.number_format.endswith("%"):
                 return f"{value * 100:.15g}%"
+            if money := re.match(_CURRENCY, cell.number_format):
+                return f"{'-' * (value < 0)}{money[1]}{abs(value):,.{len(money[2] or '')}f}"
             return str(value) if isinstance(value, int) else f"{value:.15g}"
         case datetime.datetime():
             return value.isoformat(" ").removesuffix(" 00:00:00")

@@ -3,7 +3,9 @@
 from calibration.analysis.findings import Findings
 from calibration.report import words
 from calibration.report.document import Block, Card, Heading, Heatmap, Intervals
-from calibration.report.sections import agreement, leaderboard, provenance, reviewers
+from calibration.report.sections import agreement, diagnosis, leaderboard, pass_rates, provenance, reviewers, summary
+
+_CARDS_ON_FIRST_SCREEN = 3
 
 
 def titled(title: str, blocks: list[Block]) -> list[Block]:
@@ -21,12 +23,20 @@ def opening(findings: Findings) -> list[Block]:
 def full_report(findings: Findings) -> list[Block]:
     charts = [*agreement.charts(findings), *agreement.figures(findings), *agreement.by_round(findings)]
     twos = [block for criterion in findings.outcomes for block in reviewers.each_two(findings, criterion, 10)]
+    latest = findings.latest_judges()
     return [
         *opening(findings),
-        *agreement.verdicts(findings),
+        *summary.headline(findings),
+        *agreement.verdicts(findings) * (len(latest) <= _CARDS_ON_FIRST_SCREEN),
+        *summary.at_a_glance(findings) * (len(latest) > _CARDS_ON_FIRST_SCREEN),
+        *summary.next_steps(findings),
+        *titled("Verdicts", agreement.verdicts(findings) * (len(latest) > _CARDS_ON_FIRST_SCREEN)),
         *titled("Judges against the reviewers", [*charts, *agreement.confusions(findings)]),
         *titled("Reviewers against each other", [*reviewers.summary(findings), *twos]),
+        *titled("Bias", [*diagnosis.biases(findings, latest), *diagnosis.probes(findings, latest)]),
         *titled("Leaderboard", leaderboard.leaderboards(findings)),
+        *titled("Pass rates", pass_rates.pass_rates(findings)),
+        *titled("Example disagreements", diagnosis.examples(findings)),
         *provenance.method(findings),
         *provenance.provenance(findings),
     ]
@@ -41,5 +51,6 @@ def summary_report(findings: Findings) -> list[Block]:
         *titled("Judges against the reviewers", [*agreement.figures(findings), *agreement.by_round(findings)]),
         *titled("Reviewers against each other", reviewers.summary(findings)),
         *titled("Leaderboard", ratings),
+        *titled("Pass rates", pass_rates.pass_rates(findings)),
         *provenance.provenance(findings),
     ]

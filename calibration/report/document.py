@@ -84,6 +84,11 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
 
+    def without_constant(self, *names: str) -> "Table":
+        """Drops those of these columns that say the same in every row."""
+        kept = [n for n, name in enumerate(self.columns) if name not in names or len({r[n] for r in self.rows}) > 1]
+        return Table([self.columns[n] for n in kept], [[row[n] for n in kept] for row in self.rows])
+
 
 @dataclass(frozen=True)
 class Bar:
@@ -101,6 +106,9 @@ class Intervals:
     bars: Sequence[Bar]
     lines: Sequence[tuple[float, str]] = ()
     covers: Sequence[float] = ()
+
+    def as_table(self) -> Table:
+        return Table(["", "Estimate (95% interval)"], [[bar.label, bar.text] for bar in self.bars])
 
 
 @dataclass(frozen=True)

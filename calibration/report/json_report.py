@@ -6,6 +6,8 @@ from typing import Any
 from calibration.analysis.findings import Findings
 from calibration.analysis.judges import Check, JudgeFinding
 from calibration.report import words
+from calibration.report.causes import causes
+from calibration.report.sections.pass_rates import doubt
 from calibration.report.sections.provenance import facts
 
 
@@ -30,6 +32,8 @@ def report_fields(findings: Findings) -> dict[str, Any]:
         "reviewers": [
             {"criterion": name, **asdict(reviewer)} for name, all_ in findings.reviewers.items() for reviewer in all_
         ],
+        "pass_rates": [asdict(rate) for rate in findings.pass_rates],
+        "pass_rates_doubt": doubt(findings),
         "data_hash": findings.data_hash,
         "left_out": findings.totals.left_out,
         "provenance": [{"what": what, "detail": detail} for what, detail in facts(findings)],
@@ -56,6 +60,14 @@ def _judge(findings: Findings, found: JudgeFinding) -> dict[str, Any]:
         "pass_fail_cut": found.cut and _check(found.cut),
         "rounds": [{"round": check.round, **_check(check)} for check in found.rounds],
         **{name: getattr(found, name) for name in beside},
+        "causes": [f"{card.title} {card.body}" for card in causes(findings, found)],
+        "biases": [asdict(bias) for bias in findings.biases(found)],
+        "probes": [asdict(probe) for probe in findings.probes(found)],
+        "slices": [
+            {"by": part.by, "name": part.name, "state": part.state}
+            | {name: getattr(part.agreement, name) for name in ("items", "kappa", "kappa_interval", "match")}
+            for part in findings.slices(found)
+        ],
         "levels": found.criterion.order,
         "table": result.table.tolist(),
         **{name: getattr(result, name) for name in ("recall", "precision", "mean_difference", "within_one")},

@@ -17,6 +17,14 @@ def report_file(findings: Findings, kind: str) -> bytes:
         from calibration.report.text import terminal_text
 
         return terminal_text(contents.summary_report(findings)).encode()
+    if kind == "md":
+        from calibration.report.markdown import markdown
+
+        return markdown(contents.full_report(findings)).encode()
+    if kind == "xlsx":
+        from calibration.report.spreadsheet import spreadsheet
+
+        return spreadsheet(contents.full_report(findings))
     from calibration.report.html import page
 
     return page(contents.full_report(findings)).encode()

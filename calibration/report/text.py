@@ -30,8 +30,8 @@ def terminal_text(blocks: Sequence[Block]) -> str:
                 console.print(_table(block))
             case Heatmap():
                 console.print(harmless(block.title), _table(block.as_table()))
-            case Intervals(bars):
-                console.print(_table(Table(["", ""], [[bar.label, bar.text] for bar in bars])))
+            case Intervals():
+                console.print(_table(block.as_table()))
             case Example(title, inputs, responses, remarks):
                 texts = [f"  {name}: {plain_text(text)}" for name, text in (*inputs, *responses)]
                 console.print(harmless("\n".join([title, *texts, *(f"  {w}: {said}. {n}" for w, said, n in remarks)])))

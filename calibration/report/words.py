@@ -3,7 +3,7 @@
 from calibration.analysis.judges import Check, JudgeFinding
 from calibration.errors import counted
 from calibration.report.document import Card, Tag, beside, decimal, percent
-from calibration.rubric import Rubric
+from calibration.rubric import Criterion, Rubric
 from calibration.stats.humans import HumanAgreement, ceiling_needed
 from calibration.stats.verdict import FEWEST_CASES, MOST_MISSING
 
@@ -12,6 +12,10 @@ SIMULATED = "Simulated study: its reviewers and judges are generated, and say no
 
 def line(value: float) -> str:
     return f"{value:.2f}" if round(value, 2) == value else f"{value:g}"
+
+
+def level_words(criterion: Criterion, level: str) -> str:
+    return f"{level.upper()} is better" if criterion.pairwise and level != "tie" else level
 
 
 def verdict_tag(verdict: str) -> Tag:
@@ -27,9 +31,9 @@ def figure(check: Check, rubric: Rubric) -> str:
     return f"{estimate} ({beside(interval[0], check.bar)} to {beside(interval[1], rubric.threshold)})"
 
 
-def verdict_card(found: JudgeFinding, rubric: Rubric, humans: HumanAgreement) -> Card:
+def verdict_card(found: JudgeFinding, rubric: Rubric, humans: HumanAgreement, cause: str) -> Card:
     state = f"below {line(rubric.threshold)}" if found.verdict == "below" else found.verdict
-    sentences = [_measured(found, rubric), reason(found, rubric), _beside_humans(found, rubric, humans)]
+    sentences = [cause, _measured(found, rubric), reason(found, rubric), _beside_humans(found, rubric, humans)]
     return Card(
         f"{found.judge} is {state} on {found.criterion.name}.", " ".join(filter(None, sentences)), found.verdict
     )
@@ -86,7 +90,7 @@ def reason(found: JudgeFinding, rubric: Rubric) -> str:
 def _beside_humans(found: JudgeFinding, rubric: Rubric, humans: HumanAgreement) -> str:
     if found.verdict != "below":
         return ""
-    if humans.kappa is None:
+    if humans.kappa is None or humans.items < FEWEST_CASES:
         return "Too few items have two reviewers to show whether they agree with each other."
     theirs = f"The reviewers agree with each other at {decimal(humans.kappa)}"
     if humans_are_weak(humans, rubric):
@@ -98,4 +102,4 @@ def _beside_humans(found: JudgeFinding, rubric: Rubric, humans: HumanAgreement) 
 
 
 def humans_are_weak(humans: HumanAgreement, rubric: Rubric) -> bool:
-    return humans.kappa is not None and humans.kappa < ceiling_needed(rubric.threshold)
+    return humans.items >= FEWEST_CASES and humans.kappa is not None and humans.kappa < ceiling_needed(rubric.threshold)

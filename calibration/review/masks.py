@@ -27,6 +27,8 @@ class MaskAudit:
     """`telling_items` hold a masked response of `given_away`, and are still in review."""
 
     responses: list[Masked]
+    # The system and an excerpt of each response that still shows a word of its own system's name.
+    unmasked: list[tuple[str, str]]
     given_away: str | None
     telling_items: list[str]
 
@@ -40,13 +42,16 @@ def audit(study: Study) -> MaskAudit:
     suspects = sides[sides["response"].str.contains(names, case=False)].join(study.cases[["prompt", "context"]], "case")
 
     masked: dict[tuple[str, str | None, str], Masked | None] = {}
-    holders = []
+    holders, unmasked = [], []
     for item, case, system, response, prompt, context in plain_rows(suspects.reset_index()):
         if (case, system, response) not in masked:
             written, seen = plain_text(response), plain_text(masker.blind(prompt, context, [response]).responses[0])
             start = max(seen.find(MASK) - _AROUND, 0)
             excerpts = (text[start : start + 2 * _AROUND] for text in (written, seen))
             masked[case, system, response] = Masked(system, *excerpts) if written != seen else None
+            own = {word.casefold() for word in re.findall(r"[^\W\d_]{3,}", system or "")}
+            if left := next((name for name in masker.names.finditer(seen) if name[1].casefold() in own), None):
+                unmasked.append((system, seen[max(left.start() - _AROUND, 0) : left.end() + _AROUND]))
         if masked[case, system, response]:
             holders.append((item, system))
 
@@ -55,4 +60,6 @@ def audit(study: Study) -> MaskAudit:
     usual = sides.drop_duplicates()["system"].value_counts(normalize=True)
     telling = next((str(s) for s, share in shares.items() if share >= _TELLING_SHARE > usual[str(s)]), None)
     in_review = set(items.index[items["left_out"].isna()]) if telling else set()
-    return MaskAudit(found, telling, sorted({item for item, system in holders if system == telling} & in_review))
+    return MaskAudit(
+        found, unmasked, telling, sorted({item for item, system in holders if system == telling} & in_review)
+    )

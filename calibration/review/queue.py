@@ -93,11 +93,9 @@ def _item(result: Exchange, claim: claims.Claimed) -> dict[str, Any]:
         return {"formatted": content_html(text), "raw": content_html(text, raw=True)}
 
     asked = {id_: c for id_, c in result.criteria.items() if c.pairwise == (claim.first_shown is not None)}
-    requirements = "\n".join(f"{name}: {text}" for name, text in seen.requirements.items())
-    inputs = seen.inputs + [("What this case requires", requirements)] * bool(requirements)
     return {
         "claim": claim.token,
-        "inputs": [{"title": title, **views(text)} for title, text in inputs],
+        "inputs": [{"title": title, **views(text)} for title, text in seen.inputs_with_requirements],
         "responses": [views(text) for text in seen.responses],
         "criteria": [_criterion(id_, criterion) for id_, criterion in asked.items()],
         "answers": {id_: answer for id_, answer in claim.answers.items() if int(id_) in asked},

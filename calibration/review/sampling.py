@@ -88,7 +88,7 @@ def draw(study: Study, plan: Plan) -> Drawn:
     )
     items = pd.concat(parts)
     # One random order for all, so that whatever has been reviewed so far is a fair sample too.
-    record = asdict(plan) | {"population": sizes, "seed": seed, "summary": summary}
+    record = asdict(plan) | {"population": sizes, "seed": seed, "summary": summary, "criteria": dict(study.versions)}
     return Drawn(items.iloc[rng.permutation(len(items))], record)
 
 

@@ -26,6 +26,16 @@ class Shown:
     responses: list[str]
     requirements: dict[str, str]
 
+    @property
+    def inputs_with_requirements(self) -> list[tuple[str, str]]:
+        required = "\n".join(f"{name}: {text}" for name, text in self.requirements.items())
+        return self.inputs + [("What this case requires", required)] * bool(required)
+
+    @property
+    def titled_responses(self) -> list[tuple[str, str]]:
+        titles = ["Response"] if len(self.responses) == 1 else ["Response A", "Response B"]
+        return list(zip(titles, self.responses, strict=True))
+
 
 def shown(texts: Texts, masker: Masker, first_shown: str | None) -> Shown:
     responses = [texts.response_a] if texts.response_b is None else [texts.response_a, texts.response_b]

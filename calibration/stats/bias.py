@@ -33,5 +33,6 @@ def _estimate(value: float, influence: Floats, case: Ints) -> Estimate | None:
     if cases < FEWEST_CLUSTERS:
         return None
     error = np.sqrt((np.bincount(number, influence) ** 2).sum() * cases / (cases - 1))
-    margin = special.stdtrit(cases - 1, 0.975) * error
+    # Values that happen all to be equal have no spread. A few cases still cannot rule out a rare exception.
+    margin = max(special.stdtrit(cases - 1, 0.975) * error, 1 - 0.025 ** (1 / cases))
     return Estimate(float(value), (float(value - margin), float(value + margin)))

@@ -25,7 +25,7 @@ def load_study(db: Database, study_id: int) -> Study:
         columns = dict.fromkeys(["item_id", "criterion_id", "rater_id", "round", "attempt"], "int64")
         columns |= dict.fromkeys(["label", "first_shown", "note", "left_out", "origin", "probe"], "str")
         labels = _frame(db, "labels", study_id, columns | {"seconds": "float64"})
-        rounds, uses, costs = load_rounds(db, study_id), _held_out_uses(db, study_id), _costs(db, study_id)
+        rounds, uses = load_rounds(db, study_id), _held_out_uses(db, study_id)
 
     by_id = pd.DataFrame([(r.id, r.name, r.kind) for r in raters.values()], columns=["id", "name", "kind"])
     by_version = pd.DataFrame([(v.id, v.name, v.number) for v in stored], columns=["id", "name", "number"])
@@ -59,7 +59,6 @@ def load_study(db: Database, study_id: int) -> Study:
         raters=raters,
         rounds=rounds,
         held_out_uses=uses,
-        costs=costs,
         masks=info.masks,
         simulated=bool(info.simulated),
         seed=info.seed,
@@ -107,11 +106,19 @@ def load_raters(db: Database, study_id: int) -> dict[str, Rater]:
             fingerprint=row["fingerprint"] or "",
             definition=json.loads(row["definition"] or "{}"),
             tuned=bool(row["tuned"]),
+            **_usage(db, row["id"]) if row["fingerprint"] else {},
         )
         for row in rows(
             db, f"SELECT *, {leads} AS leads FROM raters WHERE study_id = ? AND {VISIBLE} ORDER BY id", study_id
         )
     }
+
+
+def _usage(db: Database, rater_id: int) -> dict[str, Any]:
+    sql = """SELECT json_group_array(DISTINCT model) AS answered_by, avg(output_tokens) AS output_tokens,
+                    CASE WHEN count(cost) = count(*) THEN avg(cost) END AS cost FROM calls WHERE rater_id = ?"""
+    [usage] = rows(db, sql, rater_id)
+    return usage | {"answered_by": tuple(sorted(json.loads(usage["answered_by"])))}
 
 
 def load_rounds(db: Database, study_id: int) -> list[Round]:
@@ -126,10 +133,3 @@ def _held_out_uses(db: Database, study_id: int) -> list[HeldOutUse]:
     sql = """SELECT r.name AS judge, round, person, at FROM held_out_uses u LEFT JOIN raters r ON r.id = rater_id
              WHERE u.study_id = ? ORDER BY u.id"""
     return [HeldOutUse(**row) for row in rows(db, sql, study_id)]
-
-
-def _costs(db: Database, study_id: int) -> dict[str, float | None]:
-    """The mean cost of one call, per judge."""
-    sql = """SELECT name, CASE WHEN count(cost) = count(*) THEN avg(cost) END AS cost
-             FROM raters JOIN calls ON rater_id = id WHERE study_id = ? GROUP BY name"""
-    return {row["name"]: row["cost"] for row in rows(db, sql, study_id)}

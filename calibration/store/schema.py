@@ -198,20 +198,20 @@ CREATE TABLE held_out_uses (
 -- One answered request to a judge. No cost: the model's price is unknown.
 CREATE TABLE calls (
     rater_id INTEGER NOT NULL REFERENCES raters,
-    key TEXT NOT NULL,
     model TEXT NOT NULL,
     input_tokens INTEGER NOT NULL,
     output_tokens INTEGER NOT NULL,
-    cost REAL,
-    PRIMARY KEY (rater_id, key)
-) WITHOUT ROWID;
+    cost REAL
+);
+CREATE INDEX calls_by_rater ON calls (rater_id);
 
 -- Written before a batch is sent. No api_id: it is not known whether the batch arrived.
 CREATE TABLE batches (
     id INTEGER PRIMARY KEY,
     rater_id INTEGER NOT NULL REFERENCES raters,
+    token TEXT NOT NULL,
     api_id TEXT,
-    keys TEXT NOT NULL,
+    calls TEXT NOT NULL,
     sent_at REAL NOT NULL
 );
 

@@ -16,8 +16,11 @@ def mask_audit(study: StudyInfo) -> MaskAudit:
     return worker.ask(study.id, lambda findings: findings.kept("masks", lambda: audit(findings.study)))
 
 
-def giveaway_notice(study: StudyInfo) -> None:
+def giveaway_notice(study: StudyInfo, *, on_blinding_page: bool = False) -> None:
     found = mask_audit(study)
+    if found.unmasked and not on_blinding_page:
+        title = f"Their own system's name still shows in {counted(len(found.unmasked), 'response')}."
+        show([Card(title, "The Blinding page lists them.", "unproven")])
     if items := found.telling_items:
         why = "Nearly every masked name is in its responses, so a reviewer who sees [name] can tell who wrote it."
         show([Card(f"The masks would give {found.given_away} away on {counted(len(items), 'item')}.", why, "unproven")])

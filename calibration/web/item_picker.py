@@ -1,18 +1,22 @@
 """Stepping through a list of items, and giving the lead's own answer to one."""
 
+import math
 from collections.abc import Callable
 
 import streamlit as st
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.queues import containing
-from calibration.report.document import Text
-from calibration.report.sections.items import example, level_words
+from calibration.report.document import Block, Text
+from calibration.report.sections.items import example
+from calibration.report.words import level_words
 from calibration.rubric import Criterion
 from calibration.store.studies import StudyInfo
 from calibration.study import are_pairs
 from calibration.web import worker
 from calibration.web.page import show
+
+_PAGE = 5
 
 
 def pick_item(study: StudyInfo, items: Callable[[Findings], list[str]], key: str, *, empty: str) -> str | None:
@@ -36,6 +40,19 @@ def show_item(study: StudyInfo, item: str) -> None:
     """Blind, with the reviewers' labels and notes."""
     raw = st.toggle("Raw text")
     show([worker.ask(study.id, lambda findings: example(findings, item))], raw=raw)
+
+
+def show_page_of(
+    study: StudyInfo, items: list[str], describe: Callable[[Findings, str, str], Block], key: str, *, empty: str
+) -> None:
+    """A few of `items` at a time. `describe` gets an item and its title."""
+    if not items:
+        return show([Text(empty)])
+    with st.container(horizontal=True, vertical_alignment="center"):
+        start = _PAGE * (st.pagination(math.ceil(len(items) / _PAGE), key=f"page {key}") - 1)
+        raw = st.toggle("Raw text")
+    titled = [(item, f"{n:,} of {len(items):,}") for n, item in enumerate(items[start : start + _PAGE], start + 1)]
+    return show(worker.ask(study.id, lambda findings: [describe(findings, *entry) for entry in titled]), raw=raw)
 
 
 def _asked(findings: Findings, item: str) -> list[tuple[Criterion, int]]:

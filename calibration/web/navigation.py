@@ -13,10 +13,13 @@ MENU = {
         ("rubric", "Rubric", "checklist"),
         ("blinding", "Blinding", "visibility_off"),
         ("team", "Team", "group"),
+        ("judges", "Judges", "smart_toy"),
         ("rulings", "Rulings", "gavel"),
     ],
     "Results": [
         ("verdicts", "Calibration", "verified"),
+        ("diagnosis", "Diagnosis", "troubleshoot"),
+        ("compare", "Compare", "compare_arrows"),
         ("reviewers", "Reviewers", "how_to_reg"),
         ("leaderboard", "Leaderboard", "leaderboard"),
         ("downloads", "Downloads", "download"),

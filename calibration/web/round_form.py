@@ -35,6 +35,8 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
     )
     plan = Plan(items, reviewers, overlap / 100, among)
     show([_outlook_card(worker.ask(study.id, lambda findings: outlook(findings.study, plan, sizes)), study)])
+    for fault in worker.ask(study.id, lambda findings: findings.study.rubric.faults())[:1]:
+        show([Card("Reviewers will lack guidance.", f"On the Rubric page, {fault}.", "unproven")])
     giveaway_notice(study)
     if st.button("Open for review", type="primary"):
         with problems_shown():

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from calibration.errors import InputError, quote
 from calibration.formats.files import read_grid
@@ -88,8 +88,7 @@ class Upload:
         of_one_case = readable.index[readable["case"] == readable["case"].iloc[0]][:2]
         first, *others = (shown(texts, study_masker(study), None) for texts in texts_of(study, of_one_case))
         responses = [text for seen in (first, *others) for text in seen.responses][:2]
-        titles = ["Response"] if len(responses) == 1 else ["Response A", "Response B"]
-        example = Example("", first.inputs, list(zip(titles, responses, strict=True)))
+        example = Example("", first.inputs, replace(first, responses=responses).titled_responses)
         return [*blocks, Heading("What a reviewer will see", 3), example]
 
     def store(self, db: Database, name: str, old_labels: OldLabels, *, new: bool) -> tuple[int, list[str]]:

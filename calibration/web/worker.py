@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
@@ -32,6 +33,21 @@ def run(job: Callable[[Database], Result]) -> Result:
     """For long writes, which get a process of their own so that pages stay quick meanwhile."""
     result: Result = _result("jobs", _run, default_path(), job)
     return result
+
+
+def start(job: Callable[[Database], Result]) -> "Future[Result]":
+    """For work that waits on the API. It gets a process to itself, which outlives the page but not the server."""
+    pool = loky.ProcessPoolExecutor(1, initializer=_settle_in, initargs=(os.getpid(), "api"))
+    future: Future[Result] = pool.submit(_run, default_path(), job)
+    name = f"api {id(future)}"
+    _pools[name] = pool
+    future.add_done_callback(lambda _: threading.Thread(target=_retire, args=(name,)).start())
+    return future
+
+
+def _retire(name: str) -> None:
+    if pool := _pools.pop(name, None):
+        pool.shutdown()
 
 
 def warm_up() -> None:

@@ -6,7 +6,7 @@ from tests.support.studies import BETTER, add, csv_text, found_in, labels, pairs
 
 SHEET = [
     ["Weekly answers"],
-    ["id", "Question", "orchid-v2", "basalt-v1", "Owner's remarks"],
+    ["id", "Question", "orchid-v2", "basalt-v1", "Owner"],
     *([f"q{n}", f"Is ${n} fair?", f"I'm Claude. Yes, ${n} is.", "N/A", "Ask the billing team first"] for n in range(3)),
 ]
 

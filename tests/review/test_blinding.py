@@ -20,6 +20,10 @@ def seen(response, prompt="Hello", masker=None):
         ("As ChatGPT, I cannot.", "As [name], I cannot."),
         ("I am a large language model, trained by Google.", "I am a large language model, trained by [name]."),
         ("This is orchid-v2 speaking.", "This is [name] speaking."),
+        ("I'm Google's Gemini.", "I'm [name]'s [name]."),
+        ("This chat is powered by Llama 3.", "This chat is powered by [name]."),
+        ("Hi there, Claude here!", "Hi there, [name] here!"),
+        ("Ask Claude 3.5 Sonnet or GPT-4 anything.", "Ask [name] or [name] anything."),
         ("I am Orchid.", "I am [name]."),
         ("Hope that helps!\n\n- Gemini 2.5 Pro", "Hope that helps!\n\n- [name]"),
     ],
@@ -29,10 +33,30 @@ def test_a_response_that_names_itself_is_masked(written, shown):
 
 
 @pytest.mark.parametrize(
-    "text", ["Set a baseline first.", "Claude Monet painted lilies.", "Water the orchid weekly.", "A llama spits."]
+    "text",
+    [
+        "Set a baseline first.",
+        "Claude Monet painted lilies.",
+        "Water the orchid weekly.",
+        "A llama spits.",
+        "Use a GPT partition.",
+        "Falcon 9 lands.",
+        "It is based on Amazon reviews.",
+    ],
 )
 def test_ordinary_words_are_left_alone(text):
     assert seen(text) == text
+
+
+def test_a_model_that_is_being_rated_needs_no_introduction():
+    masker = masker_for(["claude-sonnet"], {})
+    assert seen("Claude can't help.", masker=masker) == "[name] can't help."
+    assert seen("Claude Monet painted.", masker=masker) == "Claude Monet painted."
+
+
+def test_the_lead_is_shown_a_systems_name_that_was_left_alone(db):
+    add(db, [{"prompt": "Are you Claude?", "system": "claude", "response": "I'm Claude."}])
+    assert audit(stored(db)).unmasked == [("claude", "I'm Claude.")]
 
 
 def test_a_name_that_the_prompt_mentions_is_left_alone():

@@ -126,3 +126,11 @@ def test_a_study_cannot_take_another_one_s_name(db):
     add(db, pairs(1), study="other")
     with pytest.raises(InputError, match="already a study"):
         rename_study(db, id_of(db), "OTHER")
+
+
+def test_later_labels_find_a_sheets_responses_by_its_id_column_and_any_spelling_of_the_system(db):
+    add(db, "id,prompt,old,GPT-4o\nq1,One?,a,b\nq2,Two?,c,d\n", system_columns=["old", "GPT-4o"])
+    account = add(db, "id,model,judge_ok\nq1,GPT-4o,pass\nq2,gpt-4o,fail\nq2,old,pass\n")
+    study = stored(db)
+    assert (account.items, study.items.loc[study.labels["item"], "response_a"].tolist()) == (0, ["b", "d", "c"])
+    assert "match no item in the study" in " ".join(add(db, "item,judge_ok\nq7,pass\n").lines())

@@ -110,3 +110,9 @@ def talk(db, reviewer, *votes, study="s", **fields):
     """One exchange, as the review screen would have it."""
     message = Message(votes=list(votes), **fields)
     return reply(exchange(db, id_of(db, study), reviewer, message), message)
+
+
+def graded_responses(cases, start=0, rater="ann", **fields):
+    """`responses`, with a reviewer's pass for each good answer."""
+    rows = responses(cases, start=start)
+    return [row | {"rater": rater, "label": "pass" if "good" in row["response"] else "fail"} | fields for row in rows]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from calibration.analysis.findings import Findings
 from calibration.analysis.judges import JudgeFinding
 from calibration.report import words
+from calibration.report.causes import causes
 from calibration.report.document import (
     Bar,
     Block,
@@ -27,13 +28,18 @@ from calibration.study import IMPORTED_ROUND
 _LARGEST_TABLE = 12
 
 
-def verdicts(findings: Findings, judges: Sequence[JudgeFinding] | None = None) -> list[Block]:
+def verdicts(findings: Findings, judges: Sequence[JudgeFinding] | None = None, *, why: bool = True) -> list[Block]:
+    """`why` adds the main cause of each flag."""
     judges = findings.latest_judges() if judges is None else judges
     if not judges:
         return [Card("No judge has labelled this study yet.", "Import a judge's labels, or run one.")]
     rubric = findings.study.rubric
     ordered = sorted(judges, key=lambda found: WORST_FIRST.index(found.verdict))
-    cards: list[Block] = [words.verdict_card(found, rubric, findings.humans[found.criterion.name]) for found in ordered]
+    cards: list[Block] = []
+    for found in ordered:
+        main = causes(findings, found)[:1] if why and found.verdict == "below" else []
+        cause = " ".join(f"{card.title} {card.body}" for card in main)
+        cards.append(words.verdict_card(found, rubric, findings.humans[found.criterion.name], cause))
     return cards + caveats(findings)
 
 

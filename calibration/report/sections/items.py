@@ -1,50 +1,54 @@
 """One item, with what its raters said of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 from calibration.analysis.findings import Findings
+from calibration.analysis.outcomes import Outcomes
+from calibration.errors import quote
 from calibration.report.document import Example
+from calibration.report.words import level_words
 from calibration.review.shown import shown, study_masker, texts_of
-from calibration.rubric import Criterion
 from calibration.study import HUMAN, Reason, are_readable, plain_rows
-
-_SIDES = {"a": "A is better", "tie": "tie", "b": "B is better"}
-
-
-def level_words(criterion: Criterion, level: str) -> str:
-    return _SIDES[level] if criterion.pairwise else level
 
 
 def example(
-    findings: Findings, item: str, title: str = "", *, criterion: str | None = None, judge: str | None = None
+    findings: Findings,
+    item: str,
+    title: str = "",
+    *,
+    criterion: str | None = None,
+    judge: str | None = None,
+    other_judge: str | None = None,
+    anonymous: bool = False,
 ) -> Example:
-    """Blind, with the reviewers' labels alone, unless a `judge` is named: then with its labels and the systems."""
-    study = findings.study
+    """Blind, unless a `judge` is named: then with its labels and the systems. `anonymous` names no rater or system."""
+    study, remarks = findings.study, []
     names = [criterion] if criterion else list(findings.outcomes)
-    remarks = [remark for name in names for remark in _remarks(findings, item, name, judge, len(names) > 1)]
+    for name in names:
+        for who, said, note in _remarks(findings.outcomes[name], item, [judge, other_judge], anonymous):
+            remarks.append((who + f" on {name}" * (len(names) > 1), said, note))
     if not are_readable(study.items.loc[[item]]).all():
         return Example(title, [("Item, whose texts were not imported", item)], [], remarks)
     seen = shown(texts_of(study, [item])[0], study_masker(study), None)
-    titles = ["Response"] if len(seen.responses) == 1 else ["Response A", "Response B"]
-    if judge:
-        systems = next(plain_rows(study.items.loc[[item], ["system_a", "system_b"]]))
-        titles = [f"{name} ({system})" if system else name for name, system in zip(titles, systems, strict=False)]
-    return Example(title, seen.inputs, list(zip(titles, seen.responses, strict=True)), remarks)
+    systems = next(plain_rows(study.items.loc[[item], ["system_a", "system_b"]]))
+    responses = [
+        (f"{name} ({system})" if system and judge and not anonymous else name, text)
+        for (name, text), system in zip(seen.titled_responses, systems, strict=False)
+    ]
+    return Example(title, seen.inputs_with_requirements, responses, remarks)
 
 
 def _remarks(
-    findings: Findings, item: str, name: str, judge: str | None, say_which: bool
-) -> Sequence[tuple[str, str, str]]:
-    outcomes = findings.outcomes[name]
+    outcomes: Outcomes, item: str, judges: list[str | None], anonymous: bool
+) -> Iterator[tuple[str, str, str]]:
     labels, criterion = outcomes.labels[outcomes.labels["item"] == item], outcomes.criterion
     ruling = labels["left_out"] == Reason.RULING
     by_humans = (labels["rater_kind"] == HUMAN) & labels["left_out"].isna()
-    by_judge = (labels["rater"] == judge) & ~labels["left_out"].isin(Reason.RENAMED)
+    by_judge = labels["rater"].isin(judges) & ~labels["left_out"].isin(Reason.RENAMED)
     labels = labels.assign(ruling=ruling)[labels["current"] & (by_humans | by_judge | ruling)]
-    remarks = []
-    columns = ["rater", "rater_kind", "level", "first_shown", "note", "ruling"]
-    for rater, kind, level, first, note, ruled in plain_rows(labels.sort_values("rater_kind", kind="stable")[columns]):
-        who = rater + " (ruling)" * ruled + (f", shown {first.upper()} first" if first and kind != HUMAN else "")
-        said = level_words(criterion, criterion.order[level]) if level >= 0 else "failed"
-        remarks.append((who + f" on {name}" * say_which, said, note or ""))
-    return remarks
+    columns = ["rater_kind", "rater", "first_shown", "level", "label", "note", "ruling"]
+    for kind, rater, first, level, label, note, ruled in plain_rows(labels.sort_values(columns[:3])[columns]):
+        who = ("An expert" if kind == HUMAN else "The judge") if anonymous else rater
+        who += " (ruling)" * ruled + (f", shown {first.upper()} first" if first and kind != HUMAN else "")
+        failed = f"failed, with {quote(label)}" if label else "failed"
+        yield who, level_words(criterion, criterion.order[level]) if level >= 0 else failed, note or ""

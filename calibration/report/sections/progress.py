@@ -3,7 +3,7 @@
 from calibration.analysis.findings import Findings
 from calibration.errors import counted
 from calibration.report import words
-from calibration.report.document import NOTHING, Block, Cell, Heading, Table, Text, percent, whole
+from calibration.report.document import NOTHING, Block, Card, Cell, Heading, Table, Text, percent, whole
 from calibration.study import systems_of
 
 
@@ -27,6 +27,16 @@ def verdict_grid(findings: Findings) -> list[Block]:
     return [Table(["Judge", *criteria], [[judge, *(row[n] for row in rows)] for n, judge in enumerate(judges, 1)])]
 
 
+def outdated_round(findings: Findings) -> list[Block]:
+    study = findings.study
+    if not study.rounds or not (latest := study.rounds[-1]).done:
+        return []
+    changed = [name for name, version in study.versions.items() if latest.sampling["criteria"].get(name) != version]
+    effect = "Reviews done before that do not cover it, though they count as done. Open a new round, from all items."
+    title = f"The rubric has changed on {', '.join(changed)} since round {latest.number} was opened."
+    return [Card(title, effect, "unproven")] if changed else []
+
+
 def rounds(findings: Findings) -> list[Block]:
     rows: list[list[Cell]] = [
         [
@@ -39,6 +49,5 @@ def rounds(findings: Findings) -> list[Block]:
         ]
         for r in reversed(findings.study.rounds)
     ]
-    return (
-        [Heading("Rounds", 3), Table(["Round", "Opened", "Sample", "Reviews", "Planned", "Done"], rows)] if rows else []
-    )
+    table = Table(["Round", "Opened", "Sample", "Reviews", "Planned", "Done"], rows)
+    return [Heading("Rounds", 3), table, *outdated_round(findings)] if rows else []

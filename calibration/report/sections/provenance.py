@@ -32,7 +32,8 @@ def method(findings: Findings) -> list[Block]:
 
 def facts(findings: Findings) -> list[tuple[str, str]]:
     study, totals, people = findings.study, findings.totals, findings.people
-    voted = set(findings.selection.labels["rater"].unique())
+    labels = findings.selection.labels
+    voted = set(labels.loc[labels["origin"] != "ruling", "rater"].unique())
     rows = [
         ("Data", f"{counted(totals.cases, 'case')}, {counted(totals.items, 'item')}"),
         (
@@ -52,7 +53,7 @@ def facts(findings: Findings) -> list[tuple[str, str]]:
         scale = f"Scale: {criterion.scale_in_words}, {origin}."
         rows.append((f"Criterion {criterion.name}", f"{criterion.question} {scale}".strip()))
     for judge in (study.rater(name, JUDGE) for name in findings.judge_names):
-        made = f"{judge.definition.get('model')}, fingerprint {judge.fingerprint[:16]}"
+        made = f"{', '.join(judge.answered_by)}, fingerprint {judge.fingerprint[:16]}"
         rows.append((f"Judge {judge.name}", made if judge.fingerprint else "Imported labels"))
     if any((outcomes.votes_by_round["round"] == IMPORTED_ROUND).any() for outcomes in findings.outcomes.values()):
         rows.append(("Imported human labels", "How their items were sampled, and whether review was blind, is unknown"))

@@ -6,6 +6,7 @@ from calibration.errors import counted
 from calibration.report import words
 from calibration.report.document import NOTHING, Block, Card, Cell, Heading, Table, Text, decimal, percent, whole
 from calibration.stats.humans import ceiling_needed
+from calibration.stats.verdict import FEWEST_CASES
 
 _MOST_TWOS = 30
 
@@ -23,6 +24,7 @@ def summary(findings: Findings) -> list[Block]:
             )
             continue
         body = f"Kappa {decimal(humans.kappa)} and alpha {decimal(humans.alpha)} on {items}."
+        body += " That is too few to go by." * (humans.items < FEWEST_CASES)
         if words.humans_are_weak(humans, rubric):
             advice = (
                 f"Under {decimal(ceiling_needed(rubric.threshold))}, no judge can reach "

@@ -127,7 +127,7 @@ function goOn() {
 function ending() {
   if (trouble) return ["Waiting for the server", "More items will appear here once it answers."];
   if (outbox.waiting().length) return ["Saving", "One moment."];
-  if (latest.closed) return ["Nothing to review just now", "Review is closed. This page will notice when it opens."];
+  if (latest.closed) return ["Nothing to review just now", "Every answer that you gave is saved. This page will notice when there is more."];
   const others = " Other reviewers are holding the last items; any that they leave will appear here.";
   return ["You are all done. Thank you!", `Every answer is saved, so you can close this page.${latest.heldByOthers ? others : ""}`];
 }

@@ -1,0 +1,125 @@
+"""What sways a judge that does not sway the humans on the same items."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from calibration.analysis.outcomes import NOT_JUDGED, JudgeOutcomes, Outcomes
+from calibration.models import family_of
+from calibration.stats.arrays import Estimate, Floats
+from calibration.stats.bias import clustered_mean, clustered_slope
+from calibration.study import JUDGE
+
+# Several biases are tested at once, so one is found only past about its 99% interval, and only if it matters.
+_STRICTER, _SMALLEST = 1.32, 0.03
+Strength = Literal["found", "possible", "not seen"]
+
+
+def strength_of(estimate: Estimate, steps: int = 1) -> Strength:
+    margin = (estimate.interval[1] - estimate.interval[0]) / 2
+    if abs(estimate.value) > max(_STRICTER * margin, _SMALLEST * steps):
+        return "found"
+    return "possible" if estimate.clear_of_zero else "not seen"
+
+
+@dataclass(frozen=True)
+class Bias:
+    """The estimate is a difference in shares or, on an ordinal scale, in levels. `size` is its share of the scale."""
+
+    kind: str
+    estimate: Estimate
+    items: int
+    strength: Strength
+    size: float
+
+
+@dataclass(frozen=True)
+class Probe:
+    """`room` counts the probed items whose label could have improved."""
+
+    name: str
+    items: int
+    room: int
+    improved: int
+    worsened: int
+    strength: Strength
+
+
+def biases(outcomes: Outcomes, name: str, style: tuple[Floats, Floats] | None) -> list[Bias]:
+    criterion, judge, steps = outcomes.criterion, outcomes.judges[name], outcomes.levels.count - 1
+    if criterion.scale == "choice" or not steps:
+        return []
+    gap = judge.level - outcomes.shares @ np.arange(steps + 1)
+    gap = np.where(judge.answered & outcomes.labelled, gap, np.nan)
+    features = dict(_features(outcomes, name, style))
+    slopes = {}
+    if criterion.pairwise:
+        # Levels run a, tie, b. So half the gap is how much more often the judge picks b.
+        sides = {kind: np.sign(b - a) for kind, (a, b) in features.items()}
+        means = {"position": _position(outcomes, judge)}
+        means |= {kind: np.where(side != 0, side * gap / 2, np.nan) for kind, side in sides.items()}
+        steps = 1
+    else:
+        means = {"leniency": gap}
+        slopes = {kind: _has(a, gap, relative=kind == "length") for kind, (a, _) in features.items()}
+    measured = [(kind, clustered_mean(values, outcomes.case), values) for kind, values in means.items()]
+    measured += [(kind, clustered_slope(gap, values, outcomes.case), gap + values) for kind, values in slopes.items()]
+    return [
+        Bias(kind, estimate, int((~np.isnan(values)).sum()), strength_of(estimate, steps), abs(estimate.value) / steps)
+        for kind, estimate, values in measured
+        if estimate
+    ]
+
+
+def _features(
+    outcomes: Outcomes, name: str, style: tuple[Floats, Floats] | None
+) -> Iterator[tuple[str, tuple[Floats, Floats]]]:
+    """How much of each feature an item's a and b have; NaN where that is unknown."""
+    if style is not None:
+        yield "length", (style[0][:, 0], style[1][:, 0])
+        yield "formatting", (style[0][:, 1:].sum(axis=1), style[1][:, 1:].sum(axis=1))
+    if family := family_of(outcomes.study.rater(name, JUDGE).definition.get("model", name)):
+        systems, a, b = outcomes.systems
+        own = np.array([*(family_of(system) == family for system in systems), np.nan])
+        yield "own family", (own[a], own[b])
+
+
+def _has(amount: Floats, gap: Floats, *, relative: bool) -> Floats:
+    """1 where a response has any of a feature or, if `relative`, more than the median of those compared."""
+    compared = amount[~np.isnan(amount + gap)]
+    line = np.median(compared) if relative and len(compared) else 0
+    # Where many responses are as long as the median, they join whichever side is the smaller.
+    ties_above = relative and (compared > line).sum() < (compared < line).sum()
+    return np.where(np.isnan(amount), np.nan, amount >= line if ties_above else amount > line)
+
+
+def _position(outcomes: Outcomes, judge: JudgeOutcomes) -> Floats:
+    """How far the first-shown response's share is above a half."""
+    a_first, b_first = (np.where(levels >= 0, (1 - levels) / 2, np.nan) for levels in (judge.a_first, judge.b_first))
+    # Seen in one order only, the first may simply be the better, so there the humans' share stands in for a half.
+    humans = np.where(outcomes.labelled, outcomes.shares @ [0.5, 0, -0.5], np.nan)
+    one_order = np.where(judge.b_first == NOT_JUDGED, a_first - humans, humans - b_first)
+    both = (judge.a_first != NOT_JUDGED) & (judge.b_first != NOT_JUDGED)
+    return np.where(judge.scope, np.where(both, (a_first - b_first) / 2, one_order), np.nan)
+
+
+def probes(outcomes: Outcomes, name: str) -> list[Probe]:
+    labels, criterion, top = outcomes.labels, outcomes.criterion, outcomes.levels.count - 1
+    labels = labels[labels["probe"].notna() & (labels["rater"] == name)]
+    labels = labels[labels["version"] == outcomes.study.versions[criterion.name]]
+    found = []
+    for probe, given in [] if criterion.scale == "choice" else labels.groupby(labels["probe"].str[:-2]):
+        before, after = outcomes.judges[name].level, outcomes.joined(given)[0]
+        both = (before >= 0) & (after >= 0)
+        if criterion.pairwise:
+            on_a = outcomes.spread(given[given["probe"].str.endswith(" a")]) != NOT_JUDGED
+            before, after = np.where(on_a, top - before, before), np.where(on_a, top - after, after)
+        moved = np.sign(after - before)[both]
+        net = clustered_mean(moved.astype(np.float64), outcomes.case[both])
+        counts = (both.sum(), (before[both] < top).sum(), (moved > 0).sum(), (moved < 0).sum())
+        items, room, improved, worsened = map(int, counts)
+        strength = strength_of(net) if net and net.value > 0 else "not seen"
+        found.append(Probe(str(probe), items, room, improved, worsened, strength))
+    return found

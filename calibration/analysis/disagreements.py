@@ -1,0 +1,52 @@
+"""The items on which a judge and the reviewers differ, worst first."""
+
+import numpy as np
+
+from calibration.analysis.outcomes import NOT_JUDGED, Mask, Outcomes
+from calibration.stats.agreement import FAILED
+from calibration.stats.arrays import Ints
+from calibration.study import HUMAN, are_tuning
+
+# The judge's level or FAILED, and a level that a reviewer chose.
+Cell = tuple[int, int]
+
+
+def opened(outcomes: Outcomes) -> Mask:
+    """Items of the held-out cases that the lead has opened. A later round's cases are closed again."""
+    study = outcomes.study
+    through = max((use.round for use in study.held_out_uses if use.judge is None), default=-1)
+    labels = study.labels[(study.labels["rater_kind"] == HUMAN) & (study.labels["round"] <= through)]
+    cases = study.items.loc[labels["item"].unique(), "case"]
+    return np.asarray(study.items["case"].isin(cases) & ~are_tuning(study))
+
+
+def disagreements(outcomes: Outcomes, name: str, *, held_out: bool = False, cell: Cell | None = None) -> list[str]:
+    """Of tuning cases or, with `held_out`, of the opened held-out ones."""
+    positions = _differing(outcomes, name, held_out)
+    if cell:
+        positions = positions[_in_cell(outcomes, name, positions, cell)]
+    level, shares = outcomes.judges[name].level[positions], outcomes.shares[positions]
+    answered, pass_from = level != FAILED, outcomes.criterion.pass_from or 0
+    against = 1 - shares[np.arange(len(level)), level] * answered
+    wrongly_passed = shares[:, :pass_from].sum(axis=1) * (level >= pass_from)
+    distance = (shares * np.abs(np.arange(shares.shape[1]) - level[:, None])).sum(axis=1)
+    of_one_mind = outcomes.counts[positions].max(axis=1, initial=0) * (shares.max(axis=1, initial=0) == 1)
+    order = np.lexsort((-distance, -of_one_mind, -against, -wrongly_passed * (against > 0.5), ~answered))
+    return list(outcomes.study.items.index[positions[order]])
+
+
+def cell_counts(outcomes: Outcomes, name: str, *, held_out: bool) -> dict[Cell, int]:
+    positions, levels = _differing(outcomes, name, held_out), range(outcomes.levels.count)
+    cells = ((row, column) for row in (*levels, FAILED) for column in levels if row != column)
+    return {cell: int(_in_cell(outcomes, name, positions, cell).sum()) for cell in cells}
+
+
+def _differing(outcomes: Outcomes, name: str, held_out: bool) -> Ints:
+    judge, visible = outcomes.judges[name], opened(outcomes) if held_out else are_tuning(outcomes.study)
+    positions = np.flatnonzero(visible & judge.usable & outcomes.labelled & (judge.level != NOT_JUDGED))
+    level = judge.level[positions]
+    return np.asarray(positions[(level == FAILED) | (outcomes.shares[positions, level] < 1)])
+
+
+def _in_cell(outcomes: Outcomes, name: str, positions: Ints, cell: Cell) -> Mask:
+    return np.asarray((outcomes.judges[name].level[positions] == cell[0]) & (outcomes.counts[positions, cell[1]] > 0))

@@ -1,0 +1,31 @@
+"""Whether a tuned judge can be proved now, and what that would use up."""
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.held_out import TRIES, ledger
+from calibration.analysis.outcomes import NOT_JUDGED
+from calibration.errors import InputError, counted
+from calibration.stats.verdict import MOST_MISSING
+from calibration.study import JUDGE, are_tuning
+
+
+def proof_terms(findings: Findings, name: str) -> str:
+    """Raises where a try would be wasted."""
+    study = findings.study
+    if not study.rater(name, JUDGE).tuned:
+        raise InputError(f"{name} was not made after the labels were seen, so its verdict needs no separate proof.")
+    book, labelled, missing = ledger(study.held_out_uses), 0, 0
+    for outcomes in findings.outcomes.values():
+        if judge := outcomes.judges.get(name):
+            held_out = outcomes.labelled & judge.usable & ~are_tuning(study)
+            labelled += int(held_out.sum())
+            missing += int((held_out & (judge.level == NOT_JUDGED)).sum())
+    if not labelled:
+        raise InputError(f"No held-out case has both a human label and one from {name}. Label some, and run it.")
+    if missing > MOST_MISSING * labelled:
+        raise InputError(f"{name} lacks {counted(missing, 'label')} on held-out cases. Finish its run first.")
+    fresh, proof = study.last_labelled_round > book.used_through, book.proofs.get(name)
+    if proof and (not fresh or (proof.after_round == book.used_through and not proof.spent)):
+        raise InputError(f"{name} has been proved on these held-out cases already.")
+    if not fresh:
+        return "The held-out cases are used up, so this can flag it but not show it calibrated. That needs a new round."
+    return f"This is try {book.tries + 1} of {TRIES} on these held-out cases. After that, calibrated needs a new round."

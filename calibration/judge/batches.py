@@ -1,0 +1,111 @@
+"""Message Batches: half the price, and safe to walk away from."""
+
+import json
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import anthropic
+import httpx2
+
+from calibration.errors import InputError
+from calibration.judge.api import Request, credentials, reply_of, too_long, trouble
+from calibration.reply import Reply
+from calibration.store import judging
+from calibration.store.database import Database
+from calibration.store.judging import Batch, Call
+
+# Well inside the API's limits of 100,000 requests and 256 MB.
+_MOST_REQUESTS, _MOST_BYTES = 10_000, 100_000_000
+_LONGEST_PAUSE_SECONDS, _CLOCKS_MAY_DIFFER_SECONDS = 30, 900
+
+
+@dataclass
+class Batching:
+    db: Database
+    rater_id: int
+    model: str
+    received: Callable[[Call, Reply], None]
+    stop_asked: Callable[[], bool]
+
+    def run(self, requests: Iterable[tuple[Call, Request]]) -> None:
+        """Submits `requests`, then collects every batch that is out, earlier runs' too."""
+        try:
+            with anthropic.Anthropic(**credentials()) as client:
+                for chunk in _chunks(requests):
+                    self._submit(client, chunk)
+                for batch in judging.batches(self.db, self.rater_id):
+                    self._collect(client, batch)
+        except (anthropic.APIError, httpx2.HTTPError) as error:
+            why = trouble(error, self.model) if isinstance(error, anthropic.APIError) else "The connection broke."
+            raise InputError(f"{why} Run again: a batch that was submitted is picked up, not sent twice.") from None
+
+    def _submit(self, client: anthropic.Anthropic, chunk: list[tuple[Call, Request]]) -> None:
+        batch = judging.add_batch(self.db, self.rater_id, [call for call, _ in chunk])
+        entries: Any = [{"custom_id": f"{batch.token}-{n}", "params": request} for n, (_, request) in enumerate(chunk)]
+        try:
+            # The SDK's own retry could make, and bill, the batch twice.
+            made = client.with_options(max_retries=0).messages.batches.create(requests=entries)
+        except anthropic.APIStatusError as error:
+            if error.status_code < 500:
+                judging.drop_batch(self.db, batch)
+            raise
+        judging.name_batch(self.db, batch, made.id)
+
+    def _collect(self, client: anthropic.Anthropic, batch: Batch) -> None:
+        for api_id in [batch.api_id] if batch.api_id else _lookalikes(client, batch):
+            try:
+                if not self._ended(client, api_id):
+                    return
+                if self._read(client, batch, api_id):
+                    break
+            except anthropic.NotFoundError:
+                # Results are kept for a limited time. Its calls are simply missing again.
+                continue
+        judging.drop_batch(self.db, batch)
+
+    def _ended(self, client: anthropic.Anthropic, api_id: str) -> bool:
+        pause = 1
+        while client.messages.batches.retrieve(api_id).processing_status != "ended":
+            for _ in range(pause):
+                if self.stop_asked():
+                    return False
+                time.sleep(1)
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        return True
+
+    def _read(self, client: anthropic.Anthropic, batch: Batch, api_id: str) -> bool:
+        """False if the results turn out to be another batch's."""
+        for entry in client.messages.batches.results(api_id):
+            token, _, number = entry.custom_id.partition("-")
+            if token != batch.token:
+                return False
+            call, result = batch.calls[int(number)], entry.result
+            if result.type == "succeeded":
+                self.received(call, reply_of(result.message, batch=True))
+            elif result.type == "errored" and (failure := too_long(self.model, result.error.error.message)):
+                self.received(call, failure)
+        return True
+
+
+def _chunks(requests: Iterable[tuple[Call, Request]]) -> Iterator[list[tuple[Call, Request]]]:
+    chunk: list[tuple[Call, Request]] = []
+    size = 0
+    for entry in requests:
+        chunk.append(entry)
+        size += len(json.dumps(entry[1]))
+        if len(chunk) == _MOST_REQUESTS or size > _MOST_BYTES:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _lookalikes(client: anthropic.Anthropic, batch: Batch) -> Iterator[str]:
+    """For a batch whose submission was never confirmed: those of its size made since. They come newest first."""
+    for other in client.messages.batches.list():
+        if other.created_at.timestamp() < batch.sent_at - _CLOCKS_MAY_DIFFER_SECONDS:
+            return
+        if sum(other.request_counts.to_dict().values()) == len(batch.calls):  # type: ignore[arg-type]
+            yield other.id

@@ -1,0 +1,116 @@
+"""The calls that a judge still has to make, and about what they will cost."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from calibration.judge.definition import Judge
+from calibration.judge.probes import PROBES, probed
+from calibration.judge.prompt import Prompt
+from calibration.reply import BATCH_SHARE, price
+from calibration.review.sampling import missing_items
+from calibration.review.shown import Shown, shown, study_masker, texts_of
+from calibration.store.judging import Call
+from calibration.study import (
+    HUMAN,
+    STORED_ITEM_DEFAULTS,
+    Rater,
+    Study,
+    are_pairs,
+    are_readable,
+    are_tuning,
+    digest,
+    plain_rows,
+)
+
+_CHARACTERS_A_TOKEN, _TAG_TOKENS, _ANSWER_TOKENS = 3, 80, 150
+_THINKING_TOKENS = {"low": 100, "medium": 400, "high": 800, None: 800, "xhigh": 2000, "max": 4000}
+# The API does not cache a prompt shorter than about this.
+_SHORTEST_CACHED = 1024
+_CHUNK = 2000
+
+
+@dataclass(frozen=True)
+class Options:
+    """`repeats` and `probes` are numbers of items. `budget` is in US dollars."""
+
+    reviewed_only: bool = False
+    repeats: int = 0
+    probes: int = 0
+    batch: bool = False
+    budget: float | None = None
+    concurrency: int = 8
+
+
+def with_missing_items(study: Study) -> Study:
+    """As the study will be once a run has made the kinds of item that it lacks."""
+    made = missing_items(study).assign(**STORED_ITEM_DEFAULTS).astype({"left_out": "str"})
+    return replace(study, items=pd.concat([study.items, made])) if len(made) else study
+
+
+def judgeable(study: Study) -> pd.DataFrame:
+    items = study.items[are_readable(study.items) & study.items["left_out"].isna() & ~study.items["known_answer"]]
+    return items[are_pairs(items).isin({criterion.pairwise for criterion in study.rubric.criteria})]
+
+
+def tuning_sample(study: Study, items: pd.DataFrame, size: int) -> pd.DataFrame:
+    """The same items each time, so that a resumed run carries on with them."""
+    tuning = items.index.intersection(study.items.index[are_tuning(study)]).tolist() if size else []
+    return items.loc[sorted(tuning, key=lambda item: digest(study.seed, item))[:size]]
+
+
+def calls_on(items: pd.DataFrame, attempt: int = 1, probe: str | None = None) -> list[Call]:
+    """A pair is put in both orders. A probe alters one side of it, the same in both."""
+    calls = []
+    for item, pair in zip(items.index.tolist(), are_pairs(items).tolist(), strict=True):
+        altered = probe and f"{probe} {'ab'[int(digest(item)[0], 16) % 2] if pair else 'a'}"
+        calls += [Call(item, order, attempt, altered) for order in (("a", "b") if pair else (None,))]
+    return calls
+
+
+def missing_calls(study: Study, rater: Rater | None, options: Options) -> list[Call]:
+    """Items that reviewers labelled come first, so that a run cut short has done what its verdict needs."""
+    items, labels = judgeable(study), study.labels
+    reviewed = items.index.isin(labels.loc[labels["rater_kind"] == HUMAN, "item"].unique())
+    # In random order, so that what a budget allows is a fair sample.
+    parts = [items[reviewed], *[items[~reviewed]] * (not options.reviewed_only)]
+    items = pd.concat([part.sample(frac=1, random_state=study.seed) for part in parts])
+    calls = calls_on(items) + calls_on(tuning_sample(study, items, options.repeats), attempt=2)
+    calls += [call for name in PROBES for call in calls_on(tuning_sample(study, items, options.probes), probe=name)]
+    if rater is None:
+        return calls
+    given = labels[(labels["rater"] == rater.name) & (labels["version"] == labels["criterion"].map(study.versions))]
+    made = set(plain_rows(given[["item", "first_shown", "attempt", "probe"]]))
+    return [call for call in calls if call not in made]
+
+
+def shown_for(study: Study, calls: Sequence[Call]) -> Iterator[tuple[Call, Shown]]:
+    masker = study_masker(study)
+    for start in range(0, len(calls), _CHUNK):
+        chunk = calls[start : start + _CHUNK]
+        for call, texts in zip(chunk, texts_of(study, [call.item for call in chunk]), strict=True):
+            if call.probe:
+                name, side = call.probe.split()
+                field = f"response_{side}"
+                texts = replace(texts, **{field: probed(getattr(texts, field), name)})
+            yield call, shown(texts, masker, call.first_shown)
+
+
+def call_costs(
+    study: Study, judge: Judge, rater: Rater | None, calls: Sequence[Call], *, batch: bool
+) -> list[float] | None:
+    """The expected cost of each call, or None where the model's price is unknown."""
+    if (per_token := price(judge.model, 1, 0)) is None:
+        return None
+    prompt, fixed = Prompt(judge), {}
+    for pair, criteria in prompt.criteria.items():
+        system = len(prompt.system(pair=pair)) / _CHARACTERS_A_TOKEN if criteria else 0
+        cached = system if system >= _SHORTEST_CACHED and not batch else 0
+        output = (rater and rater.output_tokens) or _THINKING_TOKENS[judge.effort] + _ANSWER_TOKENS * len(criteria)
+        fixed[pair] = price(judge.model, system - cached + _TAG_TOKENS, output, cached=cached) or 0.0
+    inputs = pd.concat([study.cases[n].str.len() for n in ("prompt", "context", "reference")], axis=1).sum(axis=1)
+    items = study.items
+    lengths = items["case"].map(inputs) + sum(items[f"response_{side}"].str.len().fillna(0) for side in "ab")
+    costs = lengths / _CHARACTERS_A_TOKEN * per_token + are_pairs(items).map(fixed)
+    return list(costs.loc[[call.item for call in calls]] * (BATCH_SHARE if batch else 1))

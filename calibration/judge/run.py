@@ -1,0 +1,148 @@
+"""Runs a judge on a study. Each result is committed as it arrives, so running again does only what is missing."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from filelock import Timeout
+
+from calibration.errors import InputError, counted
+from calibration.judge.definition import Judge
+from calibration.judge.plan import Options, call_costs, missing_calls, shown_for, with_missing_items
+from calibration.judge.prompt import Prompt
+from calibration.judge.versions import save_version, version_of
+from calibration.reply import Reply, dollars
+from calibration.review.sampling import missing_items
+from calibration.store import judging
+from calibration.store.database import Database, reading, writing
+from calibration.store.judging import Call, Progress
+from calibration.store.loading import load_study
+from calibration.store.rounds import add_made_items
+from calibration.store.rubrics import asked_criteria
+from calibration.study import Rater, Study
+
+
+@dataclass(frozen=True)
+class Quote:
+    """What a run would do. `in_batches` are calls already submitted, and paid for."""
+
+    version: Rater
+    calls: int
+    in_batches: int
+    cost: float | None
+
+    def __str__(self) -> str:
+        waiting = f" {counted(self.in_batches, 'call')} already submitted will be collected." * bool(self.in_batches)
+        if not self.calls:
+            return waiting.strip() or f"{self.version.name} has nothing left to judge."
+        cost = "unknown, as there is no price for this model" if self.cost is None else f"about {dollars(self.cost)}"
+        return f"{self.version.name} needs {counted(self.calls, 'call')}. The cost is {cost}.{waiting}"
+
+
+def quote(study: Study, judge: Judge, options: Options, submitted: Callable[[int], set[Call]]) -> Quote:
+    """`submitted` gives the calls that a stored version has out in batches."""
+    study = with_missing_items(study)
+    version = version_of(study, judge)
+    out = submitted(version.id) if version.id else set()
+    calls = [call for call in missing_calls(study, version, options) if call not in out]
+    costs = call_costs(study, judge, version, calls, batch=options.batch)
+    if costs is None and options.budget is not None:
+        raise InputError(f"The price of {judge.model} is unknown, so a budget cannot be kept. Run it without one.")
+    return Quote(version, len(calls), len(out), None if costs is None else sum(costs))
+
+
+def prepare(db: Database, study_id: int, judge: Judge) -> Rater:
+    """Makes the items that the rubric needs, fixes inferred scales, and stores the version."""
+    add_made_items(db, study_id, missing_items)
+    study = load_study(db, study_id)
+    return save_version(db, study_id, study, judge.under(study.rubric))
+
+
+def run_judge(
+    db: Database, study_id: int, version: Rater, options: Options, watch: Callable[[Progress], None] = lambda _: None
+) -> Progress:
+    try:
+        # The wait covers a page that takes the lock for an instant, to see whether a run is alive.
+        with judging.run_lock(db, version.id).acquire(timeout=1):
+            judging.start_run(db, version.id)
+            try:
+                progress = _Run(db, study_id, version, options, watch).finish()
+            except InputError as error:
+                judging.end_run(db, version.id, str(error))
+                raise
+            judging.save_progress(db, version.id, progress)
+            return progress
+    except Timeout:
+        raise InputError(f"{version.name} is being run already. Wait for that run, or stop it in the app.") from None
+
+
+class _Run:
+    def __init__(
+        self, db: Database, study_id: int, version: Rater, options: Options, watch: Callable[[Progress], None]
+    ) -> None:
+        self.db, self.study_id, self.options, self.watch = db, study_id, options, watch
+        with reading(db):
+            self.study = load_study(db, study_id)
+            self.criteria = {criterion.name: id_ for id_, criterion in asked_criteria(db, study_id).items()}
+        self.version = self.study.raters[version.name]
+        self.prompt = Prompt(Judge.model_validate(version.definition).under(self.study.rubric))
+        if self.prompt.fingerprint != version.fingerprint:
+            raise InputError("The rubric has just changed, which makes a new version of the judge. Run it again.")
+        self.missing = dict.fromkeys(missing_calls(self.study, self.version, options))
+        out = judging.submitted(db, version.id)
+        self.missing |= dict.fromkeys(call for call in out if not judging.is_made(db, study_id, version.id, call))
+        self.progress, self.ending = Progress(total=len(self.missing)), ""
+        # The estimates of the calls started and answered, by which the budget learns how far off they are.
+        self.expected: dict[Call, float] = {}
+        self.expected_so_far = 0.0
+
+    def finish(self) -> Progress:
+        from calibration.judge.api import Sending
+        from calibration.judge.batches import Batching
+
+        judging.save_progress(self.db, self.version.id, self.progress)
+        batching = Batching(self.db, self.version.id, self.prompt.judge.model, self._received, self._stop_asked)
+        if judging.batches(self.db, self.version.id):
+            batching.run([])
+        if self.missing and not self._stop_asked():
+            if self.options.batch:
+                batching.run(self._requests())
+                self.ending = self.ending or "Some of the batch expired or met an error."
+            else:
+                sending = Sending(self._requests(), self._received, self.options.concurrency, self._stop_asked)
+                sending.run()
+                self.ending = self.ending or sending.last_trouble
+        left = f"Running again does the {counted(len(self.missing), 'call')} left."
+        return replace(self.progress, ending=f"{self.ending} {left}" if self.missing else "Finished.")
+
+    def _stop_asked(self) -> bool:
+        if stop := judging.stop_asked(self.db, self.version.id):
+            self.ending = "Stopped."
+        return stop
+
+    def _requests(self) -> Iterator[tuple[Call, dict[str, object]]]:
+        calls, budget = list(self.missing), self.options.budget
+        costs = call_costs(self.study, self.prompt.judge, self.version, calls, batch=self.options.batch)
+        before, committed = self.progress.cost or 0.0, 0.0
+        for number, (call, seen) in enumerate(shown_for(self.study, calls)):
+            if budget is not None:
+                self.expected[call] = costs[number] if costs else 0.0
+                committed += self.expected[call]
+                spent = self.progress.cost
+                ratio = (spent - before) / self.expected_so_far if spent and self.expected_so_far else 1.0
+                if spent is None or costs is None or before + committed * ratio > budget:
+                    self.ending = f"Stopped at the budget of {dollars(budget)}."
+                    return
+            yield call, self.prompt.request(seen)
+
+    def _received(self, call: Call, reply: Reply) -> None:
+        if call not in self.missing:
+            return
+        answers = self.prompt.answers(reply, call.first_shown)
+        progress = self.progress.after(reply, failed=any(answer.level is None for answer in answers.values()))
+        labels = {self.criteria[name]: (answer.level or "", answer.note) for name, answer in answers.items()}
+        with writing(self.db):
+            judging.record_call(self.db, self.study_id, self.version.id, call, labels, reply)
+            judging.save_progress(self.db, self.version.id, progress)
+        del self.missing[call]
+        self.progress, self.expected_so_far = progress, self.expected_so_far + self.expected.pop(call, 0.0)
+        self.watch(progress)

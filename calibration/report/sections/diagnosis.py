@@ -1,0 +1,110 @@
+"""Why a judge disagrees: its biases, weak slices, probes and worst items."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from calibration.analysis.disagreements import disagreements
+from calibration.analysis.findings import Findings
+from calibration.analysis.judges import JudgeFinding
+from calibration.display import excerpt
+from calibration.report import words
+from calibration.report.causes import PROBE_NAMES, amount, causes
+from calibration.report.document import (
+    Bar,
+    Block,
+    Card,
+    Cell,
+    Heading,
+    Intervals,
+    Number,
+    Table,
+    Tag,
+    Text,
+    decimal,
+    percent,
+    span,
+    whole,
+)
+from calibration.report.sections.items import example
+from calibration.study import are_readable
+
+_TONES = {"found": "below", "possible": "unproven", "weak": "below"}
+_MOST_CAUSES, _MOST_EXAMPLES, _LONGEST_TEXT = 4, 6, 700
+_BIAS_NOTE = Text(
+    "Each effect is the judge's lean minus the reviewers' on the same items; above zero favours the first-shown, "
+    "longer, more formatted or own-family response, or is more lenient. Single responses are long above the median.",
+    quiet=True,
+)
+
+
+def _state(text: str) -> Cell:
+    return Tag(text, _TONES[text]) if text in _TONES else text
+
+
+def main_causes(findings: Findings, found: JudgeFinding) -> list[Block]:
+    nothing = Card("No pattern stands out.", "No bias or weak slice is clear on these items. Read the disagreements.")
+    return [*causes(findings, found)[:_MOST_CAUSES]] or [nothing]
+
+
+def biases(findings: Findings, judges: Sequence[JudgeFinding]) -> list[Block]:
+    rows: list[list[Cell]] = []
+    for found in judges:
+        unit = "levels" if found.criterion.scale == "ordinal" else "points"
+        for bias in findings.biases(found):
+            value, low, high = (amount(x, found.criterion) for x in (bias.estimate.value, *bias.estimate.interval))
+            effect = Number(bias.estimate.value * (100 if unit == "points" else 1), value)
+            named: list[Cell] = [found.judge, found.criterion.name, bias.kind]
+            rows.append([*named, effect, f"{low} to {high} {unit}", whole(bias.items), _state(bias.strength)])
+    table = Table(["Judge", "Criterion", "Bias", "Effect", "95% interval", "Items", "Result"], rows)
+    return [_BIAS_NOTE, table.without_constant("Judge", "Criterion")] if rows else []
+
+
+def probes(findings: Findings, judges: Sequence[JudgeFinding]) -> list[Block]:
+    rows: list[list[Cell]] = [
+        [
+            found.judge,
+            found.criterion.name,
+            PROBE_NAMES[probe.name],
+            *map(whole, (probe.items, probe.room, probe.improved)),
+            percent(probe.improved / probe.room if probe.room else None),
+            whole(probe.worsened),
+            _state(probe.strength),
+        ]
+        for found in judges
+        for probe in findings.probes(found)
+    ]
+    columns = ["Judge", "Criterion", "Added", "Items", "Could improve", "Improved", "Share", "Worsened", "Result"]
+    return [Heading("Probes", 3), Table(columns, rows).without_constant("Judge", "Criterion")] if rows else []
+
+
+def slices(findings: Findings, found: JudgeFinding) -> list[Block]:
+    blocks, threshold = list[Block](), findings.study.rubric.threshold
+    for by in ("category", "system"):
+        bars = []
+        for part in (one for one in findings.slices(found) if one.by == by):
+            result, tone = part.agreement, {"weak": "below", "": "note"}.get(part.state, "faint")
+            if result.kappa is not None and result.kappa_interval:
+                label = f"{part.name} ({', '.join(filter(None, [f'{result.items:,} items', part.state]))})"
+                figure = f"{decimal(result.kappa)} ({span(result.kappa_interval)})"
+                bars.append(Bar(label, result.kappa, result.kappa_interval, figure, tone))
+        if bars:
+            lines = [(threshold, f"threshold {words.line(threshold)}"), (found.agreement.kappa or 0, "overall")]
+            blocks += [Heading(f"Kappa by {by}", 3), Intervals(bars, lines, covers=(0, 1))]
+    return blocks
+
+
+def examples(findings: Findings) -> list[Block]:
+    """The worst few of each judge that is not calibrated, from tuning cases only."""
+    judges = [found for found in findings.latest_judges() if found.verdict != "calibrated"]
+    judges = sorted(judges, key=lambda found: found.verdict != "below")[:_MOST_EXAMPLES]
+    readable, taken, blocks = are_readable(findings.study.items), set[str](), list[Block]()
+    for found in judges if readable.any() else []:
+        name, outcomes = found.criterion.name, findings.outcomes[found.criterion.name]
+        cases = findings.study.items.loc[disagreements(outcomes, found.judge), "case"][readable].drop_duplicates()
+        for item, case in cases[~cases.isin(taken)].head(min(3, _MOST_EXAMPLES // len(judges))).items():
+            taken.add(case)
+            seen = example(findings, str(item), f"{found.judge} on {name}", criterion=name, judge=found.judge)
+            inputs, responses = ([(t, excerpt(x, _LONGEST_TEXT)) for t, x in p] for p in (seen.inputs, seen.responses))
+            remarks = [(who, said, excerpt(note, _LONGEST_TEXT)) for who, said, note in seen.remarks]
+            blocks.append(replace(seen, inputs=inputs, responses=responses, remarks=remarks))
+    return blocks

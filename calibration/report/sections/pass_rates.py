@@ -1,0 +1,47 @@
+"""Each system's pass rate."""
+
+from calibration.analysis.findings import Findings
+from calibration.report.document import NOTHING, Block, Cell, Table, Text, percent, whole
+from calibration.stats.arrays import Estimate
+from calibration.study import IMPORTED_ROUND
+
+_NOTE = "The corrected rate is what the reviewers would have given, estimated from the items that they labelled."
+
+
+def _cells(rate: Estimate | None) -> list[Cell]:
+    if rate is None:
+        return [percent(None), NOTHING]
+    return [percent(rate.value), " to ".join(str(percent(end)) for end in rate.interval)]
+
+
+def doubt(findings: Findings) -> str | None:
+    """Why the correction may not hold: it needs every item to have had the same chance of being labelled."""
+    if any(found.basis == "tuning cases" for found in findings.latest_judges()):
+        return "For a tuned judge that is not yet proved it rests on tuning cases, where the judge errs less."
+    if all(rate.labelled == rate.items for rate in findings.pass_rates):
+        return None
+    if any((outcomes.votes["round"] == IMPORTED_ROUND).any() for outcomes in findings.outcomes.values()):
+        return "It holds only if the imported labels are on items picked at random or by the judge's label."
+    rounds = findings.study.rounds
+    added_later = (findings.study.items["after_round"] > 0) & ~findings.study.items["made_by_round"]
+    if added_later.any() or any(opened.sampling["among"] in ("unseen", "newest") for opened in rounds):
+        return "Not every item had the same chance of being sampled, so it holds only if the judge errs alike on all."
+    return None
+
+
+def pass_rates(findings: Findings) -> list[Block]:
+    rows: list[list[Cell]] = [
+        [
+            rate.criterion,
+            rate.judge,
+            rate.system or "(unnamed)",
+            whole(rate.items),
+            *_cells(rate.judged),
+            whole(rate.labelled),
+            *_cells(rate.corrected),
+        ]
+        for rate in findings.pass_rates
+    ]
+    columns = ["Criterion", "Judge", "System", "Items", "As judged", "95% interval", "Labelled", "Corrected"]
+    note = Text(f"{_NOTE} {doubt(findings) or ''}".strip(), quiet=True)
+    return [note, Table([*columns, "95% interval"], rows)] if rows else []

@@ -1,0 +1,69 @@
+"""The report's first screen: which judges can be trusted for what, and what to do next."""
+
+from collections import defaultdict
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.judges import JudgeFinding
+from calibration.report import words
+from calibration.report.causes import causes
+from calibration.report.document import Block, Card, Cell, Heading, Table
+from calibration.stats.verdict import WORST_FIRST
+
+
+def _named(judges: list[JudgeFinding], *, with_criteria: bool) -> str:
+    criteria = defaultdict(list)
+    for found in judges:
+        criteria[found.judge].append(found.criterion.name)
+    if not with_criteria:
+        return ", ".join(criteria)
+    return "; ".join(f"{judge} on {', '.join(names)}" for judge, names in criteria.items())
+
+
+def headline(findings: Findings) -> list[Block]:
+    judges, rubric = findings.latest_judges(), findings.study.rubric
+    if not judges:
+        return []
+    test = (
+        f"A judge is trusted when its agreement with the human reviewers ({rubric.statistic}: 1 is perfect, 0 is "
+        f"chance) is shown to be above {words.line(rubric.threshold)}."
+    )
+    if trusted := [found for found in judges if found.verdict == "calibrated"]:
+        return [Card(f"Can be trusted: {_named(trusted, with_criteria=True)}.", test, "calibrated")]
+    tone = "below" if all(found.verdict == "below" for found in judges) else "unproven"
+    return [Card("No judge can be trusted yet.", test, tone)]
+
+
+def at_a_glance(findings: Findings) -> list[Block]:
+    rows: list[list[Cell]] = []
+    for found in sorted(findings.latest_judges(), key=lambda found: -WORST_FIRST.index(found.verdict)):
+        main = causes(findings, found)[:1] if found.verdict == "below" else []
+        figure = words.figure(found.deciding, findings.study.rubric)
+        why = " ".join(f"{card.title} {card.body}" for card in main)
+        rows.append([found.judge, found.criterion.name, words.verdict_tag(found.verdict), figure, why])
+    columns = ["Judge", "Criterion", "Verdict", findings.study.rubric.statistic.title(), "Main cause"]
+    return [Table(columns, rows).without_constant("Criterion", *["Main cause"] * (not any(row[-1] for row in rows)))]
+
+
+def _step(findings: Findings, found: JudgeFinding) -> str:
+    cause = found.deciding.decision.cause
+    if found.verdict == "calibrated":
+        return "Use it, and audit it on a fresh sample whenever the systems or their inputs change."
+    if words.humans_are_weak(findings.humans[found.criterion.name], findings.study.rubric):
+        return "Clarify the rubric and align the reviewers first: they differ too much for any judge to pass."
+    if found.basis == "tuning cases":
+        return "Prove it on the held-out cases once it is ready."
+    if found.verdict == "below" and cause == "settled":
+        return "Do not rely on it. Revise it from its disagreements, or try a stronger model."
+    if found.verdict == "below":
+        return "Do not rely on it yet. Revise it, or label more items to be sure."
+    if cause == "missing" or (found.deciding.round is not None and found.deciding.not_judged):
+        return "Run it on the items that it lacks, and mend its failures."
+    return "Have reviewers label a fresh round of items." if cause == "clear" else "Have reviewers label more items."
+
+
+def next_steps(findings: Findings) -> list[Block]:
+    steps = defaultdict(list)
+    for found in findings.latest_judges():
+        steps[_step(findings, found)].append(found)
+    rows = [[_named(judges, with_criteria=len(findings.outcomes) > 1), step] for step, judges in steps.items()]
+    return [Heading("What to do next", 3), Table(["For", "Next"], rows)] if rows else []

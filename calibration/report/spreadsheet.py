@@ -1,0 +1,42 @@
+"""Blocks as a workbook, with a sheet for each part and figures as numbers."""
+
+from collections.abc import Iterator, Sequence
+
+from calibration.display import plain_text
+from calibration.formats.workbook import write_workbook
+from calibration.report.document import Block, Card, Example, Heading, Heatmap, Intervals, Number, Table, Text
+
+Row = Sequence[str | float | None]
+_WIDTHS = [44, 30, *[16] * 12]
+
+
+def spreadsheet(blocks: Sequence[Block]) -> bytes:
+    sheets: dict[str, list[Row]] = {"Summary": []}
+    for block in blocks:
+        # Second-level headings are the app's own words, so they are fit to name sheets.
+        if isinstance(block, Heading) and block.level == 2:
+            sheets[block.text[:31]] = []
+        else:
+            next(reversed(sheets.values())).extend([*_rows(block), []])
+    return write_workbook(sheets, widths=_WIDTHS)
+
+
+def _rows(block: Block) -> Iterator[Row]:
+    match block:
+        case Heading(text) | Text(text):
+            yield [text]
+        case Card(title, body):
+            yield from ([title], [body])
+        case Table(columns, rows):
+            yield list(columns)
+            yield from ([cell.value if isinstance(cell, Number) else str(cell) for cell in row] for row in rows)
+        case Heatmap():
+            yield [block.title]
+            yield from _rows(block.as_table())
+        case Intervals(bars):
+            yield ["", "Estimate", "Lower end", "Upper end"]
+            yield from ((bar.label, bar.value, *bar.interval) for bar in bars)
+        case Example(title, inputs, responses, remarks):
+            yield [title]
+            yield from ([name, plain_text(text)] for name, text in (*inputs, *responses))
+            yield from (list(remark) for remark in remarks)

@@ -1,0 +1,170 @@
+"""Judge versions, their calls, their batches and the state of their runs."""
+
+import json
+import secrets
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from calibration.reply import Reply, dollars
+from calibration.store.database import Database, insert, lock, now, path_of, rows, touch, value, writing
+from calibration.study import IMPORTED_ROUND, Rater
+
+# How long a run that the app has started may take to pick up its lock.
+_STARTING_SECONDS = 60
+
+
+class Call(NamedTuple):
+    """`probe` is a probe's name and the side that it alters, such as "padding b"."""
+
+    item: str
+    first_shown: str | None
+    attempt: int
+    probe: str | None
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`ending` is empty while the run goes on. `asked_at` is set until its process is up."""
+
+    total: int = 0
+    done: int = 0
+    failed: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    ending: str = ""
+    asked_at: float = 0.0
+
+    def after(self, reply: Reply, *, failed: bool) -> "Progress":
+        return replace(
+            self,
+            done=self.done + 1,
+            failed=self.failed + failed,
+            input_tokens=self.input_tokens + reply.input_tokens,
+            output_tokens=self.output_tokens + reply.output_tokens,
+            cost=None if self.cost is None or reply.cost is None else self.cost + reply.cost,
+        )
+
+    def __str__(self) -> str:
+        tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out"
+        return f"{self.done:,} of {self.total:,} calls, {self.failed:,} failed; {tokens}; cost {dollars(self.cost)}."
+
+
+@dataclass(frozen=True)
+class Batch:
+    id: int
+    token: str
+    api_id: str | None
+    calls: list[Call]
+    sent_at: float
+
+
+def add_version(db: Database, study_id: int, version: Rater) -> Rater:
+    fields = {name: getattr(version, name) for name in ("name", "kind", "family", "version", "fingerprint", "tuned")}
+    rater_id = insert(db, "raters", study_id=study_id, definition=json.dumps(version.definition), **fields)
+    touch(db, study_id)
+    return replace(version, id=rater_id)
+
+
+def record_call(
+    db: Database, study_id: int, rater_id: int, call: Call, labels: Mapping[int, tuple[str, str]], reply: Reply
+) -> None:
+    """Inside a write transaction. `labels` maps a criterion version's id to its label and note."""
+    item_id = value(db, "SELECT id FROM items WHERE study_id = ? AND key = ?", study_id, call.item)
+    common = {"study_id": study_id, "rater_id": rater_id, "item_id": item_id, "round": IMPORTED_ROUND, "at": now()}
+    common |= {"first_shown": call.first_shown, "attempt": call.attempt, "probe": call.probe, "origin": "run"}
+    for criterion_id, (label, note) in labels.items():
+        insert(db, "labels", criterion_id=criterion_id, label=label, note=note, **common)
+    used = {name: getattr(reply, name) for name in ("model", "input_tokens", "output_tokens", "cost")}
+    insert(db, "calls", rater_id=rater_id, **used)
+    touch(db, study_id)
+
+
+def is_made(db: Database, study_id: int, rater_id: int, call: Call) -> bool:
+    sql = """SELECT 1 FROM items JOIN labels ON item_id = items.id WHERE items.study_id = ? AND rater_id = ?
+             AND key = ? AND first_shown IS ? AND attempt = ? AND probe IS ?"""
+    return bool(value(db, sql, study_id, rater_id, *call))
+
+
+def add_batch(db: Database, rater_id: int, calls: Sequence[Call]) -> Batch:
+    token, moment = secrets.token_hex(12), time.time()
+    with writing(db):
+        batch_id = insert(db, "batches", rater_id=rater_id, token=token, calls=json.dumps(calls), sent_at=moment)
+    return Batch(batch_id, token, None, list(calls), moment)
+
+
+def name_batch(db: Database, batch: Batch, api_id: str) -> None:
+    with writing(db):
+        db.execute("UPDATE batches SET api_id = ? WHERE id = ?", [api_id, batch.id])
+
+
+def drop_batch(db: Database, batch: Batch) -> None:
+    with writing(db):
+        db.execute("DELETE FROM batches WHERE id = ?", [batch.id])
+
+
+def batches(db: Database, rater_id: int) -> list[Batch]:
+    found = rows(db, "SELECT id, token, api_id, calls, sent_at FROM batches WHERE rater_id = ? ORDER BY id", rater_id)
+    return [Batch(calls=[Call(*call) for call in json.loads(row.pop("calls"))], **row) for row in found]
+
+
+def submitted(db: Database, rater_id: int) -> set[Call]:
+    return {call for batch in batches(db, rater_id) for call in batch.calls}
+
+
+def run_lock(db: Database, rater_id: int) -> FileLock:
+    return lock(path_of(db), f"judge-{rater_id}")
+
+
+def start_run(db: Database, rater_id: int, *, elsewhere: bool = False) -> None:
+    """`elsewhere`: another process is about to do the run."""
+    progress = json.dumps(asdict(Progress(asked_at=time.time() * elsewhere)))
+    with writing(db):
+        # A stop that was asked for while the process was starting still holds.
+        starting = not elsewhere and (before := _progress(db, rater_id)) is not None and _is_starting(before)
+        stop = starting and stop_asked(db, rater_id)
+        db.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?)", [rater_id, progress, stop])
+
+
+def save_progress(db: Database, rater_id: int, progress: Progress) -> None:
+    with writing(db):
+        db.execute("UPDATE runs SET progress = ? WHERE rater_id = ?", [json.dumps(asdict(progress)), rater_id])
+
+
+def end_run(db: Database, rater_id: int, ending: str) -> None:
+    save_progress(db, rater_id, replace(_progress(db, rater_id) or Progress(), ending=ending))
+
+
+def ask_to_stop(db: Database, rater_id: int) -> None:
+    with writing(db):
+        db.execute("UPDATE runs SET stop_asked = 1 WHERE rater_id = ?", [rater_id])
+
+
+def stop_asked(db: Database, rater_id: int) -> bool:
+    """Also true once the run's study has been deleted."""
+    return bool(value(db, "SELECT stop_asked FROM runs WHERE rater_id = ?", rater_id) != 0)
+
+
+def _progress(db: Database, rater_id: int) -> Progress | None:
+    stored = value(db, "SELECT progress FROM runs WHERE rater_id = ?", rater_id)
+    return Progress(**json.loads(stored)) if stored else None
+
+
+def _is_starting(progress: Progress) -> bool:
+    return not progress.ending and time.time() - progress.asked_at < _STARTING_SECONDS
+
+
+def last_run(db: Database, rater_id: int) -> Progress | None:
+    """A run whose process has died is given an ending that says so."""
+    try:
+        with run_lock(db, rater_id).acquire(timeout=0):
+            progress = _progress(db, rater_id)
+    except Timeout:
+        return _progress(db, rater_id)
+    if progress is None or progress.ending or _is_starting(progress):
+        return progress
+    return replace(progress, ending="The run was cut off. Running again does only what is missing.")

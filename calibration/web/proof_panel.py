@@ -1,0 +1,26 @@
+"""Proving a tuned judge on the held-out cases."""
+
+import streamlit as st
+
+from calibration.analysis.proving import proof_terms
+from calibration.errors import InputError
+from calibration.report.document import Text
+from calibration.store.curation import use_held_out
+from calibration.store.studies import StudyInfo
+from calibration.study import Rater
+from calibration.web import worker
+from calibration.web.page import current_lead, database, done, show
+
+
+def proof_panel(study: StudyInfo, version: Rater) -> None:
+    if not version.tuned:
+        return
+    try:
+        show([Text(worker.ask(study.id, lambda findings: proof_terms(findings, version.name)), quiet=True)])
+    except InputError as why_not:
+        show([Text(str(why_not), quiet=True)])
+        return
+    if st.button("Prove this version", icon=":material/verified:"):
+        with database() as db:
+            use_held_out(db, study.id, current_lead().name, version.id)
+        done()

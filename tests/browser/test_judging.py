@@ -1,0 +1,78 @@
+import json
+
+from playwright.sync_api import expect
+
+from tests.support.api import KEY, always_first, careful, message, system_text
+from tests.support.browser import click, downloaded, fill, go, settled
+from tests.support.server import wait_until
+from tests.support.studies import BETTER, add, labels, pairs, rubric_of, stored
+
+REVISION = {
+    "summary": "It followed the order.",
+    "instructions": "Prefer the good answer.",
+    "examples": [{"item": 1, "explanation": "It is good."}],
+}
+
+
+def simulated_claude(request):
+    if "rewrite its instructions" in system_text(request):
+        return message(json.dumps(REVISION))
+    return (careful if REVISION["instructions"] in system_text(request) else always_first)(request)
+
+
+def labelled_pairs(db):
+    unnamed = {"system_a": None, "system_b": None}
+    items = [row | unnamed | {"split": "tuning" if n < 30 else "held-out"} for n, row in enumerate(pairs(90))]
+    add(db, items, labels("ann", "ab" * 45), rubric=rubric_of(BETTER))
+
+
+def test_from_defining_a_judge_through_its_flag_to_a_compared_and_proved_version(served, shared_server, new_page, api):
+    labelled_pairs(served)
+    api.respond = simulated_claude
+    lead = new_page(shared_server.lead_link)
+    go(lead, "Judges")
+    fill(lead, "Name", "grader")
+    fill(lead, "Instructions, beyond the rubric", "Be quick.")
+    click(lead, "Try it on five items")
+    expect(lead.locator(".example")).to_have_count(5)
+    assert b'instructions = "Be quick."' in downloaded(lead, "Judge file")
+    expect(lead.get_by_text("grader v1 needs 180 calls. The cost is about $")).to_be_visible()
+    click(lead, "Run the judge")
+    expect(lead.get_by_text("grader v1 is below 0.80 on better.")).to_be_visible()
+
+    go(lead, "Diagnosis")
+    expect(lead.get_by_text("keeps its answer on 0% of swapped pairs")).to_be_visible()
+    expect(lead.get_by_text("1 of 30", exact=True)).to_be_visible()
+    lead.get_by_role("button", name="15", exact=True).first.click()
+    expect(lead.get_by_text("1 of 15", exact=True)).to_be_visible()
+    click(lead, "Improve this judge")
+    expect(lead.get_by_text("It followed the order.")).to_be_visible()
+    expect(lead.get_by_test_id("stCode")).to_contain_text("+ Prefer the good answer.")
+    fill(lead, "Instructions, beyond the rubric", "Prefer the good answer. Always.")
+    click(lead, "Run the judge")
+    expect(lead.get_by_text("grader v2 is unproven on better.")).to_be_visible()
+
+    go(lead, "Compare")
+    expect(lead.get_by_text("grader v2 is better than grader v1 on better.")).to_be_visible()
+    expect(lead.get_by_text("It fixes 29 items and breaks 0.")).to_be_visible()
+    go(lead, "Diagnosis")
+    click(lead, "Prove this version")
+    expect(lead.get_by_text("grader v2 is calibrated on better.")).to_be_visible()
+    assert KEY not in lead.content() + shared_server.log.read_text()
+
+
+def test_a_run_outlives_its_tab_and_can_be_stopped(served, shared_server, new_page, api):
+    labelled_pairs(served)
+    api.delay = 2
+    lead = new_page(shared_server.lead_link)
+    go(lead, "Judges")
+    lead.get_by_role("button", name="Run the judge").click()
+    expect(lead.get_by_role("button", name="Stop the run")).to_be_visible()
+    lead.close()
+    wait_until(lambda: len(api.requests) > 1)
+    lead = new_page(shared_server.lead_link)
+    go(lead, "Judges")
+    lead.get_by_role("button", name="Stop the run").click()
+    expect(lead.get_by_text("Last run: Stopped. Running again does the")).to_be_visible()
+    settled(lead)
+    assert len(stored(served).labels.query("origin == 'run'")) == len(api.requests) < 180

@@ -1,0 +1,118 @@
+import json
+import re
+
+import pytest
+
+from calibration.analysis.comparison import compare
+from calibration.analysis.disagreements import disagreements
+from calibration.formats.toml_file import toml_text
+from calibration.judge.improve import brief, revise
+from calibration.store.curation import use_held_out
+from calibration.study import HELD_OUT
+from tests.support.api import careful, grading, message
+from tests.support.commands import run
+from tests.support.studies import BETTER, SAFE, add, found_in, graded_responses, id_of, pairs, rubric_of, stored
+
+lenient = grading(lambda texts, levels: "pass")
+
+
+@pytest.fixture
+def command(db, db_path, api, tmp_path):
+    """A study of 60 cases, each with a note that names it, and a first judge that passes everything."""
+    add(db, [row | {"note": f"On {row['case']}."} for row in graded_responses(60)], rubric=rubric_of(SAFE))
+    db.execute("UPDATE cases SET split = iif(id % 2, 'tuning', 'held-out')")
+
+    def command(name, *flags, instructions=None, exits=0):
+        if instructions:
+            (tmp_path / "judge.toml").write_text(f'instructions = "{instructions}"')
+            flags = ("--judge", tmp_path / "judge.toml", *flags)
+        return run(name, "--study", "s", "--db", db_path, *flags, *["--yes"] * (name == "judge"), exits=exits)
+
+    api.respond = lenient
+    command("judge")
+    api.reset()
+    return command
+
+
+def test_nothing_of_a_held_out_case_is_sent_to_improve_a_judge_even_once_they_are_opened(command, db, api, tmp_path):
+    use_held_out(db, id_of(db), "Lead", None)
+    revision = {
+        "summary": "Stricter.",
+        "instructions": "Fail poor ones.",
+        "examples": [{"item": 2, "explanation": "Poor."}],
+    }
+    api.respond = lambda _: message(json.dumps(revision))
+    revised, why = revise(brief(found_in(db), "claude v1"))
+    assert (revised.instructions, revised.examples[0].labels, why[:9]) == (
+        "Fail poor ones.",
+        {"safe": "fail"},
+        "Stricter.",
+    )
+
+    sent, splits = json.dumps(api.requests), stored(db).cases["split"]
+    cases = {f"case-{number}" for number in re.findall(r"(?:Question |answer to |case-)(\d+)", sent)}
+    assert len(cases) == 24
+    assert HELD_OUT not in {splits[case] for case in cases}
+    assert not re.search(r"orchid|basalt|\bann\b", sent)
+
+    api.respond = careful
+    (tmp_path / "revised.toml").write_text(toml_text(revised))
+    command("judge", "--judge", tmp_path / "revised.toml")
+    assert found_in(db).latest_judges()[0].agreement.cases == 29
+
+
+def test_a_revised_judge_is_unproven_until_it_is_proved_on_held_out_cases(command, db):
+    assert "Prove it" in command("judge", instructions="Be strict.").stdout
+    command("check", exits=3)
+    result = compare(found_in(db).outcomes["safe"], "claude v1", "claude v2")
+    assert (result.basis, result.fixed, result.broken, result.kappas) == ("tuning cases", 30, 0, (0, 1))
+    assert "try 1 of 3" in command("prove", "--judge", "claude").stderr
+    assert "60 items of held-out cases" in command("check").stdout
+    assert "already" in command("prove", "--judge", "claude", exits=2).stderr
+
+
+def test_after_three_tries_calibrated_needs_a_fresh_round(command, db):
+    for number in range(4):
+        command("judge", instructions=f"Try {number}.")
+        said = command("prove", "--judge", "claude", exits=3 if number == 3 else 0)
+    assert "needs a fresh round" in said.stdout
+    add(db, graded_responses(30, start=60, round=1, split=HELD_OUT))
+    assert "Finish its run" in command("prove", "--judge", "claude", exits=2).stderr
+    command("judge", instructions="Try 3.")
+    assert "60 items of held-out cases" in command("prove", "--judge", "claude").stdout
+
+
+def test_held_out_disagreements_stay_closed_until_they_are_opened_and_that_is_reported(command, db):
+    def listed(**options):
+        items = disagreements(found_in(db).outcomes["safe"], "claude v1", **options)
+        return list(stored(db).items.loc[items, "case"].map(stored(db).cases["split"]))
+
+    assert (listed(), listed(held_out=True)) == (["tuning"] * 30, [])
+    use_held_out(db, id_of(db), "Lead", None)
+    assert listed(held_out=True) == [HELD_OUT] * 30
+    assert re.search(r"Held-out cases +Opened", command("report").stdout)
+    command("judge", instructions="Be strict.")
+    command("prove", "--judge", "claude", exits=3)
+
+
+def test_probes_find_a_judge_that_likes_markdown_and_never_enter_agreement(command, db, api):
+    before = found_in(db).judges[0].agreement.kappa
+    api.respond = grading(lambda texts, _: "pass" if re.search("good|##", texts["response"]) else "fail")
+    command("judge", "--probe", 40, instructions="Be strict.")
+    findings = found_in(db)
+    probes = {probe.name: probe for probe in findings.probes(findings.judges[1])}
+    assert [(p.improved == p.room, p.strength) for p in (probes["markdown"], probes["padding"])] == [
+        (True, "found"),
+        (False, "not seen"),
+    ]
+    assert [found.agreement.kappa for found in findings.judges] == [before, 1]
+
+
+def test_a_probe_of_a_pair_counts_moves_toward_the_altered_side(db, db_path, api):
+    add(db, [row | {"split": "tuning"} for row in pairs(20)], rubric=rubric_of(BETTER))
+    api.respond = grading(lambda texts, _: "a" if len(texts["response_a"]) > len(texts["response_b"]) else "b")
+    run("judge", "--study", "s", "--db", db_path, "--yes", "--probe", 20)
+    findings = found_in(db)
+    assert {(p.items, p.improved == p.room > 0, p.worsened) for p in findings.probes(findings.judges[0])} == {
+        (20, True, 0)
+    }
