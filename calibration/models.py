@@ -4,7 +4,7 @@ import re
 
 _FAMILIES = {
     "Claude": r"claude|anthropic|sonnet|opus|haiku",
-    "GPT": r"gpt(?!-?(?:j|neo|4all))|openai|(?<![a-z0-9])o[134](?![a-z0-9])",
+    "GPT": r"chatgpt|(?<![a-z])(?<!cerebras-)gpt(?!-?(?:j|neo|4all))|openai|(?<![a-z0-9])o[134](?![a-z0-9])",
     "Gemini": r"gemini|gemma|palm|(?<![a-z])bard",
     "Llama": r"llama",
     "Mistral": r"mistral|mixtral",

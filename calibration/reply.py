@@ -1,6 +1,7 @@
 """What came back from the API, and what it cost."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,6 +37,11 @@ def price(model: str, fresh: float, output: float, *, cached: float = 0, caching
         if re.fullmatch(pattern + r"(-\d{8})?", model):
             return ((fresh + caching * _CACHE_WRITE) * per_input + output * per_output + cached * per_cached) / 1e6
     return None
+
+
+def total_cost(replies: Iterable[Reply]) -> float | None:
+    costs = [reply.cost for reply in replies]
+    return None if None in costs else sum(cost or 0 for cost in costs)
 
 
 def dollars(cost: float | None) -> str:

@@ -53,7 +53,7 @@ if draft.base and not version.id:
     )
 if version.tuned and not version.id:
     show([Text("It comes after the labels were seen, so its verdict will come from held-out cases when you prove it.")])
-with st.container(horizontal=True):
+with st.container(horizontal=True, vertical_alignment="center"):
     if not version.id and st.button("Save without running"):
         start_draft(study, Draft(judge, worker.run(lambda db: prepare(db, study.id, judge)).name))
         done("Saved.")

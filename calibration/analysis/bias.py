@@ -51,26 +51,30 @@ def biases(outcomes: Outcomes, name: str, style: tuple[Floats, Floats] | None) -
     criterion, judge, steps = outcomes.criterion, outcomes.judges[name], outcomes.levels.count - 1
     if criterion.scale == "choice" or not steps:
         return []
-    gap = judge.level - outcomes.shares @ np.arange(steps + 1)
-    gap = np.where(judge.answered & outcomes.labelled, gap, np.nan)
-    features = dict(_features(outcomes, name, style))
-    slopes = {}
-    if criterion.pairwise:
-        # Levels run a, tie, b. So half the gap is how much more often the judge picks b.
-        sides = {kind: np.sign(b - a) for kind, (a, b) in features.items()}
-        means = {"position": _position(outcomes, judge)}
-        means |= {kind: np.where(side != 0, side * gap / 2, np.nan) for kind, side in sides.items()}
-        steps = 1
-    else:
-        means = {"leniency": gap}
-        slopes = {kind: _has(a, gap, relative=kind == "length") for kind, (a, _) in features.items()}
-    measured = [(kind, clustered_mean(values, outcomes.case), values) for kind, values in means.items()]
-    measured += [(kind, clustered_slope(gap, values, outcomes.case), gap + values) for kind, values in slopes.items()]
-    return [
-        Bias(kind, estimate, int((~np.isnan(values)).sum()), strength_of(estimate, steps), abs(estimate.value) / steps)
-        for kind, estimate, values in measured
-        if estimate
-    ]
+    case, said = outcomes.case, np.where(judge.answered & outcomes.labelled, judge.level, np.nan)
+    gap, steps = said - outcomes.shares @ np.arange(steps + 1), 1 if criterion.pairwise else steps
+    plain = _position(outcomes, judge) if criterion.pairwise else gap
+    mean = clustered_mean(plain, case)
+    measured = [("position" if criterion.pairwise else "leniency", plain, mean, mean)]
+    for kind, (a, b) in _features(outcomes, name, style):
+        if criterion.pairwise:
+            # Levels run a, tie, b. So half the gap is how much more often the judge picks b.
+            side = np.where(a != b, np.sign(b - a), np.nan)
+            estimate, own_lean = (clustered_mean(side * lean / 2, case) for lean in (gap, said - 1))
+            measured.append((kind, side + gap, estimate, own_lean))
+        else:
+            has = _has(a, gap, relative=kind == "length")
+            measured.append((kind, has + gap, clustered_slope(gap, has, case), clustered_slope(said, has, case)))
+
+    found = []
+    for kind, values, estimate, own_lean in measured:
+        if estimate:
+            strength = strength_of(estimate, steps)
+            # A judge that is blind to a feature also differs from reviewers who respond to it, but is not swayed by it.
+            is_swayed = own_lean and own_lean.clear_of_zero and own_lean.value * estimate.value > 0
+            strength = "possible" if strength == "found" and not is_swayed else strength
+            found.append(Bias(kind, estimate, int((~np.isnan(values)).sum()), strength, abs(estimate.value) / steps))
+    return found
 
 
 def _features(

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from calibration.cli import data, judging, results, server
+from calibration.cli import data, gate, judging, results, server
 from calibration.cli.shared import say
 from calibration.errors import InputError, database_trouble
 
@@ -47,5 +47,6 @@ for command in (
     results.check,
     judging.judge,
     judging.prove,
+    gate.gate,
 ):
     main.add_command(command)

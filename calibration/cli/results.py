@@ -77,10 +77,21 @@ def report(
 @click.option(
     "--threshold", type=click.FloatRange(0, 1, min_open=True, max_open=True), help="Else the study's, or 0.8."
 )
+@click.option("--certificate", type=FILE, help="Save the judge's certificate here, for the gate.")
+@click.option(
+    "--valid-days", type=click.IntRange(1, 3650), default=90, show_default=True, help="The certificate's life."
+)
 @database_option
 @reading_options
 def check(
-    files: tuple[Path, ...], study: str | None, judge: str | None, threshold: float | None, db: Path, **options: Any
+    files: tuple[Path, ...],
+    study: str | None,
+    judge: str | None,
+    threshold: float | None,
+    certificate: Path | None,
+    valid_days: int,
+    db: Path,
+    **options: Any,
 ) -> None:
     """Exit 0 if every judge is calibrated, 1 if one is below, else 3."""
     from calibration.analysis.findings import Findings
@@ -88,7 +99,17 @@ def check(
     loaded = _load(files, study, db, options)
     if threshold:
         loaded = replace(loaded, rubric=loaded.rubric.model_copy(update={"threshold": threshold}))
-    exit_with_verdicts(Findings(loaded), judge)
+    findings = Findings(loaded)
+    if certificate:
+        from calibration.formats.toml_file import toml_text
+        from calibration.golden.certificate import certify
+
+        if earned := certify(findings, judge, valid_days):
+            deliver(toml_text(earned).encode(), certificate)
+        else:
+            stale = f" Delete {certificate}, which would still vouch for it." * certificate.exists()
+            say(f"No certificate was written: the judge is calibrated on no criterion.{stale}")
+    exit_with_verdicts(findings, judge)
 
 
 def exit_with_verdicts(findings: "Findings", judge: str | None) -> NoReturn:

@@ -76,7 +76,8 @@ def numbered_records(name: str, values: list[tuple[int, Any]]) -> tuple[list[tup
         document = values[0][1]
         if isinstance(document, dict):
             lists = [v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-            wrapped = len(lists) == 1 and not is_conversation(lists[0]) and "assertions" not in document
+            is_a_record = document.keys() & {"assertions", "tool_calls", "prompt", "response"}
+            wrapped = len(lists) == 1 and not is_conversation(lists[0]) and not is_a_record
             document = lists[0] if wrapped else document
         if isinstance(document, list):
             values, unit = list(enumerate(document, 1)), "entry"

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from calibration.errors import InputError
+from calibration.formats.golden import golden_cases, is_golden
 from calibration.formats.grid import Grid
 from calibration.formats.names import MODEL_NAME
 from calibration.formats.records import Record, as_text, grid_of_records
@@ -137,7 +138,13 @@ def _battles(battles: Records, notes: list[str]) -> Rows:
         yield number, row | rater | {"label": "tie" if battle["winner"].startswith("tie") else battle["winner"]}
 
 
+def _golden(records: Records, notes: list[str]) -> Rows:
+    for (number, _), case in zip(records, golden_cases("The golden set", records, "case"), strict=True):
+        yield number, case.as_row()
+
+
 _TOOLS: dict[str, tuple[Callable[[Any], bool], Callable[[Records, list[str]], Rows], str | None]] = {
+    "a golden set": (is_golden, _golden, None),
     "a Label Studio export": (lambda r: "annotations" in r and isinstance(r.get("data"), dict), _label_studio, "task"),
     "promptfoo results": (
         lambda r: isinstance(r.get("results"), dict) and "results" in r["results"],

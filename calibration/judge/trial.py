@@ -6,11 +6,11 @@ from calibration.errors import InputError
 from calibration.judge.definition import Judge
 from calibration.judge.plan import calls_on, judgeable, shown_for, tuning_sample, with_missing_items
 from calibration.judge.prompt import Prompt
-from calibration.reply import dollars
+from calibration.reply import dollars, total_cost
 from calibration.report.document import Block, Example, Text
 from calibration.report.words import level_words
 from calibration.review.shown import Shown
-from calibration.store.judging import Call, Progress
+from calibration.store.judging import Call
 from calibration.study import Study, are_pairs
 
 TRIAL_ITEMS = 5
@@ -43,13 +43,14 @@ def exact_prompts(study: Study, judge: Judge) -> str:
 def try_out(judge: Judge, calls: list[tuple[Call, Shown]]) -> list[Block]:
     from calibration.judge.api import ask_all
 
-    prompt, used = Prompt(judge), Progress(len(calls))
+    prompt = Prompt(judge)
+    replies = ask_all([prompt.request(seen) for _, seen in calls])
     remarks: dict[str, list[tuple[str, str, str]]] = {call.item: [] for call, _ in calls}
-    for (call, _), reply in zip(calls, ask_all([prompt.request(seen) for _, seen in calls]), strict=True):
-        used, order = used.after(reply, failed=False), f", shown {(call.first_shown or '').upper()} first"
+    for (call, _), reply in zip(calls, replies, strict=True):
+        order = f", shown {(call.first_shown or '').upper()} first"
         for name, answer in prompt.answers(reply, call.first_shown).items():
             said = level_words(judge.rubric.criterion(name), answer.level) if answer.level else "failed"
             remarks[call.item].append((name + order * bool(call.first_shown), said, answer.note))
     shown = {call.item: seen for call, seen in calls if call.first_shown != "b"}
     examples = [Example("", seen.inputs, seen.titled_responses, remarks[item]) for item, seen in shown.items()]
-    return [Text(f"This trial was not stored. Its cost: {dollars(used.cost)}."), *examples]
+    return [Text(f"This trial was not stored. Its cost: {dollars(total_cost(replies))}."), *examples]

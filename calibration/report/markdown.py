@@ -34,11 +34,20 @@ def _table(table: Table) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["--:" if n else "---" for n in numeric], *body))
 
 
+def _fenced(titled: tuple[str, str]) -> str:
+    fence = _fence(written := harmless(plain_text(titled[1])), 3)
+    return f"{_inline(titled[0])}:\n\n{fence}text\n{written}\n{fence}"
+
+
 def _example(block: Example) -> list[str]:
     parts = [f"**{_inline(block.title)}**"] * bool(block.title)
-    for title, text in (*block.inputs, *block.responses):
-        fence = _fence(written := harmless(plain_text(text)), 3)
-        parts += [f"{_inline(title)}:", f"{fence}text\n{written}\n{fence}"]
+    parts += map(_fenced, block.inputs)
+    if len(block.responses) == 2:
+        # A Markdown table cannot hold a code block, but an HTML one can, between blank lines.
+        left, right = map(_fenced, block.responses)
+        parts += ['<table><tr><td valign="top">', left, '</td><td valign="top">', right, "</td></tr></table>"]
+    else:
+        parts += map(_fenced, block.responses)
     return [*parts, "\n".join(f"- {_inline(f'{who}: {said}. {note}')}" for who, said, note in block.remarks)]
 
 

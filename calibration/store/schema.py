@@ -215,6 +215,14 @@ CREATE TABLE batches (
     sent_at REAL NOT NULL
 );
 
+-- The golden cases that a lead has made from reviewed items, as JSON.
+CREATE TABLE golden_cases (
+    study_id INTEGER NOT NULL REFERENCES studies,
+    key TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (study_id, key)
+);
+
 CREATE TABLE runs (
     rater_id INTEGER PRIMARY KEY REFERENCES raters,
     progress TEXT NOT NULL,

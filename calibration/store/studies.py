@@ -84,7 +84,18 @@ def delete_study(db: Database, study_id: int) -> None:
         ("rounds", "round_id"): ("slots", "claims"),
         ("people", "person_id"): ("tokens",),
     }
-    owned = ("labels", "held_out_uses", "rounds", "people", "raters", "items", "texts", "cases", "criteria")
+    owned = (
+        "golden_cases",
+        "labels",
+        "held_out_uses",
+        "rounds",
+        "people",
+        "raters",
+        "items",
+        "texts",
+        "cases",
+        "criteria",
+    )
     with lock(path_of(db), "import"), purging(db):
         db.execute("DELETE FROM studies WHERE id = ?", [study_id])
         for (parent, link), tables in children.items():

@@ -47,19 +47,17 @@ def start_draft(study: StudyInfo, draft: Draft) -> Draft:
 
 
 def judge_form(study: StudyInfo, draft: Draft) -> Judge:
-    start, efforts = draft.start, [None, *get_args(Effort)]
+    start, efforts = draft.start, ["default", *get_args(Effort)]
     first, second, third = st.columns(3)
     name = first.text_input("Name", start.name, key=f"{draft.key} name")
     model = second.text_input("Model", start.model, key=f"{draft.key} model")
-    effort = third.selectbox(
-        "Effort", efforts, efforts.index(start.effort), lambda level: level or "The model's default", draft.key
-    )
+    effort = third.selectbox("Effort", efforts, efforts.index(start.effort or "default"), key=draft.key)
     instructions = st.text_area(
         "Instructions, beyond the rubric", start.instructions, "content", key=f"{draft.key} instructions"
     )
     examples = _examples(study, draft)
-    fields = {"name": name, "model": model, "effort": effort, "instructions": instructions, "examples": examples}
-    return validated(Judge, fields, "The judge")
+    fields = {"name": name, "model": model, "instructions": instructions, "examples": examples}
+    return validated(Judge, fields | ({} if effort == "default" else {"effort": effort}), "The judge")
 
 
 def file_loader(study: StudyInfo, draft: Draft) -> None:

@@ -22,6 +22,7 @@ MENU = {
         ("compare", "Compare", "compare_arrows"),
         ("reviewers", "Reviewers", "how_to_reg"),
         ("leaderboard", "Leaderboard", "leaderboard"),
+        ("golden", "Golden cases", "workspace_premium"),
         ("downloads", "Downloads", "download"),
     ],
 }

@@ -83,7 +83,7 @@ def download(
 
 def chosen_criterion(names: Sequence[str]) -> str | None:
     """Asks only when there is a choice."""
-    return st.selectbox("Criterion", names, width=400) if len(names) > 1 else next(iter(names), None)
+    return st.selectbox("Criterion", names, width=280) if len(names) > 1 else next(iter(names), None)
 
 
 def done(*lines: str) -> None:

@@ -6,7 +6,7 @@ import pytest
 
 from calibration.analysis.disagreements import cell_counts, disagreements
 from calibration.report.causes import causes
-from tests.support.studies import findings_of, labels, responses
+from tests.support.studies import findings_of, graded_responses, labels, responses
 
 JUDGE = "gpt-4 judge"
 
@@ -59,6 +59,12 @@ def test_the_planted_fault_is_the_first_cause_given(pair, sway, title):
 @pytest.mark.parametrize("pair", [True, False])
 def test_a_human_like_judge_is_cleared(pair):
     assert sum(bool(causes(*simulated(seed, pair=pair, items=200))) for seed in range(20)) <= 2
+
+
+def test_a_judge_that_passes_everything_is_lenient_not_swayed_by_what_the_failures_share():
+    rows = graded_responses(40)
+    findings = findings_of(rows, [row | {"rater": "j", "rater_kind": "judge", "label": "pass"} for row in rows])
+    assert [card.title for card in causes(findings, findings.judges[0])] == ["Too lenient."]
 
 
 def test_a_tiny_slice_does_not_alarm():

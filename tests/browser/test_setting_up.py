@@ -71,7 +71,7 @@ def test_the_lead_rules_on_a_split_item_excludes_a_reviewer_and_deletes_the_stud
     add(served, pairs(2), said, rubric=rubric_of(BETTER))
     lead = new_page(shared_server.lead_link)
     go(lead, "Rulings")
-    expect(lead.locator(".example")).to_contain_text("ann: B is better Fuller")
+    expect(lead.locator(".example")).to_contain_text("ann: B is better. Fuller")
     assert not {"secret-judge", "orchid-v2"} & set(lead.get_by_test_id("stMain").inner_text().split())
     choose(lead, "Your answer", "B is better")
     click(lead, "Settle")

@@ -17,8 +17,9 @@ def comparison(result: Comparison) -> list[Block]:
         title = f"{second} is {'better' if better else 'worse'} than {first} on {result.criterion}."
         tone = "calibrated" if better else "below"
     figure = f"{difference.value:+z.2f} ({span(difference.interval)})"
+    where = "" if result.basis == "all cases" else f" of {result.basis}"
     body = (
-        f"Kappa differs by {figure} on {counted(result.items, 'item')} of {result.basis}. "
+        f"Kappa differs by {figure} on {counted(result.items, 'item')}{where}. "
         f"It fixes {counted(result.fixed, 'item')} and breaks {result.broken:,}."
     )
     if result.basis == "tuning cases":

@@ -1,0 +1,113 @@
+"""gate."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from calibration.cli.shared import FILE, deliver
+from calibration.errors import InputError
+
+if TYPE_CHECKING:
+    from calibration.golden.certificate import Certificate
+    from calibration.judge.definition import Judge
+
+_FORMATS = {".txt": "text", ".json": "json", ".xml": "junit", ".md": "md", ".html": "html"}
+
+
+@click.command()
+@click.option("--golden", required=True, type=FILE, help="The golden set, as JSON or JSON Lines.")
+@click.option("--baseline", type=FILE, help="The responses before the change.")
+@click.option("--candidate", type=FILE, help="The responses after it.")
+@click.option("--prompt-a", type=FILE, help="A prompt from which Claude generates the baseline.")
+@click.option("--prompt-b", type=FILE, help="A prompt from which Claude generates the candidate.")
+@click.option("--model-a", metavar="ID", help="The baseline's model; else the current Sonnet.")
+@click.option("--model-b", metavar="ID", help="The candidate's model; else the baseline's.")
+@click.option("--tools", type=FILE, help="A JSON list of tools for both sides.")
+@click.option(
+    "--responses",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    default="gate-responses",
+    show_default=True,
+    help="The folder that keeps generated responses.",
+)
+@click.option("--judge", type=FILE, help="A judge file with its rubric.")
+@click.option("--certificate", type=FILE, help="Else JUDGE.certificate.toml beside the judge file.")
+@click.option("--floor", type=click.FloatRange(0, 1), help="The lowest pass rate; with no baseline, 0.95.")
+@click.option("--disputes", type=FILE, help="Save the cases where judge and assertions disagree, as JSON Lines.")
+@click.option(
+    "--format", "kind", type=click.Choice(list(_FORMATS.values())), default="text", help="Of standard output."
+)
+@click.option("-o", "--output", multiple=True, type=FILE, help="Also write a .json, .xml, .md or .html. Repeatable.")
+def gate(
+    *,
+    golden: Path,
+    baseline: Path | None,
+    candidate: Path | None,
+    prompt_a: Path | None,
+    prompt_b: Path | None,
+    model_a: str | None,
+    model_b: str | None,
+    tools: Path | None,
+    responses: Path,
+    judge: Path | None,
+    certificate: Path | None,
+    floor: float | None,
+    disputes: Path | None,
+    kind: str,
+    output: tuple[Path, ...],
+) -> None:
+    """Exit 1 if a change makes a golden set worse, 3 if nothing could be checked."""
+    from calibration.formats.reading import Source
+    from calibration.golden.gate import GoldenSet, run_gate
+    from calibration.golden.generation import Setup, generate, read_tools
+    from calibration.golden.output import disputes_file, gate_file, side_file
+    from calibration.golden.responses import read_side
+    from calibration.judge.definition import DEFAULT_MODEL
+
+    if bool(candidate) == bool(prompt_b) or (baseline and prompt_a):
+        raise click.UsageError("Give --candidate or --prompt-b, and at most one of --baseline and --prompt-a.")
+    if (model_a and not prompt_a) or ((model_b or tools) and not (prompt_a or prompt_b)) or (certificate and not judge):
+        raise click.UsageError("A model or --tools needs its prompt file, and --certificate needs --judge.")
+    prompts = {side: path for side, path in (("baseline", prompt_a), ("candidate", prompt_b)) if path}
+    written = {*output, disputes, *(responses / f"{side}.jsonl" for side in prompts)} - {None}
+    if written & {golden, baseline, candidate, prompt_a, prompt_b, tools, judge, certificate}:
+        raise click.UsageError("An output would overwrite one of the files being read.")
+
+    # Everything is read before anything is paid for.
+    cases, (judging, vouched) = GoldenSet.at(golden), _read_judge(judge, certificate)
+    files = {"baseline": baseline, "candidate": candidate}
+    sides = {side: read_side(Source.at(path), cases.cases) for side, path in files.items() if path}
+    texts = {side: Source.at(path).decode()[0].replace("\r\n", "\n") for side, path in prompts.items()}
+    models = {"baseline": model_a or DEFAULT_MODEL, "candidate": model_b or model_a or DEFAULT_MODEL}
+    offered = read_tools(Source.at(tools)) if tools else []
+    for side, path in prompts.items():
+        sides[side] = generate(cases.cases, Setup(path.stem, texts[side], models[side], offered), responses)
+        deliver(side_file(cases.cases, sides[side]), responses / f"{side}.jsonl")
+
+    named = {f"the {side}'s prompt": text for side, text in texts.items()}
+    result = run_gate(
+        cases, sides.get("baseline"), sides["candidate"], prompts=named, judge=judging, certificate=vouched, floor=floor
+    )
+    deliver(gate_file(result, kind), None)
+    for path in output:
+        deliver(gate_file(result, _FORMATS.get(path.suffix.lower(), kind)), path)
+    if disputes:
+        deliver(disputes_file(result), disputes)
+    sys.exit(result.exit_code)
+
+
+def _read_judge(file: Path | None, certificate: Path | None) -> tuple["Judge | None", "Certificate | None"]:
+    from calibration.formats.reading import Source
+    from calibration.formats.toml_file import read_toml
+    from calibration.golden.certificate import Certificate
+    from calibration.judge.definition import Judge
+
+    if file is None:
+        return None, None
+    judge, beside = read_toml(Judge, Source.at(file)), file.with_suffix(".certificate.toml")
+    if not judge.rubric.criteria:
+        raise InputError(f"{file.name} has no rubric. Write the judge out with `calibration judge --save FILE`.")
+    certificate = certificate or (beside if beside.exists() else None)
+    return judge.under(judge.rubric), read_toml(Certificate, Source.at(certificate)) if certificate else None

@@ -1,0 +1,46 @@
+"""The start of a golden case, from an item that people have reviewed."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from calibration.analysis.findings import Findings
+from calibration.display import gist
+from calibration.review.shown import shown, study_masker, texts_of
+from calibration.study import digest, messages_of, plain_rows
+
+
+@dataclass(frozen=True)
+class Start:
+    """`rubric` suggests what each criterion requires. `example_of` names the judges that have been shown it."""
+
+    id: str
+    category: str
+    input: dict[str, Any]
+    rubric: dict[str, str]
+    example_of: list[str]
+
+
+def start_from(findings: Findings, item: str) -> Start:
+    study = findings.study
+    texts, position = texts_of(study, [item])[0], study.items.index.get_loc(item)
+    prompt, required = texts.prompt or "", shown(texts, study_masker(study), None).requirements
+    rubric = {}
+    for criterion in study.rubric.criteria_for(pair=False):
+        outcomes = findings.outcomes[criterion.name]
+        passing = "" if criterion.pass_from is None else criterion.levels.get(criterion.order[criterion.pass_from], "")
+        notes = outcomes.notes_for(item, int(outcomes.settled[position]))
+        rubric[criterion.name] = required.get(criterion.name) or " ".join(filter(None, [passing, *notes]))
+    [(category,)] = plain_rows(study.cases.loc[[study.items.at[item, "case"]], ["category"]])
+    messages = messages_of(prompt) or [{"role": "user", "content": prompt}]
+    return Start(
+        # Not the study's own id, which may be a customer's ticket number.
+        id=f"reviewed-{digest(prompt, texts.context)[:8]}",
+        category=category or "",
+        input={"messages": messages, "context_documents": [texts.context] * bool(texts.context)},
+        rubric=rubric,
+        example_of=[
+            rater.name
+            for rater in study.raters.values()
+            if any(gist(example["prompt"]) == gist(prompt) for example in rater.definition.get("examples", []))
+        ],
+    )

@@ -1,0 +1,68 @@
+"""The schema_valid assertion. It never fetches a reference, and no pattern can hang it."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any, NoReturn
+
+import regex
+from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
+from jsonschema.exceptions import best_match
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+PATTERN_SECONDS = 1
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")
+
+
+def parsed(text: str) -> tuple[Any, str | None]:
+    """The JSON value, or None and why there is none."""
+    try:
+        return json.loads(text, parse_constant=_refuse_constant), None
+    except (ValueError, RecursionError) as error:
+        return None, "it is wrapped in a code fence" if text.lstrip().startswith("```") else f"it is not JSON ({error})"
+
+
+def _timed_pattern(validator: Any, pattern: str, instance: Any, _: Any) -> Iterator[ValidationError]:
+    if validator.is_type(instance, "string") and not regex.search(pattern, instance, timeout=PATTERN_SECONDS):
+        yield ValidationError(f"{instance!r} does not match {pattern!r}")
+
+
+def _references(node: Any) -> Iterator[str]:
+    if isinstance(node, dict):
+        yield from (node[key] for key in ("$ref", "$dynamicRef") if isinstance(node.get(key), str))
+    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+        yield from _references(child)
+
+
+def schema_test(schema: Any) -> Callable[[str], str | None]:
+    if not isinstance(schema, dict):
+        raise ValueError('its value must be true, with a "schema" in the case, or be a schema itself')
+    return _test(json.dumps(schema))
+
+
+@cache
+def _test(written: str) -> Callable[[str], str | None]:
+    schema = json.loads(written)
+    if remote := next((ref for ref in _references(schema) if not ref.startswith("#")), None):
+        raise ValueError(f"the schema refers to {remote}, outside itself. Copy that part into its $defs")
+    draft = validators.validator_for(schema, default=Draft202012Validator)
+    try:
+        draft.check_schema(schema)
+    except SchemaError as error:
+        raise ValueError(f"the schema is not valid at {error.json_path}: {error.message}") from error
+    timed = validators.extend(draft, {"pattern": _timed_pattern})  # type: ignore[no-untyped-call]
+    validator = timed(schema, registry=Registry(), format_checker=draft.FORMAT_CHECKER)
+
+    def test(text: str) -> str | None:
+        value, fault = parsed(text)
+        try:
+            error = None if fault else best_match(validator.iter_errors(value))
+        except (Unresolvable, RecursionError, TimeoutError) as problem:
+            return f"the schema could not be applied ({type(problem).__name__})"
+        return f"at {error.json_path}: {error.message[:300]}" if error else fault
+
+    return test

@@ -1,0 +1,101 @@
+"""Puts the responses to the judge, and decides on which criteria its labels count."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from calibration.errors import counted
+from calibration.formats.golden import GoldenCase
+from calibration.golden.assertions import Check
+from calibration.golden.certificate import Certificate
+from calibration.golden.responses import Side
+from calibration.judge.definition import Judge
+from calibration.judge.prompt import Answer, Prompt
+from calibration.reply import dollars, total_cost
+from calibration.review.blinding import masker_for
+from calibration.review.shown import Texts, shown
+from calibration.rubric import Criterion
+
+# A case's id, the one response or the baseline's and the candidate's, and the order shown.
+_Question = tuple[str, str, str | None, str | None]
+
+
+@dataclass
+class Judged:
+    """`checks` is by case id and response, so the same response gets the same labels on both sides."""
+
+    checks: dict[tuple[str, str], list[Check]] = field(default_factory=dict)
+    preferences: dict[str, list[Check]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def judge_sides(
+    cases: Sequence[GoldenCase], baseline: Side | None, candidate: Side, judge: Judge, certificate: Certificate | None
+) -> Judged:
+    from calibration.judge.api import ask_all
+
+    prompt, masker, requests = Prompt(judge), masker_for([], {}), {}
+    for case in cases:
+        real = [side.to(case).shown for side in (baseline, candidate) if side and not side.to(case).error]
+        questions: list[_Question] = [(case.id, text, None, None) for text in real if prompt.criteria[False]]
+        if prompt.criteria[True] and len(set(real)) == 2:
+            questions += [(case.id, real[0], real[1], order) for order in "ab"]
+        for question in questions:
+            texts = Texts(case.prompt, case.context, None, case.extra, question[1], question[2])
+            requests[question] = prompt.request(shown(texts, masker, question[3]))
+    replies = dict(zip(requests, ask_all(list(requests.values())), strict=True))
+    answers = {question: prompt.answers(reply, question[3]) for question, reply in replies.items()}
+
+    models = {reply.model for reply in replies.values() if reply.output_tokens}
+    objections = {c.name: _objection(c, certificate, prompt.fingerprint, models) for c in judge.rubric.criteria}
+    judged = Judged(notes=_notes(objections, certificate))
+    judged.notes.append(f"Judging took {counted(len(replies), 'call')}; cost {dollars(total_cost(replies.values()))}.")
+    for (case_id, first, second, order), said in answers.items():
+        if order is None:
+            checks = [_graded(c, said[c.name], advice=bool(objections[c.name])) for c in prompt.criteria[False]]
+            judged.checks[case_id, first] = checks
+        elif order == "a":
+            swapped = answers[case_id, first, second, "b"]
+            judged.preferences[case_id] = [_preferred(name, said[name], swapped[name]) for name in said]
+    return judged
+
+
+def _objection(criterion: Criterion, certificate: Certificate | None, fingerprint: str, models: set[str]) -> str | None:
+    if criterion.pass_from is None:
+        return "a preference is not a pass or a fail" if criterion.pairwise else "it has no pass mark"
+    return certificate.objection(fingerprint, criterion, models) if certificate else "there is no certificate"
+
+
+def _notes(objections: dict[str, str | None], certificate: Certificate | None) -> list[str]:
+    notes = []
+    for why in dict.fromkeys(objections.values()):
+        names = ", ".join(name for name, objection in objections.items() if objection == why)
+        if why is None and certificate:
+            until = f"certified above {certificate.threshold:g} until {certificate.expires}"
+            notes.append(f"The judge counts on {names}: {certificate.judge} is {until}.")
+        else:
+            notes.append(f"The judge is only advice on {names}: {why}.")
+    return notes
+
+
+def _graded(criterion: Criterion, answer: Answer, *, advice: bool) -> Check:
+    if answer.level is None:
+        return Check(criterion.name, False, answer.note, by_judge=True, advice=advice)
+    rank, pass_from = criterion.order.index(answer.level), criterion.pass_from
+    return Check(
+        criterion.name,
+        None if pass_from is None else rank >= pass_from,
+        f"{answer.level}. {answer.note}",
+        by_judge=True,
+        advice=advice,
+        vital="safety" in criterion.name.casefold(),
+        rank=None if criterion.scale == "choice" else rank,
+    )
+
+
+def _preferred(name: str, one_way: Answer, other_way: Answer) -> Check:
+    levels = [one_way.level, other_way.level]
+    if None in levels:
+        return Check(name, None, (one_way if one_way.level is None else other_way).note, by_judge=True, advice=True)
+    lead = levels.count("b") - levels.count("a")
+    said = "a tie" if not lead else f"the {'candidate' if lead > 0 else 'baseline'} is better"
+    return Check(name, lead >= 0, f"{said}. With the baseline as A: {one_way.note}", by_judge=True, advice=True)

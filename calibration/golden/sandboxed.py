@@ -1,0 +1,59 @@
+"""The program that runs inside the sandbox. It can import nothing but the standard library."""
+
+import inspect
+import json
+import os
+import resource
+import sys
+import traceback
+import types
+import unittest
+from typing import Any
+
+
+def one_process_only(event: str, _: Any) -> None:
+    # The memory cap is for each process, so more processes would get round it.
+    if event in ("os.fork", "os.forkpty", "os.posix_spawn", "os.system", "subprocess.Popen"):
+        raise PermissionError("starting another process is not allowed")
+
+
+def run_tests(code: str, tests: str) -> None:
+    # Registered under a name, so that tests may import from it and dataclasses can find it.
+    solution = sys.modules["solution"] = types.ModuleType("solution")
+    exec(compile(code, "the response", "exec"), vars(solution))
+    before = dict(vars(solution))
+    vars(solution)["__name__"] = "__main__" if "unittest.main" not in tests else "solution"
+    exec(compile(tests, "the tests", "exec"), vars(solution))
+    for name, value in list(vars(solution).items()):
+        if before.get(name) is value:
+            continue
+        if name.lower().startswith("test") and inspect.isfunction(value):
+            value()
+        elif isinstance(value, type) and issubclass(value, unittest.TestCase):
+            unittest.defaultTestLoader.loadTestsFromTestCase(value).debug()
+        elif name.startswith("Test") and isinstance(value, type):
+            for method in (method for method in dir(value) if method.startswith("test")):
+                getattr(value(), method)()
+
+
+def main() -> None:
+    job, report = json.load(sys.stdin), os.dup(1)
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    limits = {resource.RLIMIT_AS: job["memory"], resource.RLIMIT_FSIZE: 2**24, resource.RLIMIT_CORE: 0}
+    for kind, limit in limits.items():
+        resource.setrlimit(kind, (limit, limit))
+    sys.addaudithook(one_process_only)
+    try:
+        run_tests(job["code"], job["tests"])
+        said = job["password"]
+    except BaseException as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "the tests"]
+        at = f" at `{job['tests'].splitlines()[lines[-1] - 1].strip()}`" if lines and lines[-1] else ""
+        said = f"{type(error).__name__}{at}: {error}".rstrip(": ")
+    os.write(report, said.encode(errors="replace"))
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,80 @@
+"""Turning reviewed items into golden cases."""
+
+import json
+from datetime import date
+
+import streamlit as st
+
+from calibration.analysis.queues import reviewed_items
+from calibration.errors import counted, listed
+from calibration.formats.golden import GoldenCase
+from calibration.formats.toml_file import validated
+from calibration.golden.from_review import start_from
+from calibration.golden.personal_data import personal_data, without
+from calibration.report.document import Card, Example, Heading, Table, Text
+from calibration.store.golden import add_golden_case, golden_cases, remove_golden_case
+from calibration.web import worker
+from calibration.web.item_picker import pick_item, show_item
+from calibration.web.page import database, done, download, show, study_page
+
+study = study_page("Golden cases")
+with database() as db:
+    made = golden_cases(db, study.id)
+if made:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        lines = "".join(json.dumps(case, ensure_ascii=False) + "\n" for case in made.values())
+        download(f"Download {counted(len(made), 'case')}", lines, study, "golden.jsonl", primary=True)
+        unwanted = st.selectbox("A case to take out", list(made), index=None, width=280)
+        if st.button("Take it out", disabled=unwanted is None) and unwanted:
+            with database() as db:
+                remove_golden_case(db, study.id, unwanted)
+            done("Taken out.")
+
+st.caption("Make a reviewed item into a case that `calibration gate` checks on every change.")
+item = pick_item(study, reviewed_items, "golden", empty="No item with its texts has been reviewed yet.") or st.stop()
+show_item(study, item)
+start, key = worker.ask(study.id, lambda findings: start_from(findings, item)), f"golden {study.id} {item}"
+if start.example_of:
+    why = "The gate blocks a golden case that its judge has been shown."
+    show([Card(f"This is a worked example of {listed(start.example_of)}.", why, "unproven")])
+
+
+def lines_of(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+first, second, third = st.columns(3)
+case_id = first.text_input("Id", start.id, key=f"{key} id")
+category = second.text_input("Category", start.category, key=f"{key} category")
+severity = third.selectbox("Severity", ["low", "medium", "high", "critical"], 1, key=f"{key} severity")
+rubric = {}
+for name, suggested in start.rubric.items():
+    show([Text(f"What {name} requires in this case", quiet=True)])
+    rubric[name] = st.text_input("Requirement", suggested, key=f"{key} on {name}", label_visibility="collapsed").strip()
+first, second = st.columns(2)
+phrases = {
+    "contains": lines_of(first.text_area("The response must contain (one on each line)", key=f"{key} contains")),
+    "not_contains": lines_of(second.text_area("It must not contain", key=f"{key} lacks")),
+}
+content = {
+    "input": start.input,
+    "rubric": {name: text for name, text in rubric.items() if text},
+    "assertions": [{"type": kind, "value": value} for kind, values in phrases.items() for value in values],
+}
+
+suspects = personal_data(content)
+show([Heading("Personal data", 3), Text(f"Likely personal data found: {len(suspects)}. Names are not found for you.")])
+show([Table(["Kind", "Text"], [[kind, text] for text, kind in suspects.items()])] * bool(suspects))
+first, second = st.columns(2)
+harmless = first.multiselect("All of it is removed, except", list(suspects), key=f"{key} keep", disabled=not suspects)
+removed = {text: kind for text, kind in suspects.items() if text not in harmless}
+removed |= dict.fromkeys(lines_of(second.text_area("Also remove (one on each line)", key=f"{key} also")), "removed")
+metadata = {"severity": severity, "source": "review", "created_at": date.today().isoformat()}
+record = {"eval_id": case_id.strip(), "category": category or None, **without(content, removed), "metadata": metadata}
+case = validated(GoldenCase, record, "The case")
+texts = [("Input", case.prompt), ("Context", case.context or ""), *case.rubric.items()]
+show([Example("As it will be saved", [(title, text) for title, text in texts if text], [])], raw=True)
+if st.button("Add to the golden cases", f"{key} add", type="primary"):
+    with database() as db:
+        add_golden_case(db, study.id, record)
+    done("Added.")
