@@ -9,6 +9,9 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 $(ARGS)
 
+benchmark: .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -158,6 +158,12 @@ class Rubric(BaseModel):
     def with_criteria(self, criteria: "list[Criterion] | tuple[Criterion, ...]") -> "Rubric":
         return self.model_copy(update={"criteria": tuple(criteria)})
 
+    @property
+    def wording(self) -> set[str]:
+        """Every text that guides a rater."""
+        texts = (text for criterion in self.criteria for text in (criterion.question, *criterion.levels.values()))
+        return {self.guidelines, *texts} - {""}
+
     def faults(self) -> list[str]:
         """What a written rubric must have beyond an inferred one, so that every rater reads it alike."""
         faults = [] if self.criteria else ["the rubric needs at least one criterion"]

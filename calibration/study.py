@@ -50,12 +50,14 @@ class Reason:
     KNOWN_ANSWER = "a known-answer item"
     EXAMPLE = "one of the judge's examples"
     TUNING_CASE = "a tuning case of a tuned judge"
+    TUNING_CASE_UNPROVED = "a tuning case of a judge whose held-out cases were used up"
     HELD_BACK = "held out until the judge is proved"
     USED_UP = "a held-out case already used"
 
     # Export gives these a rater or criterion name of their own, so that they replace no label that counts.
     RENAMED = (EARLIER_VERSION, RULING, REPEAT, PROBE)
-    ALL = (*RENAMED, EXCLUDED, BROKEN, MASKS, KNOWN_ANSWER, EXAMPLE, TUNING_CASE, HELD_BACK, USED_UP)
+    OTHER_HALF = (TUNING_CASE, TUNING_CASE_UNPROVED, HELD_BACK, USED_UP)
+    ALL = (*RENAMED, EXCLUDED, BROKEN, MASKS, KNOWN_ANSWER, EXAMPLE, *OTHER_HALF)
 
 
 def conversation_text(messages: Sequence[Mapping[str, Any]]) -> str:
@@ -148,6 +150,8 @@ class Study:
     masks: Mapping[str, Sequence[str]] = field(default_factory=dict)
     notes: Sequence[str] = ()
     simulated: bool = False
+    # The rubric's words were changed once there were results to see.
+    reworded: bool = False
     seed: int = 0
 
     @property
@@ -158,6 +162,10 @@ class Study:
     @property
     def last_labelled_round(self) -> int:
         return int(self.labels.loc[self.labels["rater_kind"] == HUMAN, "round"].to_numpy().max(initial=IMPORTED_ROUND))
+
+    @property
+    def has_results(self) -> bool:
+        return self.labels["rater_kind"].nunique() == 2
 
     def rater(self, name: str, kind: str) -> Rater:
         return self.raters.get(name) or Rater(name, kind, family=name)

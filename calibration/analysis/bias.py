@@ -9,7 +9,7 @@ import numpy as np
 from calibration.analysis.outcomes import NOT_JUDGED, JudgeOutcomes, Outcomes
 from calibration.models import family_of
 from calibration.stats.arrays import Estimate, Floats
-from calibration.stats.bias import clustered_mean, clustered_slope
+from calibration.stats.bias import clustered_mean, clustered_slope, sign_test
 from calibration.study import JUDGE
 
 # Several biases are tested at once, so one is found only past about its 99% interval, and only if it matters.
@@ -121,9 +121,9 @@ def probes(outcomes: Outcomes, name: str) -> list[Probe]:
             on_a = outcomes.spread(given[given["probe"].str.endswith(" a")]) != NOT_JUDGED
             before, after = np.where(on_a, top - before, before), np.where(on_a, top - after, after)
         moved = np.sign(after - before)[both]
-        net = clustered_mean(moved.astype(np.float64), outcomes.case[both])
+        chance = sign_test(moved, outcomes.case[both])
         counts = (both.sum(), (before[both] < top).sum(), (moved > 0).sum(), (moved < 0).sum())
         items, room, improved, worsened = map(int, counts)
-        strength = strength_of(net) if net and net.value > 0 else "not seen"
+        strength: Strength = "found" if chance < 0.01 else "possible" if chance < 0.05 else "not seen"
         found.append(Probe(str(probe), items, room, improved, worsened, strength))
     return found

@@ -118,6 +118,10 @@ class Findings:
         return {self._aliases.get(rater.name, rater.name): rater for rater in raters}
 
     @property
+    def has_imported_votes(self) -> bool:
+        return any((outcomes.votes["origin"] == "import").any() for outcomes in self.outcomes.values())
+
+    @property
     def judge_names(self) -> list[str]:
         return sorted({name for outcomes in self.outcomes.values() for name in outcomes.judges})
 

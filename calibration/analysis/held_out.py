@@ -1,14 +1,19 @@
 """Keeps a tuned judge from being graded on the cases it was tuned on, or tried until it passes by luck."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from calibration.study import JUDGE, HeldOutUse, Study
+from calibration.study import JUDGE, HeldOutUse, Reason, Study
 
 TRIES = 3
 NO_ROUND = -1
 Basis = Literal["all cases", "tuning cases", "held-out cases", "used held-out cases"]
+_BASES: dict[str, Basis] = {
+    Reason.HELD_BACK: "tuning cases",
+    Reason.TUNING_CASE_UNPROVED: "used held-out cases",
+    Reason.TUNING_CASE: "held-out cases",
+}
 
 
 @dataclass(frozen=True)
@@ -43,8 +48,9 @@ def ledger(uses: Sequence[HeldOutUse]) -> Ledger:
     return Ledger(proofs, used_through, tries)
 
 
-def basis_of(study: Study, judge: str) -> Basis:
+def basis_of(study: Study, judge: str, reasons: Collection[str]) -> Basis:
+    """`reasons` are why its labels are left out. They are all that tells of the tuning of an exported judge."""
     if not study.rater(judge, JUDGE).tuned:
-        return "all cases"
+        return next((basis for reason, basis in _BASES.items() if reason in reasons), "all cases")
     proof = ledger(study.held_out_uses).proofs.get(judge)
     return "tuning cases" if proof is None else "used held-out cases" if proof.spent else "held-out cases"

@@ -48,6 +48,9 @@ class JudgeFinding:
     @property
     def verdict(self) -> Verdict:
         found = self.deciding.decision.verdict
+        # Tuning cases flatter a judge, so they cannot pass it. But one that clearly fails even there is below.
+        if self.deciding.decision.cause == "settled":
+            return found
         withheld = self.basis == "tuning cases" or (self.basis == "used held-out cases" and found == "calibrated")
         return "unproven" if withheld else found
 

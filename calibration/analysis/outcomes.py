@@ -17,7 +17,6 @@ from calibration.study import HUMAN, JUDGE, Reason, Study
 
 NOT_JUDGED = -2
 Mask = NDArray[np.bool_]
-_SCOPE_REASONS = (Reason.TUNING_CASE, Reason.HELD_BACK, Reason.USED_UP)
 
 
 @dataclass(frozen=True)
@@ -121,14 +120,16 @@ class Outcomes:
     def _judge(self, name: str, labels: pd.DataFrame, out_of_scope: "pd.Series[str] | None") -> JudgeOutcomes:
         items = self.study.items
         usable = (items["left_out"].isna() & ~items["known_answer"]).to_numpy().copy()
-        set_aside = labels["left_out"].notna() & ~labels["left_out"].isin(_SCOPE_REASONS)
+        set_aside = labels["left_out"].notna() & ~labels["left_out"].isin(Reason.OTHER_HALF)
         usable[labels.loc[set_aside, "position"].to_numpy()] = False
         scope = usable.copy()
         scope[labels.loc[labels["left_out"].notna(), "position"].to_numpy()] = False
         if out_of_scope is not None:
             usable &= (out_of_scope != Reason.EXAMPLE).to_numpy()
             scope &= out_of_scope.isna().to_numpy()
-        return JudgeOutcomes(labels, *self.joined(labels), scope, usable, basis_of(self.study, name))
+        return JudgeOutcomes(
+            labels, *self.joined(labels), scope, usable, basis_of(self.study, name, set(labels["left_out"].unique()))
+        )
 
 
 def shares_of(counts: Floats) -> Floats:

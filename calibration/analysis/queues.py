@@ -5,11 +5,13 @@ import pandas as pd
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.outcomes import Mask
-from calibration.study import Study, are_readable
+from calibration.study import Study, are_readable, are_tuning
 
 
 def readable(study: Study, chosen: Mask) -> list[str]:
-    items = study.items[chosen]
+    """Tuning cases come first."""
+    tuning = are_tuning(study)
+    items = pd.concat([study.items[chosen & tuning], study.items[chosen & ~tuning]])
     return list(items.index[are_readable(items) & items["left_out"].isna()])
 
 

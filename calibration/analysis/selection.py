@@ -88,7 +88,7 @@ def _out_of_scope(study: Study, labels: pd.DataFrame, judge: Rater) -> "pd.Serie
         held_out = case.map(study.cases["split"]) == HELD_OUT
         if proof := ledger(study.held_out_uses).proofs.get(judge.name):
             seen = labels[(labels["rater_kind"] == HUMAN) & (labels["round"] <= proof.after_round)]
-            reasons[~held_out] = Reason.TUNING_CASE
+            reasons[~held_out] = Reason.TUNING_CASE_UNPROVED if proof.spent else Reason.TUNING_CASE
             reasons[held_out & case.isin(case.iloc[seen["position"].unique()])] = Reason.USED_UP
         else:
             reasons[held_out] = Reason.HELD_BACK

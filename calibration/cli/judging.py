@@ -22,7 +22,9 @@ _COUNT = click.IntRange(0)
 @study_option
 @click.option("--judge", "file", type=FILE, help="A judge file; else the default judge.")
 @click.option("--yes", is_flag=True, help="Accept the estimated cost.")
-@click.option("--budget", type=click.FloatRange(0, min_open=True), metavar="DOLLARS", help="Stop at this cost.")
+@click.option(
+    "--budget", type=click.FloatRange(0, min_open=True), metavar="DOLLARS", help="Stop this run at this cost."
+)
 @click.option("--batch", is_flag=True, help="Use Message Batches: half the price, within a day.")
 @click.option("--concurrency", type=click.IntRange(1, 256), default=8, show_default=True, help="Calls at once.")
 @click.option("--reviewed-only", is_flag=True, help="Only the items that reviewers have labelled.")
@@ -44,6 +46,7 @@ def judge(
     from calibration.judge.run import prepare, quote, run_judge
     from calibration.judge.trial import exact_prompts, trial_calls, try_out
     from calibration.report.sections.agreement import verdicts
+    from calibration.report.sections.diagnosis import probes, steadiness
     from calibration.report.text import terminal_text
     from calibration.store import judging
     from calibration.store.database import connect
@@ -69,13 +72,15 @@ def judge(
         say(str(expected))
         if expected.calls or expected.in_batches:
             _get_consent(yes=yes or not expected.calls)
+            say("You can stop with Ctrl-C. Running again keeps what is done, and collects a submitted batch.")
             progress = run_judge(database, info.id, prepare(database, info.id, defined), options, _reporter())
             say(str(progress), progress.ending)
             if progress.done < progress.total:
                 sys.exit(3)
         findings = Findings(load_study(database, info.id))
     found = [one for one in findings.judges if one.judge == expected.version.name]
-    return deliver(terminal_text(verdicts(findings, found)).encode(), None)
+    blocks = [*verdicts(findings, found), *steadiness(found), *probes(findings, found)]
+    return deliver(terminal_text(blocks).encode(), None)
 
 
 def _get_consent(*, yes: bool) -> None:

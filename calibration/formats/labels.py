@@ -31,18 +31,19 @@ class Settled:
 def settle(rows: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Reading, places: Places) -> Settled:
     """Adds `failure` to the rows, and leaves out the humans' blanks."""
     rows = _with_raters(rows[rows["rater"].notna()], known, reading, places)
+    has_round = rows["round"].notna()
     rows = _with_circumstances(rows, places)
     renames = {plain(old): new for old, new in reading.values.items()}
     rows["label"] = recode(rows["label"].fillna(""), lambda label: renames.get(plain(label), label))
     blank = (rows["rater_kind"] == HUMAN) & recode(rows["label"], plain).isin(NO_LABEL)
-    rows = rows[~blank]
+    rows, notes = _with_later_rounds(rows[~blank], has_round[~blank], known)
     position = items.index.get_indexer(pd.Index(rows["item"]))
     rows = rows.assign(pair=are_pairs(items).to_numpy()[position], single=are_singles(items).to_numpy()[position])
 
     defined = {c.name: c for c in known.rubric.criteria if c.name not in known.inferred}
     defined |= {c.name: c for c in (reading.rubric or Rubric()).criteria}
     rows["criterion"] = _criterion_names(rows, known, reading, places)
-    settled = Settled(rows.assign(failure=False), blanks=int(blank.sum()))
+    settled = Settled(rows.assign(failure=False), blanks=int(blank.sum()), notes=notes)
     parts = []
     for name, part in rows.groupby("criterion", sort=False):
         if part["left_out"].notna().all():
@@ -117,6 +118,21 @@ def _with_circumstances(rows: pd.DataFrame, places: Places) -> pd.DataFrame:
     left_out = recode(rows["left_out"], lambda why: None if plain(why) in ("no", "false", "0") else why)
     rounds = number.fillna(str(IMPORTED_ROUND)).astype("int64") if number.notna().any() else IMPORTED_ROUND
     return rows.assign(first_shown=first, round=rounds, left_out=left_out)
+
+
+def _with_later_rounds(
+    rows: pd.DataFrame, has_round: "pd.Series[bool]", known: Study
+) -> tuple[pd.DataFrame, list[str]]:
+    """Human labels on new cases, once a study has results, are a round of their own: an audit done elsewhere."""
+    if not known.has_results:
+        return rows, []
+    earlier = known.labels[known.labels["rater_kind"] == HUMAN]
+    imported = earlier["round"].where(earlier["origin"] == "import", IMPORTED_ROUND)
+    by_case = rows["case"].map(imported.groupby(earlier["item"].map(known.items["case"])).max())
+    unstated, number = (rows["rater_kind"] == HUMAN) & ~has_round, known.last_round + 1
+    rounds = rows["round"].mask(unstated, by_case.fillna(number)).astype("int64")
+    note = f"The human labels on cases that had none are round {number}, on which each judge is also checked alone."
+    return rows.assign(round=rounds), [note] * bool((unstated & by_case.isna()).any())
 
 
 def _criterion_names(rows: pd.DataFrame, known: Study, reading: Reading, places: Places) -> "pd.Series[str]":

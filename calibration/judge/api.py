@@ -66,13 +66,15 @@ def trouble(error: anthropic.APIError, model: str) -> str:
     for key in credentials().values():
         said = said.replace(key, "[key]")
     if error.status_code in (401, 403):
-        raise InputError(f"The API did not accept the key. Check ANTHROPIC_API_KEY. It said: {said[:300]}")
+        raise InputError(
+            f"The API did not accept the key for this request. Check ANTHROPIC_API_KEY. It said: {said[:300]}"
+        )
     if error.status_code == 404:
         raise InputError(f"The API does not know the model {model}. Check its id, and ANTHROPIC_BASE_URL if set.")
     out_of_credit = error.status_code == 400 and re.search("credit balance|usage limits", said)
     if error.status_code == 402 or "spend_limit" in (error.error_code or "") or out_of_credit:
         raise InputError(f"The account's spend limit or credit is used up. Raise it, then run again. {said[:300]}")
-    return f"The API answered {error.status_code}. {said[:300]}".strip()
+    return f"The API answered {error.status_code}{': ' * bool(said)}{said[:300].rstrip('.')}."
 
 
 @dataclass

@@ -76,4 +76,4 @@ class Judge(BaseModel):
             cautions.append(f"This judge is from the same family as {listed(kin)}. Judges tend to favour their own.")
         if larger := [system for system in systems if size is not None and (size_of(system) or 0) > size]:
             cautions.append(f"This judge is a smaller model than {listed(larger)}, and may miss their mistakes.")
-        return cautions
+        return cautions + [f"The judge will lack guidance: {fault}." for fault in self.rubric.faults()[:1]]

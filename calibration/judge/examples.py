@@ -5,7 +5,7 @@ import numpy as np
 from calibration.analysis.findings import Findings
 from calibration.analysis.queues import readable
 from calibration.judge.definition import WorkedExample
-from calibration.review.shown import shown, study_masker, texts_of
+from calibration.review.shown import shown, study_masker, texts_of, without_names
 from calibration.study import are_tuning
 
 
@@ -15,8 +15,8 @@ def example_candidates(findings: Findings) -> list[str]:
     return readable(findings.study, settled & are_tuning(findings.study))
 
 
-def worked_example(findings: Findings, item: str, explanation: str | None = None) -> WorkedExample:
-    """The explanation defaults to the notes of those who gave the labels."""
+def worked_example(findings: Findings, item: str) -> WorkedExample:
+    """The explanation is the notes of those who gave the labels."""
     study, labels, notes = findings.study, {}, []
     position = study.items.index.get_loc(item)
     for name, outcomes in findings.outcomes.items():
@@ -32,5 +32,5 @@ def worked_example(findings: Findings, item: str, explanation: str | None = None
         reference=inputs.get("Reference answer"),
         responses=tuple(seen.responses),
         labels=labels,
-        explanation=" ".join(dict.fromkeys(notes)) if explanation is None else explanation,
+        explanation=without_names(study, " ".join(dict.fromkeys(notes))),
     )

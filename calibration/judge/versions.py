@@ -35,19 +35,20 @@ def _version(study: Study, raters: Mapping[str, Rater], judge: Judge) -> Rater:
         version=number,
         fingerprint=fingerprint,
         definition=judge.model_dump(mode="json"),
-        tuned=_is_tuned(study, judge),
+        tuned=_is_tuned(study, raters, judge),
     )
 
 
-def _is_tuned(study: Study, judge: Judge) -> bool:
+def _is_tuned(study: Study, raters: Mapping[str, Rater], judge: Judge) -> bool:
     """Whether the human labels could have shaped this version, or the choice to try it."""
     labels = study.labels
     if not (labels["rater_kind"] == HUMAN).any():
         return False
-    another_try = (labels["origin"] == "run").any()
-    results_seen = ((labels["rater_kind"] == JUDGE) | (labels["origin"] == "ruling")).any()
+    another_try = any(rater.fingerprint for rater in raters.values())
+    results_seen = study.has_results or (labels["origin"] == "ruling").any()
     from_the_study = any(example.case for example in judge.examples)
-    return bool(another_try or from_the_study or (results_seen and (judge.instructions or judge.examples)))
+    in_own_words = judge.instructions or judge.examples or study.reworded
+    return bool(another_try or from_the_study or (results_seen and in_own_words))
 
 
 def save_version(db: Database, study_id: int, study: Study, judge: Judge) -> Rater:

@@ -20,7 +20,7 @@ _SINGLES = {
     "own family": "On its own family's responses it",
 }
 PROBE_NAMES = {"padding": "Padding", "markdown": "Markdown", "confidence": "Confident, flattering words"}
-_STEADY = 0.8
+_STEADY, _NEARLY_ALWAYS = 0.8, 0.95
 
 
 def amount(value: float, criterion: Criterion) -> str:
@@ -60,11 +60,26 @@ def _probe_card(probe: Probe) -> Card:
     return Card("Swayed by style.", body)
 
 
+def _drift(found: JudgeFinding) -> list[Card]:
+    rounds = [(check.agreement.kappa, check.agreement.kappa_interval) for check in found.rounds]
+    measured = [(kappa, interval) for kappa, interval in rounds if kappa is not None and interval]
+    if len(measured) < 2 or measured[-1][1][1] >= max(interval[0] for _, interval in measured[:-1]):
+        return []
+    best = max(kappa for kappa, _ in measured[:-1])
+    return [Card("Drift.", f"Its kappa fell from {decimal(best)} to {decimal(measured[-1][0])} in the latest round.")]
+
+
 def causes(findings: Findings, found: JudgeFinding) -> list[Card]:
     result, ranked = found.agreement, list[tuple[float, Card]]()
     biases = [bias for bias in findings.biases(found) if bias.strength == "found"]
     # Position comes first: a judge that follows the order makes ties, which then read as other biases.
     ranked += [(bias.size + (bias.kind == "position"), _bias_card(bias, found)) for bias in biases]
+    ranked += [(3, card) for card in _drift(found)]
+    if result.items and not found.criterion.pairwise:
+        given, wanted = result.table.sum(axis=1) / result.items, result.table.sum(axis=0) / result.items
+        if given[usual := int(given.argmax())] >= _NEARLY_ALWAYS > wanted[usual] + 0.1:
+            body = f"It says {found.criterion.order[usual]} {percent(given[usual])} of the time; the reviewers, "
+            ranked.append((0, Card("One answer for everything.", f"{body}{percent(wanted[usual])}.")))
     consistency = found.order_consistency
     if consistency is not None and consistency < _STEADY and not any(bias.kind == "position" for bias in biases):
         ranked.append((1, Card("Unsteady.", f"It keeps its answer on only {percent(consistency)} of swapped pairs.")))

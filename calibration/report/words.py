@@ -55,7 +55,7 @@ def _measured(found: JudgeFinding, rubric: Rubric) -> str:
 
 
 def reason(found: JudgeFinding, rubric: Rubric) -> str:
-    if found.basis == "tuning cases":
+    if found.basis == "tuning cases" and found.verdict == "unproven":
         return "It was made after the labels were seen, so only held-out cases can decide. Prove it when it is ready."
     if found.verdict != found.deciding.decision.verdict:
         return "These held-out cases were opened, or tried three times, before. Calibrated needs a fresh round."
@@ -69,6 +69,7 @@ def reason(found: JudgeFinding, rubric: Rubric) -> str:
         if check.decision.verdict == "unproven" and check.decision.cause != "missing":
             return f"It has not judged {counted(check.not_judged, 'item')} of the latest round. Run it on those."
     missing = (result.failed + check.not_judged) / max(result.items + check.not_judged, 1)
+    mend = "Have it judge those." if check.not_judged > result.failed else "Mend the failures' cause in a new version."
     return {
         "clear": f"The whole interval is above {threshold}.",
         "settled": f"The whole interval is under {threshold}, which settles it.",
@@ -80,7 +81,7 @@ def reason(found: JudgeFinding, rubric: Rubric) -> str:
         "few cases": f"That is only {counted(result.cases, 'case')}, and a verdict needs {FEWEST_CASES}. "
         "Label items from more cases.",
         "missing": f"It failed on {result.failed:,} and did not judge {check.not_judged:,} of the labelled items "
-        f"({percent(missing)}); at most {percent(MOST_MISSING)} may be missing. Have it judge those.",
+        f"({percent(missing)}); at most {percent(MOST_MISSING)} may be missing. {mend}",
         "easy": f"A rater that reads nothing, and always picks one system or one side, scores {decimal(check.bar)} "
         "on these pairs, and the interval does not clear that. Add closer pairs, or judge each in both orders.",
         "wide": f"The interval reaches below {threshold}. {more}",

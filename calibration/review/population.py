@@ -44,7 +44,8 @@ def population(study: Study, among: Among) -> dict[str, list[Stratum]]:
         if among == "unseen":
             items = items[~items["case"].isin(items["case"].iloc[by_humans["position"].unique()])]
         elif among == "newest":
-            newer = (items["after_round"] >= study.last_round) & ~items["made_by_round"]
+            last_opened = max((opened.number for opened in study.rounds), default=0)
+            newer = (items["after_round"] >= last_opened) & ~items["made_by_round"]
             items = items[items["case"].isin(items.loc[newer, "case"])]
     items = items.assign(barred=barred, category=items["case"].map(study.cases["category"].fillna("")))
     items = items[are_readable(items)]

@@ -1,11 +1,12 @@
 """An item as a rater meets it: masked, in its order, and with nothing that tells which system wrote what."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
-from calibration.review.blinding import Masker, masker_for
-from calibration.study import CASE_FIELDS, Study, plain_rows, systems_of
+from calibration.review.blinding import MASK, Masker, masker_for
+from calibration.study import CASE_FIELDS, HUMAN, Study, plain_rows, systems_of
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,15 @@ def _requirements(extra: str | None) -> dict[str, str]:
 
 def study_masker(study: Study) -> Masker:
     return masker_for(systems_of(study.items), study.masks)
+
+
+def without_names(study: Study, note: str) -> str:
+    """For a note that is sent to a model: a lead's ruling or an imported note may name a system or a reviewer."""
+    systems, reviewers = systems_of(study.items), (r.name for r in study.raters.values() if r.kind == HUMAN)
+    words = {word.casefold() for system in systems for word in re.findall(r"[^\W\d_]+", system)}
+    known = (name for name in study_masker(study).introduced if name.casefold() in words)
+    names = sorted((name for name in (*systems, *reviewers, *known) if len(name) > 2), key=len, reverse=True)
+    return re.sub(rf"(?i)(?<!\w)({'|'.join(map(re.escape, names))})(?!\w)", MASK, note) if names else note
 
 
 def texts_of(study: Study, items: Any) -> list[Texts]:

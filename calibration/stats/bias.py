@@ -28,6 +28,12 @@ def clustered_slope(values: Floats, feature: Floats, case: Ints) -> Estimate | N
     return _estimate(slope, centred * (values - values.mean() - slope * centred) / (centred @ centred), case)
 
 
+def sign_test(moves: Ints, case: Ints) -> float:
+    """The chance that at least so many cases would move up, if up and down were equally likely."""
+    net = np.bincount(renumber(case)[0], moves)
+    return float(special.bdtr((net < 0).sum(), (net != 0).sum(), 0.5)) if net.any() else 1.0
+
+
 def _estimate(value: float, influence: Floats, case: Ints) -> Estimate | None:
     number, cases = renumber(case)
     if cases < FEWEST_CLUSTERS:

@@ -47,6 +47,8 @@ def import_table(
         with stage.finishing():
             rubrics.set_current(db, study_id, dict(criteria.values()))
             settings = rubric.model_dump(include=rubric.model_fields_set - {"criteria"}) if rubric else {}
+            if known.has_results and given.rubric.wording - known.rubric.wording:
+                settings["reworded"] = True
             systems = sorted({*systems_of(known.items), *systems_of(given.items)})
             update_study(db, study_id, systems=systems, simulated=simulated or known.simulated, **settings)
     return account

@@ -61,6 +61,7 @@ def load_study(db: Database, study_id: int) -> Study:
         held_out_uses=uses,
         masks=info.masks,
         simulated=bool(info.simulated),
+        reworded=bool(info.reworded),
         seed=info.seed,
     )
 

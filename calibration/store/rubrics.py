@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from calibration.errors import quote
 from calibration.rubric import NO_LABEL, Criterion, Rubric, plain
 from calibration.store.database import VISIBLE, Database, insert, rows, value, writing
-from calibration.store.studies import update_study
+from calibration.store.studies import study_by_id, update_study
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,12 @@ def save_rubric(db: Database, study_id: int, rubric: Rubric, *, wording_only: bo
     """Returns a note for each criterion that got a new version."""
     with writing(db):
         names, current, notes = {version.name for version in versions(db, study_id)}, {}, []
+        before = Rubric(guidelines=study_by_id(db, study_id).guidelines).with_criteria(
+            [*asked_criteria(db, study_id).values()]
+        )
+        kinds = "SELECT count(DISTINCT kind) FROM raters r WHERE study_id = ? AND id IN (SELECT rater_id FROM labels)"
+        if rubric.wording != before.wording and value(db, kinds, study_id) == 2:
+            update_study(db, study_id, reworded=True)
         for criterion in rubric.criteria:
             version = version_for(db, study_id, criterion, wording_only=wording_only)
             current[version.id if version else add_version(db, study_id, criterion.name)] = criterion

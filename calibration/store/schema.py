@@ -32,6 +32,7 @@ CREATE TABLE studies (
     systems TEXT NOT NULL DEFAULT '[]',
     masks TEXT NOT NULL DEFAULT '{{}}',
     simulated INTEGER NOT NULL DEFAULT 0,
+    reworded INTEGER NOT NULL DEFAULT 0,
     closed INTEGER NOT NULL DEFAULT 0,
     revision INTEGER NOT NULL DEFAULT 0,
     import_id INTEGER REFERENCES imports

@@ -22,6 +22,7 @@ class StudyInfo:
     systems: list[str]
     masks: dict[str, list[str]]
     simulated: bool
+    reworded: bool
     closed: bool
     revision: int
 

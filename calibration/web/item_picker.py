@@ -12,7 +12,7 @@ from calibration.report.sections.items import example
 from calibration.report.words import level_words
 from calibration.rubric import Criterion
 from calibration.store.studies import StudyInfo
-from calibration.study import are_pairs
+from calibration.study import Study, are_pairs, are_tuning
 from calibration.web import worker
 from calibration.web.page import show
 
@@ -39,7 +39,12 @@ def pick_item(study: StudyInfo, items: Callable[[Findings], list[str]], key: str
 def show_item(study: StudyInfo, item: str) -> None:
     """Blind, with the reviewers' labels and notes."""
     raw = st.toggle("Raw text")
-    show([worker.ask(study.id, lambda findings: example(findings, item))], raw=raw)
+    show([worker.ask(study.id, lambda findings: example(findings, item, _caution(findings.study, item)))], raw=raw)
+
+
+def _caution(study: Study, item: str) -> str:
+    is_tuning = are_tuning(study)[study.items.index.get_loc(item)]
+    return "" if is_tuning else "A held-out case: do not word a judge or the rubric from it."
 
 
 def show_page_of(

@@ -57,7 +57,10 @@ def judge_form(study: StudyInfo, draft: Draft) -> Judge:
     )
     examples = _examples(study, draft)
     fields = {"name": name, "model": model, "instructions": instructions, "examples": examples}
-    return validated(Judge, fields | ({} if effort == "default" else {"effort": effort}), "The judge")
+    # Widgets forget their values on another page, so the draft keeps them.
+    draft.examples.update(zip(list(draft.examples), examples, strict=True))
+    draft.start = validated(Judge, fields | ({} if effort == "default" else {"effort": effort}), "The judge")
+    return draft.start
 
 
 def file_loader(study: StudyInfo, draft: Draft) -> None:

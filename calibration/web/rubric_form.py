@@ -10,7 +10,7 @@ from calibration.errors import InputError, listed
 from calibration.formats.reading import Source
 from calibration.formats.toml_file import read_rubric, validated
 from calibration.paths import DATA
-from calibration.report.document import Card
+from calibration.report.document import Card, Text
 from calibration.rubric import MOST_LEVELS, PAIR_LEVELS, PASS_FAIL_LEVELS, Criterion, Rubric
 from calibration.store.rubrics import save_rubric, set_aside_by
 from calibration.store.studies import StudyInfo
@@ -39,13 +39,12 @@ class _Draft:
 def rubric_form(study: StudyInfo, button: str, saved: Callable[[list[str]], None]) -> None:
     stored, name = worker.ask(study.id, lambda findings: findings.study.rubric), f"rubric {study.id}"
     draft: _Draft | None = st.session_state.get(name)
-    # Widgets forget their values on another page, so the draft starts again too.
-    if draft is None or draft.stored != stored or f"{draft.key} seen" not in st.session_state:
+    if draft is None or draft.stored != stored:
         draft = st.session_state[name] = _Draft(stored, stored)
     _starters(draft, name)
     draft = st.session_state[name]
     criteria = [_criterion(draft, key) for key in list(draft.criteria)]
-    guidelines = st.text_area("Guidelines for every criterion", draft.start.guidelines, key=f"{draft.key} seen")
+    guidelines = st.text_area("Guidelines for every criterion", draft.start.guidelines, key=f"{draft.key} guidelines")
     with st.container(horizontal=True):
         threshold = st.number_input("Threshold", 0.001, 0.999, draft.start.threshold, 0.05, key=draft.key, width=160)
         statistics = ["kappa", "alpha"]
@@ -53,6 +52,9 @@ def rubric_form(study: StudyInfo, button: str, saved: Callable[[list[str]], None
     with problems_shown(), database() as db:
         fields = {"criteria": criteria, "guidelines": guidelines, "threshold": threshold, "statistic": statistic}
         rubric = validated(Rubric, fields, "The rubric")
+        # Widgets forget their values on another page, so the draft keeps them.
+        draft.start, draft.criteria = rubric, dict(zip(draft.criteria, rubric.criteria, strict=True))
+        show([Text("These changes are not saved yet.", quiet=True)] * (rubric != stored))
         show([Card("Advice.", advice, "unproven") for advice in rubric.advice()])
         wording_only = False
         if changed := set_aside_by(db, study.id, rubric):
@@ -109,9 +111,9 @@ def _ordinal(start: Criterion, _: str, given: dict[str, str], key: str) -> dict[
     high = highest.number_input("Highest level", value=numbers[-1], key=f"{key} high")
     # A scale with gaps, such as 1, 3, 5, keeps them until its ends are changed.
     levels = numbers if (low, high) == (numbers[0], numbers[-1]) else list(range(low, high + 1)[:MOST_LEVELS])
-    marks = [None, *levels[1:]]
-    chosen = marks.index(start.pass_at) if start.pass_at in marks else 0
-    pass_at = passing.selectbox("Passes from", marks, chosen, lambda n: "No pass mark" if n is None else str(n), key)
+    marks = {"No pass mark": None} | {str(level): level for level in levels[1:]}
+    chosen = list(marks).index(str(start.pass_at)) if str(start.pass_at) in marks else 0
+    pass_at = marks[passing.selectbox("Passes from", list(marks), chosen, key=key)]
     described = {str(n): st.text_input(f"What {n} means", given.get(str(n), ""), key=f"{key} {n}") for n in levels}
     return {"levels": described, "pass_at": pass_at}
 

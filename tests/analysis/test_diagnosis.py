@@ -64,7 +64,10 @@ def test_a_human_like_judge_is_cleared(pair):
 def test_a_judge_that_passes_everything_is_lenient_not_swayed_by_what_the_failures_share():
     rows = graded_responses(40)
     findings = findings_of(rows, [row | {"rater": "j", "rater_kind": "judge", "label": "pass"} for row in rows])
-    assert [card.title for card in causes(findings, findings.judges[0])] == ["Too lenient."]
+    assert [card.title for card in causes(findings, findings.judges[0])] == [
+        "Too lenient.",
+        "One answer for everything.",
+    ]
 
 
 def test_a_tiny_slice_does_not_alarm():

@@ -6,8 +6,11 @@ import pytest
 from calibration.analysis.comparison import compare
 from calibration.analysis.disagreements import disagreements
 from calibration.formats.toml_file import toml_text
+from calibration.judge.definition import Judge
 from calibration.judge.improve import brief, revise
+from calibration.judge.run import prepare
 from calibration.store.curation import use_held_out
+from calibration.store.rubrics import save_rubric
 from calibration.study import HELD_OUT
 from tests.support.api import careful, grading, message
 from tests.support.commands import run
@@ -19,7 +22,11 @@ lenient = grading(lambda texts, levels: "pass")
 @pytest.fixture
 def command(db, db_path, api, tmp_path):
     """A study of 60 cases, each with a note that names it, and a first judge that passes everything."""
-    add(db, [row | {"note": f"On {row['case']}."} for row in graded_responses(60)], rubric=rubric_of(SAFE))
+    add(
+        db,
+        [row | {"note": f"On {row['case']}, as Ann said of {row['system']}."} for row in graded_responses(60)],
+        rubric=rubric_of(SAFE),
+    )
     db.execute("UPDATE cases SET split = iif(id % 2, 'tuning', 'held-out')")
 
     def command(name, *flags, instructions=None, exits=0):
@@ -53,7 +60,7 @@ def test_nothing_of_a_held_out_case_is_sent_to_improve_a_judge_even_once_they_ar
     cases = {f"case-{number}" for number in re.findall(r"(?:Question |answer to |case-)(\d+)", sent)}
     assert len(cases) == 24
     assert HELD_OUT not in {splits[case] for case in cases}
-    assert not re.search(r"orchid|basalt|\bann\b", sent)
+    assert not re.search(r"(?i)orchid|basalt|\bann\b", sent)
 
     api.respond = careful
     (tmp_path / "revised.toml").write_text(toml_text(revised))
@@ -80,6 +87,33 @@ def test_after_three_tries_calibrated_needs_a_fresh_round(command, db):
     assert "Finish its run" in command("prove", "--judge", "claude", exits=2).stderr
     command("judge", instructions="Try 3.")
     assert "60 items of held-out cases" in command("prove", "--judge", "claude").stdout
+
+
+def test_an_exported_judge_is_no_more_proved_than_it_was(command, tmp_path):
+    command("judge", instructions="Be strict.")
+    command("export", "-o", file := tmp_path / "e.jsonl")
+    assert "of tuning cases" in run("check", file, "--judge", "claude v2", exits=3).stdout
+
+
+def test_human_labels_imported_on_new_cases_are_a_round_that_old_labels_cannot_hide(command, db, api):
+    command("judge", instructions="Be strict.")
+    command("prove", "--judge", "claude")
+    newer = graded_responses(25, start=60, split=HELD_OUT)
+    assert "round 1" in " ".join(add(db, newer).lines())
+    assert add(db, newer).added == 0
+    api.respond = lenient
+    assert "below 0.80 on safe. Drift." in command("judge", instructions="Be strict.").stdout
+
+
+@pytest.mark.parametrize("change", ["nothing", "guidelines", "a saved version"])
+def test_the_default_judge_is_tuned_once_anything_could_have_been_fitted_to_the_results(db, change):
+    rows = graded_responses(4)
+    add(db, rows, [row | {"rater": "j", "rater_kind": "judge"} for row in rows], rubric=rubric_of(SAFE))
+    if change == "guidelines":
+        save_rubric(db, id_of(db), rubric_of(SAFE, guidelines="Mind the length."))
+    elif change == "a saved version":
+        prepare(db, id_of(db), Judge(effort="low"))
+    assert prepare(db, id_of(db), Judge()).tuned == (change != "nothing")
 
 
 def test_held_out_disagreements_stay_closed_until_they_are_opened_and_that_is_reported(command, db):

@@ -113,8 +113,8 @@ def confusion(found: JudgeFinding) -> list[Block]:
 
 
 CONFUSION_NOTE = Text(
-    "Each item weighs 1, shared among its reviewers' labels. Pairs are entered both ways round, and a failure is "
-    "spread like a guess.",
+    "Each item weighs 1, shared among its reviewers' labels. A failure is spread like a guess, and any pair is entered "
+    "both ways round.",
     quiet=True,
 )
 

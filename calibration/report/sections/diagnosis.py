@@ -77,6 +77,15 @@ def probes(findings: Findings, judges: Sequence[JudgeFinding]) -> list[Block]:
     return [Heading("Probes", 3), Table(columns, rows).without_constant("Judge", "Criterion")] if rows else []
 
 
+def steadiness(judges: Sequence[JudgeFinding]) -> list[Block]:
+    rows: list[list[Cell]] = [
+        [found.judge, found.criterion.name, percent(found.order_consistency), percent(found.self_consistency)]
+        for found in judges
+        if found.order_consistency is not None or found.self_consistency is not None
+    ]
+    return [Table(["Judge", "Criterion", "Same in both orders", "Same when asked again"], rows)] if rows else []
+
+
 def slices(findings: Findings, found: JudgeFinding) -> list[Block]:
     blocks, threshold = list[Block](), findings.study.rubric.threshold
     for by in ("category", "system"):

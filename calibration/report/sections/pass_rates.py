@@ -3,7 +3,6 @@
 from calibration.analysis.findings import Findings
 from calibration.report.document import NOTHING, Block, Cell, Table, Text, percent, whole
 from calibration.stats.arrays import Estimate
-from calibration.study import IMPORTED_ROUND
 
 _NOTE = "The corrected rate is what the reviewers would have given, estimated from the items that they labelled."
 
@@ -20,7 +19,7 @@ def doubt(findings: Findings) -> str | None:
         return "For a tuned judge that is not yet proved it rests on tuning cases, where the judge errs less."
     if all(rate.labelled == rate.items for rate in findings.pass_rates):
         return None
-    if any((outcomes.votes["round"] == IMPORTED_ROUND).any() for outcomes in findings.outcomes.values()):
+    if findings.has_imported_votes:
         return "It holds only if the imported labels are on items picked at random or by the judge's label."
     rounds = findings.study.rounds
     added_later = (findings.study.items["after_round"] > 0) & ~findings.study.items["made_by_round"]

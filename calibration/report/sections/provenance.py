@@ -7,7 +7,7 @@ from calibration.errors import counted
 from calibration.report import words
 from calibration.report.document import Block, Heading, Table, Text, percent
 from calibration.stats.verdict import FEWEST_CASES, MOST_MISSING
-from calibration.study import IMPORTED_ROUND, JUDGE, digest
+from calibration.study import JUDGE, digest
 
 
 def method(findings: Findings) -> list[Block]:
@@ -55,14 +55,14 @@ def facts(findings: Findings) -> list[tuple[str, str]]:
     for judge in (study.rater(name, JUDGE) for name in findings.judge_names):
         made = f"{', '.join(judge.answered_by)}, fingerprint {judge.fingerprint[:16]}"
         rows.append((f"Judge {judge.name}", made if judge.fingerprint else "Imported labels"))
-    if any((outcomes.votes_by_round["round"] == IMPORTED_ROUND).any() for outcomes in findings.outcomes.values()):
+    if findings.has_imported_votes:
         rows.append(("Imported human labels", "How their items were sampled, and whether review was blind, is unknown"))
     for opened in study.rounds:
         done = f"{opened.done:,} of {opened.planned:,} reviews done"
         rows.append((f"Round {opened.number}", f"Opened {opened.opened_at[:10]}. {opened.sampling['summary']} {done}."))
     for use in study.held_out_uses:
         rows.append(("Held-out cases", f"{f'Used to prove {use.judge}' if use.judge else 'Opened'} on {use.at[:10]}"))
-    if study.raters:
+    if study.rounds:
         with_access = sorted(name for name, rater in people.items() if rater.saw_results and name in voted)
         rows.append(("Reviewers who had access to the results", ", ".join(with_access) or "None"))
     if excluded := sorted(name for name, rater in people.items() if rater.excluded):
@@ -71,7 +71,7 @@ def facts(findings: Findings) -> list[tuple[str, str]]:
     left_out += [
         ("Left out", f"{counted(n, 'item')}: {why}") for why, n in study.items["left_out"].value_counts().items()
     ]
-    rows += left_out or [("Left out", "No stored label")]
+    rows += left_out or [("Left out", "Nothing")]
     return [*rows, *(("Reading", note) for note in study.notes), ("Made with", f"calibration {version('calibration')}")]
 
 

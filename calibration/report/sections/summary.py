@@ -50,7 +50,7 @@ def _step(findings: Findings, found: JudgeFinding) -> str:
         return "Use it, and audit it on a fresh sample whenever the systems or their inputs change."
     if words.humans_are_weak(findings.humans[found.criterion.name], findings.study.rubric):
         return "Clarify the rubric and align the reviewers first: they differ too much for any judge to pass."
-    if found.basis == "tuning cases":
+    if found.basis == "tuning cases" and found.verdict == "unproven":
         return "Prove it on the held-out cases once it is ready."
     if found.verdict == "below" and cause == "settled":
         return "Do not rely on it. Revise it from its disagreements, or try a stronger model."

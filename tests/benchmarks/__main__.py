@@ -1,0 +1,30 @@
+"""python -m tests.benchmarks [NAME...]. Prints each figure beside its reference, and never fails on a slow one."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from tests.benchmarks import commands, server, statistics
+
+BENCHMARKS = {
+    "keys": server.key_press,
+    "load": server.many_reviewers,
+    "pages": server.lead_pages,
+    "memory": server.memory_over_page_loads,
+    "report": commands.large_report,
+    "growth": commands.ten_times_the_data,
+    "help": commands.help_text,
+    "judge": commands.judge_throughput,
+    "gate": commands.large_gate,
+    "kappa": statistics.kappa_with_interval,
+    "ratings": statistics.ratings_with_intervals,
+}
+
+parser = argparse.ArgumentParser()
+parser.add_argument("names", nargs="*", help=f"any of {', '.join(BENCHMARKS)}; else all")
+parser.add_argument("--files", nargs="+", type=Path, help="a study for `pages`, in place of a simulated one")
+arguments = parser.parse_args()
+for name in arguments.names or BENCHMARKS:
+    with tempfile.TemporaryDirectory() as folder:
+        for line in BENCHMARKS[name](Path(folder), *([arguments.files] if name == "pages" else [])):
+            print(f"{name:8} {line}", flush=True)

@@ -1,0 +1,87 @@
+import importlib
+import os
+import sys
+import time
+
+import numpy as np
+
+from calibration.judge.definition import Judge
+from calibration.judge.plan import Options
+from calibration.judge.run import prepare, run_judge
+from calibration.store.database import connect
+from tests.benchmarks.tools import simulated_labels, study_files, timed, whole_process
+from tests.support.api import MessagesApi
+from tests.support.commands import written
+from tests.support.server import CALIBRATION, vote_on
+from tests.support.studies import SAFE, add, id_of, responses, rubric_of, start_round, talk
+
+PANDAS_ONLY = "import sys, pandas; pandas.read_csv(sys.argv[1]).groupby('item').label.value_counts()"
+
+
+def large_report(folder):
+    simulated_labels(100_000).to_csv(file := folder / "labels.csv", index=False)
+    reading, _ = whole_process(sys.executable, "-c", PANDAS_ONLY, file, repeats=3)
+    for kind in ("text", "json", "html"):
+        seconds, peak = whole_process(*CALIBRATION, "report", file, "--format", kind, repeats=2)
+        yield f"{kind}: {seconds:.1f} s, {peak:.0f} MB; pandas alone {reading:.2f} s; {seconds / reading:.1f} times"
+
+
+def ten_times_the_data(folder):
+    measured = []
+    for pairs in (10_000, 100_000):
+        where = ("--study", "s", "--db", db_path := folder / f"{pairs}.db")
+        importing = whole_process(*CALIBRATION, "import", *study_files(folder, pairs), *where)
+        reporting = whole_process(*CALIBRATION, "report", *where)
+        with connect(db_path) as db:
+            start_round(db, among="all")
+            waits, held = [], talk(db, "newcomer")["items"]
+            for _ in range(300):
+                start = time.perf_counter()
+                held = talk(db, "newcomer", vote_on(held[0]))["items"]
+                waits.append(time.perf_counter() - start)
+        measured.append({"import": importing, "report": reporting, "next item": np.median(waits)})
+    small, large = measured
+    for name in ("import", "report"):
+        (time_1, peak_1), (time_10, peak_10) = small[name], large[name]
+        yield f"{name}: {time_10:.1f} s, {time_10 / time_1:.1f} times; {peak_10:.0f} MB, {peak_10 / peak_1:.1f} times"
+    yield f"next item: {1000 * large['next item']:.1f} ms, {large['next item'] / small['next item']:.2f} times"
+
+
+def help_text(_):
+    ours, python = (
+        whole_process(*command, repeats=5)[0] for command in ([*CALIBRATION, "--help"], [sys.executable, "-c", ""])
+    )
+    yield f"{ours:.2f} s; Python alone {python:.2f} s; {ours / python:.1f} times"
+
+
+def judge_throughput(folder):
+    # Loading the SDK is not part of the calls.
+    importlib.import_module("calibration.judge.batches")
+
+    with MessagesApi() as api, connect(folder / "c.db", create=True) as db:
+        os.environ.update(api.environment)
+        api.delay = 0.2
+        add(db, responses(500), rubric=rubric_of(SAFE))
+        version = prepare(db, id_of(db), Judge())
+        seconds, ideal = timed(lambda: run_judge(db, id_of(db), version, Options(concurrency=16))), 1000 * 0.2 / 16
+        yield f"{len(api.requests):,} calls, 16 at once: {seconds:.1f} s; ideal {ideal} s; {seconds / ideal:.2f} times"
+
+
+def large_gate(folder):
+    checks = [("regex", r"\d+"), ("max_words", 50), ("not_contains", "sorry"), ("schema_valid", True)]
+    assertions = [{"type": kind, "value": value} for kind, value in checks]
+    cases = [
+        {"id": n, "input": f"Weigh {n}", "assertions": assertions, "schema": {"required": ["kg"], "title": str(n)}}
+        for n in range(500)
+    ]
+    files = ["--golden", written(folder / "golden.jsonl", cases)]
+    for side, more in (("baseline", 0), ("candidate", 1)):
+        files += [
+            f"--{side}",
+            written(folder / f"{side}.jsonl", [{"case": n, "response": {"kg": n + more}} for n in range(500)]),
+        ]
+    ours, imports = (
+        whole_process(*CALIBRATION, "gate", *files, repeats=3)[0],
+        whole_process(sys.executable, "-c", "import pandas", repeats=3)[0],
+    )
+    yield f"500 cases: {ours:.1f} s; importing pandas {imports:.2f} s; {ours / imports:.1f} times"

@@ -1,0 +1,158 @@
+import random
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from websockets.sync.client import connect as websocket
+
+from calibration.store.database import connect
+from calibration.web.navigation import MENU
+from tests.benchmarks.tools import p95, simulated_labels, simulated_texts, study_files, timed
+from tests.support.browser import READING_MS, claim_in_view, launch, press, saved, settled
+from tests.support.commands import run
+from tests.support.server import CALIBRATION, Client, Server, vote_on
+from tests.support.studies import start_round
+
+PAGES = [(name, title) for entries in MENU.values() for name, title, _ in entries]
+TIME_PAINTS = """() => {
+  window.paints = [];
+  let pressed;
+  addEventListener("keydown", (event) => { pressed = event.timeStamp; }, true);
+  const note = () => paints.push((performance.now() - pressed) / 1000);
+  new MutationObserver(() => requestAnimationFrame(() => setTimeout(note)))
+    .observe(document.querySelector("#item"), { attributeFilter: ["data-claim"] });
+}"""
+# From the click until the page that it asked for has been drawn to its end.
+TIME_PAGE = """async (title) => {
+  const start = performance.now(), app = document.querySelector("[data-testid=stApp]");
+  [...document.querySelectorAll("[data-testid=stSidebar] a")].find((link) => link.innerText.endsWith(title)).click();
+  while (document.querySelector("h1")?.innerText !== title || app.dataset.testScriptState !== "notRunning")
+    await new Promise((done) => setTimeout(done, 10));
+  return (performance.now() - start) / 1000;
+}"""
+
+
+@contextmanager
+def serving(folder, files):
+    run("import", *files, "--study", "s", "--db", folder / "c.db")
+    with connect(folder / "c.db") as db:
+        start_round(db, among="all")
+    with Server(folder / "c.db") as server:
+        yield server
+
+
+@contextmanager
+def in_chromium(link):
+    with sync_playwright() as playwright:
+        page = launch(playwright).new_page()
+        page.goto(link)
+        yield page
+
+
+def key_press(folder):
+    with serving(folder, study_files(folder, 1000)) as server, in_chromium(server.invite("Ann", "s")) as page:
+        claim_in_view(page)
+        page.evaluate(TIME_PAINTS)
+        network = page.context.new_cdp_session(page)
+        network.send("Network.enable")
+        for delay in (0, 100):
+            speeds = {"offline": False, "downloadThroughput": -1, "uploadThroughput": -1}
+            network.send("Network.emulateNetworkConditions", speeds | {"latency": delay})
+            for _ in range(60):
+                press(page, "a")
+            saved(page)
+            page.wait_for_timeout(READING_MS)
+            paints = page.evaluate("paints.splice(0)")
+            trips = [timed(lambda: page.evaluate("fetch('../../assets/display.css').then(() => 0)")) for _ in range(20)]
+            yield f"{delay} ms of delay: p95 {p95(paints)} over {len(paints)} keys; one request {p95(trips)}"
+
+
+def many_reviewers(folder, reviewers=200, seconds=60):
+    with serving(folder, study_files(folder, 100_000)) as server, in_chromium(server.lead_link) as lead:
+        clients = [Client(server.invite(f"Person {number}", "s")) for number in range(reviewers)]
+        more = simulated_labels(20_000, seed=1)
+        more[["item", "case"]] = "new-" + more[["item", "case"]]
+        simulated_texts(more).to_csv(folder / "more-items.csv", index=False)
+        more.to_csv(folder / "more.csv", index=False)
+        settled(lead)
+
+        def review(client, until):
+            time.sleep(random.uniform(0, 3))
+            held, waits = client.sync()["items"], []
+            while time.monotonic() < until:
+                time.sleep(max(3 - (waits or [0])[-1], 0))
+                vote, start = vote_on(held.pop(0)), time.perf_counter()
+                answer = client.sync(vote, have=[item["claim"] for item in held])
+                waits.append(time.perf_counter() - start)
+                assert answer["receipts"] == [None]
+                held += answer["items"]
+            return waits
+
+        with ThreadPoolExecutor(reviewers) as pool:
+            quiet = [wait for waits in pool.map(review, clients, [time.monotonic() + 15] * reviewers) for wait in waits]
+            until = time.monotonic() + seconds
+            reviewing, opened = [pool.submit(review, client, until) for client in clients], []
+            files = [folder / "more-items.csv", folder / "more.csv"]
+            importing = subprocess.Popen(
+                [*CALIBRATION, "import", *files, "--study", "s", "--db", server.db], stderr=subprocess.DEVNULL
+            )
+            while time.monotonic() < until:
+                opened.append(lead.evaluate(TIME_PAGE, ("Calibration", "Leaderboard", "Reviewers")[len(opened) % 3]))
+            busy = [wait for future in reviewing for wait in future.result()]
+        assert importing.wait() == 0
+        with connect(server.db) as db:
+            kept = db.execute("SELECT count(*) FROM labels WHERE origin = 'vote'").fetchone()[0]
+    yield f"{kept:,} of {len(quiet + busy):,} votes kept; p95 {p95(busy)}; without lead or import {p95(quiet)}"
+    yield f"the lead opened {len(opened)} pages meanwhile, the slowest in {max(opened):.1f} s"
+
+
+def lead_pages(folder, files):
+    files = files or study_files(folder, 2000, systems=60)
+    with serving(folder, files) as server, in_chromium(server.lead_link) as lead:
+        reviewer, times = Client(server.invite("Ann", "s")), {}
+        settled(lead)
+        for _ in range(2):
+            for _, title in [*PAGES[1:], PAGES[0]]:
+                reviewer.sync(vote_on(reviewer.sync()["items"][0]))
+                times[title] = lead.evaluate(TIME_PAGE, title)
+                settled(lead)
+    slowest = max(times, key=times.get)
+    yield ", ".join(f"{title} {seconds:.2f}" for title, seconds in times.items())
+    yield f"after a vote, {slowest} is the slowest: {times[slowest] / times['Add data']:.1f} times Add data"
+
+
+def load_page(server, lead, name):
+    """Opens a session as a browser does, and reads one page to its end."""
+    address = server.url.replace("http", "ws") + "/_stcore/stream"
+    with websocket(
+        address, origin=server.url, subprotocols=["streamlit"], additional_headers={"Cookie": lead.cookie}
+    ) as stream:
+        request = BackMsg()
+        request.rerun_script.page_name = name
+        stream.send(request.SerializeToString())
+        while not ForwardMsg.FromString(stream.recv(60)).HasField("script_finished"):
+            pass
+
+
+def megabytes(pid):
+    """Of a process and its workers."""
+    tasks = Path(f"/proc/{pid}/task")
+    children = [child for file in tasks.glob("*/children") for child in file.read_text().split()]
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) / 256 + sum(map(megabytes, children))
+
+
+def memory_over_page_loads(folder, loads=3000):
+    with serving(folder, study_files(folder, 300, systems=4)) as server:
+        lead, reviewer, sizes = Client(server.lead_link), Client(server.invite("Ann", "s")), []
+        for number in range(1, loads + 1):
+            load_page(server, lead, PAGES[number % len(PAGES)][0])
+            if number % 25 == 0:
+                reviewer.sync(vote_on(reviewer.sync()["items"][0]))
+            if number % (loads // 6) == 0:
+                sizes.append(megabytes(server.process.pid))
+    yield f"{loads:,} page loads: {[round(size) for size in sizes]} MB; {sizes[-1] / sizes[2]:.2f} times the halfway"

@@ -1,0 +1,76 @@
+"""Simulated studies of any size, and stopwatches."""
+
+import os
+import subprocess
+import time
+
+import numpy as np
+import pandas as pd
+
+from tests.support.server import environment
+
+
+def simulated_labels(pairs, systems=20, seed=0):
+    """Five labels a pair: three reviewers' and two judges'. Five pairs a case."""
+    rng = np.random.default_rng(seed)
+    a = rng.integers(systems, size=pairs)
+    b = (a + rng.integers(1, systems, size=pairs)) % systems
+    lead, item = (a - b) / systems + rng.normal(size=pairs), np.arange(pairs)
+    items = pd.DataFrame({"item": item, "case": item // 5, "system_a": a, "system_b": b}).astype(str)
+    items[["system_a", "system_b"]] = "system-" + items[["system_a", "system_b"]]
+    raters = [
+        ("reviewer-" + pd.Series(turn + 3 * rng.integers(20, size=pairs)).astype(str), "human") for turn in range(3)
+    ]
+    parts = []
+    for rater, kind in [*raters, ("judge-1", "judge"), ("judge-2", "judge")]:
+        seen = lead + rng.normal(0, 0.3, pairs)
+        parts.append(
+            items.assign(rater=rater, rater_kind=kind, label=np.select([seen > 0.1, seen < -0.1], ["a", "b"], "tie"))
+        )
+    return pd.concat(parts)
+
+
+def simulated_texts(labels):
+    items = labels[["item", "case", "system_a", "system_b"]].drop_duplicates("item")
+    body = " gives these steps:\n\n- **Check** the order.\n- Write to the customer.\n\n" + "Some more detail. " * 25
+    responses = {f"response_{side}": f"Answer {side}" + items["item"] + body for side in "ab"}
+    return items.assign(prompt="What should we do about ticket " + items["case"] + "?", **responses)
+
+
+def study_files(folder, pairs, **options):
+    labels = simulated_labels(pairs, **options)
+    files = folder / f"items-{pairs}.csv", folder / f"labels-{pairs}.csv"
+    simulated_texts(labels).to_csv(files[0], index=False)
+    labels.to_csv(files[1], index=False)
+    return files
+
+
+def timed(work, repeats=1):
+    """The best of `repeats`, in seconds."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def whole_process(*command, repeats=1, **settings):
+    """The best seconds and the peak megabytes."""
+    peaks = []
+
+    def run():
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        # Through a shell that forks, or the peak would start from this process's own.
+        process = subprocess.Popen(
+            ["sh", "-c", '"$@"; exit $?', "sh", *map(str, command)], env=environment(**settings), **quiet
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0, command
+        peaks.append(usage.ru_maxrss / 1024)
+
+    return timed(run, repeats), max(peaks)
+
+
+def p95(seconds):
+    return f"{1000 * np.percentile(seconds, 95):.0f} ms"
