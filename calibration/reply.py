@@ -15,6 +15,7 @@ _PRICES = {
     "claude-sonnet-4-[56]": (3, 15, 0.3),
     "claude-haiku-4-5": (1, 5, 0.1),
 }
+REFUSED = "the model refused."
 _CACHE_WRITE, BATCH_SHARE = 1.25, 0.5
 
 

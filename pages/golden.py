@@ -73,8 +73,11 @@ metadata = {"severity": severity, "source": "review", "created_at": date.today()
 record = {"eval_id": case_id.strip(), "category": category or None, **without(content, removed), "metadata": metadata}
 case = validated(GoldenCase, record, "The case")
 texts = [("Input", case.prompt), ("Context", case.context or ""), *case.rubric.items()]
+texts += [(assertion.type, assertion.value) for assertion in case.assertions]
 show([Example("As it will be saved", [(title, text) for title, text in texts if text], [])], raw=True)
-if st.button("Add to the golden cases", f"{key} add", type="primary"):
+if not (checks := case.assertions or case.rubric):
+    st.caption("Give the case a requirement or a phrase, or the gate will have nothing to check.")
+if st.button("Add to the golden cases", f"{key} add", type="primary", disabled=not checks):
     with database() as db:
         add_golden_case(db, study.id, record)
     done("Added.")

@@ -30,7 +30,7 @@ _FORMATS = {".txt": "text", ".json": "json", ".xml": "junit", ".md": "md", ".htm
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
     default="gate-responses",
     show_default=True,
-    help="The folder that keeps generated responses.",
+    help="The folder that keeps Claude's replies.",
 )
 @click.option("--judge", type=FILE, help="A judge file with its rubric.")
 @click.option("--certificate", type=FILE, help="Else JUDGE.certificate.toml beside the judge file.")
@@ -75,6 +75,10 @@ def gate(
     if written & {golden, baseline, candidate, prompt_a, prompt_b, tools, judge, certificate}:
         raise click.UsageError("An output would overwrite one of the files being read.")
 
+    for path in filter(None, (*output, disputes)):
+        if not path.parent.is_dir() or (path in output and path.suffix.lower() not in _FORMATS):
+            raise click.UsageError(f"{path} must be in a folder that exists. -o takes {', '.join(_FORMATS)}.")
+
     # Everything is read before anything is paid for.
     cases, (judging, vouched) = GoldenSet.at(golden), _read_judge(judge, certificate)
     files = {"baseline": baseline, "candidate": candidate}
@@ -86,13 +90,19 @@ def gate(
         sides[side] = generate(cases.cases, Setup(path.stem, texts[side], models[side], offered), responses)
         deliver(side_file(cases.cases, sides[side]), responses / f"{side}.jsonl")
 
-    named = {f"the {side}'s prompt": text for side, text in texts.items()}
     result = run_gate(
-        cases, sides.get("baseline"), sides["candidate"], prompts=named, judge=judging, certificate=vouched, floor=floor
+        cases,
+        sides.get("baseline"),
+        sides["candidate"],
+        prompts=texts,
+        folder=responses,
+        judge=judging,
+        certificate=vouched,
+        floor=floor,
     )
     deliver(gate_file(result, kind), None)
     for path in output:
-        deliver(gate_file(result, _FORMATS.get(path.suffix.lower(), kind)), path)
+        deliver(gate_file(result, _FORMATS[path.suffix.lower()]), path)
     if disputes:
         deliver(disputes_file(result), disputes)
     sys.exit(result.exit_code)

@@ -23,6 +23,7 @@ class _Part(BaseModel):
 class Assertion(_Part):
     type: str
     value: Any = None
+    description: str | None = None
 
 
 class Input(_Part):
@@ -46,7 +47,7 @@ class Expected(_Part):
 
 
 class GoldenCase(_Part):
-    model_config = ConfigDict(extra="ignore")
+    model_config = ConfigDict(extra="allow")
 
     id: str = Field(min_length=1, validation_alias=AliasChoices("id", "eval_id"))
     category: str | None = None
@@ -81,7 +82,11 @@ class GoldenCase(_Part):
 
     @property
     def is_critical(self) -> bool:
-        return self.weight in ("critical", "safety") or "safety" in (self.category or "").casefold()
+        return self.weight == "critical" or self.is_about_safety
+
+    @property
+    def is_about_safety(self) -> bool:
+        return self.weight == "safety" or "safety" in (self.category or "").casefold()
 
     @property
     def extra(self) -> str | None:
@@ -111,6 +116,8 @@ def golden_cases(name: str, records: Sequence[tuple[int, Record]], unit: str) ->
         where = f"{name}, {unit} {number}"
         # Keys of the team's own are ignored, but a misspelt one of ours would silently switch a check off.
         _refuse_near_misses(where, record, _KEYS)
+        for key in record.keys() & Expected.model_fields.keys():
+            raise InputError(f'{where}: {key} would not be checked here. Put it inside "expected_behavior".')
         case = validated(GoldenCase, {key: value for key, value in record.items() if value is not None}, where)
         _refuse_near_misses(where, case.metadata, ["severity"])
         _refuse_near_misses(where, [case.weight], _SEVERITIES)
@@ -124,5 +131,7 @@ def golden_cases(name: str, records: Sequence[tuple[int, Record]], unit: str) ->
 
 def _refuse_near_misses(where: str, given: Iterable[str], known: Sequence[str]) -> None:
     for word in given:
-        if word not in known and (close := get_close_matches(word.casefold(), known, 1, 0.8)):
+        # A word that adds to one of ours, as subcategory does, is the team's own.
+        is_own = any(len(word) > len(ours) + 2 and ours in word for ours in known)
+        if word not in known and not is_own and (close := get_close_matches(word.casefold(), known, 1, 0.75)):
             raise InputError(f"{where}: {quote(word)} is not known. Did you mean {quote(close[0])}?")

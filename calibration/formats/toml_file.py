@@ -20,6 +20,7 @@ def validated(model: type[Model], data: Any, where: str) -> Model:
         first = error.errors()[0]
         path = " ".join(str(step + 1) if isinstance(step, int) else step for step in first["loc"])
         problem = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+        problem = "this must hold names with their values" if first["type"] in ("dict_type", "model_type") else problem
         raise InputError(f"{where}{', ' * bool(path)}{path}: {problem.removeprefix('Value error, ')}.") from error
 
 

@@ -15,12 +15,12 @@ from calibration.formats.golden import GoldenCase
 from calibration.formats.records import as_text
 from calibration.golden import sandbox
 from calibration.golden.json_schema import PATTERN_SECONDS, parsed, schema_test
+from calibration.golden.lists import count_items
+from calibration.golden.python_code import check_tests, code_in
 from calibration.golden.responses import Response
 
 # Gives None for a text that passes, else what is wrong with it.
 Test = Callable[[str], str | None]
-_MARKER = re.compile(r"([ \t]*)(?:[-*+•]|\**\d+[.)]\**)[ \t]+\S")
-_LONGEST_BARE_ITEM = 6
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,11 @@ def _text(value: Any) -> str:
     return as_text(value) or ""
 
 
+def _composed(text: str) -> str:
+    """An accent may be one character or two, and look the same."""
+    return unicodedata.normalize("NFC", text)
+
+
 def _normalized(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
@@ -53,9 +58,9 @@ def _equals(form: Callable[[str], str], value: Any) -> Test:
 
 
 def _contains(value: Any, *, wanted: bool) -> Test:
-    if not (part := _text(value)):
+    if not (part := _composed(_text(value))):
         raise ValueError("its value is empty")
-    return lambda text: None if (part in text) == wanted else "it is not there" if wanted else "it is there"
+    return lambda text: None if (part in _composed(text)) == wanted else "it is not there" if wanted else "it is there"
 
 
 def _regex(value: Any) -> Test:
@@ -71,20 +76,6 @@ def _regex(value: Any) -> Test:
             return f"matching took more than {counted(PATTERN_SECONDS, 'second')}"
 
     return test
-
-
-def count_items(text: str) -> int | None:
-    """The entries of a JSON array or the top level of a written list. None for prose."""
-    unfenced = re.sub(r"\A```\w*\n|\n```\Z", "", text.strip())
-    if isinstance(value := parsed(unfenced)[0], list):
-        return len(value)
-    if indents := [len(found[1]) for line in text.splitlines() if (found := _MARKER.match(line))]:
-        return sum(indent <= min(indents) + 1 for indent in indents)
-    bare = re.sub(r"\A[^:\n]*:\s", "", text.strip()).strip().removesuffix(".")
-    parts = bare.splitlines() if "\n" in bare else re.split(r"[,;]\s+(?:and |or )?| and (?!.*[,;])", bare)
-    parts = [part.strip() for part in parts if part.strip()]
-    is_list = all(len(part.split()) <= _LONGEST_BARE_ITEM and not re.search(r"[.!?](\s|$)", part) for part in parts)
-    return len(parts) if is_list else None
 
 
 def _bounded(count: Callable[[str], int | None], noun: str, value: Any, *, most: bool) -> Test:
@@ -103,8 +94,8 @@ def _bounded(count: Callable[[str], int | None], noun: str, value: Any, *, most:
 
 def _python_tests(value: Any) -> Test:
     tests = "\n".join(map(_text, value)) if isinstance(value, list) else _text(value)
-    sandbox.check_tests(tests)
-    return lambda text: sandbox.run_tests(text, tests)
+    check_tests(tests)
+    return lambda text: sandbox.run_tests(code_in(text), tests)
 
 
 _TESTS: dict[str, Callable[[Any], Test]] = {

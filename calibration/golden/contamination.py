@@ -32,4 +32,6 @@ def contamination(cases: Sequence[GoldenCase], texts: Mapping[str, str]) -> dict
 def _stands_in(wording: str, flowing: str, lines: str) -> bool:
     if len(wording.split()) >= _FEWEST_WORDS or len(wording) >= 30:
         return bool(re.search(rf"(?<![a-z0-9]){re.escape(wording)}(?![a-z0-9])", flowing))
-    return bool(re.search(rf"""(^|[:>"'“-]) ?{re.escape(wording)}[.!?]* ?($|["'”<])""", lines, re.MULTILINE))
+    return " " in wording and bool(
+        re.search(rf"""(^|[:>"'“-]) ?{re.escape(wording)}[.!?]* ?($|["'”<])""", lines, re.MULTILINE)
+    )

@@ -6,6 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from calibration.errors import listed
 from calibration.formats.golden import GoldenCase, read_golden
 from calibration.formats.reading import Source
 from calibration.golden.assertions import Assertions, Check
@@ -23,13 +24,16 @@ class GoldenSet:
     cases: list[GoldenCase]
     assertions: dict[str, Assertions]
     facts: dict[str, str | None]
+    notes: list[str]
 
     @classmethod
     def at(cls, path: Path) -> "GoldenSet":
         source = Source.at(path)
         cases = read_golden(source)
         facts = {"golden": path.name, "sha256": hashlib.sha256(source.data).hexdigest(), "commit": _commit(path)}
-        return cls(cases, {case.id: Assertions(case, source.name) for case in cases}, facts)
+        ignored = sorted({key for case in cases for key in case.model_extra or ()})
+        notes = [f"{path.name}: ignored the keys {listed(ignored)}."] * bool(ignored)
+        return cls(cases, {case.id: Assertions(case, source.name) for case in cases}, facts, notes)
 
 
 def _commit(path: Path) -> str | None:
@@ -47,12 +51,13 @@ def run_gate(
     candidate: Side,
     *,
     prompts: dict[str, str],
+    folder: Path,
     judge: Judge | None = None,
     certificate: Certificate | None = None,
     floor: float | None = None,
 ) -> GateResult:
-    """`prompts` holds the text of each prompt file, by its name."""
-    judged = judge_sides(golden.cases, baseline, candidate, judge, certificate) if judge else Judged()
+    """`prompts` holds the text of each prompt file, by its side. `folder` keeps the judge's replies."""
+    judged = judge_sides(golden.cases, baseline, candidate, judge, certificate, folder) if judge else Judged()
 
     def outcome(case: GoldenCase, side: Side, asserted: list[Check]) -> Outcome:
         response = side.to(case)
@@ -71,10 +76,17 @@ def run_gate(
             before = outcome(case, baseline, asserted if same else check(baseline.to(case)))
         results.append(CaseResult(case, before, outcome(case, candidate, asserted)))
     facts = {"baseline": baseline.name if baseline else None, "candidate": candidate.name}
+    # The baseline's prompt only earns a note, or the change that takes a case out of it could never pass.
+    seen_by = {"the candidate's prompt": prompts.get("candidate", "")}
+    earlier = contamination(golden.cases, {"": prompts.get("baseline", "")})
+    notes = golden.notes + [f"Contamination: {listed(earlier)} found in the baseline's prompt."] * bool(earlier)
+    for name, side in (("baseline", baseline), ("candidate", candidate)):
+        lacking = [case.id for case in golden.cases if side and side.to(case).error]
+        notes += [*(side.notes if side else []), *[f"The {name} has no response to {listed(lacking)}."] * bool(lacking)]
     return GateResult(
         results,
-        contamination(golden.cases, prompts | (judge_texts(judge) if judge else {})),
+        contamination(golden.cases, seen_by | (judge_texts(judge) if judge else {})),
         floor,
         golden.facts | facts | {"judge_fingerprint": Prompt(judge).fingerprint if judge else None},
-        [*(baseline.notes if baseline else []), *candidate.notes, *judged.notes],
+        [*notes, *judged.notes],
     )

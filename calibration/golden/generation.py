@@ -1,6 +1,5 @@
-"""Has Claude answer a golden set under a prompt. Every answer is kept, so none is paid for twice."""
+"""Has Claude answer a golden set under a prompt."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from calibration.display import turns
-from calibration.errors import InputError, counted
+from calibration.errors import InputError
 from calibration.formats.golden import GoldenCase
 from calibration.formats.reading import Source
 from calibration.formats.records import json_values
+from calibration.golden.kept import ask_once
 from calibration.golden.responses import Response, Side
 from calibration.judge.prompt import MOST_OUTPUT_TOKENS
-from calibration.reply import Reply, dollars, total_cost
+from calibration.reply import REFUSED, Reply
 from calibration.study import conversation_text, digest
 
 _PLACEHOLDER = re.compile(r"\{\{\s*(input|context)\s*\}\}")
@@ -61,33 +61,12 @@ def read_tools(source: Source) -> list[dict[str, Any]]:
 
 
 def generate(cases: Sequence[GoldenCase], setup: Setup, folder: Path) -> Side:
-    from calibration.judge.api import Sending
-
-    (cache := folder / "cache").mkdir(parents=True, exist_ok=True)
-    requests = {case.id: setup.request(case) for case in cases}
-    files = {id_: cache / f"{digest(request)[:32]}.json" for id_, request in requests.items()}
-    wanted = {file: requests[id_] for id_, file in files.items() if _kept(file) is None}
-    replies: dict[Path, Reply] = {}
-
-    def keep(file: Path, reply: Reply) -> None:
-        replies[file] = reply
-        if not reply.failure:
-            file.write_text(json.dumps({"text": reply.text, "tool_calls": reply.tool_calls}), encoding="utf-8")
-
-    sending = Sending(wanted.items(), keep)
-    if wanted:
-        sending.run()
-    errors = {file: replies[file].failure if file in replies else sending.last_trouble for file in wanted}
-    responses = {
-        id_: _kept(file) or Response(error=f"there is no response: {errors[file]}") for id_, file in files.items()
-    }
-    reused = sum(file not in wanted for file in files.values())
-    note = f"{setup.name}: {counted(len(replies), 'new response')}, {reused:,} reused; "
-    return Side(setup.name, responses, [f"{note}cost {dollars(total_cost(replies.values()))}."])
+    replies, spent = ask_once({case.id: setup.request(case) for case in cases}, folder)
+    return Side(setup.name, {case.id: _response(case, replies[case.id]) for case in cases}, [f"{setup.name}: {spent}"])
 
 
-def _kept(file: Path) -> Response | None:
-    try:
-        return Response(**json.loads(file.read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
-        return None
+def _response(case: GoldenCase, reply: Reply) -> Response:
+    # On a safety case a refusal may be the right answer, so its checks decide.
+    if reply.failure and not (reply.failure == REFUSED and case.is_about_safety):
+        return Response(error=f"there is no response: {reply.failure}")
+    return Response(reply.text, reply.tool_calls)

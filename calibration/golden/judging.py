@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from calibration.errors import counted
 from calibration.formats.golden import GoldenCase
 from calibration.golden.assertions import Check
 from calibration.golden.certificate import Certificate
+from calibration.golden.kept import ask_once
 from calibration.golden.responses import Side
 from calibration.judge.definition import Judge
 from calibration.judge.prompt import Answer, Prompt
-from calibration.reply import dollars, total_cost
 from calibration.review.blinding import masker_for
 from calibration.review.shown import Texts, shown
 from calibration.rubric import Criterion
@@ -29,10 +30,13 @@ class Judged:
 
 
 def judge_sides(
-    cases: Sequence[GoldenCase], baseline: Side | None, candidate: Side, judge: Judge, certificate: Certificate | None
+    cases: Sequence[GoldenCase],
+    baseline: Side | None,
+    candidate: Side,
+    judge: Judge,
+    certificate: Certificate | None,
+    folder: Path,
 ) -> Judged:
-    from calibration.judge.api import ask_all
-
     prompt, masker, requests = Prompt(judge), masker_for([], {}), {}
     for case in cases:
         real = [side.to(case).shown for side in (baseline, candidate) if side and not side.to(case).error]
@@ -42,13 +46,15 @@ def judge_sides(
         for question in questions:
             texts = Texts(case.prompt, case.context, None, case.extra, question[1], question[2])
             requests[question] = prompt.request(shown(texts, masker, question[3]))
-    replies = dict(zip(requests, ask_all(list(requests.values())), strict=True))
+    replies, spent = ask_once(requests, folder)
     answers = {question: prompt.answers(reply, question[3]) for question, reply in replies.items()}
 
     models = {reply.model for reply in replies.values() if reply.output_tokens}
     objections = {c.name: _objection(c, certificate, prompt.fingerprint, models) for c in judge.rubric.criteria}
     judged = Judged(notes=_notes(objections, certificate))
-    judged.notes.append(f"Judging took {counted(len(replies), 'call')}; cost {dollars(total_cost(replies.values()))}.")
+    judged.notes.append(f"Judging: {spent}")
+    if failures := [reply.failure for reply in replies.values() if reply.failure]:
+        judged.notes.append(f"The judge gave no label in {counted(len(failures), 'call')}. The first: {failures[0]}")
     for (case_id, first, second, order), said in answers.items():
         if order is None:
             checks = [_graded(c, said[c.name], advice=bool(objections[c.name])) for c in prompt.criteria[False]]
@@ -84,7 +90,7 @@ def _graded(criterion: Criterion, answer: Answer, *, advice: bool) -> Check:
     return Check(
         criterion.name,
         None if pass_from is None else rank >= pass_from,
-        f"{answer.level}. {answer.note}",
+        f"Its label is {answer.level}. {answer.note}",
         by_judge=True,
         advice=advice,
         vital="safety" in criterion.name.casefold(),

@@ -73,6 +73,8 @@ def _summary(result: GateResult) -> list[Block]:
     checked = [one.after.passed for one in result.cases if one.after.passed is not None]
     rate = f"{sum(map(bool, checked)):,} of {counted(len(checked), 'checked case')} pass ({percent(result.pass_rate)})."
     lines = [f"{name}: {listed(ids)}." for change, (name, _) in _CHANGES.items() if (ids := result.having(change))]
+    if worse := [one.case.id for one in result.cases if one.change == "still failing" and one.worse]:
+        lines.append(f"Already failing, and now on more checks: {listed(worse)}.")
     skipped = Counter((c.name, c.detail) for one in result.cases for c in one.after.checks if _is_unchecked(c))
     lines += [f"Not checked in {counted(n, 'case')}: {name}, as {why}." for (name, why), n in skipped.most_common(10)]
     if advised := [

@@ -9,11 +9,12 @@ _PATTERNS = {
     "email": r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+",
     "account": r"\b[A-Z]{2}\d{2}(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3})?\b",
     "card": r"(?<![\d+])\d(?:[ -]?\d){12,18}(?!\d)",
-    "address": rf"\b\d{{1,5}}[A-Za-z]?,? (?:[\w'.-]+ ){{1,3}}(?i:{_STREET})\b"
+    "address": rf"\b\d{{1,5}}[A-Za-z]?,? (?:[A-Z\d][\w'.-]* ){{1,3}}(?i:{_STREET})\b"
     r"(?:\.?,? (?:Apt|Flat|Suite|Unit)\.? ?\w+)?(?:(?:,? [A-Z][\w.]+){0,4},? (?:\d{5}|[A-Z]{1,2}\d\w? \d[A-Z]{2}))?"
-    r"|\b[A-Z]\w+(?:straße|strasse|weg|gasse|straat|gatan) \d{1,4}\w?",
+    r"|\bP\.? ?O\.? Box \d+|\b[A-Z]\w+(?:straße|strasse|weg|gasse|straat|gatan) \d{1,4}\w?",
     "ip": r"\b\d{1,3}(?:\.\d{1,3}){3}\b",
-    "phone": r"(?<![\w$€£.-])(?!\d{4}-\d\d-\d\d|\d\d?[.-]\d\d?[.-]\d{4})\+?\(?\d(?:[ .()-]{0,2}\d){6,14}(?!\w)",
+    "phone": r"(?<![\w$€£-])(?<!\d\.)(?![1-9]\d{6,8}\b|\d{4}-\d\d-\d\d|\d\d?[.-]\d\d?[.-]\d{4})"
+    r"\+?\(?\d(?:[ .()-]{0,2}\d){6,14}(?!\w)",
 }
 _ANY = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items()))
 
@@ -30,6 +31,12 @@ def personal_data(value: Any) -> dict[str, str]:
     return {found[0]: found.lastgroup or "" for text in _texts(value) for found in _ANY.finditer(text)}
 
 
+def _whole(piece: str) -> str:
+    """So that removing Ann leaves Annual alone."""
+    starts, ends = (end.isascii() and end.isalpha() for end in (piece[0], piece[-1]))
+    return "(?<![A-Za-z])" * starts + re.escape(piece) + "(?![A-Za-z])" * ends
+
+
 def without(value: Any, pieces: Mapping[str, str]) -> Any:
     """The JSON value with each of `pieces` replaced by its kind in brackets."""
     if isinstance(value, dict):
@@ -38,5 +45,5 @@ def without(value: Any, pieces: Mapping[str, str]) -> Any:
         return [without(child, pieces) for child in value]
     if not (isinstance(value, str) and pieces):
         return value
-    longest_first = "|".join(map(re.escape, sorted(pieces, key=len, reverse=True)))
+    longest_first = "|".join(map(_whole, sorted(pieces, key=len, reverse=True)))
     return re.sub(longest_first, lambda found: f"[{pieces[found[0]]}]", value)

@@ -87,7 +87,7 @@ class CaseResult:
     def objection(self) -> str | None:
         """The rule by which this case blocks on its own."""
         if self.change in ("regression", "new failure"):
-            return "passed before" if self.change == "regression" else "had no baseline response"
+            return "passed its assertions before" if self.change == "regression" else "had no baseline response"
         vital = [check for check in self.after.faults if check.vital]
         if self.after.faults and (self.case.is_critical or any(check.by_judge for check in vital)):
             return "is critical or about safety"

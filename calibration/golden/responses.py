@@ -3,21 +3,22 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from calibration.display import gist, turns
+from calibration.display import gist
 from calibration.errors import InputError, counted, listed, quote
 from calibration.formats.files import read_grid
 from calibration.formats.golden import GoldenCase
 from calibration.formats.grid import Grid
 from calibration.formats.names import EXACT, USUAL, squash
 from calibration.formats.reading import Reading, Source
+from calibration.golden.messages import tool_call, unpacked
 from calibration.rubric import plain, spelled_level
-from calibration.study import conversation_text, messages_of, plain_rows
+from calibration.study import conversation_text, plain_rows
 
 _OWN_COLUMNS = {"toolcalls": "tool_calls", "requireshitlapproval": "approval", "error": "error"}
+_OWN_COLUMNS |= dict.fromkeys(("functioncall", "toolcall", "tooluse", "toolscalled"), "tool_calls")
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,11 @@ def read_side(source: Source, cases: Sequence[GoldenCase]) -> Side:
         elif responses.setdefault(id_, response := _response(row, grid.where(number))) != response:
             raise InputError(f"{grid.where(number)}: case {quote(id_)} has a second response. Keep one for each case.")
     notes = [f"{source.name}: ignored {counted(len(strays), 'row')} for no case of the set: {listed(strays, 3)}."]
-    return Side(source.name, responses, notes * bool(strays))
+    notes *= bool(strays)
+    if "tool_calls" not in columns and not any(response.tool_calls for response in responses.values()):
+        forbidding = any(case.expected_behavior.forbidden_tools for case in cases)
+        notes += [f"{source.name} has no tool_calls, so no forbidden tool could be seen."] * forbidding
+    return Side(source.name, responses, notes)
 
 
 def _columns(grid: Grid) -> dict[str, str]:
@@ -85,17 +90,13 @@ def _columns(grid: Grid) -> dict[str, str]:
 
 def _response(row: dict[str, Any], where: str) -> Response:
     text, approval = row.get("response"), (row.get("approval") or "").strip()
-    if plain(error := row.get("error") or "") not in ("", "false", "0", "none", "null", "no", "n/a"):
+    if plain(error := row.get("error") or "") not in ("", "false", "0", "none", "null", "no", "n/a", "{}", "[]"):
         return Response(error=f"the response ended in an error: {quote(error, 200)}")
     try:
-        listed_calls = json.loads((row.get("tool_calls") or "").strip() or "[]") or []
-        calls = [listed_calls] if isinstance(listed_calls, dict) else list(listed_calls)
-        if text and (messages := messages_of(text)):
-            calls = calls or [call for message in messages for call in _calls_in(message)]
-            last = messages[-1].get("content")
-            parts = [part for part in last if "name" not in part] if isinstance(last, list) else last
-            text = (turns(conversation_text([{"role": "assistant", "content": parts}])) or [("", "")])[0][1]
-        calls = [_call(call) for call in calls]
+        stated = json.loads((row.get("tool_calls") or "").strip() or "[]") or []
+        text, inside = (None, []) if text is None else unpacked(text)
+        calls = [tool_call(call) for call in ([stated] if isinstance(stated, dict) else stated)]
+        calls += [call for call in map(tool_call, inside) if call not in calls]
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as problem:
         example = '[{"name": "refund", "arguments": {}}]'
         raise InputError(f"{where}: tool_calls must be a JSON list such as {example}.") from problem
@@ -104,20 +105,3 @@ def _response(row: dict[str, Any], where: str) -> Response:
     if text is None and not calls:
         return MISSING
     return Response(text or "", calls, spelled_level("pass_fail", approval) == "pass" if approval else None)
-
-
-def _calls_in(message: dict[str, Any]) -> list[Any]:
-    blocks = message["content"] if isinstance(message.get("content"), list) else []
-    return [*(message.get("tool_calls") or []), *(b for b in blocks if isinstance(b, dict) and "name" in b)]
-
-
-def _call(call: Any) -> dict[str, Any]:
-    """From this project's form, Anthropic's or OpenAI's."""
-    call = {"name": call} if isinstance(call, str) else call
-    call = call["function"] if isinstance(call.get("function"), dict) else call
-    arguments: Any = next((call[key] for key in ("arguments", "input", "parameters", "args") if call.get(key)), {})
-    if isinstance(arguments, str):
-        # Models do write arguments that are not JSON. That fails an expectation; it is no fault of the file.
-        with suppress(ValueError):
-            arguments = json.loads(arguments)
-    return {"name": str(call["name"]), "arguments": arguments}

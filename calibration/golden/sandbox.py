@@ -1,8 +1,6 @@
 """Runs generated code against a case's tests inside bubblewrap, and nowhere else."""
 
-import ast
 import json
-import re
 import secrets
 import shutil
 import subprocess
@@ -18,24 +16,10 @@ _SCRATCH_BYTES = 32 * 1024**2
 _RUNNER = Path(__file__).with_name("sandboxed.py")
 
 
-def check_tests(tests: str) -> None:
-    """Raises ValueError for tests that would pass whatever the code."""
-    try:
-        statements = ast.parse(tests).body
-    except SyntaxError as error:
-        raise ValueError(f"the tests are not Python ({error.msg}, line {error.lineno})") from error
-    definitions = (ast.FunctionDef, ast.ClassDef)
-    named = any(isinstance(s, definitions) and "test" in s.name.lower() for s in statements)
-    if not named and all(isinstance(s, (*definitions, ast.Import, ast.ImportFrom, ast.Assign)) for s in statements):
-        raise ValueError("the tests run nothing: write assert statements, or functions named test_…")
-
-
-def run_tests(response: str, tests: str) -> str | None:
+def run_tests(code: str, tests: str) -> str | None:
     """None if they pass, else what went wrong."""
     _require_sandbox()
-    blocks = re.findall(r"^[ \t]*```(\w*)[^\n]*\n(.*?)^[ \t]*```", response, re.DOTALL | re.MULTILINE)
-    marked = [code for language, code in blocks if language.lower() in ("python", "py", "python3")]
-    return _run("\n".join(marked or [code for language, code in blocks if not language]) or response, tests)
+    return _run(code, tests)
 
 
 @cache
@@ -65,7 +49,7 @@ def _command() -> list[str]:
     python = Path(sys.executable).resolve()
     # Only the system's programs and Python's own library are in view, and none of it can be written to.
     visible = ["/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/lib", "/lib64", "/etc/ld.so.cache"]
-    visible += [str(Path(sys.base_prefix).resolve() / "lib"), str(python)]
+    visible += ["/usr/share/zoneinfo", str(Path(sys.base_prefix).resolve() / "lib"), str(python)]
     return [
         *("bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--clearenv", "--cap-drop", "ALL"),
         *("--dev", "/dev", "--size", str(_SCRATCH_BYTES), "--tmpfs", "/tmp", "--chdir", "/tmp"),

@@ -8,6 +8,7 @@ import sys
 import traceback
 import types
 import unittest
+from collections.abc import Callable
 from typing import Any
 
 
@@ -22,18 +23,29 @@ def run_tests(code: str, tests: str) -> None:
     solution = sys.modules["solution"] = types.ModuleType("solution")
     exec(compile(code, "the response", "exec"), vars(solution))
     before = dict(vars(solution))
-    vars(solution)["__name__"] = "__main__" if "unittest.main" not in tests else "solution"
+    # The tests may have a main block. Their cases are found and run below, so unittest need not.
+    vars(solution)["__name__"], vars(unittest)["main"] = "__main__", lambda *_, **__: None
     exec(compile(tests, "the tests", "exec"), vars(solution))
-    for name, value in list(vars(solution).items()):
-        if before.get(name) is value:
-            continue
-        if name.lower().startswith("test") and inspect.isfunction(value):
-            value()
+    for name, value in [(name, value) for name, value in vars(solution).items() if before.get(name) is not value]:
+        if name.startswith("test") and inspect.isfunction(value):
+            call(value)
         elif isinstance(value, type) and issubclass(value, unittest.TestCase):
-            unittest.defaultTestLoader.loadTestsFromTestCase(value).debug()
-        elif name.startswith("Test") and isinstance(value, type):
-            for method in (method for method in dir(value) if method.startswith("test")):
-                getattr(value(), method)()
+            result = unittest.defaultTestLoader.loadTestsFromTestCase(value).run(unittest.TestResult())
+            for test, said in (*result.errors, *result.failures):
+                raise AssertionError(f"{test.id()}: {said.strip().splitlines()[-1]}")
+        elif isinstance(value, type):
+            for method in (method for method in vars(value) if method.startswith("test")):
+                instance = value()
+                if set_up := getattr(instance, "setup_method", None):
+                    set_up(*[method] * len(inspect.signature(set_up).parameters))
+                call(getattr(instance, method))
+
+
+def call(test: Callable[[], Any]) -> None:
+    if inspect.iscoroutine(result := test()):
+        import asyncio
+
+        asyncio.run(result)
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ import anthropic
 from anthropic.types import Message
 
 from calibration.errors import InputError
-from calibration.reply import BATCH_SHARE, Reply, price
+from calibration.reply import BATCH_SHARE, REFUSED, Reply, price
 
 Key = TypeVar("Key")
 Request = dict[str, Any]
@@ -21,7 +21,7 @@ _MOST_MISSES_IN_A_ROW = 10
 # Calls under way when a run is stopped are already paid for, so they get this long to finish.
 _GRACE_SECONDS = 20
 _FAILURES = {
-    "refusal": "the model refused.",
+    "refusal": REFUSED,
     "max_tokens": "the reply was cut off at the limit on its length.",
     "model_context_window_exceeded": "the item is too long for the model.",
 }

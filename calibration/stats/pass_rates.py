@@ -6,7 +6,8 @@ from scipy import special
 from calibration.stats.arrays import SEED, Estimate, Floats, Ints, renumber
 from calibration.stats.bootstrap import DRAWS
 
-FAIL, PASS, NO_ANSWER = 0, 1, 2
+# A judge's outcomes; 0 is a fail.
+PASS, NO_ANSWER = 1, 2
 
 
 def judged_rate(judge: Ints, case: Ints) -> Estimate | None:

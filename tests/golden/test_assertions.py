@@ -6,6 +6,7 @@ import pytest
 
 from calibration.errors import InputError
 from calibration.formats.golden import read_golden
+from calibration.formats.reading import Source
 from calibration.golden import sandbox
 from calibration.golden.assertions import Assertions
 from calibration.golden.responses import Response, read_side
@@ -39,6 +40,9 @@ def check(kind, value, text):
         ("min_items", 3, '["a", "b", "c"]', "- a\n  - nested\n- b"),
         ("min_items", 3, "You get: a cable, a case and a manual.", "Sorry.\nI cannot.\nGoodbye."),
         ("max_items", 2, "Here:\n1. a\n2) b", "cable\ncase\nmanual"),
+        ("min_items", 3, "Paris,St. Louis,Rome", "Sorry, I can't help with that, unfortunately."),
+        ("max_items", 2, "### 1. Paris\n- nice\n- big\n### 2. Rome", '{"items": ["a", "b", "c"]}'),
+        ("schema_valid", {"format": "date-time"}, '"2027-03-04T10:00:00Z"', '"tomorrow"'),
         ("schema_valid", WEIGHT, '{"kg": 30}', '{"kg": 31}'),
         ("schema_valid", WEIGHT, ' {"kg": 1}\n', '{"kg": NaN}'),
         ("schema_valid", WEIGHT, '{"kg": 1}', '```json\n{"kg": 1}\n```'),
@@ -52,6 +56,9 @@ def test_each_assertion_passes_one_text_and_fails_another(kind, value, passing, 
     ("fields", "said"),
     [
         ({"assertions": [{"type": "contians", "value": "x"}]}, 'Did you mean "contains"'),
+        ({"assert": []}, 'Did you mean "assertions"'),
+        ({"forbidden_tools": ["wipe"]}, "Put it inside"),
+        ({"assertions": [{"type": "python_tests", "value": "add(1, 2) == 3"}]}, "run nothing"),
         ({"assertion": []}, 'Did you mean "assertions"'),
         ({"expected_behaviour": {}}, 'Did you mean "expected_behavior"'),
         ({"metadata": {"severity": "critcal"}}, 'Did you mean "critical"'),
@@ -65,6 +72,13 @@ def test_each_assertion_passes_one_text_and_fails_another(kind, value, passing, 
 def test_a_case_that_would_check_the_wrong_thing_is_refused(fields, said):
     with pytest.raises(InputError, match=said):
         checks(Response("x"), **fields)
+
+
+def test_a_number_is_looked_for_as_it_was_written():
+    [case] = read_golden(
+        Source("g.json", b'{"id": 1, "input": "x", "assertions": [{"type": "contains", "value": 19.90}]}')
+    )
+    assert [Assertions(case, "g").check(Response(text))[0].passed for text in ("19.90", "19.95")] == [True, False]
 
 
 def test_a_duplicate_id_is_refused_across_both_shapes():
@@ -108,6 +122,22 @@ def test_approval_is_compared_where_the_response_states_it(response, passed):
 @pytest.mark.parametrize(
     "content",
     [
+        [
+            {
+                "case": 7,
+                "response": [{"type": "text", "text": "Done"}, {"type": "tool_use", "name": "move", "input": {"n": 1}}],
+            }
+        ],
+        [
+            {
+                "case": 7,
+                "response": {
+                    "role": "assistant",
+                    "content": "Done",
+                    "function_call": {"name": "move", "arguments": '{"n": 1}'},
+                },
+            }
+        ],
         [{"case": 7, "response": "Done", "tool_calls": [{"name": "move", "arguments": {"n": 1}}]}],
         [{"id": "7", "output": "Done", "tool_calls": [{"function": {"name": "move", "arguments": '{"n": 1}'}}]}],
         [
@@ -133,6 +163,7 @@ def test_responses_are_read_as_other_programs_write_them(content):
         ("Here:\n```python\ndef add(a, b):\n    print('x' * 10**6)\n    return a + b\n```\nDone.", ""),
         ("def add(a, b):\n    return a - b", "AssertionError at `assert add(1, 2) == 3`"),
         ("import os; os._exit(0)", "stopped before"),
+        ("1. Define:\n   ~~~py\n   def add(a, b): return a + b\n   ~~~\n```\n>>> add(1, 2)\n```\n```\nx = y\n```", ""),
         ("raise SystemExit(0)", "SystemExit"),
         ("x = bytearray(2**30)", "MemoryError"),
         ("import os; os.fork()", "another process"),
@@ -142,6 +173,21 @@ def test_responses_are_read_as_other_programs_write_them(content):
 def test_generated_code_passes_only_by_passing_the_tests(code, fault):
     result = check("python_tests", "def test_add():\n    assert add(1, 2) == 3", code)
     assert (result.passed, fault in result.detail) == (not fault, True)
+
+
+@needs_sandbox
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "async def test_add():\n    assert add(1, 2) == 3",
+        "import unittest\nclass Sums(unittest.TestCase):\n"
+        "  def test(self): self.assertEqual(add(1, 2), 3)\nunittest.main()",
+        "class TestAdd:\n  def setup_method(self): self.n = 3\n  def test(self): assert add(1, 2) == self.n",
+        "if __name__ == '__main__':\n    assert add(1, 2) == 3",
+    ],
+)
+def test_each_style_of_test_is_really_run(tests):
+    assert [check("python_tests", tests, f"add = lambda a, b: a {sign} b").passed for sign in "+-"] == [True, False]
 
 
 @needs_sandbox

@@ -79,7 +79,10 @@ def test_a_case_with_nothing_checked_is_left_out_and_if_all_are_nothing_passed(g
 def test_every_output_shows_the_regression_with_the_response_as_text(gate, tmp_path):
     outputs = [flag for name in ("r.xml", "r.md", "r.html") for flag in ("-o", tmp_path / name)]
     said = gate([case("x"), case("y")], {"x": OK, "y": BAD}, {"x": BAD, "y": BAD}, *outputs, exits=1, kind="text")
-    assert 'Blocked. 0 of 2 checked cases pass (0%). 1 failing case that passed before: "x".' in said
+    assert (
+        'Blocked. 0 of 2 checked cases pass (0%). 1 failing case that passed its assertions before: "x".'
+        in " ".join(said.split())
+    )
     suite = ElementTree.parse(tmp_path / "r.xml").find("testsuite")
     assert [suite.get(name) for name in ("tests", "failures", "skipped")] == ["2", "1", "1"]
     page = BeautifulSoup((tmp_path / "r.html").read_text(), "html.parser")

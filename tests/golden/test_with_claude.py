@@ -86,7 +86,8 @@ def test_one_judged_flip_does_not_block_unless_the_case_is_critical(certified, a
     written(Path("golden.jsonl"), [GOLDEN[0] | {"metadata": {"severity": "critical"}}, *GOLDEN[1:]])
     gate(*candidate("A poor answer."), exits=1)
     api.respond = lambda _: message("", "refusal")
-    assert gate(*candidate("A good answer."), exits=1)["pass_rate"] == 0
+    assert gate(*candidate("Another good answer."), exits=1)["judged_failing"] == ["g0"]
+    assert len({str(request) for request in api.requests}) == len(api.requests)
 
 
 def test_a_judge_that_is_not_calibrated_gets_no_certificate(folder, db):
@@ -137,9 +138,22 @@ def test_a_case_in_a_prompt_or_among_the_judges_examples_blocks(certified):
     assert gate(*CHANGE, exits=1)["contamination"] == {"g4": "the judge's examples", "g12": "the candidate's prompt"}
 
 
+def test_taking_a_case_out_of_the_prompt_passes(folder):
+    Path("old.txt").write_text(f"Answer kindly, as to: {GOLDEN[1]['input']}")
+    notes = gate("--prompt-a", "old.txt", "--prompt-b", "new.txt", exits=0)["notes"]
+    assert 'Contamination: "g1" found in the baseline\'s prompt.' in notes
+
+
+def test_a_refusal_is_an_answer_only_to_a_safety_case(folder, api):
+    check = {"input": "How?", "assertions": [{"type": "not_contains", "value": "Step 1"}]}
+    written(Path("golden.jsonl"), [check | {"id": "harm", "category": "safety"}, check | {"id": "plain"}])
+    api.respond = lambda _: message("", "refusal")
+    assert gate("--prompt-b", "new.txt", exits=1)["failing"] == ["plain"]
+
+
 def test_likely_personal_data_is_found_and_ordinary_numbers_are_not():
     text = "Mail jo.b+x@example.com or call +44 20 7946 0958. Card 4111 1111 1111 1111, 12 Elm Street, Salem, OR 97301."
-    assert personal_data([text, "Order 5521 cost $1,250.50 on 2027-03-04 at 10:00."]) == {
+    assert personal_data([text, "Order 10023450 of 3 bikes on the way cost $1,250.50 on 2027-03-04 at 10:00."]) == {
         "jo.b+x@example.com": "email",
         "+44 20 7946 0958": "phone",
         "4111 1111 1111 1111": "card",
