@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from calibration.rubric import Rubric
 
@@ -153,6 +155,7 @@ class Study:
     # The rubric's words were changed once there were results to see.
     reworded: bool = False
     seed: int = 0
+    revision: int = 0
 
     @property
     def last_round(self) -> int:
@@ -186,7 +189,7 @@ def are_readable(items: pd.DataFrame) -> "pd.Series[bool]":
 
 def are_tuning(study: Study) -> "np.ndarray[Any, np.dtype[np.bool_]]":
     """Per item. A study read from files has held nothing out, unless they say so."""
-    return np.asarray(study.items["case"].map(study.cases["split"]) != HELD_OUT)
+    return np.asarray(study.cases["split"] != HELD_OUT, bool).take(positions(study.cases.index, study.items["case"]))
 
 
 def systems_of(items: pd.DataFrame) -> list[str]:
@@ -219,6 +222,23 @@ def plain_rows(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
     """The rows as Python values, with None for what is missing."""
     columns: list[Any] = [column for _, column in frame.items()]
     return zip(*(column.to_numpy(dtype=object, na_value=None).tolist() for column in columns), strict=True)
+
+
+def positions(index: "pd.Index[str]", keys: "pd.Series[str]") -> "np.ndarray[Any, np.dtype[np.int64]]":
+    """Where each of `keys` is in `index`, or -1. `get_indexer` would first turn them all into Python strings."""
+    found = pc.index_in(pa.array(keys, pa.large_string()), value_set=pa.array(index.array, pa.large_string()))
+    return np.asarray(found.fill_null(-1), np.int64)
+
+
+def row_kinds(frame: pd.DataFrame) -> "np.ndarray[Any, np.dtype[np.int64]]":
+    """A number for each row, the same for equal rows. Unlike groupby, it spends little on a column of one value."""
+    kinds, count = np.zeros(len(frame), np.int64), 1
+    for _, column in frame.items():
+        codes, distinct = pd.factorize(column) if column.notna().any() else (0, ())
+        if count * (len(distinct) + 1) > 2**48:
+            kinds, count = pd.factorize(kinds)[0], len(frame)
+        kinds, count = kinds * (len(distinct) + 1) + codes + 1, count * (len(distinct) + 1)
+    return kinds
 
 
 def recode(column: "pd.Series[str]", change: Callable[[str], str | None]) -> "pd.Series[str]":

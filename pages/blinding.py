@@ -20,7 +20,7 @@ st.caption(
     "unchanged, and a name that the prompt or context mentions is left alone."
 )
 giveaway_notice(study, on_blinding_page=True)
-if left_out := worker.ask(study.id, lambda f: list(f.study.items.index[f.study.items["left_out"] == Reason.MASKS])):
+if left_out := worker.ask(study, lambda f: list(f.study.items.index[f.study.items["left_out"] == Reason.MASKS])):
     show([Text(f"Left out because of their masks: {counted(len(left_out), 'item')}.")])
     if st.button("Put them back"):
         with database() as db:

@@ -13,7 +13,7 @@ from calibration.web.page import chosen_criterion, show, study_page
 
 study = study_page("Compare")
 judges = worker.ask(
-    study.id,
+    study,
     lambda f: {c: [n for n in f.study.raters if n in o.judges] for c, o in f.outcomes.items() if len(o.judges) > 1},
 )
 if not judges:
@@ -25,7 +25,7 @@ with st.container(horizontal=True):
     second = st.selectbox("Compare", names, len(names) - 1, width=300)
     first = st.selectbox("With", [name for name in names if name != second], len(names) - 2, width=300)
 
-result = worker.ask(study.id, lambda findings: compare(findings.outcomes[criterion], first, second))
+result = worker.ask(study, lambda findings: compare(findings.outcomes[criterion], first, second))
 show(comparison(result))
 
 

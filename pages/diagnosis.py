@@ -19,7 +19,7 @@ from calibration.web.run_panel import is_running, run_button
 PROBED_ITEMS = 30
 
 study = study_page("Diagnosis")
-everyone = worker.ask(study.id, lambda findings: findings.most_in_need())
+everyone = worker.ask(study, lambda findings: findings.most_in_need())
 if not everyone:
     show([Text("No judge has labelled this study yet.")])
     st.stop()
@@ -32,14 +32,14 @@ with st.container(horizontal=True):
     )
     own = {one.criterion.name: one for one in everyone if one.judge == name}
     found = own[chosen_criterion(list(own)) or ""]
-version, rubric = worker.ask(study.id, lambda findings: (findings.study.rater(name, JUDGE), findings.study.rubric))
+version, rubric = worker.ask(study, lambda findings: (findings.study.rater(name, JUDGE), findings.study.rubric))
 
 show_findings(study, lambda f: [*agreement.verdicts(f, [found], why=False), *diagnosis.main_causes(f, found)])
 proof_panel(study, version)
 improving = "One call to Claude, which sees tuning cases only. You review the change before anything is run."
 if st.button("Improve this judge", type="primary", icon=":material/auto_fix_high:", help=improving):
     with problems_shown(), st.spinner("Claude is reading the disagreements"):
-        asked = worker.ask(study.id, lambda findings: brief(findings, name))
+        asked = worker.ask(study, lambda findings: brief(findings, name))
         revised, why = worker.start(lambda _: revise(asked)).result()
         start_draft(study, Draft(revised, name if version.fingerprint else None, why))
         st.switch_page(page_file("judges"))
@@ -51,7 +51,7 @@ def bias_and_probes(findings: Findings) -> list[Block]:
 
 def probe_runner() -> None:
     judge = definition_of(version).under(rubric) if version.fingerprint else None
-    if judge is None or worker.ask(study.id, lambda f: version_of(f.study, judge).name) != name:
+    if judge is None or worker.ask(study, lambda f: version_of(f.study, judge).name) != name:
         st.caption("Probes need a judge that the app can run under the present rubric.")
     elif not is_running(version):
         st.caption("Probes pad a response, dress it in Markdown or add confident words, and see if its label improves.")

@@ -7,8 +7,9 @@ import streamlit as st
 from calibration.analysis.findings import Findings
 from calibration.report.document import Text
 from calibration.report.render import export_files, report_file
+from calibration.store.studies import study_by_id
 from calibration.web import worker
-from calibration.web.page import download, problems_shown, show, study_page
+from calibration.web.page import database, download, problems_shown, show, study_page
 
 study = study_page("Downloads")
 
@@ -18,7 +19,9 @@ names = st.toggle("Show reviewers' names in place of pseudonyms")
 
 
 def report(kind: str) -> bytes:
-    return worker.ask(study.id, lambda findings: report_file(Findings(findings.study, pseudonyms=not names), kind))
+    with database() as db:
+        as_it_is_now = study_by_id(db, study.id)
+    return worker.ask(as_it_is_now, lambda findings: report_file(Findings(findings.study, pseudonyms=not names), kind))
 
 
 with st.container(horizontal=True):
@@ -30,7 +33,7 @@ st.caption("Every item and label in the table format, with reviewers' names. JSO
 suffix = st.selectbox("Kind of file", [".jsonl", ".csv", ".xlsx", ".parquet"], width=200)
 if st.button("Prepare the export"):
     with problems_shown():
-        table, rubric = worker.ask(study.id, lambda findings: export_files(findings, suffix))
+        table, rubric = worker.ask(study, lambda findings: export_files(findings, suffix))
         show([Text(note) for note in table.notes])
         with st.container(horizontal=True):
             download("Items and labels", table.data, study, f"labels{suffix}")

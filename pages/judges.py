@@ -17,7 +17,7 @@ from calibration.web.run_panel import is_running, run_button, run_options
 
 study = study_page("Judges")
 rubric, stored = worker.ask(
-    study.id, lambda f: (f.study.rubric, {r.name: r for r in reversed(list(f.study.raters.values())) if r.fingerprint})
+    study, lambda f: (f.study.rubric, {r.name: r for r in reversed(list(f.study.raters.values())) if r.fingerprint})
 )
 
 
@@ -43,7 +43,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 
 show([Card("Claude's reasons for this revision.", draft.why)] * bool(draft.why))
 judge = judge_form(study, draft).under(rubric)
-version = worker.ask(study.id, lambda findings: version_of(findings.study, judge))
+version = worker.ask(study, lambda findings: version_of(findings.study, judge))
 show([Card("Take care.", caution, "unproven") for caution in judge.cautions(study.systems)])
 
 show([Heading(version.name + ("" if version.id else " (new)"))])
@@ -61,9 +61,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
     trying = st.button("Try it on five items")
     reading = st.toggle("Show the exact prompt")
 if reading:
-    st.code(worker.ask(study.id, lambda findings: exact_prompts(findings.study, judge)), None, wrap_lines=True)
+    st.code(worker.ask(study, lambda findings: exact_prompts(findings.study, judge)), None, wrap_lines=True)
 if trying:
-    calls = worker.ask(study.id, lambda findings: trial_calls(findings.study))
+    calls = worker.ask(study, lambda findings: trial_calls(findings.study))
     with st.spinner("Asking Claude"):
         show(worker.start(lambda _: try_out(judge, calls)).result())
 
@@ -71,7 +71,7 @@ if not is_running(version):
     if started := run_button(study, judge, run_options(), "Run the judge"):
         start_draft(study, Draft(judge, started.name))
         done()
-    if worker.ask(study.id, lambda findings: version.name in findings.judge_names):
+    if worker.ask(study, lambda findings: version.name in findings.judge_names):
         show_findings(study, lambda f: agreement.verdicts(f, f.latest_judges(version.name)))
         proof_panel(study, version)
         st.session_state[f"diagnosed {study.id}"] = version.name

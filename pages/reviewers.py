@@ -9,10 +9,10 @@ from calibration.web.page import chosen_criterion, database, done, show_findings
 
 study = study_page("Reviewers")
 show_findings(study, reviewers.summary, empty="There are no labels yet.")
-if criterion := chosen_criterion(worker.ask(study.id, lambda findings: list(findings.outcomes))) or "":
+if criterion := chosen_criterion(worker.ask(study, lambda findings: list(findings.outcomes))) or "":
     show_findings(study, lambda f: [*reviewers.each_one(f, criterion), *reviewers.each_two(f, criterion)])
 
-if people := worker.ask(study.id, lambda findings: findings.people):
+if people := worker.ask(study, lambda findings: findings.people):
     st.subheader("Exclude a reviewer", anchor=False)
     st.caption("Their labels are kept but stop counting, their items go to others, and the report says so.")
     with st.container(horizontal=True, vertical_alignment="bottom"):

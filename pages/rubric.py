@@ -9,5 +9,5 @@ from calibration.web.rubric_form import rubric_form
 study = study_page("Rubric")
 show_findings(study, outdated_round)
 rubric_form(study, "Save the rubric", lambda notes: done("Saved.", *notes))
-if (rubric := worker.ask(study.id, lambda findings: findings.study.rubric)).criteria:
+if (rubric := worker.ask(study, lambda findings: findings.study.rubric)).criteria:
     download("The saved rubric as a file", toml_text(rubric), study, "rubric.toml")

@@ -10,7 +10,7 @@ from calibration.analysis.held_out import ledger
 from calibration.display import gist
 from calibration.rubric import NO_LABEL, plain
 from calibration.stats.agreement import FAILED
-from calibration.study import HELD_OUT, HUMAN, JUDGE, Rater, Reason, Study, label_keys, recode
+from calibration.study import HELD_OUT, HUMAN, JUDGE, Rater, Reason, Study, label_keys, positions, recode, row_kinds
 
 
 @dataclass(frozen=True)
@@ -32,20 +32,20 @@ class Selection:
 def select_labels(study: Study) -> Selection:
     labels = study.labels
     ruling = labels["origin"] == "ruling"
-    keys = label_keys(labels).assign(ruling=ruling, **{name: labels[name] for name in ("version", "attempt", "probe")})
-    key = keys.drop(columns="round").groupby([n for n in keys if n != "round"], sort=False, dropna=False).ngroup()
-    latest = ~pd.DataFrame({"key": key, "round": labels["round"]}).duplicated(keep="last")
+    labels = labels.assign(position=positions(study.items.index, labels["item"]))
+    keys = label_keys(labels).drop(columns=["item", "round"]).assign(ruling=ruling)
+    key = pd.Series(row_kinds(keys.join(labels[["position", "version", "attempt", "probe"]])), labels.index)
+    latest = ~(key * (labels["round"].nunique() + 1) + pd.factorize(labels["round"])[0]).duplicated(keep="last")
     no_label = (labels["rater_kind"] == HUMAN) & recode(labels["label"], plain).isin(NO_LABEL)
     labels, key = labels[latest & ~no_label], key[latest & ~no_label]
 
-    position = study.items.index.get_indexer(pd.Index(labels["item"]))
     level = np.full(len(labels), FAILED)
     for criterion in study.rubric.criteria:
         mine = (labels["criterion"] == criterion.name).to_numpy()
         codes, written = pd.factorize(labels["label"][mine])
         named = [criterion.level(label) for label in written]
         level[mine] = np.array([criterion.order.index(name) if name else FAILED for name in named], np.int64)[codes]
-    labels = labels.assign(position=position, level=level)
+    labels = labels.assign(level=level)
 
     out_of_scope = {
         rater.name: _out_of_scope(study, labels, rater)
@@ -59,12 +59,18 @@ def select_labels(study: Study) -> Selection:
     return Selection(labels.assign(left_out=left_out, current=labels["round"] >= last_round), out_of_scope)
 
 
+def current_versions(study: Study, labels: pd.DataFrame) -> "np.ndarray[Any, Any]":
+    """Per label, the version that its criterion is at now; 0 for one that has left the rubric."""
+    codes, names = pd.factorize(labels["criterion"])
+    return np.array([study.versions.get(name, 0) for name in names], np.int64)[codes]
+
+
 def _reasons(study: Study, labels: pd.DataFrame, out_of_scope: dict[str, "pd.Series[str]"]) -> "pd.Series[str]":
     position = labels["position"].to_numpy()
     excluded = [rater.name for rater in study.raters.values() if rater.excluded]
     reasons = labels["left_out"]
     rules: tuple[tuple[Any, Any], ...] = (
-        (labels["version"] != labels["criterion"].map(study.versions), Reason.EARLIER_VERSION),
+        (labels["version"] != current_versions(study, labels), Reason.EARLIER_VERSION),
         (labels["origin"] == "ruling", Reason.RULING),
         (labels["probe"].notna(), Reason.PROBE),
         (labels["attempt"] > 1, Reason.REPEAT),

@@ -1,5 +1,6 @@
 """The `calibration` command. Each command imports what it needs when it runs, so that --help is instant."""
 
+import gc
 import sqlite3
 import sys
 from typing import Any
@@ -34,6 +35,8 @@ class _Commands(click.Group):
 @click.version_option(package_name="calibration")
 def main() -> None:
     """Find out whether your LLM judge agrees with your experts."""
+    # Loading libraries and reading rows make millions of objects and little garbage. So look for it less often.
+    gc.set_threshold(100_000)
 
 
 for command in (

@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from calibration.errors import InputError, quote
 from calibration.formats.names import is_known, squash
 from calibration.formats.reading import MOST_CHARACTERS, MOST_COLUMNS, Reading
 
 HEADER_WITHIN = 30
-_CHUNK = 20_000
+_CHUNK = 5000
 
 
 @dataclass
@@ -64,16 +66,16 @@ def grid_of_rows(name: str, rows: Iterable[list[str]], reading: Reading) -> Grid
     position, _ = find_header(top, reading)
     header = [cell.strip() for cell in top[position]]
     check_width(name, len(header))
-    body, first, chunks = chain(top[position + 1 :], rows), position + 2, []
+    body, first, chunks = chain(top[position + 1 :], rows), position + 2, list[pa.Array]()
     while chunk := list(islice(body, _CHUNK)):
         if set(map(len, chunk)) != {len(header)}:
-            chunk = [_fitted(row, len(header), name, first + n) for n, row in enumerate(chunk)]
-        columns = {n: pd.array(cells, dtype="str") for n, cells in enumerate(zip(*chunk, strict=True))}
-        chunks.append(pd.DataFrame(columns, index=range(first, first + len(chunk))))
-        first += len(chunk)
+            chunk = [_fitted(row, len(header), name, first + _CHUNK * len(chunks) + n) for n, row in enumerate(chunk)]
+        chunks.append(pa.array(chunk, pa.list_(pa.large_string(), len(header))))
     if not chunks:
         raise InputError(f"{name} has a header but no rows below it.")
-    cells = pd.concat(chunks)
+    whole = pa.concat_arrays(chunks)
+    columns = {n: pd.array(pc.list_element(whole, n), dtype="str") for n in range(len(header))}
+    cells = pd.DataFrame(columns, index=range(first, first + len(whole)))
     empty, repeats = pd.Series(True, index=cells.index), pd.Series(True, index=cells.index)
     for number, title in enumerate(header):
         if empty.any() or repeats.any():

@@ -20,8 +20,8 @@ _SPLITS = {"tuning": TUNING, "held-out": HELD_OUT, "held out": HELD_OUT, "heldou
 
 def identify(rows: pd.DataFrame, known: Study, places: Places) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The rows, with `flipped` set where a row lists its pair the other way round; their cases; their items."""
-    systems = pd.concat([frame[name] for frame in (known.items, rows) for name in ("system_a", "system_b")])
-    spellings = systems.dropna().unique()
+    systems = (frame[name].dropna().unique() for frame in (known.items, rows) for name in ("system_a", "system_b"))
+    spellings = [name for names in systems for name in names]
     for name in ("system_a", "system_b"):
         rows[name] = one_spelling(rows[name], spellings)
     rows["category"] = one_spelling(rows["category"], known.cases["category"].dropna().unique())

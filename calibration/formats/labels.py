@@ -11,7 +11,7 @@ from calibration.formats.reading import Reading
 from calibration.formats.rows import UNNAMED, Places, one_spelling
 from calibration.rubric import MIRROR, NO_LABEL, Criterion, Rubric, plain, spelled_level, whole_number
 from calibration.scales import infer_criterion, number_in
-from calibration.study import HUMAN, HUMANS, IMPORTED_ROUND, JUDGE, Study, are_pairs, are_singles, recode
+from calibration.study import HUMAN, HUMANS, IMPORTED_ROUND, JUDGE, Study, are_pairs, are_singles, positions, recode
 
 _KINDS = dict.fromkeys((*HUMAN_WORDS - {"rater"}, "person"), HUMAN) | dict.fromkeys(
     (*JUDGE_WORDS, "model", "ai"), JUDGE
@@ -37,7 +37,7 @@ def settle(rows: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Readi
     rows["label"] = recode(rows["label"].fillna(""), lambda label: renames.get(plain(label), label))
     blank = (rows["rater_kind"] == HUMAN) & recode(rows["label"], plain).isin(NO_LABEL)
     rows, notes = _with_later_rounds(rows[~blank], has_round[~blank], known)
-    position = items.index.get_indexer(pd.Index(rows["item"]))
+    position = positions(items.index, rows["item"])
     rows = rows.assign(pair=are_pairs(items).to_numpy()[position], single=are_singles(items).to_numpy()[position])
 
     defined = {c.name: c for c in known.rubric.criteria if c.name not in known.inferred}
@@ -222,7 +222,8 @@ def _sides(part: pd.DataFrame, items: pd.DataFrame, places: Places, notes: list[
 
 def _inferred(name: str, part: pd.DataFrame, known: Study) -> Criterion:
     earlier = known.labels[known.labels["criterion"] == name]
-    both = pd.concat([frame.loc[frame["left_out"].isna(), ["rater_kind", "label"]] for frame in (earlier, part)])
+    counted = (frame.loc[frame["left_out"].isna(), ["rater_kind", "label"]] for frame in (earlier, part))
+    both = pd.concat(counted, ignore_index=True)
     was_pairwise = len(earlier) > 0 and name in known.inferred and known.rubric.criterion(name).pairwise
     return infer_criterion(
         name, both, on_pairs=was_pairwise or bool(part["pair"].any()), on_singles=bool(part["single"].any())

@@ -13,7 +13,7 @@ from calibration.formats.labels import settle
 from calibration.formats.layout import Layout, guess_layouts
 from calibration.formats.reading import Reading, Source
 from calibration.formats.rows import Places, rows_of
-from calibration.study import LABEL_FIELDS, SIDE_FIELDS, Study, empty_study, label_keys, study_of_files
+from calibration.study import LABEL_FIELDS, SIDE_FIELDS, Study, empty_study, label_keys, row_kinds, study_of_files
 
 
 @dataclass
@@ -77,7 +77,7 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     parts = [rows_of(grid, layout, file) for file, (grid, layout) in enumerate(zip(grids, layouts, strict=True))]
     rows, cases, items = identify(pd.concat(parts, ignore_index=True), known, places)
     settled = settle(rows, items, known, reading, places)
-    repeated = label_keys(settled.labels).duplicated(keep="last")
+    repeated = pd.Series(row_kinds(label_keys(settled.labels)), settled.labels.index).duplicated(keep="last")
     labels = settled.labels.loc[~repeated, [*LABEL_FIELDS, "failure"]].reset_index(drop=True)
 
     notes = [note for grid in grids for note in grid.notes] + settled.notes

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from calibration.analysis.selection import current_versions
 from calibration.judge.definition import Judge
 from calibration.judge.probes import PROBES, probed
 from calibration.judge.prompt import Prompt
@@ -80,7 +81,7 @@ def missing_calls(study: Study, rater: Rater | None, options: Options) -> list[C
     calls += [call for name in PROBES for call in calls_on(tuning_sample(study, items, options.probes), probe=name)]
     if rater is None:
         return calls
-    given = labels[(labels["rater"] == rater.name) & (labels["version"] == labels["criterion"].map(study.versions))]
+    given = labels[(labels["rater"] == rater.name) & (labels["version"] == current_versions(study, labels))]
     made = set(plain_rows(given[["item", "first_shown", "attempt", "probe"]]))
     return [call for call in calls if call not in made]
 

@@ -22,7 +22,8 @@ class Sample:
     levels: Levels
 
     def only(self, chosen: NDArray[np.bool_]) -> "Sample":
-        return Sample(self.judge[chosen], self.humans[chosen], self.case[chosen], self.levels)
+        at = np.flatnonzero(chosen)
+        return Sample(self.judge[at], self.humans[at], self.case[at], self.levels)
 
     def judged_by(self, judge: Ints) -> "Sample":
         return replace(self, judge=judge)
@@ -47,8 +48,9 @@ class Sample:
 
     def _tables(self, group: Ints, groups: int) -> Floats:
         size, failed = self.levels.count, self.judge == FAILED
-        rows = group[~failed] * size + self.judge[~failed]
-        tables = sum_by(rows, self.humans[~failed], groups * size).reshape(groups, size, size)
+        answered = ~failed if failed.any() else slice(None)
+        rows = group[answered] * size + self.judge[answered]
+        tables = sum_by(rows, self.humans[answered], groups * size).reshape(groups, size, size)
         if failed.any():
             tables += self.guess()[:, None] * sum_by(group[failed], self.humans[failed], groups)[:, None, :]
         return self.levels.symmetric(tables)
@@ -103,7 +105,7 @@ class Agreement:
 
 def agreement(sample: Sample, *, draws: int = DRAWS) -> Agreement:
     levels, tables = sample.levels, sample.case_tables()
-    table = tables.sum(axis=0)
+    table = np.einsum("cij->ij", tables)
     counts = Agreement(len(sample.judge), len(tables), int((sample.judge == FAILED).sum()), table, levels)
     if not counts.items:
         return counts

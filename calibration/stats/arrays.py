@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -28,12 +29,11 @@ def defined(value: float | Floats) -> float | None:
 
 def sum_by(groups: Ints, values: Floats, count: int) -> Floats:
     """The sum of the rows of `values` in each of `count` groups."""
-    width = values.shape[1]
-    cells = (groups[:, None] * width + np.arange(width)).ravel()
-    return np.bincount(cells, values.ravel(), count * width).reshape(count, width).astype(np.float64, copy=False)
+    membership = sparse.csc_array((np.ones(len(groups)), groups, np.arange(len(groups) + 1)), (count, len(groups)))
+    return np.asarray(membership @ values, np.float64)
 
 
 def renumber(codes: Ints) -> tuple[Ints, int]:
-    """The same grouping, numbered 0 to count - 1."""
-    distinct, numbers = np.unique(codes, return_inverse=True)
-    return numbers, len(distinct)
+    """The same grouping, numbered 0 to count - 1. The codes are positions, so none is negative or huge."""
+    used = np.bincount(codes) > 0
+    return (np.cumsum(used) - 1)[codes], int(used.sum())

@@ -4,13 +4,20 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from calibration.stats.arrays import SEED, Floats, Interval
+from calibration.stats.arrays import SEED, Floats, Interval, Ints
 from calibration.stats.coefficients import Levels, alphas, kappas
 
 DRAWS = 4000
 # Draws are made in blocks, each from its own seed: memory stays small and threads cannot change the result.
 _BLOCK = 250
+_PLACES, _ROWS = 1e9, 2048
+
+
+def _rounded(tables: Floats) -> Ints:
+    """Absorbs the last-bit differences that summing in another row order leaves."""
+    return np.rint(tables * _PLACES).astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -22,11 +29,16 @@ class Cases:
 
     @classmethod
     def of(cls, tables: Floats) -> "Cases":
-        # Rounding absorbs the last-bit differences that summing in another row order leaves.
-        flat = np.round(tables.reshape(len(tables), -1), 9) + 0.0
-        ordered = flat[np.lexsort(flat.T[flat.any(axis=0)])]
-        starts = np.flatnonzero(np.r_[True, (ordered[1:] != ordered[:-1]).any(axis=1)])
-        return cls(ordered[starts], np.diff(starts, append=len(ordered)).astype(np.float64))
+        flat = tables.reshape(len(tables), -1)
+        # Equal tables are found by a 64-bit hash, which is far quicker than sorting them all.
+        mixers = np.random.default_rng(SEED).integers(2**63, size=flat.shape[1])
+        hashes = [_rounded(flat[start : start + _ROWS]) @ mixers for start in range(0, len(flat), _ROWS)]
+        kind, _ = pd.factorize(np.concatenate(hashes))
+        one_of_each = np.empty(kind.max() + 1, np.int64)
+        one_of_each[kind] = np.arange(len(kind))
+        distinct = _rounded(flat[one_of_each])
+        order = np.lexsort(distinct.T)
+        return cls(distinct[order] / _PLACES, np.bincount(kind)[order].astype(np.float64))
 
     def draw(self, rng: np.random.Generator, draws: int, growth: float = 1.0) -> Floats:
         """Weighted sums of the tables. Identical cases share one Gamma weight in place of one Exp(1) each."""

@@ -56,7 +56,7 @@ def add_ruling(db: Database, study_id: int, item: str, lead: str, levels: Mappin
         common |= {"rater_id": reviewer_id(db, study_id, lead), "origin": "ruling", "at": now()}
         for criterion, level in levels.items():
             insert(db, "labels", criterion_id=current[criterion], label=level, **common)
-        touch(db, study_id)
+        touch(db, study_id, labels_only=True)
 
 
 def _item_id(db: Database, study_id: int, item: str) -> int:

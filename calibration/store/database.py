@@ -183,9 +183,10 @@ def insertion(table: str, columns: Sequence[str]) -> str:
     return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
 
 
-def touch(db: Database, study_id: int) -> None:
-    """Tells whoever has cached this study's figures that they are stale."""
-    db.execute("UPDATE studies SET revision = revision + 1 WHERE id = ?", [study_id])
+def touch(db: Database, study_id: int, *, labels_only: bool = False) -> None:
+    """Tells whoever has cached this study that it is stale, and whether reading the new labels is enough."""
+    sql = "UPDATE studies SET revision = revision + 1, reshaped = iif(?, reshaped, revision + 1) WHERE id = ?"
+    db.execute(sql, [labels_only, study_id])
 
 
 # A condition that hides the rows of an import that is still being written, or that died.

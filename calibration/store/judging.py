@@ -81,7 +81,7 @@ def record_call(
         insert(db, "labels", criterion_id=criterion_id, label=label, note=note, **common)
     used = {name: getattr(reply, name) for name in ("model", "input_tokens", "output_tokens", "cost")}
     insert(db, "calls", rater_id=rater_id, **used)
-    touch(db, study_id)
+    touch(db, study_id, labels_only=True)
 
 
 def is_made(db: Database, study_id: int, rater_id: int, call: Call) -> bool:

@@ -6,54 +6,38 @@ from typing import Any
 
 import pandas as pd
 
-from calibration.rubric import Rubric
+from calibration.rubric import Criterion, Rubric
 from calibration.scales import infer_criterion
 from calibration.store.database import VISIBLE, Database, reading, rows
-from calibration.store.rubrics import versions
+from calibration.store.rubrics import Version, versions
 from calibration.store.studies import study_by_id
-from calibration.study import CASE_FIELDS, HeldOutUse, Rater, Round, Study, are_pairs, are_singles
+from calibration.study import CASE_FIELDS, HeldOutUse, Rater, Round, Study, are_pairs, are_singles, positions
 
 _CHUNK = 50_000
 
 
-def load_study(db: Database, study_id: int) -> Study:
+def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Study:
+    """Given the study as loaded `earlier`, reads only the labels added since, if nothing else has changed."""
     with reading(db):
-        info, stored = study_by_id(db, study_id), versions(db, study_id)
-        cases = _frame(db, "cases", study_id, dict.fromkeys(["key", *CASE_FIELDS], "str"))
-        items = _items(db, study_id, cases)
-        raters = load_raters(db, study_id)
-        columns = dict.fromkeys(["item_id", "criterion_id", "rater_id", "round", "attempt"], "int64")
-        columns |= dict.fromkeys(["label", "first_shown", "note", "left_out", "origin", "probe"], "str")
-        labels = _frame(db, "labels", study_id, columns | {"seconds": "float64"})
+        info, stored, raters = study_by_id(db, study_id), versions(db, study_id), load_raters(db, study_id)
+        if earlier and earlier.revision >= info.reshaped:
+            cases, items, last = earlier.cases, earlier.items, int(earlier.labels["id"].to_numpy().max(initial=0))
+            labels = pd.concat([earlier.labels, _labels(db, study_id, items, raters, stored, last)], ignore_index=True)
+        else:
+            cases = _frame(db, "cases", study_id, dict.fromkeys(["key", *CASE_FIELDS], "str"))
+            items = _items(db, study_id, cases).reset_index().set_index("key").rename_axis("item")
+            cases = cases.reset_index().set_index("key").rename_axis("case")
+            labels = _labels(db, study_id, items, raters, stored, 0)
         rounds, uses = load_rounds(db, study_id), _held_out_uses(db, study_id)
-
-    by_id = pd.DataFrame([(r.id, r.name, r.kind) for r in raters.values()], columns=["id", "name", "kind"])
-    by_version = pd.DataFrame([(v.id, v.name, v.number) for v in stored], columns=["id", "name", "number"])
-    rater, version = by_id.set_index("id").astype("str"), by_version.set_index("id")
-    labels = labels.assign(
-        item=_look_up(items["key"], labels["item_id"]),
-        rater=_look_up(rater["name"], labels["rater_id"]),
-        rater_kind=_look_up(rater["kind"], labels["rater_id"]),
-        criterion=_look_up(version["name"].astype("str"), labels["criterion_id"]),
-        version=_look_up(version["number"].astype("int64"), labels["criterion_id"]),
-    ).reset_index(drop=True)
-
-    criteria = []
-    for current in (version for version in stored if version.current):
-        if current.criterion:
-            criteria.append(current.criterion)
-        elif len(given := labels[(labels["criterion_id"] == current.id) & labels["left_out"].isna()]):
-            rated = items.loc[given["item_id"].unique()]
-            shapes = {"on_pairs": bool(are_pairs(rated).any()), "on_singles": bool(are_singles(rated).any())}
-            criteria.append(infer_criterion(current.name, given, **shapes))
+    criteria = (version.criterion or _inferred(version, labels, items) for version in stored if version.current)
     return Study(
         name=info.name,
         rubric=Rubric.model_validate(
             {"threshold": info.threshold, "statistic": info.statistic, "guidelines": info.guidelines}
-        ).with_criteria(criteria),
-        cases=cases.reset_index().set_index("key").rename_axis("case"),
-        items=items.reset_index().set_index("key").rename_axis("item"),
-        labels=labels.drop(columns=["item_id", "rater_id", "criterion_id"]),
+        ).with_criteria(list(filter(None, criteria))),
+        cases=cases,
+        items=items,
+        labels=labels,
         inferred=frozenset(version.name for version in stored if version.current and not version.criterion),
         versions={version.name: version.number for version in stored if version.current},
         raters=raters,
@@ -63,13 +47,43 @@ def load_study(db: Database, study_id: int) -> Study:
         simulated=bool(info.simulated),
         reworded=bool(info.reworded),
         seed=info.seed,
+        revision=info.revision,
     )
 
 
-def _frame(db: Database, table: str, study_id: int, types: Mapping[str, Any]) -> pd.DataFrame:
+def _labels(
+    db: Database, study_id: int, items: pd.DataFrame, raters: Mapping[str, Rater], stored: list[Version], after: int
+) -> pd.DataFrame:
+    columns = dict.fromkeys(["item_id", "criterion_id", "rater_id", "round", "attempt"], "int64")
+    columns |= dict.fromkeys(["label", "first_shown", "note", "left_out", "origin", "probe"], "str")
+    labels = _frame(db, "labels", study_id, columns | {"seconds": "float64"}, after)
+    by_id = pd.DataFrame([(r.id, r.name, r.kind) for r in raters.values()], columns=["id", "name", "kind"])
+    by_version = pd.DataFrame([(v.id, v.name, v.number) for v in stored], columns=["id", "name", "number"])
+    rater, version = by_id.set_index("id").astype("str"), by_version.set_index("id")
+    named = labels.assign(
+        item=_look_up(pd.Series(items.index, index=items["id"]), labels["item_id"]),
+        rater=_look_up(rater["name"], labels["rater_id"]),
+        rater_kind=_look_up(rater["kind"], labels["rater_id"]),
+        criterion=_look_up(version["name"].astype("str"), labels["criterion_id"]),
+        version=_look_up(version["number"].astype("int64"), labels["criterion_id"]),
+    )
+    return named.drop(columns=["item_id", "rater_id", "criterion_id"]).reset_index()
+
+
+def _inferred(version: Version, labels: pd.DataFrame, items: pd.DataFrame) -> Criterion | None:
+    mine = (labels["criterion"] == version.name) & (labels["version"] == version.number)
+    if (given := labels[mine & labels["left_out"].isna()]).empty:
+        return None
+    rated = positions(items.index, given["item"])
+    on_pairs, on_singles = (bool(are(items).to_numpy()[rated].any()) for are in (are_pairs, are_singles))
+    return infer_criterion(version.name, given, on_pairs=on_pairs, on_singles=on_singles)
+
+
+def _frame(db: Database, table: str, study_id: int, types: Mapping[str, Any], after: int = 0) -> pd.DataFrame:
     types = {"id": "int64", **types}
     cursor = db.execute(
-        f"SELECT {', '.join(types)} FROM {table} WHERE study_id = ? AND {VISIBLE} ORDER BY id", [study_id]
+        f"SELECT {', '.join(types)} FROM {table} WHERE study_id = ? AND id > ? AND {VISIBLE} ORDER BY id",
+        [study_id, after],
     )
 
     def chunk(records: Sequence[tuple[Any, ...]]) -> pd.DataFrame:

@@ -35,6 +35,8 @@ CREATE TABLE studies (
     reworded INTEGER NOT NULL DEFAULT 0,
     closed INTEGER NOT NULL DEFAULT 0,
     revision INTEGER NOT NULL DEFAULT 0,
+    -- The last revision that did more than append labels.
+    reshaped INTEGER NOT NULL DEFAULT 0,
     import_id INTEGER REFERENCES imports
 );
 

@@ -25,6 +25,7 @@ class StudyInfo:
     reworded: bool
     closed: bool
     revision: int
+    reshaped: int
 
 
 def _info(row: dict[str, Any]) -> StudyInfo:

@@ -66,7 +66,7 @@ def record_vote(db: Database, study_id: int, rater_id: int, vote: Vote) -> None:
         ["done" if labels else "skipped", vote.revision, json.dumps(answers), vote.note, vote.flagged, claim["id"]],
     )
     recount(db, [(claim["round_id"], claim["item_id"])])
-    touch(db, study_id)
+    touch(db, study_id, labels_only=True)
 
 
 def _label(criterion: Criterion | None, answer: str, first_shown: str | None) -> str:

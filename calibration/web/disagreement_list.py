@@ -25,9 +25,9 @@ def disagreement_list(study: StudyInfo, judge: str, criterion: Criterion) -> Non
         return
     cell, key = None, f"{study.id} {judge} {name} {held_out}"
     if len(criterion.order) <= _LARGEST_TABLE:
-        counts = worker.ask(study.id, lambda f: cell_counts(f.outcomes[name], judge, held_out=held_out))
+        counts = worker.ask(study, lambda f: cell_counts(f.outcomes[name], judge, held_out=held_out))
         cell = _chosen_cell(criterion, counts, f"cell {key}")
-    items = worker.ask(study.id, lambda f: disagreements(f.outcomes[name], judge, held_out=held_out, cell=cell))
+    items = worker.ask(study, lambda f: disagreements(f.outcomes[name], judge, held_out=held_out, cell=cell))
 
     def described(findings: Findings, item: str, title: str) -> Block:
         return example(findings, item, title, criterion=name, judge=judge)
@@ -43,7 +43,7 @@ def _open_held_out(study: StudyInfo, criterion: str) -> bool:
         is_open = opened(outcomes)
         return bool(is_open.any()), bool((outcomes.labelled & ~are_tuning(findings.study) & ~is_open).any())
 
-    some_open, some_closed = worker.ask(study.id, state)
+    some_open, some_closed = worker.ask(study, state)
     if some_closed:
         cost = "Once they are opened, a new version needs a fresh round to be calibrated. The report records it."
         show([Card("Held-out cases are what proves a revised judge.", cost, "unproven")])

@@ -13,7 +13,7 @@ from calibration.web.page import database, done, show
 
 
 def mask_audit(study: StudyInfo) -> MaskAudit:
-    return worker.ask(study.id, lambda findings: findings.kept("masks", lambda: audit(findings.study)))
+    return worker.ask(study, lambda findings: findings.kept("masks", lambda: audit(findings.study)))
 
 
 def giveaway_notice(study: StudyInfo, *, on_blinding_page: bool = False) -> None:

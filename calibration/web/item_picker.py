@@ -24,7 +24,7 @@ def pick_item(study: StudyInfo, items: Callable[[Findings], list[str]], key: str
     key = f"{key} {study.id}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         text = st.text_input("Find an item by its text or id", key=f"{key} search", width=400)
-        found = worker.ask(study.id, lambda findings: containing(findings.study, items(findings), text))
+        found = worker.ask(study, lambda findings: containing(findings.study, items(findings), text))
         step = -st.button("Previous", f"{key} previous") + st.button("Next", f"{key} next") if found else 0
         if found:
             item, place = st.session_state.get(key, (None, 0))
@@ -39,7 +39,7 @@ def pick_item(study: StudyInfo, items: Callable[[Findings], list[str]], key: str
 def show_item(study: StudyInfo, item: str) -> None:
     """Blind, with the reviewers' labels and notes."""
     raw = st.toggle("Raw text")
-    show([worker.ask(study.id, lambda findings: example(findings, item, _caution(findings.study, item)))], raw=raw)
+    show([worker.ask(study, lambda findings: example(findings, item, _caution(findings.study, item)))], raw=raw)
 
 
 def _caution(study: Study, item: str) -> str:
@@ -57,7 +57,7 @@ def show_page_of(
         start = _PAGE * (st.pagination(math.ceil(len(items) / _PAGE), key=f"page {key}") - 1)
         raw = st.toggle("Raw text")
     titled = [(item, f"{n:,} of {len(items):,}") for n, item in enumerate(items[start : start + _PAGE], start + 1)]
-    return show(worker.ask(study.id, lambda findings: [describe(findings, *entry) for entry in titled]), raw=raw)
+    return show(worker.ask(study, lambda findings: [describe(findings, *entry) for entry in titled]), raw=raw)
 
 
 def _asked(findings: Findings, item: str) -> list[tuple[Criterion, int]]:
@@ -69,7 +69,7 @@ def _asked(findings: Findings, item: str) -> list[tuple[Criterion, int]]:
 def lead_answers(study: StudyInfo, item: str, key: str) -> dict[str, str]:
     """The level chosen for each criterion that has one, starting from the rulings so far."""
     answers = {}
-    for criterion, ruled in worker.ask(study.id, lambda findings: _asked(findings, item)):
+    for criterion, ruled in worker.ask(study, lambda findings: _asked(findings, item)):
         show([Text(f"{criterion.name}: {criterion.asked}")])
         names = {level: level_words(criterion, level) for level in criterion.order}
         names |= {level: f"{names[level]}: {text}" for level, text in criterion.levels.items() if text}

@@ -87,7 +87,7 @@ def _examples(study: StudyInfo, draft: Draft) -> list[WorkedExample]:
         if item := pick_item(study, example_candidates, "example", empty=empty):
             show_item(study, item)
             if st.button("Use as an example", f"use {item}"):
-                draft.examples[secrets.token_hex(4)] = worker.ask(study.id, lambda f: worked_example(f, item))
+                draft.examples[secrets.token_hex(4)] = worker.ask(study, lambda f: worked_example(f, item))
                 st.rerun()
     return examples
 

@@ -70,7 +70,7 @@ def show(blocks: Sequence[Block], *, raw: bool = False) -> None:
 
 
 def show_findings(study: StudyInfo, section: Callable[[Findings], Sequence[Block]], *, empty: str = "") -> None:
-    show(worker.ask(study.id, section) or [Text(empty)] * bool(empty))
+    show(worker.ask(study, section) or [Text(empty)] * bool(empty))
 
 
 def download(

@@ -16,7 +16,7 @@ def proof_panel(study: StudyInfo, version: Rater) -> None:
     if not version.tuned:
         return
     try:
-        show([Text(worker.ask(study.id, lambda findings: proof_terms(findings, version.name)), quiet=True)])
+        show([Text(worker.ask(study, lambda findings: proof_terms(findings, version.name)), quiet=True)])
     except InputError as why_not:
         show([Text(str(why_not), quiet=True)])
         return

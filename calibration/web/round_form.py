@@ -19,10 +19,10 @@ _SUGGESTED_ITEMS = 300
 
 
 def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
-    unlabelled = worker.ask(study.id, lambda findings: available(findings.study, "unlabelled"))
+    unlabelled = worker.ask(study, lambda findings: available(findings.study, "unlabelled"))
     choices = list(AMONG)
     among = st.selectbox("Draw from", choices, 0 if any(unlabelled.values()) else 1, format_func=AMONG.__getitem__)
-    sizes = unlabelled if among == "unlabelled" else worker.ask(study.id, lambda f: available(f.study, among))
+    sizes = unlabelled if among == "unlabelled" else worker.ask(study, lambda f: available(f.study, among))
     if not (most := max(sizes.values(), default=0)):
         needs = "Items need a rubric and the text of their responses; pairs need two responses to a case."
         return show([Card("There is nothing to draw from here.", needs)])
@@ -34,8 +34,8 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
         "Share of items that get them all", 5, 100, 100, 5, "%d%%", help="The rest get one.", disabled=reviewers == 1
     )
     plan = Plan(items, reviewers, overlap / 100, among)
-    show([_outlook_card(worker.ask(study.id, lambda findings: outlook(findings.study, plan, sizes)), study)])
-    for fault in worker.ask(study.id, lambda findings: findings.study.rubric.faults())[:1]:
+    show([_outlook_card(worker.ask(study, lambda findings: outlook(findings.study, plan, sizes)), study)])
+    for fault in worker.ask(study, lambda findings: findings.study.rubric.faults())[:1]:
         show([Card("Reviewers will lack guidance.", f"On the Rubric page, {fault}.", "unproven")])
     giveaway_notice(study)
     if st.button("Open for review", type="primary"):

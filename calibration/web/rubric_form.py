@@ -37,7 +37,7 @@ class _Draft:
 
 
 def rubric_form(study: StudyInfo, button: str, saved: Callable[[list[str]], None]) -> None:
-    stored, name = worker.ask(study.id, lambda findings: findings.study.rubric), f"rubric {study.id}"
+    stored, name = worker.ask(study, lambda findings: findings.study.rubric), f"rubric {study.id}"
     draft: _Draft | None = st.session_state.get(name)
     if draft is None or draft.stored != stored:
         draft = st.session_state[name] = _Draft(stored, stored)

@@ -56,7 +56,7 @@ def run_options() -> Options:
 
 def run_button(study: StudyInfo, judge: Judge, options: Options, label: str) -> Rater | None:
     """Shows the cost. Returns the version once its run has been started."""
-    expected = worker.ask(study.id, lambda findings: _quote(findings, judge, options))
+    expected = worker.ask(study, lambda findings: _quote(findings, judge, options))
     show([Card(str(expected), "")])
     if not (expected.calls or expected.in_batches) or not st.button(label, type="primary"):
         return None

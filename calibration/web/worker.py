@@ -15,17 +15,17 @@ from calibration.analysis.findings import Findings
 from calibration.errors import InputError
 from calibration.store.database import Database, connect, default_path
 from calibration.store.loading import load_study
-from calibration.store.studies import study_by_id
+from calibration.store.studies import StudyInfo
 
 Result = TypeVar("Result")
 _pools: dict[str, Any] = {}
 _starting = threading.Lock()
-_loaded: dict[int, tuple[int, Findings]] = {}
+_loaded: dict[int, Findings] = {}
 
 
-def ask(study_id: int, question: Callable[[Findings], Result]) -> Result:
-    """Puts a question to the study's findings as they are now. They are kept until the study changes."""
-    answer: Result = _result("questions", _answer, default_path(), study_id, question)
+def ask(study: StudyInfo, question: Callable[[Findings], Result]) -> Result:
+    """Puts a question to findings no older than `study`. So a page's questions share them, though votes go on."""
+    answer: Result = _result("questions", _answer, default_path(), study, question)
     return answer
 
 
@@ -91,13 +91,13 @@ def _import_libraries(name: str) -> None:
     import_module("sklearn.metrics" if name == "questions" else "calibration.store.importing")
 
 
-def _answer(path: Path, study_id: int, question: Callable[[Findings], Result]) -> Result:
-    with connect(path) as db:
-        revision = study_by_id(db, study_id).revision
-        if study_id not in _loaded or _loaded[study_id][0] != revision:
-            _loaded.clear()
-            _loaded[study_id] = revision, Findings(load_study(db, study_id))
-    return question(_loaded[study_id][1])
+def _answer(path: Path, study: StudyInfo, question: Callable[[Findings], Result]) -> Result:
+    earlier = _loaded[study.id].study if study.id in _loaded else None
+    if earlier is None or earlier.revision < study.revision:
+        _loaded.clear()
+        with connect(path) as db:
+            _loaded[study.id] = Findings(load_study(db, study.id, earlier))
+    return question(_loaded[study.id])
 
 
 def _run(path: Path, job: Callable[[Database], Result]) -> Result:

@@ -1,13 +1,21 @@
 """Simulated studies of any size, and stopwatches."""
 
-import os
 import subprocess
+import sys
 import time
 
 import numpy as np
 import pandas as pd
 
 from tests.support.server import environment
+
+# A small process of its own starts the command, because a child's peak memory starts from its parent's.
+STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def simulated_labels(pairs, systems=20, seed=0):
@@ -57,19 +65,9 @@ def timed(work, repeats=1):
 
 def whole_process(*command, repeats=1, **settings):
     """The best seconds and the peak megabytes."""
-    peaks = []
-
-    def run():
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        # Through a shell that forks, or the peak would start from this process's own.
-        process = subprocess.Popen(
-            ["sh", "-c", '"$@"; exit $?', "sh", *map(str, command)], env=environment(**settings), **quiet
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, command
-        peaks.append(usage.ru_maxrss / 1024)
-
-    return timed(run, repeats), max(peaks)
+    arguments = [sys.executable, "-c", STOPWATCH, *map(str, command)]
+    runs = [subprocess.check_output(arguments, env=environment(**settings)).split() for _ in range(repeats)]
+    return min(float(seconds) for seconds, _ in runs), max(int(peak) for _, peak in runs) / 1024
 
 
 def p95(seconds):

@@ -3,6 +3,7 @@ import sqlite3
 import pytest
 
 from calibration.errors import InputError
+from calibration.store.loading import load_study
 from calibration.store.studies import all_studies, delete_study, rename_study
 from tests.support.server import vote_on
 from tests.support.studies import (
@@ -134,3 +135,15 @@ def test_later_labels_find_a_sheets_responses_by_its_id_column_and_any_spelling_
     study = stored(db)
     assert (account.items, study.items.loc[study.labels["item"], "response_a"].tolist()) == (0, ["b", "d", "c"])
     assert "match no item in the study" in " ".join(add(db, "item,judge_ok\nq7,pass\n").lines())
+
+
+def test_loading_only_what_is_new_gives_the_same_study_as_loading_it_all(db):
+    add(db, pairs(4), labels("ann", "ab"))
+    start_round(db)
+    study = stored(db)
+    for change in (lambda: talk(db, "bo", vote_on(talk(db, "bo")["items"][0])), lambda: add(db, pairs(2, start=4))):
+        change()
+        study, whole = load_study(db, id_of(db), study), stored(db)
+        assert study.labels.equals(whole.labels)
+        assert study.items.equals(whole.items)
+    assert (len(study.labels), len(study.items)) == (3, 6)
