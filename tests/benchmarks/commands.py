@@ -27,24 +27,26 @@ def large_report(folder):
 
 
 def ten_times_the_data(folder):
-    measured = []
+    measured = {"import": [], "report": []}
     for pairs in (10_000, 100_000):
-        where = ("--study", "s", "--db", db_path := folder / f"{pairs}.db")
-        importing = whole_process(*CALIBRATION, "import", *study_files(folder, pairs), *where)
-        reporting = whole_process(*CALIBRATION, "report", *where)
-        with connect(db_path) as db:
-            start_round(db, among="all")
-            waits, held = [], talk(db, "newcomer")["items"]
-            for _ in range(300):
-                start = time.perf_counter()
-                held = talk(db, "newcomer", vote_on(held[0]))["items"]
-                waits.append(time.perf_counter() - start)
-        measured.append({"import": importing, "report": reporting, "next item": np.median(waits)})
-    small, large = measured
-    for name in ("import", "report"):
-        (time_1, peak_1), (time_10, peak_10) = small[name], large[name]
+        where = ("--study", "s", "--db", folder / f"{pairs}.db")
+        measured["import"].append(whole_process(*CALIBRATION, "import", *study_files(folder, pairs), *where))
+        measured["report"].append(whole_process(*CALIBRATION, "report", *where))
+    for name, ((time_1, peak_1), (time_10, peak_10)) in measured.items():
         yield f"{name}: {time_10:.1f} s, {time_10 / time_1:.1f} times; {peak_10:.0f} MB, {peak_10 / peak_1:.1f} times"
-    yield f"next item: {1000 * large['next item']:.1f} ms, {large['next item'] / small['next item']:.2f} times"
+    with connect(folder / "10000.db") as small, connect(folder / "100000.db") as large:
+        # In turns, so that the disk's moods fall on both alike.
+        waits = np.median(list(zip(next_item_waits(small), next_item_waits(large), strict=True)), axis=0)
+    yield f"next item: {1000 * waits[1]:.1f} ms, {waits[1] / waits[0]:.2f} times"
+
+
+def next_item_waits(db):
+    start_round(db, among="all")
+    held = talk(db, "newcomer")["items"]
+    for _ in range(300):
+        start = time.perf_counter()
+        held = talk(db, "newcomer", vote_on(held[0]))["items"]
+        yield time.perf_counter() - start
 
 
 def help_text(_):
