@@ -16,6 +16,7 @@ UNNAMED = "unnamed reviewer"
 _TEXTS = ("prompt", "context", "reference", "note", "extra")
 _AS_WRITTEN = (*_TEXTS, "response", "response_a", "response_b", "label")
 _SPREADSHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
+_FULL_WIDTH_DIGITS = {0xFF10 + digit: str(digit) for digit in range(10)}
 _PER_LABEL = ["rater", "rater_kind", "label", "note"]
 
 
@@ -65,6 +66,8 @@ def rows_of(grid: Grid, layout: Layout, file: int) -> pd.DataFrame:
         if name in _TEXTS or name not in _AS_WRITTEN:
             rows[name] = rows[name].where(rows[name] != "")
     for name in layout.fields.keys() & {"item", "case"}:
+        if rows[name].str.contains("[\uff10-\uff19]").any():
+            rows[name] = rows[name].str.translate(_FULL_WIDTH_DIGITS)
         # A column of whole numbers that has been through a float, as in pandas, reads 12.0 for 12.
         if rows[name].str.endswith(".0").any() and rows[name].dropna().str.fullmatch(r"\d+(\.0)?").all():
             rows[name] = rows[name].str.removesuffix(".0")

@@ -38,6 +38,7 @@ def meaning(*contents, **options):
         csv_text([[" ID", "Annotator ", "Rater Kind", "VERDICT"], *ROWS]),
         CLEAN.replace("pass", " Yes.").replace("fail", "FALSE").replace("human", "Human"),
         CLEAN.replace("1,", "1.0,").replace("2,", "2.0,"),
+        CLEAN.replace("1,", "\N{FULLWIDTH DIGIT ONE},", 1),
         Source("labels.csv", CLEAN.encode("cp1252")),
         Source("labels.csv", CLEAN.encode("utf-16")),
         Source("labels.csv", CLEAN.encode("utf-8-sig")),
