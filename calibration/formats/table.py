@@ -90,6 +90,9 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     blank = items.index[items[SIDE_FIELDS].isna().all(axis=1) & ~items.index.isin(known.items.index)]
     if known.items["response_a"].notna().any() and (strays := int(labels["item"].isin(blank).sum())):
         notes.append(f"Labels on ids that match no item in the study, such as {listed(blank[:1])}: {strays:,}.")
+    unasked = cases["prompt"].isna() & cases.index.isin(items.loc[items["response_a"].notna(), "case"].unique())
+    if unasked.any():
+        notes.append(f"Cases whose responses have no prompt, so that raters will see none: {unasked.sum():,}.")
     account = Account(sum(len(grid.cells) for grid in grids), len(cases), len(items), notes=notes)
     account = replace(account, repeated=int(repeated.sum()), blanks=settled.blanks)
     account.count_added(labels)
