@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.selection import Selection
-from calibration.study import HUMAN, SIDE_FIELDS, Study, recode
+from calibration.frames import recode
+from calibration.study import HUMAN, SIDE_FIELDS, Study
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ import pandas as pd
 
 from calibration.analysis.held_out import ledger
 from calibration.display import gist
+from calibration.frames import positions, recode, row_kinds
 from calibration.rubric import NO_LABEL, plain
 from calibration.stats.agreement import FAILED
-from calibration.study import HELD_OUT, HUMAN, JUDGE, Rater, Reason, Study, label_keys, positions, recode, row_kinds
+from calibration.study import HELD_OUT, HUMAN, JUDGE, Rater, Reason, Study, label_keys
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.outcomes import Outcomes
+from calibration.frames import positions
 from calibration.stats.agreement import Agreement, Sample, agreement, point_estimate
 from calibration.stats.arrays import renumber
 from calibration.stats.verdict import FEWEST_CASES
-from calibration.study import positions
 
 _MOST_SLICES, _DRAWS, _SMALLEST_GAP = 100, 1000, 0.1
 

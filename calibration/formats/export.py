@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from calibration.errors import InputError, counted, listed, quote
-from calibration.study import CASE_FIELDS, LABEL_FIELDS, Reason, Study, are_pairs, messages_of, plain_rows, recode
+from calibration.frames import plain_rows, recode
+from calibration.study import CASE_FIELDS, LABEL_FIELDS, Reason, Study, are_pairs, messages_of
 
 _COLUMNS = ["item", "case", *CASE_FIELDS[:4], "system", "response", "system_a", "response_a", "system_b", "response_b"]
 _COLUMNS += [*LABEL_FIELDS[1:], *CASE_FIELDS[4:]]

@@ -10,8 +10,9 @@ import pandas as pd
 from calibration.errors import InputError, quote
 from calibration.formats.names import squash
 from calibration.formats.rows import Places, one_spelling
+from calibration.frames import plain_rows, recode
 from calibration.rubric import plain
-from calibration.study import CASE_FIELDS, HELD_OUT, SIDE_FIELDS, TUNING, Study, digest, plain_rows, recode
+from calibration.study import CASE_FIELDS, HELD_OUT, SIDE_FIELDS, TUNING, Study, digest
 
 OWN_CASE = "item:"
 Side = tuple[str | None, str | None]

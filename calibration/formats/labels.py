@@ -1,21 +1,19 @@
-"""Settles who gave each label and what it says, and refuses what could mean two things."""
+"""Settles what each label says, and refuses what could mean two things."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 import pandas as pd
 
-from calibration.errors import InputError, listed, quote, suggestion
-from calibration.formats.names import HUMAN_WORDS, JUDGE_WORDS, MODEL_NAME
+from calibration.errors import InputError, quote, suggestion
+from calibration.formats.circumstances import with_circumstances, with_later_rounds, with_raters
 from calibration.formats.reading import Reading
 from calibration.formats.rows import UNNAMED, Places, one_spelling
-from calibration.rubric import MIRROR, NO_LABEL, Criterion, Rubric, plain, spelled_level, whole_number
+from calibration.frames import positions, recode
+from calibration.rubric import MIRROR, NO_LABEL, Criterion, Rubric, plain, spelled_level
 from calibration.scales import infer_criterion, number_in
-from calibration.study import HUMAN, HUMANS, IMPORTED_ROUND, JUDGE, Study, are_pairs, are_singles, positions, recode
+from calibration.study import HUMAN, JUDGE, Study, are_pairs, are_singles
 
-_KINDS = dict.fromkeys((*HUMAN_WORDS - {"rater"}, "person"), HUMAN) | dict.fromkeys(
-    (*JUDGE_WORDS, "model", "ai"), JUDGE
-)
 _NUMBERED_SIDES = {"1": "a", "2": "b", "0": "tie"}
 
 
@@ -30,13 +28,13 @@ class Settled:
 
 def settle(rows: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Reading, places: Places) -> Settled:
     """Adds `failure` to the rows, and leaves out the humans' blanks."""
-    rows = _with_raters(rows[rows["rater"].notna()], known, reading, places)
+    rows = with_raters(rows[rows["rater"].notna()], known, reading, places)
     has_round = rows["round"].notna()
-    rows = _with_circumstances(rows, places)
+    rows = with_circumstances(rows, places)
     renames = {plain(old): new for old, new in reading.values.items()}
     rows["label"] = recode(rows["label"].fillna(""), lambda label: renames.get(plain(label), label))
     blank = (rows["rater_kind"] == HUMAN) & recode(rows["label"], plain).isin(NO_LABEL)
-    rows, notes = _with_later_rounds(rows[~blank], has_round[~blank], known)
+    rows, notes = with_later_rounds(rows[~blank], has_round[~blank], known)
     position = positions(items.index, rows["item"])
     rows = rows.assign(pair=are_pairs(items).to_numpy()[position], single=are_singles(items).to_numpy()[position])
 
@@ -57,82 +55,6 @@ def settle(rows: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Readi
     if parts:
         settled.labels = _oriented(pd.concat(parts).sort_index() if len(parts) > 1 else parts[0])
     return settled
-
-
-def _with_raters(rows: pd.DataFrame, known: Study, reading: Reading, places: Places) -> pd.DataFrame:
-    rows = rows.assign(rater=one_spelling(rows["rater"], known.raters))
-    kind = recode(rows["rater_kind"], lambda word: _KINDS.get(plain(word)))
-    places.refuse(
-        rows,
-        kind.isna() & rows["rater_kind"].notna(),
-        "rater_kind",
-        lambda row: f"{quote(row['rater_kind'])} is not a kind of rater. Write human or judge.",
-    )
-    stated = rows[["rater"]].assign(kind=kind).dropna().drop_duplicates("rater")
-    kinds = dict(zip(stated["rater"], stated["kind"], strict=True))
-    kinds |= {name: rater.kind for name, rater in known.raters.items()}
-    names = {name.casefold(): name for name in rows["rater"].unique()}
-    for name in reading.judge_raters:
-        if name.casefold() not in names:
-            raise InputError(f"--judge-rater: no rater is named {quote(name)}. {suggestion(name, names.values())}")
-        kinds[names[name.casefold()]] = JUDGE
-    unsure = [name for name in names.values() if name not in kinds and MODEL_NAME.search(name)]
-    if unsure and not reading.judge_raters:
-        places.refuse(
-            rows,
-            rows["rater"] == unsure[0],
-            "rater",
-            lambda _: (
-                f"nothing says whether {listed(unsure)} is a judge or a person. "
-                "Add a rater_kind column of human or judge, or pass --judge-rater NAME for each judge."
-            ),
-        )
-    usual = recode(rows["rater"], lambda name: kinds.get(name, HUMAN))
-    places.refuse(
-        rows,
-        kind.notna() & (kind != usual),
-        "rater_kind",
-        lambda row: f"{quote(row['rater'])} is both a human and a judge. Give each a name of its own.",
-    )
-    reserved = (usual == JUDGE) & (rows["rater"] == HUMANS)
-    places.refuse(rows, reserved, "rater", lambda _: 'a judge cannot be called "humans". Rename it.')
-    return rows.assign(rater_kind=usual)
-
-
-def _with_circumstances(rows: pd.DataFrame, places: Places) -> pd.DataFrame:
-    sides = {"a": "a", "b": "b", "ab": "a", "ba": "b"}
-    first = recode(rows["first_shown"], lambda side: sides.get(spelled_level("pairwise", side) or plain(side)))
-    places.refuse(
-        rows,
-        first.isna() & rows["first_shown"].notna(),
-        "first_shown",
-        lambda row: f"{quote(row['first_shown'])} is not a side. Write a or b, or leave it blank.",
-    )
-    number = recode(rows["round"], lambda text: None if (n := whole_number(text)) is None or n < 0 else str(n))
-    places.refuse(
-        rows,
-        number.isna() & rows["round"].notna(),
-        "round",
-        lambda row: f"{quote(row['round'])} is not a round number. Write 1, 2, 3, or ignore it with --map round=.",
-    )
-    left_out = recode(rows["left_out"], lambda why: None if plain(why) in ("no", "false", "0") else why)
-    rounds = number.fillna(str(IMPORTED_ROUND)).astype("int64") if number.notna().any() else IMPORTED_ROUND
-    return rows.assign(first_shown=first, round=rounds, left_out=left_out)
-
-
-def _with_later_rounds(
-    rows: pd.DataFrame, has_round: "pd.Series[bool]", known: Study
-) -> tuple[pd.DataFrame, list[str]]:
-    """Human labels on new cases, once a study has results, are a round of their own: an audit done elsewhere."""
-    if not known.has_results:
-        return rows, []
-    earlier = known.labels[known.labels["rater_kind"] == HUMAN]
-    imported = earlier["round"].where(earlier["origin"] == "import", IMPORTED_ROUND)
-    by_case = rows["case"].map(imported.groupby(earlier["item"].map(known.items["case"])).max())
-    unstated, number = (rows["rater_kind"] == HUMAN) & ~has_round, known.last_round + 1
-    rounds = rows["round"].mask(unstated, by_case.fillna(number)).astype("int64")
-    note = f"The human labels on cases that had none are round {number}, on which each judge is also checked alone."
-    return rows.assign(round=rounds), [note] * bool((unstated & by_case.isna()).any())
 
 
 def _criterion_names(rows: pd.DataFrame, known: Study, reading: Reading, places: Places) -> "pd.Series[str]":

@@ -10,7 +10,8 @@ from calibration.errors import InputError, counted, listed, quote
 from calibration.formats.grid import Grid
 from calibration.formats.layout import Layout
 from calibration.formats.names import FIELDS, HUMAN_WORDS, words
-from calibration.study import HUMAN, JUDGE, SIDE_FIELDS, conversation_text, digest, is_conversation, recode
+from calibration.frames import recode
+from calibration.study import HUMAN, JUDGE, SIDE_FIELDS, conversation_text, digest, is_conversation
 
 UNNAMED = "unnamed reviewer"
 _TEXTS = ("prompt", "context", "reference", "note", "extra")

@@ -13,7 +13,8 @@ from calibration.formats.labels import settle
 from calibration.formats.layout import Layout, guess_layouts
 from calibration.formats.reading import Reading, Source
 from calibration.formats.rows import Places, rows_of
-from calibration.study import LABEL_FIELDS, SIDE_FIELDS, Study, empty_study, label_keys, row_kinds, study_of_files
+from calibration.frames import row_kinds
+from calibration.study import LABEL_FIELDS, SIDE_FIELDS, Study, empty_study, label_keys, study_of_files
 
 
 @dataclass

@@ -5,8 +5,9 @@ from typing import Any
 
 from calibration.analysis.findings import Findings
 from calibration.display import gist
+from calibration.frames import plain_rows
 from calibration.review.shown import shown, study_masker, texts_of
-from calibration.study import digest, messages_of, plain_rows
+from calibration.study import digest, messages_of
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,10 @@ from calibration.formats.golden import GoldenCase
 from calibration.formats.grid import Grid
 from calibration.formats.names import EXACT, USUAL, squash
 from calibration.formats.reading import Reading, Source
+from calibration.frames import plain_rows
 from calibration.golden.messages import tool_call, unpacked
 from calibration.rubric import plain, spelled_level
-from calibration.study import conversation_text, plain_rows
+from calibration.study import conversation_text
 
 _OWN_COLUMNS = {"toolcalls": "tool_calls", "requireshitlapproval": "approval", "error": "error"}
 _OWN_COLUMNS |= dict.fromkeys(("functioncall", "toolcall", "tooluse", "toolscalled"), "tool_calls")

@@ -9,7 +9,7 @@ from typing import Any
 import anthropic
 import httpx2
 
-from calibration.errors import InputError
+from calibration.errors import InputError, quote
 from calibration.judge.api import Request, credentials, reply_of, too_long, trouble
 from calibration.reply import Reply
 from calibration.store import judging
@@ -28,6 +28,7 @@ class Batching:
     model: str
     received: Callable[[Call, Reply], None]
     stop_asked: Callable[[], bool]
+    last_trouble: str = ""
 
     def run(self, requests: Iterable[tuple[Call, Request]]) -> None:
         """Submits `requests`, then collects every batch that is out, earlier runs' too."""
@@ -84,8 +85,12 @@ class Batching:
             call, result = batch.calls[int(number)], entry.result
             if result.type == "succeeded":
                 self.received(call, reply_of(result.message, batch=True))
-            elif result.type == "errored" and (failure := too_long(self.model, result.error.error.message)):
+            elif result.type != "errored":
+                self.last_trouble = f"Some of the batch {'expired' if result.type == 'expired' else 'was cancelled'}."
+            elif failure := too_long(self.model, result.error.error.message):
                 self.received(call, failure)
+            else:
+                self.last_trouble = f"The API turned down some of the batch: {quote(result.error.error.message, 300)}."
         return True
 
 

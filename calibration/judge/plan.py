@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from calibration.analysis.selection import current_versions
+from calibration.frames import plain_rows
 from calibration.judge.definition import Judge
 from calibration.judge.probes import PROBES, probed
 from calibration.judge.prompt import Prompt
@@ -13,17 +14,7 @@ from calibration.reply import BATCH_SHARE, price
 from calibration.review.sampling import missing_items
 from calibration.review.shown import Shown, shown, study_masker, texts_of
 from calibration.store.judging import Call
-from calibration.study import (
-    HUMAN,
-    STORED_ITEM_DEFAULTS,
-    Rater,
-    Study,
-    are_pairs,
-    are_readable,
-    are_tuning,
-    digest,
-    plain_rows,
-)
+from calibration.study import HUMAN, STORED_ITEM_DEFAULTS, Rater, Study, are_pairs, are_readable, are_tuning, digest
 
 _CHARACTERS_A_TOKEN, _TAG_TOKENS, _ANSWER_TOKENS = 3, 80, 150
 _THINKING_TOKENS = {"low": 100, "medium": 400, "high": 800, None: 800, "xhigh": 2000, "max": 4000}

@@ -106,7 +106,7 @@ class _Run:
         if self.missing and not self._stop_asked():
             if self.options.batch:
                 batching.run(self._requests())
-                self.ending = self.ending or "Some of the batch expired or met an error."
+                self.ending = self.ending or batching.last_trouble
             else:
                 sending = Sending(self._requests(), self._received, self.options.concurrency, self._stop_asked)
                 sending.run()

@@ -3,6 +3,7 @@
 from calibration.analysis.bias import Bias, Probe
 from calibration.analysis.findings import Findings
 from calibration.analysis.judges import JudgeFinding
+from calibration.errors import quote
 from calibration.report.document import Card, decimal, percent, span
 from calibration.rubric import Criterion
 from calibration.stats.verdict import MOST_MISSING
@@ -78,7 +79,7 @@ def causes(findings: Findings, found: JudgeFinding) -> list[Card]:
     if result.items and not found.criterion.pairwise:
         given, wanted = result.table.sum(axis=1) / result.items, result.table.sum(axis=0) / result.items
         if given[usual := int(given.argmax())] >= _NEARLY_ALWAYS > wanted[usual] + 0.1:
-            body = f"It says {found.criterion.order[usual]} {percent(given[usual])} of the time; the reviewers, "
+            body = f"It says {quote(found.criterion.order[usual])} {percent(given[usual])} of the time; the reviewers, "
             ranked.append((0, Card("One answer for everything.", f"{body}{percent(wanted[usual])}.")))
     consistency = found.order_consistency
     if consistency is not None and consistency < _STEADY and not any(bias.kind == "position" for bias in biases):

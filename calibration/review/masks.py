@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from calibration.display import plain_text
+from calibration.frames import plain_rows
 from calibration.review.blinding import MASK
 from calibration.review.shown import study_masker
-from calibration.study import Study, plain_rows
+from calibration.study import Study
 
 _AROUND = 70
 # A reviewer who sees a mask can guess the system when this share of the masks are one system's.

@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from calibration.frames import plain_rows
 from calibration.review.blinding import MASK, Masker, masker_for
-from calibration.study import CASE_FIELDS, HUMAN, Study, plain_rows, systems_of
+from calibration.study import CASE_FIELDS, HUMAN, Study, systems_of
 
 
 @dataclass(frozen=True)

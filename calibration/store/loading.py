@@ -6,12 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+from calibration.frames import positions
 from calibration.rubric import Criterion, Rubric
 from calibration.scales import infer_criterion
 from calibration.store.database import VISIBLE, Database, reading, rows
 from calibration.store.rubrics import Version, versions
 from calibration.store.studies import study_by_id
-from calibration.study import CASE_FIELDS, HeldOutUse, Rater, Round, Study, are_pairs, are_singles, positions
+from calibration.study import CASE_FIELDS, HeldOutUse, Rater, Round, Study, are_pairs, are_singles
 
 _CHUNK = 50_000
 

@@ -8,8 +8,9 @@ from typing import Any
 
 import pandas as pd
 
+from calibration.frames import plain_rows
 from calibration.store.database import Database, insert, insertion, lock, now, path_of, purging, value, writing
-from calibration.study import CASE_FIELDS, SIDE_FIELDS, Study, plain_rows, split_of
+from calibration.study import CASE_FIELDS, SIDE_FIELDS, Study, split_of
 
 _STEP_ROWS, _STEP_CHARACTERS = 1000, 1_000_000
 _GAP_SECONDS = 0.003

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from calibration.analysis.findings import Findings
 from calibration.analysis.outcomes import Outcomes
 from calibration.errors import quote
+from calibration.frames import plain_rows
 from calibration.report.document import Example
 from calibration.report.words import level_words
 from calibration.review.shown import shown, study_masker, texts_of
-from calibration.study import HUMAN, Reason, are_readable, plain_rows
+from calibration.study import HUMAN, Reason, are_readable
 
 
 def example(

@@ -1,0 +1,39 @@
+"""Quick ways through columns of text, which pandas would otherwise turn into Python strings one by one."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def plain_rows(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    """The rows as Python values, with None for what is missing."""
+    columns: list[Any] = [column for _, column in frame.items()]
+    return zip(*(column.to_numpy(dtype=object, na_value=None).tolist() for column in columns), strict=True)
+
+
+def positions(index: "pd.Index[str]", keys: "pd.Series[str]") -> "np.ndarray[Any, np.dtype[np.int64]]":
+    """Where each of `keys` is in `index`, or -1."""
+    found = pc.index_in(pa.array(keys, pa.large_string()), value_set=pa.array(index.array, pa.large_string()))
+    return np.asarray(found.fill_null(-1), np.int64)
+
+
+def row_kinds(frame: pd.DataFrame) -> "np.ndarray[Any, np.dtype[np.int64]]":
+    """A number for each row, the same for equal rows. Unlike groupby, it spends little on a column of one value."""
+    kinds, count = np.zeros(len(frame), np.int64), 1
+    for _, column in frame.items():
+        codes, distinct = pd.factorize(column) if column.notna().any() else (0, ())
+        if count * (len(distinct) + 1) > 2**48:
+            kinds, count = pd.factorize(kinds)[0], len(frame)
+        kinds, count = kinds * (len(distinct) + 1) + codes + 1, count * (len(distinct) + 1)
+    return kinds
+
+
+def recode(column: "pd.Series[str]", change: Callable[[str], str | None]) -> "pd.Series[str]":
+    """Applies `change` once for each distinct value."""
+    codes, distinct = pd.factorize(column)
+    changed = pd.array([change(value) for value in distinct.tolist()], dtype="str")
+    return pd.Series(changed.take(codes, allow_fill=True), index=column.index)
