@@ -11,7 +11,7 @@ from calibration.report.document import Card, Heading, Text
 from calibration.report.sections import agreement
 from calibration.web import worker
 from calibration.web.judge_form import Draft, changes, current_draft, file_loader, judge_form, start_draft
-from calibration.web.page import done, download, page_file, show, show_findings, study_page
+from calibration.web.page import done, download, page_file, problems_shown, show, show_findings, study_page
 from calibration.web.proof_panel import proof_panel
 from calibration.web.run_panel import is_running, run_button, run_options
 
@@ -63,8 +63,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
 if reading:
     st.code(worker.ask(study, lambda findings: exact_prompts(findings.study, judge)), None, wrap_lines=True)
 if trying:
-    calls = worker.ask(study, lambda findings: trial_calls(findings.study))
-    with st.spinner("Asking Claude"):
+    with problems_shown(), st.spinner("Asking Claude"):
+        calls = worker.ask(study, lambda findings: trial_calls(findings.study))
         show(worker.start(lambda _: try_out(judge, calls)).result())
 
 if not is_running(version):

@@ -6,6 +6,7 @@ from calibration.report.document import Heading, Table, Text
 from calibration.report.sections import progress
 from calibration.store import studies
 from calibration.store.loading import load_rounds
+from calibration.web import worker
 from calibration.web.address import review_path
 from calibration.web.page import (
     current_lead,
@@ -34,7 +35,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
 if study.closed:
     show([Text("This study is closed to review.")])
 
-with (form := st.expander("Open a new round" if opened else "Open for review", not opened, on_change="rerun")):
+is_next = not opened and not worker.ask(study, lambda findings: findings.study.items["response_a"].isna().all())
+with (form := st.expander("Open a new round" if opened else "Open for review", is_next, on_change="rerun")):
     if form.open:
         if opened:
             st.caption("It takes the place of the current round. Labels already given keep counting.")

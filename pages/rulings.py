@@ -19,7 +19,9 @@ def split_items() -> None:
     st.caption("A ruling changes no verdict and no agreement. It is the answer used for judges' examples.")
     settled = st.toggle("Show those already settled")
     among = partial(queues.split_items, settled=settled)
-    if item := pick_item(study, among, "split", empty="There are no such items that reviewers split on."):
+    if item := pick_item(
+        study, among, "split", empty="There are no such items. Those whose texts were not imported are not listed."
+    ):
         show_item(study, item)
         answers, note = lead_answers(study, item, "split"), st.text_input("Why (optional)", key=f"why {item}")
         if st.button("Settle", f"settle {item}", type="primary", disabled=not answers):

@@ -26,7 +26,7 @@ def totals(study: Study, selection: Selection) -> Totals:
     counts = labels["left_out"].isna()
     by_humans = counts & (labels["rater_kind"] == HUMAN)
     return Totals(
-        cases=study.items["case"].nunique(),
+        cases=int((study.cases.index.isin(study.items["case"].unique()) | study.cases["prompt"].notna()).sum()),
         items=len(study.items),
         human_labels=int(by_humans.sum()),
         judge_labels=int(counts.sum() - by_humans.sum()),

@@ -84,7 +84,7 @@ def judge(
 
 
 def _get_consent(*, yes: bool) -> None:
-    from calibration.judge.api import credentials
+    from calibration.judge.key import credentials
 
     credentials()
     if not yes and not sys.stdin.isatty():

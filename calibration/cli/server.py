@@ -66,6 +66,8 @@ def backup(output: Path, db: Path) -> None:
 
     if output.exists():
         raise InputError(f"{output} already exists, and was left as it is. Choose another name.")
+    if not output.parent.is_dir():
+        raise InputError(f"There is no folder {output.parent}. Make it, or choose another.")
     database.check_sound(db)
     with database.connect(db) as source:
         database.backup(source, output)

@@ -1,7 +1,6 @@
 """Sends requests to the Messages API, a bounded number at a time."""
 
 import asyncio
-import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -11,12 +10,12 @@ import anthropic
 from anthropic.types import Message
 
 from calibration.errors import InputError
+from calibration.judge.key import credentials
 from calibration.reply import BATCH_SHARE, REFUSED, Reply, price
 
 Key = TypeVar("Key")
 Request = dict[str, Any]
 CONCURRENCY = 8
-_KEY_NAMES = {"api_key": "ANTHROPIC_API_KEY", "auth_token": "ANTHROPIC_AUTH_TOKEN"}
 _MOST_MISSES_IN_A_ROW = 10
 # Calls under way when a run is stopped are already paid for, so they get this long to finish.
 _GRACE_SECONDS = 20
@@ -25,14 +24,6 @@ _FAILURES = {
     "max_tokens": "the reply was cut off at the limit on its length.",
     "model_context_window_exceeded": "the item is too long for the model.",
 }
-
-
-def credentials() -> dict[str, Any]:
-    """From the environment alone, so that the SDK looks nowhere else."""
-    found = {name: key for name, variable in _KEY_NAMES.items() if (key := os.environ.get(variable, "").strip())}
-    if not found or not all(key.isascii() and key.isprintable() for key in found.values()):
-        raise InputError("Set ANTHROPIC_API_KEY to your key, in the environment that calibration is started from.")
-    return found
 
 
 def reply_of(message: Message, *, batch: bool = False) -> Reply:

@@ -10,7 +10,8 @@ import anthropic
 import httpx2
 
 from calibration.errors import InputError, quote
-from calibration.judge.api import Request, credentials, reply_of, too_long, trouble
+from calibration.judge.api import Request, reply_of, too_long, trouble
+from calibration.judge.key import credentials
 from calibration.reply import Reply
 from calibration.store import judging
 from calibration.store.database import Database

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from calibration.analysis.selection import current_versions
+from calibration.errors import InputError
 from calibration.frames import plain_rows
 from calibration.judge.definition import Judge
 from calibration.judge.probes import PROBES, probed
@@ -43,7 +44,10 @@ def with_missing_items(study: Study) -> Study:
 
 def judgeable(study: Study) -> pd.DataFrame:
     items = study.items[are_readable(study.items) & study.items["left_out"].isna() & ~study.items["known_answer"]]
-    return items[are_pairs(items).isin({criterion.pairwise for criterion in study.rubric.criteria})]
+    items = items[are_pairs(items).isin({criterion.pairwise for criterion in study.rubric.criteria})]
+    if items.empty:
+        raise InputError("There is nothing to judge: add the texts of the responses that the rubric asks about.")
+    return items
 
 
 def tuning_sample(study: Study, items: pd.DataFrame, size: int) -> pd.DataFrame:

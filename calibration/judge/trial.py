@@ -2,7 +2,6 @@
 
 import json
 
-from calibration.errors import InputError
 from calibration.judge.definition import Judge
 from calibration.judge.plan import calls_on, judgeable, shown_for, tuning_sample, with_missing_items
 from calibration.judge.prompt import Prompt
@@ -20,12 +19,8 @@ def trial_calls(study: Study, size: int = TRIAL_ITEMS) -> list[tuple[Call, Shown
     """From tuning cases, with each kind of item that the rubric asks about."""
     study = with_missing_items(study)
     items = judgeable(study)
-    sample = tuning_sample(study, items, len(items)) if len(items) else items
+    sample = tuning_sample(study, items, len(items))
     sample = sample if len(sample) else items
-    if sample.empty:
-        raise InputError(
-            "There is nothing to judge: the study needs the texts of responses that its rubric asks about."
-        )
     turn = sample.groupby(are_pairs(sample)).cumcount().to_numpy()
     return list(shown_for(study, calls_on(sample.iloc[turn.argsort(kind="stable")[:size]])))
 

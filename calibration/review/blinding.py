@@ -121,6 +121,8 @@ def default_names(systems: Sequence[str]) -> dict[str, list[str]]:
     for system in systems:
         telling = [word for word in re.findall(r"[^\W\d_]{3,}", system) if not _ORDINARY.fullmatch(word.casefold())]
         introduced |= {word.capitalize() for word in telling}
+        # Ordinary words make a name once they are joined, as in support-bot.
+        introduced |= {system} if not telling and re.search(r"\w\w[-_ /]\w\w", system) else set()
         is_code = re.fullmatch(r"[^\W\d]\S*[-_/]\S*", system) and (re.search(r"\d", system) or system.count("-") > 1)
         if is_code or (telling and re.search(r"\d", system)):
             always.add(system)

@@ -50,7 +50,7 @@ def audit(study: Study) -> MaskAudit:
             start = max(seen.find(MASK) - _AROUND, 0)
             excerpts = (text[start : start + 2 * _AROUND] for text in (written, seen))
             masked[case, system, response] = Masked(system, *excerpts) if written != seen else None
-            own = {word.casefold() for word in re.findall(r"[^\W\d_]{3,}", system or "")}
+            own = {word.casefold() for word in (system or "", *re.findall(r"[^\W\d_]{3,}", system or ""))}
             if left := next((name for name in masker.names.finditer(seen) if name[1].casefold() in own), None):
                 unmasked.append((system, seen[max(left.start() - _AROUND, 0) : left.end() + _AROUND]))
         if masked[case, system, response]:

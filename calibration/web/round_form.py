@@ -24,7 +24,7 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
     among = st.selectbox("Draw from", choices, 0 if any(unlabelled.values()) else 1, format_func=AMONG.__getitem__)
     sizes = unlabelled if among == "unlabelled" else worker.ask(study, lambda f: available(f.study, among))
     if not (most := max(sizes.values(), default=0)):
-        needs = "Items need a rubric and the text of their responses; pairs need two responses to a case."
+        needs = "Items need a rubric (see Rubric) and responses' texts (see Add data); pairs need two to a case."
         return show([Card("There is nothing to draw from here.", needs)])
     first, second, third = st.columns(3)
     label = "Items" if len(sizes) == 1 else "Items of each kind"

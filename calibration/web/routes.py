@@ -23,7 +23,10 @@ _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css"}
 _NO_STORE = {"Cache-Control": "no-store"}
 _COOKIE_SECONDS = 180 * 24 * 3600
 _LARGEST_MESSAGE = 2_000_000
-_NOT_VALID = "It has been revoked or replaced, or was not copied whole. Ask your lead for a new one."
+_NOT_VALID = (
+    "It has been revoked or replaced, or was not copied whole. Ask a lead for a new one. "
+    "If you run the server, `calibration link` prints one."
+)
 
 
 def routes() -> list[BaseRoute]:

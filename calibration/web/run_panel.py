@@ -4,6 +4,7 @@ import streamlit as st
 
 from calibration.analysis.findings import Findings
 from calibration.judge.definition import Judge
+from calibration.judge.key import credentials
 from calibration.judge.plan import Options
 from calibration.judge.run import Quote, prepare, quote, run_judge
 from calibration.report.document import Card, Text
@@ -12,7 +13,7 @@ from calibration.store.database import Database
 from calibration.store.studies import StudyInfo
 from calibration.study import Rater
 from calibration.web import worker
-from calibration.web.page import database, show
+from calibration.web.page import database, problems_shown, show
 
 
 def is_running(version: Rater) -> bool:
@@ -58,12 +59,18 @@ def run_button(study: StudyInfo, judge: Judge, options: Options, label: str) -> 
     """Shows the cost. Returns the version once its run has been started."""
     expected = worker.ask(study, lambda findings: _quote(findings, judge, options))
     show([Card(str(expected), "")])
-    if not (expected.calls or expected.in_batches) or not st.button(label, type="primary"):
+    if not (expected.calls or expected.in_batches) or not _has_key() or not st.button(label, type="primary"):
         return None
     with st.spinner("Starting"):
         version = worker.run(lambda db: _prepare(db, study.id, judge))
     worker.start(lambda db: run_judge(db, study.id, version, options))
     return version
+
+
+def _has_key() -> bool:
+    with problems_shown():
+        return bool(credentials())
+    return False
 
 
 def _quote(findings: Findings, judge: Judge, options: Options) -> Quote:

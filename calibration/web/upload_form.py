@@ -30,7 +30,7 @@ def upload_form(study: StudyInfo | None, imported: Callable[[int, list[str]], No
         "Responses, labels or both, as you have them. A rubric file (.toml) may come too.",
         [*KINDS, "toml"],
         accept_multiple_files=True,
-        key=f"upload {st.session_state.get('uploads', 0)}",
+        key=f"upload {study and study.id} {st.session_state.get('uploads', 0)}",
     )
     tables = [file for file in files if not file.name.lower().endswith(".toml")]
     if not tables:

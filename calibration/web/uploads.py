@@ -84,7 +84,7 @@ class Upload:
         blocks += [Text(in_form_terms(remark), quiet=True) for remark in account.remarks()]
         readable = study.items[are_readable(study.items)]
         if readable.empty:
-            return [*blocks, Text("There are no responses' texts here. Labels alone are enough for a report.")]
+            return [*blocks, Text("There are no responses' texts here. A report needs none; review and judging do.")]
         of_one_case = readable.index[readable["case"] == readable["case"].iloc[0]][:2]
         first, *others = (shown(texts, study_masker(study), None) for texts in texts_of(study, of_one_case))
         responses = [text for seen in (first, *others) for text in seen.responses][:2]

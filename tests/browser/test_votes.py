@@ -5,8 +5,9 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from calibration.store.database import backup, connect
 from tests.support.browser import READING_MS, claim_in_view, press, saved
-from tests.support.server import Server
+from tests.support.server import Server, wait_until
 from tests.support.studies import BETTER, add, found_in, pairs, rubric_of, start_round, stored
 
 
@@ -133,3 +134,22 @@ def test_votes_survive_a_server_restart(db, db_path, new_page):
         press(page, "t")
         saved(page)
     assert len(stored(db).labels) == 3
+
+
+def test_an_open_tab_gives_a_restored_server_the_votes_it_forgot_and_carries_on(db, db_path, new_page):
+    open_study(db)
+    with Server(db_path) as server:
+        page = new_page(server.invite("Ann", "s"))
+        claim_in_view(page)
+        backup(db, copy := db_path.with_name("copy.db"))
+        for _ in range(4):
+            press(page, "t")
+        saved(page)
+        server.kill()
+        server.command[server.command.index(str(db_path))] = str(copy)
+        server.start()
+        press(page, "a")
+        expect(page.get_by_text("An answer could not be stored")).to_be_visible()
+        with connect(copy) as restored:
+            wait_until(lambda: stored(restored).labels["label"].tolist() == ["tie"] * 4)
+            wait_until(lambda: len(restored.execute("SELECT 1 FROM claims WHERE state = 'held'").fetchall()) == 4)

@@ -6,7 +6,7 @@ from calibration.store.curation import leave_out
 from calibration.study import Reason
 from tests.support.studies import BETTER, add, id_of, responses, rubric_of, start_round, stored, talk
 
-SYSTEMS = ["orchid-v2", "baseline"]
+SYSTEMS = ["orchid-v2", "baseline", "old-bot"]
 
 
 def seen(response, prompt="Hello", masker=None):
@@ -24,6 +24,7 @@ def seen(response, prompt="Hello", masker=None):
         ("This chat is powered by Llama 3.", "This chat is powered by [name]."),
         ("Hi there, Claude here!", "Hi there, [name] here!"),
         ("Ask Claude 3.5 Sonnet or GPT-4 anything.", "Ask [name] or [name] anything."),
+        ("No. I am old-bot.", "No. I am [name]."),
         ("I am Orchid.", "I am [name]."),
         ("Hope that helps!\n\n- Gemini 2.5 Pro", "Hope that helps!\n\n- [name]"),
     ],

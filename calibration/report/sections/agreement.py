@@ -45,7 +45,7 @@ def verdicts(findings: Findings, judges: Sequence[JudgeFinding] | None = None, *
 
 def caveats(findings: Findings) -> list[Block]:
     study, notes = findings.study, []
-    if study.rounds and (latest := study.rounds[-1]).done < latest.planned:
+    if study.rounds and 0 < (latest := study.rounds[-1]).done < latest.planned:
         notes.append(
             f"Round {latest.number} has {latest.done:,} of its {latest.planned:,} planned reviews. "
             "Stopping as soon as a verdict looks good makes a lucky one likelier, so let it finish."

@@ -36,6 +36,7 @@ const server = outbox.connect({
     const known = new Set(items.map((item) => item.claim));
     items.push(...reply.items.filter((item) => !known.has(item.claim)).map(withDraft));
     outbox.waiting().forEach(adopt);
+    sendAgainWhatIsStillHeld(reply.held);
     // The item in view stays even when it is no longer held: a vote on it is still kept.
     items = items.filter((item) => item === current || !isPending(item) || reply.held.includes(item.claim));
     if (current) drawStatus();
@@ -61,6 +62,20 @@ function open(reply) {
   $("guide").hidden = !reply.guidelines;
   $("guidelines").querySelector(".raw").textContent = reply.guidelines;
   showGuidelines(Boolean(reply.guidelines) && (storage.get("guidelines") ?? true));
+}
+
+// A server restored from a backup has forgotten recent votes, and hands out nothing more while it waits for them.
+function sendAgainWhatIsStillHeld(held) {
+  const waiting = outbox.waiting().map((vote) => vote.claim);
+  for (const item of items) {
+    if (isPending(item) || item.sentAgain || !held.includes(item.claim) || waiting.includes(item.claim)) continue;
+    item.sentAgain = true;
+    send(item);
+  }
+}
+
+function send({ claim, revision, answers, note, flagged, seconds = 0 }) {
+  server.send({ claim, revision, answers, note: note.toWellFormed?.() ?? note, flagged, seconds });
 }
 
 function withDraft(item) {
@@ -127,6 +142,7 @@ function goOn() {
 function ending() {
   if (trouble) return ["Waiting for the server", "More items will appear here once it answers."];
   if (outbox.waiting().length) return ["Saving", "One moment."];
+  if (refusal) return ["Not every answer was stored", "Tell your lead, then reload this page to see what is left."];
   if (latest.closed) return ["Nothing to review just now", "Every answer that you gave is saved. This page will notice when there is more."];
   const others = " Other reviewers are holding the last items; any that they leave will appear here.";
   return ["You are all done. Thank you!", `Every answer is saved, so you can close this page.${latest.heldByOthers ? others : ""}`];
@@ -135,9 +151,9 @@ function ending() {
 function save() {
   // A clock that is behind must not make a correction look older than what it corrects.
   current.revision = Math.max(Date.now(), current.revision + 1);
-  const { claim, revision, answers, note, flagged } = current;
-  server.send({ claim, revision, answers, note: note.toWellFormed?.() ?? note, flagged, seconds: seconds() });
-  storage.remove(`draft:${claim}`);
+  current.seconds = seconds();
+  send(current);
+  storage.remove(`draft:${current.claim}`);
 }
 
 function keepDraft() {
