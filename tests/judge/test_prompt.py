@@ -77,7 +77,9 @@ def test_an_example_must_fit_the_rubric():
 
 
 def test_a_judge_of_the_same_family_or_a_smaller_size_is_pointed_out():
-    same, smaller = Judge(model="claude-haiku-4-5").cautions(["claude-opus-5", "gemini-2.5-pro", "our-pro-bot"])
+    same, smaller = (
+        Judge(model="claude-haiku-4-5").under(RUBRIC).cautions(["claude-opus-5", "gemini-2.5-pro", "our-pro-bot"])
+    )
     assert same.startswith('This judge is from the same family as "claude-opus-5".')
     assert 'than "claude-opus-5", "gemini-2.5-pro", and' in smaller
-    assert Judge().cautions(["gpt-5-mini"]) == []
+    assert JUDGE.cautions(["gpt-5-mini"]) == []

@@ -28,7 +28,7 @@ LIVE_KEY = os.environ.get("CALIBRATION_LIVE_KEY")
 @pytest.fixture
 def judge(db, db_path, api):
     """Runs the command on a study of 20 labelled responses."""
-    add(db, graded_responses(10), rubric=rubric_of(SAFE))
+    add(db, graded_responses(10, split="tuning"), rubric=rubric_of(SAFE))
     return lambda *flags, exits=0: run("judge", "--study", "s", "--db", db_path, "--yes", *flags, exits=exits)
 
 

@@ -13,7 +13,7 @@ def figures(db):
 
 def split_study(db):
     said = labels("ann", "ababab", note="Clearer") + labels("bo", "ababba") + labels("judge", "ababab")
-    add(db, pairs(6), said, rubric=rubric_of(BETTER))
+    add(db, [row | {"split": "tuning"} for row in pairs(6)], said, rubric=rubric_of(BETTER))
     return id_of(db)
 
 
