@@ -90,6 +90,18 @@ def split_of(seed: int, case: str) -> str:
 
 
 @dataclass(frozen=True)
+class Texts:
+    """All that a rater may be shown of an item."""
+
+    prompt: str | None
+    context: str | None
+    reference: str | None
+    extra: str | None
+    response_a: str
+    response_b: str | None
+
+
+@dataclass(frozen=True)
 class Rater:
     """What is known of a reviewer or a judge version beyond its labels."""
 

@@ -10,7 +10,7 @@ from calibration.store.studies import update_study
 from calibration.study import Reason
 from calibration.web import worker
 from calibration.web.giveaway import giveaway_notice, mask_audit
-from calibration.web.page import database, done, show, study_page
+from calibration.web.page import database, done, lines_of, show, study_page
 
 MOST_SHOWN = 200
 
@@ -33,9 +33,9 @@ with st.form(f"names {study.id}", border=False):
     always = left.text_area("Masked wherever they stand", "\n".join(masker.always), 220)
     introduced = right.text_area("Masked where a response uses them of itself", "\n".join(masker.introduced), 220)
     if st.form_submit_button("Save the lists"):
-        lists = [tuple(name.strip() for name in text.splitlines() if name.strip()) for text in (always, introduced)]
+        wanted = Masker(tuple(lines_of(always)), tuple(lines_of(introduced)))
         with database() as db:
-            update_study(db, study.id, masks=edits_for(study.systems, Masker(lists[0], lists[1])))
+            update_study(db, study.id, masks=edits_for(study.systems, wanted))
         done("Saved.")
 
 found = mask_audit(study)

@@ -15,7 +15,7 @@ from calibration.report.document import Card, Example, Heading, Table, Text
 from calibration.store.golden import add_golden_case, golden_cases, remove_golden_case
 from calibration.web import worker
 from calibration.web.item_picker import pick_item, show_item
-from calibration.web.page import database, done, download, show, study_page
+from calibration.web.page import database, done, download, lines_of, show, study_page
 
 study = study_page("Golden cases")
 with database() as db:
@@ -37,10 +37,6 @@ start, key = worker.ask(study, lambda findings: start_from(findings, item)), f"g
 if start.example_of:
     why = "The gate blocks a golden case that its judge has been shown."
     show([Card(f"This is a worked example of {listed(start.example_of)}.", why, "unproven")])
-
-
-def lines_of(text: str) -> list[str]:
-    return [line.strip() for line in text.splitlines() if line.strip()]
 
 
 first, second, third = st.columns(3)

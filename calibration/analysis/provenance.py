@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.selection import Selection
-from calibration.frames import recode
+from calibration.frames import positions, recode
 from calibration.study import HUMAN, SIDE_FIELDS, Study
 
 
@@ -40,7 +40,7 @@ def data_hash(study: Study, selection: Selection) -> str:
     labels = selection.labels[selection.labels["left_out"].isna()]
     items = study.items[["case", *SIDE_FIELDS]].reset_index(names="item")
     cases = _row_hashes(study.cases[["prompt", "context", "reference"]])
-    item = _row_hashes(items.assign(input=cases[study.cases.index.get_indexer(pd.Index(items["case"]))]))
+    item = _row_hashes(items.assign(input=cases[positions(study.cases.index, items["case"])]))
     said = labels[["criterion", "rater", "level", "first_shown", "round"]].assign(
         item=item[labels["position"].to_numpy()]
     )

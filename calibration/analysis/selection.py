@@ -11,7 +11,7 @@ from calibration.display import gist
 from calibration.frames import positions, recode, row_kinds
 from calibration.rubric import NO_LABEL, plain
 from calibration.stats.agreement import FAILED
-from calibration.study import HELD_OUT, HUMAN, JUDGE, Rater, Reason, Study, label_keys
+from calibration.study import HUMAN, JUDGE, Rater, Reason, Study, are_tuning, label_keys
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def select_labels(study: Study) -> Selection:
     labels = labels.assign(position=positions(study.items.index, labels["item"]))
     keys = label_keys(labels).drop(columns=["item", "round"]).assign(ruling=ruling)
     key = pd.Series(row_kinds(keys.join(labels[["position", "version", "attempt", "probe"]])), labels.index)
-    latest = ~(key * (labels["round"].nunique() + 1) + pd.factorize(labels["round"])[0]).duplicated(keep="last")
+    latest = ~pd.Series(row_kinds(labels[["round"]].assign(key=key)), labels.index).duplicated(keep="last")
     no_label = (labels["rater_kind"] == HUMAN) & recode(labels["label"], plain).isin(NO_LABEL)
     labels, key = labels[latest & ~no_label], key[latest & ~no_label]
 
@@ -92,7 +92,7 @@ def _out_of_scope(study: Study, labels: pd.DataFrame, judge: Rater) -> "pd.Serie
     case = study.items["case"]
     reasons = pd.Series(index=case.index, dtype="str")
     if judge.tuned:
-        held_out = case.map(study.cases["split"]) == HELD_OUT
+        held_out = ~are_tuning(study)
         if proof := ledger(study.held_out_uses).proofs.get(judge.name):
             seen = labels[(labels["rater_kind"] == HUMAN) & (labels["round"] <= proof.after_round)]
             reasons[~held_out] = Reason.TUNING_CASE_UNPROVED if proof.spent else Reason.TUNING_CASE

@@ -1,4 +1,4 @@
-"""judge."""
+"""judge and prove."""
 
 import sys
 import time
@@ -9,6 +9,7 @@ import click
 
 from calibration.cli.shared import FILE, database_option, deliver, say, study_option
 from calibration.errors import InputError
+from calibration.judge import CONCURRENCY
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -26,7 +27,9 @@ _COUNT = click.IntRange(0)
     "--budget", type=click.FloatRange(0, min_open=True), metavar="DOLLARS", help="Stop this run at this cost."
 )
 @click.option("--batch", is_flag=True, help="Use Message Batches: half the price, within a day.")
-@click.option("--concurrency", type=click.IntRange(1, 256), default=8, show_default=True, help="Calls at once.")
+@click.option(
+    "--concurrency", type=click.IntRange(1, 256), default=CONCURRENCY, show_default=True, help="Calls at once."
+)
 @click.option("--reviewed-only", is_flag=True, help="Only the items that reviewers have labelled.")
 @click.option("--repeat", "repeats", type=_COUNT, default=0, metavar="N", help="Judge N items a second time.")
 @click.option("--probe", "probes", type=_COUNT, default=0, metavar="N", help="Probe N items for biases of style.")

@@ -6,7 +6,7 @@ from typing import Any
 from calibration.analysis.findings import Findings
 from calibration.display import gist
 from calibration.frames import plain_rows
-from calibration.review.shown import shown, study_masker, texts_of
+from calibration.review.shown import shown_item, texts_of
 from calibration.study import digest, messages_of
 
 
@@ -24,7 +24,7 @@ class Start:
 def start_from(findings: Findings, item: str) -> Start:
     study = findings.study
     texts, position = texts_of(study, [item])[0], study.items.index.get_loc(item)
-    prompt, required = texts.prompt or "", shown(texts, study_masker(study), None).requirements
+    prompt, required = texts.prompt or "", shown_item(study, item).requirements
     rubric = {}
     for criterion in study.rubric.criteria_for(pair=False):
         outcomes = findings.outcomes[criterion.name]

@@ -1,4 +1,4 @@
-"""The schema_valid assertion. It never fetches a reference, and no pattern can hang it."""
+"""The schema_valid assertion. It never fetches a reference, and `pattern` has a time limit."""
 
 import json
 from collections.abc import Callable, Iterator

@@ -13,8 +13,9 @@ from calibration.golden.responses import Side
 from calibration.judge.definition import Judge
 from calibration.judge.prompt import Answer, Prompt
 from calibration.review.blinding import masker_for
-from calibration.review.shown import Texts, shown
+from calibration.review.shown import shown
 from calibration.rubric import Criterion
+from calibration.study import Texts
 
 # A case's id, the one response or the baseline's and the candidate's, and the order shown.
 _Question = tuple[str, str, str | None, str | None]

@@ -10,12 +10,12 @@ import anthropic
 from anthropic.types import Message
 
 from calibration.errors import InputError
+from calibration.judge import CONCURRENCY
 from calibration.judge.key import credentials
 from calibration.reply import BATCH_SHARE, REFUSED, Reply, price
 
 Key = TypeVar("Key")
 Request = dict[str, Any]
-CONCURRENCY = 8
 _MOST_MISSES_IN_A_ROW = 10
 # Calls under way when a run is stopped are already paid for, so they get this long to finish.
 _GRACE_SECONDS = 20
@@ -141,10 +141,10 @@ class Sending(Generic[Key]):
         return reply_of(message)
 
 
-def ask_all(requests: Sequence[Request], concurrency: int = CONCURRENCY) -> list[Reply]:
+def ask_all(requests: Sequence[Request]) -> list[Reply]:
     """A reply for each request. One that went unanswered is a failure."""
     replies: dict[int, Reply] = {}
-    sending = Sending(enumerate(requests), replies.__setitem__, concurrency)
+    sending = Sending(enumerate(requests), replies.__setitem__)
     if requests:
         sending.run()
     return [replies.get(n) or Reply(r["model"], failure=sending.last_trouble) for n, r in enumerate(requests)]

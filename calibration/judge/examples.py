@@ -5,7 +5,7 @@ import numpy as np
 from calibration.analysis.findings import Findings
 from calibration.analysis.queues import readable
 from calibration.judge.definition import WorkedExample
-from calibration.review.shown import shown, study_masker, texts_of, without_names
+from calibration.review.shown import name_remover, shown_item
 from calibration.study import are_tuning
 
 
@@ -23,7 +23,7 @@ def worked_example(findings: Findings, item: str) -> WorkedExample:
         if (level := int(outcomes.settled[position])) >= 0:
             labels[name] = outcomes.criterion.order[level]
             notes += outcomes.notes_for(item, level)
-    seen = shown(texts_of(study, [item])[0], study_masker(study), None)
+    seen = shown_item(study, item)
     inputs = dict(seen.inputs)
     return WorkedExample(
         case=str(study.items.at[item, "case"]),
@@ -32,5 +32,5 @@ def worked_example(findings: Findings, item: str) -> WorkedExample:
         reference=inputs.get("Reference answer"),
         responses=tuple(seen.responses),
         labels=labels,
-        explanation=without_names(study, " ".join(dict.fromkeys(notes))),
+        explanation=name_remover(study)(" ".join(dict.fromkeys(notes))),
     )

@@ -16,7 +16,7 @@ from calibration.judge.prompt import MOST_OUTPUT_TOKENS, material, rubric_text, 
 from calibration.judge.versions import definition_of
 from calibration.reply import dollars
 from calibration.report.sections.items import example
-from calibration.review.shown import without_names
+from calibration.review.shown import name_remover
 from calibration.study import JUDGE, are_readable
 
 _MOST_ITEMS, _LONGEST_TEXT, _MOST_EXAMPLES = 24, 4000, 3
@@ -71,10 +71,10 @@ def brief(findings: Findings, name: str) -> Brief:
         raise InputError("There is nothing to learn from: no tuning case has both its texts and a disagreement.")
     settled = set(example_candidates(findings))
     usable = {number: worked_example(findings, item) for number, item in enumerate(items, 1) if item in settled}
-    described = []
+    described, without_names = [], name_remover(study)
     for number, item in enumerate(items, 1):
         seen = example(findings, item, judge=name, anonymous=True)
-        said = "\n".join(f"{who}: {label}. {without_names(study, note)}".strip() for who, label, note in seen.remarks)
+        said = "\n".join(f"{who}: {label}. {without_names(note)}".strip() for who, label, note in seen.remarks)
         parts = [(title, excerpt(text, _LONGEST_TEXT)) for title, text in (*seen.inputs, *seen.responses)]
         described.append(f"# Item {number}{' (usable)' * (number in usable)}\n\n{material([*parts, ('Labels', said)])}")
     rubric = rubric_text(study.rubric.guidelines, study.rubric.criteria)

@@ -8,6 +8,7 @@ import pandas as pd
 from calibration.analysis.selection import current_versions
 from calibration.errors import InputError
 from calibration.frames import plain_rows
+from calibration.judge import CONCURRENCY
 from calibration.judge.definition import Judge
 from calibration.judge.probes import PROBES, probed
 from calibration.judge.prompt import Prompt
@@ -33,7 +34,7 @@ class Options:
     probes: int = 0
     batch: bool = False
     budget: float | None = None
-    concurrency: int = 8
+    concurrency: int = CONCURRENCY
 
 
 def with_missing_items(study: Study) -> Study:
@@ -65,7 +66,7 @@ def calls_on(items: pd.DataFrame, attempt: int = 1, probe: str | None = None) ->
     return calls
 
 
-def missing_calls(study: Study, rater: Rater | None, options: Options) -> list[Call]:
+def missing_calls(study: Study, rater: Rater, options: Options) -> list[Call]:
     """Items that reviewers labelled come first, so that a run cut short has done what its verdict needs."""
     items, labels = judgeable(study), study.labels
     reviewed = items.index.isin(labels.loc[labels["rater_kind"] == HUMAN, "item"].unique())
@@ -73,9 +74,8 @@ def missing_calls(study: Study, rater: Rater | None, options: Options) -> list[C
     parts = [items[reviewed], *[items[~reviewed]] * (not options.reviewed_only)]
     items = pd.concat([part.sample(frac=1, random_state=study.seed) for part in parts])
     calls = calls_on(items) + calls_on(tuning_sample(study, items, options.repeats), attempt=2)
-    calls += [call for name in PROBES for call in calls_on(tuning_sample(study, items, options.probes), probe=name)]
-    if rater is None:
-        return calls
+    to_probe = tuning_sample(study, items, options.probes)
+    calls += [call for name in PROBES for call in calls_on(to_probe, probe=name)]
     given = labels[(labels["rater"] == rater.name) & (labels["version"] == current_versions(study, labels))]
     made = set(plain_rows(given[["item", "first_shown", "attempt", "probe"]]))
     return [call for call in calls if call not in made]
@@ -93,9 +93,7 @@ def shown_for(study: Study, calls: Sequence[Call]) -> Iterator[tuple[Call, Shown
             yield call, shown(texts, masker, call.first_shown)
 
 
-def call_costs(
-    study: Study, judge: Judge, rater: Rater | None, calls: Sequence[Call], *, batch: bool
-) -> list[float] | None:
+def call_costs(study: Study, judge: Judge, rater: Rater, calls: Sequence[Call], *, batch: bool) -> list[float] | None:
     """The expected cost of each call, or None where the model's price is unknown."""
     if (per_token := price(judge.model, 1, 0)) is None:
         return None
@@ -103,7 +101,7 @@ def call_costs(
     for pair, criteria in prompt.criteria.items():
         system = len(prompt.system(pair=pair)) / _CHARACTERS_A_TOKEN if criteria else 0
         cached = system if system >= _SHORTEST_CACHED and not batch else 0
-        output = (rater and rater.output_tokens) or _THINKING_TOKENS[judge.effort] + _ANSWER_TOKENS * len(criteria)
+        output = rater.output_tokens or _THINKING_TOKENS[judge.effort] + _ANSWER_TOKENS * len(criteria)
         fixed[pair] = price(judge.model, system - cached + _TAG_TOKENS, output, cached=cached) or 0.0
     inputs = pd.concat([study.cases[n].str.len() for n in ("prompt", "context", "reference")], axis=1).sum(axis=1)
     items = study.items

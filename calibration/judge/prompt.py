@@ -10,7 +10,7 @@ from calibration.display import turns
 from calibration.errors import quote
 from calibration.judge.definition import Judge, WorkedExample
 from calibration.reply import Reply
-from calibration.review.shown import Shown
+from calibration.review.shown import Shown, titled_inputs
 from calibration.rubric import MIRROR, Criterion
 from calibration.study import digest
 
@@ -111,8 +111,7 @@ class Prompt:
 
 
 def _worked(example: WorkedExample, criteria: Sequence[Criterion]) -> str:
-    inputs = [("Prompt", example.prompt), ("Context", example.context), ("Reference answer", example.reference)]
-    seen = Shown([(title, text) for title, text in inputs if text], list(example.responses), {})
+    seen = Shown(titled_inputs(example.prompt, example.context, example.reference), list(example.responses), {})
     labels = [f"{c.name}: {c.level(example.labels[c.name])}" for c in criteria if c.name in example.labels]
     return material([*parts_of(seen), ("Experts' labels", "\n".join([*labels, example.explanation]).strip())])
 

@@ -9,7 +9,7 @@ from calibration.errors import InputError, counted
 from calibration.judge.definition import Judge
 from calibration.judge.plan import Options, call_costs, missing_calls, shown_for, with_missing_items
 from calibration.judge.prompt import Prompt
-from calibration.judge.versions import save_version, version_of
+from calibration.judge.versions import definition_of, save_version, version_of
 from calibration.reply import Reply, dollars
 from calibration.review.sampling import missing_items
 from calibration.store import judging
@@ -84,7 +84,7 @@ class _Run:
             self.study = load_study(db, study_id)
             self.criteria = {criterion.name: id_ for id_, criterion in asked_criteria(db, study_id).items()}
         self.version = self.study.raters[version.name]
-        self.prompt = Prompt(Judge.model_validate(version.definition).under(self.study.rubric))
+        self.prompt = Prompt(definition_of(version).under(self.study.rubric))
         if self.prompt.fingerprint != version.fingerprint:
             raise InputError("The rubric has just changed, which makes a new version of the judge. Run it again.")
         self.missing = dict.fromkeys(missing_calls(self.study, self.version, options))
@@ -121,7 +121,9 @@ class _Run:
 
     def _requests(self) -> Iterator[tuple[Call, dict[str, object]]]:
         calls, budget = list(self.missing), self.options.budget
-        costs = call_costs(self.study, self.prompt.judge, self.version, calls, batch=self.options.batch)
+        costs = None
+        if budget is not None:
+            costs = call_costs(self.study, self.prompt.judge, self.version, calls, batch=self.options.batch)
         before, committed = self.progress.cost or 0.0, 0.0
         for number, (call, seen) in enumerate(shown_for(self.study, calls)):
             if budget is not None:

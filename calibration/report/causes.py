@@ -99,3 +99,8 @@ def causes(findings: Findings, found: JudgeFinding) -> list[Card]:
         lost = ((result.kappa or 0) - (part.agreement.kappa or 0)) * part.agreement.items / result.items
         ranked.append((lost, Card("A weak slice.", body)))
     return [card for _, card in sorted(ranked, key=lambda entry: -entry[0])]
+
+
+def main_cause(findings: Findings, found: JudgeFinding) -> str:
+    """For a flagged judge, where one stands out."""
+    return str(next(iter(causes(findings, found)), "")) if found.verdict == "below" else ""

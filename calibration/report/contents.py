@@ -20,17 +20,21 @@ def opening(findings: Findings) -> list[Block]:
     return [Heading(f"Judge agreement: {findings.study.name}", 1), *simulated_notice(findings)]
 
 
+def _first_screen(findings: Findings) -> list[Block]:
+    """Where the verdicts' cards would not fit, a table takes their place and they follow it."""
+    headline, cards, steps = summary.headline(findings), agreement.verdicts(findings), summary.next_steps(findings)
+    if len(findings.latest_judges()) <= _CARDS_ON_FIRST_SCREEN:
+        return [*headline, *cards, *steps]
+    return [*headline, *summary.at_a_glance(findings), *steps, *titled("Verdicts", cards)]
+
+
 def full_report(findings: Findings) -> list[Block]:
     charts = [*agreement.charts(findings), *agreement.figures(findings), *agreement.by_round(findings)]
     twos = [block for criterion in findings.outcomes for block in reviewers.each_two(findings, criterion, 10)]
     latest = findings.latest_judges()
     return [
         *opening(findings),
-        *summary.headline(findings),
-        *agreement.verdicts(findings) * (len(latest) <= _CARDS_ON_FIRST_SCREEN),
-        *summary.at_a_glance(findings) * (len(latest) > _CARDS_ON_FIRST_SCREEN),
-        *summary.next_steps(findings),
-        *titled("Verdicts", agreement.verdicts(findings) * (len(latest) > _CARDS_ON_FIRST_SCREEN)),
+        *_first_screen(findings),
         *titled("Judges against the reviewers", [*charts, *agreement.confusions(findings)]),
         *titled("Reviewers against each other", [*reviewers.summary(findings), *twos]),
         *titled(

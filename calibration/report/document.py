@@ -78,6 +78,9 @@ class Card:
     body: str
     tone: str = "note"
 
+    def __str__(self) -> str:
+        return f"{self.title} {self.body}"
+
 
 @dataclass(frozen=True)
 class Table:

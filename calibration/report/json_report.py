@@ -60,7 +60,7 @@ def _judge(findings: Findings, found: JudgeFinding) -> dict[str, Any]:
         "pass_fail_cut": found.cut and _check(found.cut),
         "rounds": [{"round": check.round, **_check(check)} for check in found.rounds],
         **{name: getattr(found, name) for name in beside},
-        "causes": [f"{card.title} {card.body}" for card in causes(findings, found)],
+        "causes": [str(card) for card in causes(findings, found)],
         "biases": [asdict(bias) for bias in findings.biases(found)],
         "probes": [asdict(probe) for probe in findings.probes(found)],
         "slices": [

@@ -24,8 +24,8 @@ def terminal_text(blocks: Sequence[Block]) -> str:
                 console.print(harmless(text) + ("\n" + "=-"[level - 1] * min(len(text), width) if level < 3 else ""))
             case Text(text):
                 console.print(harmless(text))
-            case Card(title, body):
-                console.print(harmless(f"{title} {body}"))
+            case Card():
+                console.print(harmless(block))
             case Table():
                 console.print(_table(block))
             case Heatmap():

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 from calibration.display import content_html
 from calibration.errors import InputError
 from calibration.review.blinding import masker_for
-from calibration.review.shown import Texts, shown
+from calibration.review.shown import shown
 from calibration.rubric import Criterion
 from calibration.store import claims
 from calibration.store.curation import reviewer_id
@@ -86,8 +86,7 @@ def reply(result: Exchange, message: Message) -> dict[str, Any]:
 
 
 def _item(result: Exchange, claim: claims.Claimed) -> dict[str, Any]:
-    texts = Texts(**{name: getattr(claim, name) for name in Texts.__annotations__})
-    seen = shown(texts, masker_for(result.study.systems, result.study.masks), claim.first_shown)
+    seen = shown(claim, masker_for(result.study.systems, result.study.masks), claim.first_shown)
 
     def views(text: str) -> dict[str, str]:
         return {"formatted": content_html(text), "raw": content_html(text, raw=True)}

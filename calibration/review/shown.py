@@ -2,22 +2,14 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from calibration.frames import plain_rows
 from calibration.review.blinding import MASK, Masker, masker_for
-from calibration.study import CASE_FIELDS, HUMAN, Study, systems_of
-
-
-@dataclass(frozen=True)
-class Texts:
-    prompt: str | None
-    context: str | None
-    reference: str | None
-    extra: str | None
-    response_a: str
-    response_b: str | None
+from calibration.study import CASE_FIELDS, HUMAN, Study, Texts, systems_of
 
 
 @dataclass(frozen=True)
@@ -42,8 +34,18 @@ class Shown:
 def shown(texts: Texts, masker: Masker, first_shown: str | None) -> Shown:
     responses = [texts.response_a] if texts.response_b is None else [texts.response_a, texts.response_b]
     blinded = masker.blind(texts.prompt, texts.context, responses[::-1] if first_shown == "b" else responses)
-    inputs = [("Prompt", blinded.prompt), ("Context", texts.context), ("Reference answer", texts.reference)]
-    return Shown([(title, text) for title, text in inputs if text], blinded.responses, _requirements(texts.extra))
+    inputs = titled_inputs(blinded.prompt, texts.context, texts.reference)
+    return Shown(inputs, blinded.responses, _requirements(texts.extra))
+
+
+def shown_item(study: Study, item: str) -> Shown:
+    """In the item's own order."""
+    return shown(texts_of(study, [item])[0], study_masker(study), None)
+
+
+def titled_inputs(prompt: str | None, context: str | None, reference: str | None) -> list[tuple[str, str]]:
+    inputs = [("Prompt", prompt), ("Context", context), ("Reference answer", reference)]
+    return [(title, text) for title, text in inputs if text]
 
 
 def _requirements(extra: str | None) -> dict[str, str]:
@@ -57,13 +59,14 @@ def study_masker(study: Study) -> Masker:
     return masker_for(systems_of(study.items), study.masks)
 
 
-def without_names(study: Study, note: str) -> str:
-    """For a note that is sent to a model: a lead's ruling or an imported note may name a system or a reviewer."""
+def name_remover(study: Study) -> Callable[[str], str]:
+    """For notes that are sent to a model: a lead's ruling or an imported note may name a system or a reviewer."""
     systems, reviewers = systems_of(study.items), (r.name for r in study.raters.values() if r.kind == HUMAN)
     words = {word.casefold() for system in systems for word in re.findall(r"[^\W\d_]+", system)}
     known = (name for name in study_masker(study).introduced if name.casefold() in words)
     names = sorted((name for name in (*systems, *reviewers, *known) if len(name) > 2), key=len, reverse=True)
-    return re.sub(rf"(?i)(?<!\w)({'|'.join(map(re.escape, names))})(?!\w)", MASK, note) if names else note
+    pattern = re.compile(rf"(?i)(?<!\w)({'|'.join(map(re.escape, names))})(?!\w)")
+    return partial(pattern.sub, MASK) if names else str
 
 
 def texts_of(study: Study, items: Any) -> list[Texts]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from calibration.store.database import Database, insert, rows, value
 from calibration.store.rounds import recount
+from calibration.study import Texts
 
 HELD_SECONDS = 30 * 60
 AHEAD = 4
@@ -28,15 +29,9 @@ class Seat:
 
 
 @dataclass(frozen=True)
-class Claimed:
+class Claimed(Texts):
     token: str
     first_shown: str | None
-    prompt: str | None
-    context: str | None
-    reference: str | None
-    extra: str | None
-    response_a: str
-    response_b: str | None
     state: str
     revision: int
     answers: dict[str, str]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from calibration.errors import InputError, counted, quote
 from calibration.formats.table import Account, Table
+from calibration.frames import row_kinds
 from calibration.rubric import Criterion, Rubric
 from calibration.store import rubrics
 from calibration.store.database import Database, now, value, writing
@@ -95,8 +96,8 @@ def _new_labels(
     in_force = (history["version"] == history["criterion"].map(current)).to_numpy()
 
     both = pd.concat([_compared(frame, known) for frame in (history, labels)], ignore_index=True)
-    key = both.groupby(list(label_keys(labels).columns), sort=False).ngroup()
-    whole = both.groupby(list(both.columns), sort=False, dropna=False).ngroup()
+    key = pd.Series(row_kinds(both[label_keys(labels).columns]))
+    whole = pd.Series(row_kinds(both))
     old_keys, old, keys, new = key[: len(history)], whole[: len(history)], key[len(history) :], whole[len(history) :]
     standing = old[in_force][~old_keys[in_force].duplicated(keep="last")]
 

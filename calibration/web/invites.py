@@ -6,7 +6,7 @@ from calibration.report.document import Text
 from calibration.store import people
 from calibration.store.database import writing
 from calibration.web.address import join_link
-from calibration.web.page import database, problems_shown, show
+from calibration.web.page import database, lines_of, problems_shown, show
 
 
 def invite_form(study_id: int | None) -> None:
@@ -16,7 +16,7 @@ def invite_form(study_id: int | None) -> None:
         typed = st.text_area(f"Names of the {role}s to invite, one on each line", height=80)
         asked = st.form_submit_button(f"Create {role} links", type="primary" if study_id else "secondary")
     if asked:
-        names = [name.strip() for name in typed.splitlines() if name.strip()] or [""]
+        names = lines_of(typed) or [""]
         with problems_shown(), database() as db:
             with writing(db):
                 tokens = {name: people.invite(db, name, study_id) for name in names}

@@ -86,6 +86,11 @@ def chosen_criterion(names: Sequence[str]) -> str | None:
     return st.selectbox("Criterion", names, width=280) if len(names) > 1 else next(iter(names), None)
 
 
+def lines_of(typed: str) -> list[str]:
+    """A list that was typed with one entry on each line."""
+    return [line.strip() for line in typed.splitlines() if line.strip()]
+
+
 def done(*lines: str) -> None:
     """Redraws the page, with news of what was just done at its top."""
     st.session_state["news"] = [Card(lines[0], " ".join(lines[1:]), "calibrated")] if lines else []

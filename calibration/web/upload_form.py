@@ -16,7 +16,7 @@ from calibration.store.database import Database
 from calibration.store.importing import OldLabels
 from calibration.store.studies import StudyInfo
 from calibration.web import worker
-from calibration.web.page import show
+from calibration.web.page import lines_of, show
 from calibration.web.uploads import Guess, Upload, guesses, in_form_terms
 
 Result = TypeVar("Result")
@@ -79,7 +79,7 @@ def _options() -> dict[str, Any]:
     sheet, encoding = second.text_input("Sheet of the workbook"), third.text_input("Encoding", placeholder="cp1251")
     first, second = st.columns(2)
     spellings = first.text_area("What labels mean, one on each line", placeholder="0=a\n1=b").splitlines()
-    judges = second.text_area("Raters that are judges, one on each line").splitlines()
+    judges = lines_of(second.text_area("Raters that are judges, one on each line"))
     values = [line.rpartition("=") for line in spellings if line.strip()]
     for _, sign, meaning in values:
         if not sign:
@@ -89,7 +89,7 @@ def _options() -> dict[str, Any]:
         "sheet": sheet.strip() or None,
         "encoding": encoding.strip() or None,
         "values": {old.strip(): new.strip() for old, _, new in values},
-        "judge_raters": [name.strip() for name in judges if name.strip()],
+        "judge_raters": judges,
     }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from calibration.analysis.findings import Findings
 from calibration.analysis.judges import JudgeFinding
 from calibration.report import words
-from calibration.report.causes import causes
+from calibration.report.causes import main_cause
 from calibration.report.document import (
     Bar,
     Block,
@@ -37,8 +37,7 @@ def verdicts(findings: Findings, judges: Sequence[JudgeFinding] | None = None, *
     ordered = sorted(judges, key=lambda found: WORST_FIRST.index(found.verdict))
     cards: list[Block] = []
     for found in ordered:
-        main = causes(findings, found)[:1] if why and found.verdict == "below" else []
-        cause = " ".join(f"{card.title} {card.body}" for card in main)
+        cause = main_cause(findings, found) if why else ""
         cards.append(words.verdict_card(found, rubric, findings.humans[found.criterion.name], cause))
     return cards + caveats(findings)
 

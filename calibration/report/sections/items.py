@@ -8,7 +8,7 @@ from calibration.errors import quote
 from calibration.frames import plain_rows
 from calibration.report.document import Example
 from calibration.report.words import level_words
-from calibration.review.shown import shown, study_masker, texts_of
+from calibration.review.shown import shown_item
 from calibration.study import HUMAN, Reason, are_readable
 
 
@@ -30,7 +30,7 @@ def example(
             remarks.append((who + f" on {name}" * (len(names) > 1), said, note))
     if not are_readable(study.items.loc[[item]]).all():
         return Example(title, [("Item, whose texts were not imported", item)], [], remarks)
-    seen = shown(texts_of(study, [item])[0], study_masker(study), None)
+    seen = shown_item(study, item)
     systems = next(plain_rows(study.items.loc[[item], ["system_a", "system_b"]]))
     responses = [
         (f"{name} ({system})" if system and judge and not anonymous else name, text)

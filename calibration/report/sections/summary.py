@@ -5,7 +5,7 @@ from collections import defaultdict
 from calibration.analysis.findings import Findings
 from calibration.analysis.judges import JudgeFinding
 from calibration.report import words
-from calibration.report.causes import causes
+from calibration.report.causes import main_cause
 from calibration.report.document import Block, Card, Cell, Heading, Table
 from calibration.stats.verdict import WORST_FIRST
 
@@ -36,9 +36,8 @@ def headline(findings: Findings) -> list[Block]:
 def at_a_glance(findings: Findings) -> list[Block]:
     rows: list[list[Cell]] = []
     for found in sorted(findings.latest_judges(), key=lambda found: -WORST_FIRST.index(found.verdict)):
-        main = causes(findings, found)[:1] if found.verdict == "below" else []
         figure = words.figure(found.deciding, findings.study.rubric)
-        why = " ".join(f"{card.title} {card.body}" for card in main)
+        why = main_cause(findings, found)
         rows.append([found.judge, found.criterion.name, words.verdict_tag(found.verdict), figure, why])
     columns = ["Judge", "Criterion", "Verdict", findings.study.rubric.statistic.title(), "Main cause"]
     return [Table(columns, rows).without_constant("Criterion", *["Main cause"] * (not any(row[-1] for row in rows)))]
