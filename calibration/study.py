@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from calibration.frames import positions
+from calibration.judge_settings import JudgeSettings
 from calibration.rubric import Rubric
+from calibration.sample_design import STRATA_FIELDS, Design
 
 HUMAN, JUDGE = "human", "judge"
 # The source of the ratings that come from the reviewers.
@@ -115,6 +117,7 @@ class Rater:
     fingerprint: str = ""
     definition: Mapping[str, Any] = field(default_factory=dict)
     tuned: bool = False
+    settings: JudgeSettings = field(default_factory=JudgeSettings)
     # Of a judge that the app has run: the models that answered, and the means of one call.
     answered_by: tuple[str, ...] = ()
     output_tokens: float | None = None
@@ -123,12 +126,13 @@ class Rater:
 
 @dataclass(frozen=True)
 class Round:
-    """A recorded sample. `planned` and `done` count reviews: items times reviewers."""
+    """A recorded sample. `started` counts items with a review; `planned` and `done` count reviews."""
 
     number: int
     opened_at: str
     sampling: Mapping[str, Any]
     items: int
+    started: int
     planned: int
     done: int
 
@@ -143,11 +147,16 @@ class HeldOutUse:
     at: str
 
 
+def no_strata() -> pd.DataFrame:
+    return pd.DataFrame(columns=list(STRATA_FIELDS)).astype(STRATA_FIELDS)
+
+
 @dataclass(frozen=True)
 class Study:
     """`cases` and `items` are indexed by id, with NaN for what is unknown. `labels` is in the order given.
 
     `labels` has LABEL_FIELDS and STORED_LABEL_DEFAULTS; `items` has `case`, SIDE_FIELDS and STORED_ITEM_DEFAULTS.
+    `designs` holds the rounds whose picking is known, and `strata` the stratum of each item of the weighted ones.
     """
 
     name: str
@@ -159,6 +168,8 @@ class Study:
     versions: Mapping[str, int] = field(default_factory=dict)
     raters: Mapping[str, Rater] = field(default_factory=dict)
     rounds: Sequence[Round] = ()
+    designs: Mapping[int, Design] = field(default_factory=dict)
+    strata: pd.DataFrame = field(default_factory=no_strata)
     held_out_uses: Sequence[HeldOutUse] = ()
     masks: Mapping[str, Sequence[str]] = field(default_factory=dict)
     notes: Sequence[str] = ()
@@ -179,10 +190,18 @@ class Study:
 
     @property
     def has_results(self) -> bool:
-        return self.labels["rater_kind"].nunique() == 2
+        """Whether there are human labels, and a judge that has given an answer."""
+        return self.labels.loc[self.labels["label"] != "", "rater_kind"].nunique() == 2
 
     def rater(self, name: str, kind: str) -> Rater:
         return self.raters.get(name) or Rater(name, kind, family=name)
+
+    @property
+    def imported_rounds(self) -> list[int]:
+        """The rounds that were labelled elsewhere."""
+        labels = self.labels
+        imported = labels.loc[(labels["rater_kind"] == HUMAN) & (labels["origin"] == "import"), "round"]
+        return sorted(set(imported.unique().tolist()) - {opened.number for opened in self.rounds})
 
 
 def are_pairs(items: pd.DataFrame) -> "pd.Series[bool]":
@@ -221,6 +240,28 @@ def study_of_files(
     items = items.assign(**STORED_ITEM_DEFAULTS).astype({"left_out": "str"})
     labels = labels.assign(**STORED_LABEL_DEFAULTS).astype({"probe": "str"})
     return Study(name, rubric, cases, items, labels, inferred, {criterion.name: 1 for criterion in rubric.criteria})
+
+
+def next_version(raters: Collection[Rater], family: str) -> tuple[str, int]:
+    """The name and number that a judge's next version gets."""
+    taken = {rater.name.casefold() for rater in raters}
+    numbers = (
+        rater.version for rater in raters if rater.kind == JUDGE and rater.family.casefold() == family.casefold()
+    )
+    number = max(numbers, default=0) + 1
+    while f"{family} v{number}".casefold() in taken:
+        number += 1
+    return f"{family} v{number}", number
+
+
+def with_rescaled_labels(labels: pd.DataFrame, raters: Iterable[Rater]) -> pd.DataFrame:
+    """A rescaled version has no labels of its own. It shares every label that its source has, or ever gets."""
+    shared = [
+        labels[labels["rater"] == rater.settings.source].assign(rater=rater.name).astype({"rater": "str"})
+        for rater in raters
+        if rater.settings.source
+    ]
+    return pd.concat([labels, *shared]).sort_index(kind="stable") if shared else labels
 
 
 def label_keys(labels: pd.DataFrame) -> pd.DataFrame:

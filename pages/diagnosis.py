@@ -1,5 +1,7 @@
 """Why one judge disagrees with the reviewers, and what to do about it."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from calibration.analysis.findings import Findings
@@ -7,14 +9,27 @@ from calibration.judge.improve import brief, revise
 from calibration.judge.plan import Options
 from calibration.judge.versions import definition_of, version_of
 from calibration.report.document import Block, Text
+from calibration.report.render import export_files
 from calibration.report.sections import agreement, diagnosis
-from calibration.study import JUDGE
+from calibration.store.studies import study_by_id
+from calibration.study import JUDGE, next_version
 from calibration.web import worker
 from calibration.web.disagreement_list import disagreement_list
 from calibration.web.judge_form import Draft, start_draft
-from calibration.web.page import chosen_criterion, done, page_file, problems_shown, show, show_findings, study_page
+from calibration.web.page import (
+    chosen_criterion,
+    database,
+    done,
+    download,
+    page_file,
+    problems_shown,
+    show,
+    show_findings,
+    study_page,
+)
 from calibration.web.proof_panel import proof_panel
 from calibration.web.run_panel import is_running, run_button
+from calibration.web.version_panel import cutoff_panel, refit_button, standing_panel
 
 PROBED_ITEMS = 30
 
@@ -23,25 +38,48 @@ everyone = worker.ask(study, lambda findings: findings.most_in_need())
 if not everyone:
     show([Text("No judge has labelled this study yet.")])
     st.stop()
+key = f"diagnosed {study.id}"
 with st.container(horizontal=True):
     # The order changes with the verdicts, so the choice is kept by name.
     names = list(dict.fromkeys(one.judge for one in everyone))
-    name = st.session_state.setdefault(key := f"diagnosed {study.id}", names[0])
-    name = st.session_state[key] = st.selectbox(
-        "Judge", sorted(names), sorted(names).index(name) if name in names else 0, width=400
+    if st.session_state.get(key) not in names:
+        st.session_state[key] = names[0]
+    name = st.session_state["judge box"] = st.session_state[key]
+    st.selectbox(
+        "Judge",
+        sorted(names),
+        key="judge box",
+        on_change=lambda: st.session_state.update({key: st.session_state["judge box"]}),
+        width=400,
     )
     own = {one.criterion.name: one for one in everyone if one.judge == name}
     found = own[chosen_criterion(list(own)) or ""]
 version, rubric = worker.ask(study, lambda findings: (findings.study.rater(name, JUDGE), findings.study.rubric))
 
+
+def switch_to_latest() -> None:
+    st.session_state[key] = worker.ask(study, lambda f: next_version(f.study.raters.values(), version.family)[0])
+
+
+def tuning_cases() -> bytes:
+    with database() as db:
+        as_it_is_now = study_by_id(db, study.id)
+    return worker.ask(as_it_is_now, lambda findings: export_files(findings, ".jsonl", tuning_only=True)[0].data)
+
+
 show_findings(study, lambda f: [*agreement.verdicts(f, [found], why=False), *diagnosis.main_causes(f, found)])
 proof_panel(study, version)
-improving = "One call to Claude, which sees tuning cases only. You review the change before anything is run."
-if st.button("Improve this judge", type="primary", icon=":material/auto_fix_high:", help=improving):
+with st.container(horizontal=True):
+    about = "One call to Claude, which sees tuning cases only. You review the change before anything is run."
+    improving = st.button("Improve this judge", type="primary", icon=":material/auto_fix_high:", help=about)
+    refit_button(study, found, switch_to_latest)
+    if not version.fingerprint:
+        download("Tuning cases, to improve it yourself", tuning_cases, study, "tuning.jsonl")
+if improving:
     with problems_shown(), st.spinner("Claude is reading the disagreements"):
         asked = worker.ask(study, lambda findings: brief(findings, name))
         revised, why = worker.start(lambda _: revise(asked)).result()
-        start_draft(study, Draft(revised, name if version.fingerprint else None, why))
+        start_draft(study, Draft(revised, (version.settings.source or name) if version.fingerprint else None, why))
         st.switch_page(page_file("judges"))
 
 
@@ -51,26 +89,33 @@ def bias_and_probes(findings: Findings) -> list[Block]:
 
 def probe_runner() -> None:
     judge = definition_of(version).under(rubric) if version.fingerprint else None
-    if judge is None or worker.ask(study, lambda f: version_of(f.study, judge).name) != name:
+    runnable = worker.ask(study, lambda findings: version_of(findings.study, judge)) if judge else None
+    if judge is None or runnable is None or runnable.name not in (name, version.settings.source):
         st.caption("Probes need a judge that the app can run under the present rubric.")
-    elif not is_running(version):
+    elif not is_running(runnable):
         st.caption("Probes pad a response, dress it in Markdown or add confident words, and see if its label improves.")
         if run_button(study, judge, Options(reviewed_only=True, probes=PROBED_ITEMS), "Run the probes"):
             done()
 
 
-items, parts, bias, figures = st.tabs(
-    ["Disagreements", "Slices", "Bias", "Figures"], key="diagnosis", on_change="rerun"
-)
-with next(tab for tab in (items, parts, bias, figures) if tab.open):
-    if items.open:
-        disagreement_list(study, name, found.criterion)
-    elif parts.open:
-        show_findings(
-            study, lambda f: diagnosis.slices(f, found), empty="There are no categories or systems to set apart."
-        )
-    elif bias.open:
-        show_findings(study, bias_and_probes, empty="There are too few labelled cases to measure bias.")
-        probe_runner()
-    else:
-        show([*agreement.confusion(found), agreement.CONFUSION_NOTE, *agreement.side_figures(found)])
+def bias_tab() -> None:
+    show_findings(study, bias_and_probes, empty="There are too few labelled cases to measure bias.")
+    probe_runner()
+
+
+def slices_tab() -> None:
+    show_findings(study, lambda f: diagnosis.slices(f, found), empty="There are no categories or systems to set apart.")
+
+
+views: dict[str, Callable[[], None]] = {}
+if found.scores.gives_scores:
+    views["Scores"] = lambda: cutoff_panel(study, found)
+views["Disagreements"] = lambda: disagreement_list(study, name, found.criterion)
+views["Slices"] = slices_tab
+views["Bias"] = bias_tab
+views["Figures"] = lambda: show([*agreement.confusion(found), agreement.CONFUSION_NOTE, *agreement.side_figures(found)])
+views["This version"] = lambda: standing_panel(study, version)
+for tab, view in zip(st.tabs(list(views), key="diagnosis", on_change="rerun"), views.values(), strict=True):
+    if tab.open:
+        with tab:
+            view()

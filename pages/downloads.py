@@ -31,11 +31,13 @@ with st.container(horizontal=True):
 st.subheader("The data", anchor=False)
 st.caption("Every item and label in the table format, with reviewers' names. JSON Lines keeps every text exactly.")
 suffix = st.selectbox("Kind of file", [".jsonl", ".csv", ".xlsx", ".parquet"], width=200)
+about = "Work on your own judge from these. The held-out cases, unseen, can then prove it."
+tuning_only = st.checkbox("Only the tuning cases", help=about)
 if st.button("Prepare the export"):
     with problems_shown():
-        table, rubric = worker.ask(study, lambda findings: export_files(findings, suffix))
+        table, rubric = worker.ask(study, lambda findings: export_files(findings, suffix, tuning_only=tuning_only))
         show([Text(note) for note in table.notes])
         with st.container(horizontal=True):
-            download("Items and labels", table.data, study, f"labels{suffix}")
+            download("Items and labels", table.data, study, f"{'tuning' if tuning_only else 'labels'}{suffix}")
             if rubric:
                 download("Rubric", rubric, study, "rubric.toml")

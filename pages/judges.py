@@ -17,7 +17,11 @@ from calibration.web.run_panel import is_running, run_button, run_options
 
 study = study_page("Judges")
 rubric, stored = worker.ask(
-    study, lambda f: (f.study.rubric, {r.name: r for r in reversed(list(f.study.raters.values())) if r.fingerprint})
+    study,
+    lambda f: (
+        f.study.rubric,
+        {r.name: r for r in reversed(list(f.study.raters.values())) if r.fingerprint and not r.settings.source},
+    ),
 )
 
 
@@ -72,7 +76,7 @@ if not is_running(version):
         start_draft(study, Draft(judge, started.name))
         done()
     if worker.ask(study, lambda findings: version.name in findings.judge_names):
-        show_findings(study, lambda f: agreement.verdicts(f, f.latest_judges(version.name)))
+        show_findings(study, lambda f: agreement.verdicts(f, f.of_version(version.name)))
         proof_panel(study, version)
         st.session_state[f"diagnosed {study.id}"] = version.name
         with st.container(horizontal=True):

@@ -12,7 +12,18 @@ from tests.support.commands import run
 from tests.support.docs import blocks
 
 # In the order that a reader meets their files.
-WALK = [f"docs/{name}.md" for name in ("formats", "statistics", "first-study", "judges", "improving", "gate", "team")]
+NAMES = (
+    "formats",
+    "statistics",
+    "first-study",
+    "rare-failures",
+    "your-own-judge",
+    "judges",
+    "improving",
+    "gate",
+    "team",
+)
+WALK = [f"docs/{name}.md" for name in NAMES]
 PAGES = ["README.md", *(str(page.relative_to(ROOT)) for page in (ROOT / "docs").glob("*.md"))]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from calibration.analysis.outcomes import NOT_JUDGED, JudgeOutcomes, Outcomes
 from calibration.models import family_of
 from calibration.stats.arrays import Estimate, Floats
-from calibration.stats.bias import clustered_mean, clustered_slope, sign_test
+from calibration.stats.bias import clustered_mean, clustered_slope
 from calibration.study import JUDGE
 
 # Several biases are tested at once, so one is found only past about its 99% interval, and only if it matters.
@@ -35,18 +35,6 @@ class Bias:
     size: float
 
 
-@dataclass(frozen=True)
-class Probe:
-    """`room` counts the probed items whose label could have improved."""
-
-    name: str
-    items: int
-    room: int
-    improved: int
-    worsened: int
-    strength: Strength
-
-
 def biases(outcomes: Outcomes, name: str, style: tuple[Floats, Floats] | None) -> list[Bias]:
     criterion, judge, steps = outcomes.criterion, outcomes.judges[name], outcomes.levels.count - 1
     if criterion.scale == "choice" or not steps:
@@ -54,7 +42,9 @@ def biases(outcomes: Outcomes, name: str, style: tuple[Floats, Floats] | None) -
     case, said = outcomes.case, np.where(judge.answered & outcomes.labelled, judge.level, np.nan)
     gap, steps = said - outcomes.shares @ np.arange(steps + 1), 1 if criterion.pairwise else steps
     plain = _position(outcomes, judge) if criterion.pairwise else gap
-    mean = clustered_mean(plain, case)
+    # Only single responses are ever weighted.
+    weight = outcomes.tally.weight(judge.scope)
+    mean = clustered_mean(plain, case, None if criterion.pairwise else weight)
     measured = [("position" if criterion.pairwise else "leniency", plain, mean, mean)]
     for kind, (a, b) in _features(outcomes, name, style):
         if criterion.pairwise:
@@ -64,7 +54,8 @@ def biases(outcomes: Outcomes, name: str, style: tuple[Floats, Floats] | None) -
             measured.append((kind, side + gap, estimate, own_lean))
         else:
             has = _has(a, gap, relative=kind == "length")
-            measured.append((kind, has + gap, clustered_slope(gap, has, case), clustered_slope(said, has, case)))
+            estimate, own_lean = (clustered_slope(lean, has, case, weight) for lean in (gap, said))
+            measured.append((kind, has + gap, estimate, own_lean))
 
     found = []
     for kind, values, estimate, own_lean in measured:
@@ -107,23 +98,3 @@ def _position(outcomes: Outcomes, judge: JudgeOutcomes) -> Floats:
     one_order = np.where(judge.b_first == NOT_JUDGED, a_first - humans, humans - b_first)
     both = (judge.a_first != NOT_JUDGED) & (judge.b_first != NOT_JUDGED)
     return np.where(judge.scope, np.where(both, (a_first - b_first) / 2, one_order), np.nan)
-
-
-def probes(outcomes: Outcomes, name: str) -> list[Probe]:
-    labels, criterion, top = outcomes.labels, outcomes.criterion, outcomes.levels.count - 1
-    labels = labels[labels["probe"].notna() & (labels["rater"] == name)]
-    labels = labels[labels["version"] == outcomes.study.versions[criterion.name]]
-    found = []
-    for probe, given in [] if criterion.scale == "choice" else labels.groupby(labels["probe"].str[:-2]):
-        before, after = outcomes.judges[name].level, outcomes.joined(given)[0]
-        both = (before >= 0) & (after >= 0)
-        if criterion.pairwise:
-            on_a = outcomes.spread(given[given["probe"].str.endswith(" a")]) != NOT_JUDGED
-            before, after = np.where(on_a, top - before, before), np.where(on_a, top - after, after)
-        moved = np.sign(after - before)[both]
-        chance = sign_test(moved, outcomes.case[both])
-        counts = (both.sum(), (before[both] < top).sum(), (moved > 0).sum(), (moved < 0).sum())
-        items, room, improved, worsened = map(int, counts)
-        strength: Strength = "found" if chance < 0.01 else "possible" if chance < 0.05 else "not seen"
-        found.append(Probe(str(probe), items, room, improved, worsened, strength))
-    return found

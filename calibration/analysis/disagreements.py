@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from calibration.analysis.outcomes import NOT_JUDGED, Mask, Outcomes
+from calibration.analysis.outcomes import NOT_JUDGED, Outcomes
 from calibration.stats.agreement import FAILED
-from calibration.stats.arrays import Ints
+from calibration.stats.arrays import Ints, Mask
 from calibration.study import HUMAN, are_tuning
 
 # The judge's level or FAILED, and a level that a reviewer chose.

@@ -7,18 +7,22 @@ from typing import TypeVar, cast
 import pandas as pd
 
 from calibration.analysis import provenance
-from calibration.analysis.bias import Bias, Probe, biases, probes
+from calibration.analysis.bias import Bias, biases
 from calibration.analysis.judges import JudgeFinding, judge_finding
 from calibration.analysis.leaderboard import Leaderboard, favourites, leaderboard
+from calibration.analysis.lone_reviewer import LoneReviewer, lone_reviewer
 from calibration.analysis.outcomes import Outcomes
 from calibration.analysis.pass_rates import PassRate, pass_rates
+from calibration.analysis.probes import Probe, probes
 from calibration.analysis.reviewers import Reviewer, TwoReviewers, each_reviewer, each_two_reviewers
 from calibration.analysis.selection import select_labels
+from calibration.analysis.skew import Skew, skews
 from calibration.analysis.slices import Slice, slices
 from calibration.analysis.style import style_counts
-from calibration.errors import InputError, quote, suggestion
+from calibration.analysis.versions import latest_versions, version_named
 from calibration.stats.arrays import Floats
 from calibration.stats.humans import HumanAgreement, among_humans
+from calibration.stats.looks import FINISHED
 from calibration.stats.verdict import WORST_FIRST
 from calibration.study import HUMAN, HUMANS, JUDGE, Rater, Study
 
@@ -48,15 +52,40 @@ class Findings:
     def judges(self) -> list[JudgeFinding]:
         """One for each judge and criterion."""
         found = []
-        for outcomes in self.outcomes.values():
+        for criterion, outcomes in self.outcomes.items():
             picks = favourites(outcomes) if outcomes.criterion.pairwise and outcomes.judges else None
-            found += [judge_finding(outcomes, name, picks) for name in outcomes.judges]
+            found += [judge_finding(outcomes, name, picks, self.skews[criterion]) for name in outcomes.judges]
         return found
+
+    @cached_property
+    def skews(self) -> dict[str, dict[int, Skew]]:
+        """By criterion and round."""
+        return {name: skews(self.outcomes, name) for name in self.outcomes}
+
+    def lone_reviewer(self, criterion: str) -> LoneReviewer | None:
+        outcomes = self.outcomes[criterion]
+        if len(outcomes.rounds) < 2:
+            return None
+        return self.kept(("lone reviewer", criterion), lambda: lone_reviewer(outcomes, self.reviewers[criterion]))
+
+    @property
+    def review_can_stop(self) -> bool:
+        """Whether the open round has settled every verdict. An audit of a calibrated judge is never cut short."""
+        if not self.study.rounds or not 0 < self.study.designs[self.study.rounds[-1].number].done < FINISHED:
+            return False
+        judges = self.latest_judges()
+        if not all(found.is_settled for found in judges):
+            return False
+        if any(found.verdict == found.before == "calibrated" for found in judges):
+            return False
+        number = self.study.rounds[-1].number
+        changed = (found for found in judges if found.verdict != found.before)
+        return any(number in self.outcomes[found.criterion.name].rounds for found in changed)
 
     @cached_property
     def humans(self) -> dict[str, HumanAgreement]:
         """By criterion."""
-        return {name: among_humans(outcomes.counts, outcomes.levels) for name, outcomes in self.outcomes.items()}
+        return {name: among_humans(one.counts, one.levels, one.weight) for name, one in self.outcomes.items()}
 
     @cached_property
     def reviewers(self) -> dict[str, list[Reviewer]]:
@@ -100,8 +129,10 @@ class Findings:
     @cached_property
     def pass_rates(self) -> list[PassRate]:
         """From each judge's latest version."""
-        judges = self.latest_judges()
-        return [rate for found in judges for rate in pass_rates(self.outcomes[found.criterion.name], found.judge)]
+        rates = []
+        for found in self.latest_judges():
+            rates += pass_rates(self.outcomes[found.criterion.name], found.judge, correctable=found.overall.is_fair)
+        return rates
 
     @cached_property
     def totals(self) -> provenance.Totals:
@@ -118,8 +149,16 @@ class Findings:
         return {self._aliases.get(rater.name, rater.name): rater for rater in raters}
 
     @property
-    def has_imported_votes(self) -> bool:
-        return any((outcomes.votes["origin"] == "import").any() for outcomes in self.outcomes.values())
+    def unexplained_rounds(self) -> list[int]:
+        """The imported rounds of which nobody has said how the items were picked."""
+        return sorted({number for outcomes in self.outcomes.values() for number in outcomes.tally.unexplained})
+
+    @property
+    def has_unlabelled_judgements(self) -> bool:
+        """Whether a judge has labelled items that no reviewer has, so that the reviewers' are a sample."""
+        return any(
+            (judge.judged & ~one.labelled).any() for one in self.outcomes.values() for judge in one.judges.values()
+        )
 
     @property
     def judge_names(self) -> list[str]:
@@ -130,14 +169,22 @@ class Findings:
         latest = {found.judge for found in self.latest_judges()}
         return sorted(self.judges, key=lambda found: (found.judge not in latest, WORST_FIRST.index(found.verdict)))
 
+    @property
+    def versions(self) -> list[Rater]:
+        """Of every judge that has labels."""
+        return [self.study.rater(judge, JUDGE) for judge in self.judge_names]
+
+    @property
+    def in_use(self) -> list[JudgeFinding]:
+        """Of every version that is not retired."""
+        return [found for found in self.judges if not self.study.rater(found.judge, JUDGE).settings.retired]
+
+    def of_version(self, name: str) -> list[JudgeFinding]:
+        return [found for found in self.judges if found.judge == name]
+
     def latest_judges(self, name: str | None = None) -> list[JudgeFinding]:
-        """Each judge's latest version; or only the judge, or the version, that `name` names."""
-        raters = [self.study.rater(judge, JUDGE) for judge in self.judge_names]
-        latest = {rater.family: rater.name for rater in sorted(raters, key=lambda rater: rater.version)}
-        wanted = set(latest.values())
+        """Each judge's latest version that is not retired; or only the judge, or the version, that `name` names."""
         if name is not None:
-            known = {key.casefold(): judge for key, judge in (latest | {r.name: r.name for r in raters}).items()}
-            if name.casefold() not in known:
-                raise InputError(f"No judge is named {quote(name)}. {suggestion(name, self.judge_names)}")
-            wanted = {known[name.casefold()]}
+            return self.of_version(version_named(self.versions, name).name)
+        wanted = {rater.name for rater in latest_versions(self.versions)}
         return [found for found in self.judges if found.judge in wanted]

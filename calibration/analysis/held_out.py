@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from calibration.study import JUDGE, HeldOutUse, Reason, Study
+from calibration.study import JUDGE, HeldOutUse, Rater, Reason, Study
 
 TRIES = 3
 NO_ROUND = -1
@@ -48,9 +48,14 @@ def ledger(uses: Sequence[HeldOutUse]) -> Ledger:
     return Ledger(proofs, used_through, tries)
 
 
+def proof_of(study: Study, judge: Rater) -> Proof | None:
+    """Rescaling is no tuning, so a rescaled version stands or falls with its source."""
+    return ledger(study.held_out_uses).proofs.get(judge.settings.source or judge.name)
+
+
 def basis_of(study: Study, judge: str, reasons: Collection[str]) -> Basis:
     """`reasons` are why its labels are left out. They are all that tells of the tuning of an exported judge."""
     if not study.rater(judge, JUDGE).tuned:
         return next((basis for reason, basis in _BASES.items() if reason in reasons), "all cases")
-    proof = ledger(study.held_out_uses).proofs.get(judge)
+    proof = proof_of(study, study.rater(judge, JUDGE))
     return "tuning cases" if proof is None else "used held-out cases" if proof.spent else "held-out cases"

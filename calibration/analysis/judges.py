@@ -1,32 +1,26 @@
 """Each judge's agreement with the humans on one criterion, and its verdict."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from calibration.analysis.checks import Check, Checker
 from calibration.analysis.held_out import Basis
-from calibration.analysis.outcomes import NOT_JUDGED, JudgeOutcomes, Outcomes
-from calibration.rubric import Criterion, Rubric
-from calibration.stats.agreement import FAILED, Agreement, Sample, against_majority, agreement, point_estimate
-from calibration.stats.arrays import Floats, Ints
-from calibration.stats.verdict import FEWEST_CASES, WORST_FIRST, Decision, Verdict, decide, more_items
-
-
-@dataclass(frozen=True)
-class Check:
-    """One application of the verdict rule: to the scale or its pass/fail `cut`, in all rounds or in one."""
-
-    agreement: Agreement
-    decision: Decision
-    bar: float
-    not_judged: int
-    cut: bool = False
-    round: int | None = None
-    more_items: tuple[int, int] | None = None
+from calibration.analysis.outcomes import Outcomes
+from calibration.analysis.pass_rates import FailureRate, failure_rate
+from calibration.analysis.scores import ScoreReading, score_reading
+from calibration.rubric import Criterion
+from calibration.stats.agreement import FAILED, Agreement, against_majority, point_estimate
+from calibration.stats.arrays import Estimate, Ints
+from calibration.stats.verdict import FEWEST_CASES, WORST_FIRST, Verdict
+from calibration.study import JUDGE
 
 
 @dataclass(frozen=True)
 class JudgeFinding:
+    """`before` is the verdict, if it was settled, as it stood when the last earlier round ended."""
+
     judge: str
     criterion: Criterion
     basis: Basis
@@ -34,6 +28,9 @@ class JudgeFinding:
     cut: Check | None
     rounds: list[Check]
     deciding: Check
+    before: Verdict | None
+    scores: ScoreReading
+    failure_rate: FailureRate | None
     order_consistency: float | None
     self_consistency: float | None
     majority_kappa: float | None
@@ -54,30 +51,59 @@ class JudgeFinding:
         withheld = self.basis == "tuning cases" or (self.basis == "used held-out cases" and found == "calibrated")
         return "unproven" if withheld else found
 
+    @property
+    def is_settled(self) -> bool:
+        return self.verdict != "unproven" and _is_settled(self.deciding)
 
-def judge_finding(outcomes: Outcomes, name: str, favourites: Ints | None) -> JudgeFinding:
+    @property
+    def fail_recall(self) -> Estimate | None:
+        """The share of the reviewers' fails that the judge failed, where there is a pass mark."""
+        return self._pass_or_fail.fail_recall if self._pass_or_fail else None
+
+    @property
+    def pass_recall(self) -> Estimate | None:
+        return self._pass_or_fail.pass_recall if self._pass_or_fail else None
+
+    @property
+    def wrongly_failed(self) -> Estimate | None:
+        """The share of the reviewers' passes that the judge failed."""
+        return self.pass_recall.complement if self.pass_recall else None
+
+    @property
+    def _pass_or_fail(self) -> Agreement | None:
+        """None too where the items cannot stand for the responses, since the recalls would then be far off."""
+        if self.criterion.pass_from is None or not self.overall.is_fair:
+            return None
+        return (self.cut or self.overall).agreement
+
+
+def judge_finding(
+    outcomes: Outcomes, name: str, favourites: Ints | None, skewed_rounds: Collection[int]
+) -> JudgeFinding:
     judge = outcomes.judges[name]
-    overall, *cut = checks = _checks(outcomes, judge, outcomes.counts, favourites, None)
-    numbers = sorted(outcomes.votes_by_round["round"].unique())
-    rounds = []
-    for number in numbers if len(numbers) > 1 else []:
-        counts = outcomes.count(outcomes.votes_by_round[outcomes.votes_by_round["round"] == number])
-        in_round = _checks(outcomes, judge, counts, favourites, int(number))
-        rounds.append(in_round[0])
-        if number == numbers[-1]:
-            checks = checks + [check for check in in_round if _shows_drift(check)]
+    checker = Checker(outcomes, judge, favourites)
+    skewed = any((outcomes.tally.unexplained[number] & judge.scope).any() for number in skewed_rounds)
+    pooled, earlier = checker.pooled(outcomes.study.rater(name, JUDGE).settings.first_round, skewed=skewed)
+    by_round = []
+    if len(outcomes.rounds) > 1:
+        by_round = [checker.in_round(number, skewed=number in skewed_rounds) for number in outcomes.rounds]
+    overruling = [check for checks in by_round[-1:] for check in checks if _shows_drift(check)]
 
-    majority_kappa, split_items = against_majority(outcomes.sample(judge))
-    ruled = np.eye(outcomes.levels.count)[outcomes.rulings.clip(0)] * (outcomes.rulings >= 0)[:, None]
-    against_rulings = outcomes.sample(judge, counts=ruled)
+    sample = outcomes.sample(judge)
+    majority_kappa, split_items = against_majority(sample)
+    rulings = outcomes.rulings[judge.judged & outcomes.labelled]
+    against_rulings = replace(sample, humans=np.eye(outcomes.levels.count)[rulings.clip(0)]).only(rulings >= 0)
     return JudgeFinding(
         judge=name,
         criterion=outcomes.criterion,
         basis=judge.basis,
-        overall=overall,
-        cut=cut[0] if cut else None,
-        rounds=rounds,
-        deciding=min(checks, key=lambda check: WORST_FIRST.index(check.decision.verdict)),
+        overall=pooled[0],
+        cut=pooled[1] if len(pooled) > 1 else None,
+        rounds=[checks[0] for checks in by_round],
+        deciding=_worst(pooled + overruling),
+        before=_worst(earlier).decision.verdict if earlier and _is_settled(_worst(earlier)) else None,
+        scores=score_reading(outcomes, name),
+        failure_rate=failure_rate(outcomes, name) if pooled[0].is_fair else None,
         order_consistency=_share_equal(judge.a_first[judge.scope], judge.b_first[judge.scope]),
         self_consistency=_self_consistency(outcomes, name),
         majority_kappa=majority_kappa,
@@ -87,39 +113,22 @@ def judge_finding(outcomes: Outcomes, name: str, favourites: Ints | None) -> Jud
     )
 
 
+def _worst(checks: list[Check]) -> Check:
+    return min(checks, key=lambda check: WORST_FIRST.index(check.decision.verdict))
+
+
+def _is_settled(check: Check) -> bool:
+    return check.decision.cause in ("clear", "settled") and check.agreement.cases >= FEWEST_CASES
+
+
 def _shows_drift(latest: Check) -> bool:
     """The latest round overrules the pooled figure once it is large enough to mean something."""
-    enough = latest.agreement.cases >= FEWEST_CASES
-    unjudged = latest.not_judged >= FEWEST_CASES and latest.decision.cause in ("no items", "few cases", "undefined")
-    return (
-        latest.decision.cause == "settled" or unjudged or (enough and latest.decision.cause in ("unsettled", "missing"))
-    )
-
-
-def _checks(
-    outcomes: Outcomes, judge: JudgeOutcomes, counts: Floats, favourites: Ints | None, number: int | None
-) -> list[Check]:
-    rubric, criterion = outcomes.study.rubric, outcomes.criterion
-    sample, in_scope = outcomes.sample(judge, counts=counts), judge.scope & counts.any(axis=1)
-    not_judged, bar = int((in_scope & ~judge.judged).sum()), rubric.threshold
-    if criterion.pairwise:
-        chosen = in_scope & judge.judged
-        blind = [] if favourites is None else [favourites[chosen]]
-        if ((judge.a_first == NOT_JUDGED) | (judge.b_first == NOT_JUDGED))[chosen].any():
-            blind += [np.full(len(sample.judge), side) for side in (0, 2)]
-        bar = max([bar, *(point_estimate(sample.judged_by(picks), rubric.statistic) or 0 for picks in blind)])
-    checks = [_check(sample, rubric, bar, not_judged, number)]
-    if criterion.pass_at is not None and criterion.pass_from is not None:
-        checks.append(replace(_check(sample.cut(criterion.pass_from), rubric, bar, not_judged, number), cut=True))
-    return checks
-
-
-def _check(sample: Sample, rubric: Rubric, bar: float, not_judged: int, number: int | None) -> Check:
-    result, statistic = agreement(sample), rubric.statistic
-    decision = decide(result, threshold=rubric.threshold, bar=bar, not_judged=not_judged, statistic=statistic)
-    open_question = number is None and decision.cause in ("wide", "easy", "unsettled")
-    more = more_items(sample, threshold=rubric.threshold, bar=bar, statistic=statistic) if open_question else None
-    return Check(result, decision, bar, not_judged, round=number, more_items=more)
+    cause = latest.decision.cause
+    if cause == "settled":
+        return True
+    if latest.not_judged >= FEWEST_CASES and cause in ("no items", "few cases", "undefined", "thin"):
+        return latest.is_unfinished
+    return latest.agreement.cases >= FEWEST_CASES and cause in ("unsettled", "missing")
 
 
 def _share_equal(first: Ints, second: Ints) -> float | None:

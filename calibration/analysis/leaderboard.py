@@ -23,6 +23,9 @@ class Standing:
     classic_elo: float
     style_controlled: float | None
     close_to_next: bool
+    close_to_first: bool
+    # The best and the worst rank that it could hold, given the systems that are clearly ahead of it and behind it.
+    ranks: tuple[int, int]
     # Against each system met: the share of games won, with ties as half, and the number of games.
     head_to_head: dict[str, tuple[float, int]]
 
@@ -58,9 +61,9 @@ def leaderboard(outcomes: Outcomes, source: str, style: tuple[Floats, Floats] | 
     standings = []
     for number, group in enumerate(bradley_terry(games), 1):
         order, met = np.argsort(-group.ratings.round(6), kind="stable"), group.wins + group.wins.T
+        is_ahead = group.ratings[:, None] - group.ratings > group.difference_margins
         for place, (at, below) in enumerate(zip(order, [*order[1:], None], strict=True), 1):
             system, rating, margin = int(group.systems[at]), float(group.ratings[at]), float(group.margins[at])
-            close = below is not None and rating - group.ratings[below] <= group.difference_margins[at, below]
             rivals = {
                 names[group.systems[rival]]: (float(group.wins[at, rival] / met[at, rival]), round(met[at, rival]))
                 for rival in np.flatnonzero(met[at])
@@ -75,7 +78,9 @@ def leaderboard(outcomes: Outcomes, source: str, style: tuple[Floats, Floats] | 
                     games=round(met[at].sum()),
                     classic_elo=classic[system],
                     style_controlled=controlled.get(system),
-                    close_to_next=bool(close),
+                    close_to_next=below is not None and not is_ahead[at, below],
+                    close_to_first=not is_ahead[order[0], at],
+                    ranks=(1 + int(is_ahead[:, at].sum()), len(order) - int(is_ahead[at].sum())),
                     head_to_head=rivals,
                 )
             )

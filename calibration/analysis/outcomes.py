@@ -5,23 +5,36 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from calibration.analysis.held_out import Basis, basis_of
 from calibration.analysis.selection import Selection
+from calibration.analysis.tally import Tally
 from calibration.rubric import Criterion
+from calibration.scores import Cuts
 from calibration.stats.agreement import FAILED, Sample
-from calibration.stats.arrays import Floats, Ints
+from calibration.stats.arrays import Floats, Ints, Mask
 from calibration.stats.coefficients import Levels
+from calibration.stats.cuts import fit_cuts, levels_of
 from calibration.study import HUMAN, JUDGE, Reason, Study
 
 NOT_JUDGED = -2
-Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """Of a judge that gives scores: each item's score or NaN, and the cuts. There are none until there are labels."""
+
+    scores: Floats
+    cuts: Cuts | None
+    fixed: bool
 
 
 @dataclass(frozen=True)
 class JudgeOutcomes:
-    """`level` joins the orders. `scope` marks the items on which the judge is graded; `usable` adds its other half."""
+    """`level` joins the orders. `scope` marks the items on which the judge is graded.
+
+    `usable` adds, for a tuned judge, the items of the cases on which it is not graded.
+    """
 
     labels: pd.DataFrame
     level: Ints
@@ -30,6 +43,7 @@ class JudgeOutcomes:
     scope: Mask
     usable: Mask
     basis: Basis
+    scoring: Scoring | None
 
     @property
     def judged(self) -> Mask:
@@ -42,28 +56,48 @@ class JudgeOutcomes:
 
 class Outcomes:
     def __init__(self, study: Study, selection: Selection, criterion: Criterion, case: Ints) -> None:
-        self.study, self.criterion, self.case = study, criterion, case
+        self.study = study
+        self.criterion = criterion
+        self.case = case
         self.levels = Levels(len(criterion.order), criterion.scale == "ordinal", criterion.pairwise)
         self.labels = labels = selection.labels[selection.labels["criterion"] == criterion.name]
         self.votes_by_round = labels[(labels["rater_kind"] == HUMAN) & labels["left_out"].isna()]
         self.votes = self.votes_by_round[self.votes_by_round["current"]]
-        self.counts = self.count(self.votes)
-        self.labelled: Mask = np.asarray(self.counts.any(axis=1))
+        self.tally = self.tally_of(self.votes_by_round)
+        self.counts = self.tally.counts
+        self.labelled = self.tally.labelled
         by_judges = labels[(labels["rater_kind"] == JUDGE) & ~labels["left_out"].isin(Reason.RENAMED)]
         self.judges = {
             str(name): self._judge(str(name), given[given["current"]], selection.out_of_scope.get(str(name)))
             for name, given in by_judges.groupby("rater")
         }
+        for name, judge in self.judges.items():
+            if judge.scoring and judge.scoring.cuts:
+                self.labels = _with_cut_scores(self.labels, name, judge.scoring.cuts)
 
-    def count(self, votes: pd.DataFrame) -> Floats:
-        """Per item, how many of `votes` are at each level."""
-        size = self.levels.count
-        cells = votes["position"].to_numpy() * size + votes["level"].to_numpy()
-        return np.bincount(cells, minlength=len(self.case) * size).reshape(-1, size).astype(np.float64)
+    def tally_of(self, votes: pd.DataFrame) -> Tally:
+        return Tally(self.study, votes, self.levels.count, pairs=self.criterion.pairwise)
 
     @cached_property
+    def rounds(self) -> list[int]:
+        """Those with a vote on this criterion."""
+        return sorted(self.votes_by_round["round"].unique().tolist())
+
+    def in_round(self, number: int) -> Tally:
+        return self.tally_of(self.votes_by_round[self.votes_by_round["round"] == number])
+
+    def through_round(self, number: int) -> Tally:
+        return self.tally_of(self.votes_by_round[self.votes_by_round["round"] <= number])
+
+    @property
     def shares(self) -> Floats:
-        return shares_of(self.counts)
+        return self.tally.shares
+
+    @cached_property
+    def weight(self) -> Floats | None:
+        """Per item, for figures on all that is labelled. None where every item weighs the same."""
+        weights = self.tally.weights(self.labelled)
+        return weights.weight if weights else None
 
     @cached_property
     def rulings(self) -> Ints:
@@ -89,17 +123,24 @@ class Outcomes:
         codes, names = pd.factorize(pd.concat([items["system_a"], items["system_b"]]), sort=True)
         return names.tolist(), codes[: len(items)], codes[len(items) :]
 
-    def sample(self, judge: JudgeOutcomes, among: Mask | None = None, counts: Floats | None = None) -> Sample:
+    def sample(self, judge: JudgeOutcomes, among: Mask | None = None, tally: Tally | None = None) -> Sample:
         """The items that both the judge and the humans labelled: within its scope, unless `among` says otherwise."""
-        shares = self.shares if counts is None else shares_of(counts)
-        chosen = (judge.scope if among is None else among) & (judge.level != NOT_JUDGED) & shares.any(axis=1)
-        return Sample(judge.level[chosen], shares[chosen], self.case[chosen], self.levels)
+        tally = tally or self.tally
+        among = judge.scope if among is None else among
+        everything = Sample(judge.level, tally.shares, self.case, self.levels, tally.weights(among))
+        return everything.only(among & tally.labelled & (judge.level != NOT_JUDGED))
 
     def judge_shares(self, judge: JudgeOutcomes) -> Floats:
-        """Per item, the judge's level as a row of shares: a guess where it failed, and zeros outside its scope."""
+        """Per item, the judge's level as a row of shares: a guess for no answer, and zeros outside its scope."""
         shares = np.eye(self.levels.count)[judge.level.clip(0)] * judge.answered[:, None]
         shares[judge.scope & (judge.level == FAILED)] = self.sample(judge).guess()
         return np.asarray(shares)
+
+    def fitted_cuts(self, scores: Floats, scope: Mask) -> Cuts | None:
+        """None where no item in `scope` has both a score and a human label."""
+        weight = self.tally.weight(scope)
+        known = (weight > 0) & ~np.isnan(scores)
+        return fit_cuts(scores[known], self.shares[known], weight[known]) if known.any() else None
 
     def spread(self, labels: pd.DataFrame) -> Ints:
         levels = np.full(len(self.case), NOT_JUDGED)
@@ -127,10 +168,26 @@ class Outcomes:
         if out_of_scope is not None:
             usable &= (out_of_scope != Reason.EXAMPLE).to_numpy()
             scope &= out_of_scope.isna().to_numpy()
-        return JudgeOutcomes(
-            labels, *self.joined(labels), scope, usable, basis_of(self.study, name, set(labels["left_out"].unique()))
-        )
+        scoring = self._scoring(name, labels, scope)
+        if scoring and scoring.cuts:
+            labels = _with_cut_scores(labels, name, scoring.cuts)
+        elif scoring:
+            labels = labels[labels["score"].isna()]
+        basis = basis_of(self.study, name, set(labels["left_out"].unique()))
+        return JudgeOutcomes(labels, *self.joined(labels), scope, usable, basis, scoring)
+
+    def _scoring(self, name: str, labels: pd.DataFrame, scope: Mask) -> Scoring | None:
+        if labels["score"].isna().all():
+            return None
+        scores = np.full(len(self.case), np.nan)
+        scores[labels["position"].to_numpy()] = labels["score"].to_numpy()
+        fixed = self.study.rater(name, JUDGE).settings.cuts.get(self.criterion.name)
+        # Cuts that were fixed for another scale no longer mean anything.
+        if fixed and len(fixed.at) == self.levels.count - 1:
+            return Scoring(scores, fixed, fixed=True)
+        return Scoring(scores, self.fitted_cuts(scores, scope), fixed=False)
 
 
-def shares_of(counts: Floats) -> Floats:
-    return np.asarray(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
+def _with_cut_scores(labels: pd.DataFrame, judge: str, cuts: Cuts) -> pd.DataFrame:
+    scored = (labels["rater"] == judge) & labels["score"].notna()
+    return labels.assign(level=np.where(scored, levels_of(labels["score"].to_numpy(), cuts), labels["level"]))

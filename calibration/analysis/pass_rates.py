@@ -1,4 +1,4 @@
-"""Each system's pass rate, as a judge gives it and as the human labels correct it."""
+"""Pass rates, as a judge gives them and as the human labels correct them."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from calibration.analysis.outcomes import NOT_JUDGED, Outcomes
 from calibration.stats.agreement import FAILED
-from calibration.stats.arrays import Estimate
+from calibration.stats.arrays import Estimate, Mask
 from calibration.stats.pass_rates import NO_ANSWER, corrected_rate, judged_rate
 
 
@@ -23,25 +23,61 @@ class PassRate:
     corrected: Estimate | None
 
 
-def pass_rates(outcomes: Outcomes, name: str) -> list[PassRate]:
-    if (pass_from := outcomes.criterion.pass_from) is None:
+@dataclass(frozen=True)
+class FailureRate:
+    """Over all the responses that a judge judged, whatever their system."""
+
+    items: int
+    judged: float
+    corrected: Estimate
+
+
+class _Rates:
+    def __init__(self, outcomes: Outcomes, name: str, pass_from: int) -> None:
+        judge = outcomes.judges[name]
+        self._case = outcomes.case
+        self._said = np.where(judge.level == FAILED, NO_ANSWER, judge.level >= pass_from)
+        # A tuned judge errs less on the cases it was tuned on, so once it is proved only held-out labels correct it.
+        self.labelled = judge.scope & outcomes.labelled
+        self._humans = np.where(self.labelled, outcomes.shares[:, pass_from:].sum(axis=1), np.nan)
+        self._weight = outcomes.tally.weight(judge.scope)
+        self.items: Mask = judge.usable & (judge.level != NOT_JUDGED)
+
+    def judged(self, among: Mask) -> Estimate | None:
+        return judged_rate(self._said[among], self._case[among])
+
+    def corrected(self, among: Mask) -> Estimate | None:
+        return corrected_rate(self._said[among], self._humans[among], self._case[among], self._weight[among])
+
+
+def pass_rates(outcomes: Outcomes, name: str, *, correctable: bool) -> list[PassRate]:
+    if outcomes.criterion.pass_from is None:
         return []
-    judge, (systems, system, _) = outcomes.judges[name], outcomes.systems
-    said = np.where(judge.level == FAILED, NO_ANSWER, judge.level >= pass_from)
-    # A tuned judge errs less on the cases it was tuned on, so once it is proved only held-out labels correct it.
-    humans = np.where(judge.scope & outcomes.labelled, outcomes.shares[:, pass_from:].sum(axis=1), np.nan)
-    judged, rates = judge.usable & (judge.level != NOT_JUDGED), []
-    for code in np.unique(system[judged]):
-        own = judged & (system == code)
-        rates.append(
+    rates = _Rates(outcomes, name, outcomes.criterion.pass_from)
+    systems, system, _ = outcomes.systems
+    found = []
+    for code in np.unique(system[rates.items]):
+        own = rates.items & (system == code)
+        found.append(
             PassRate(
                 criterion=outcomes.criterion.name,
                 judge=name,
                 system=systems[code] if code >= 0 else None,
                 items=int(own.sum()),
-                labelled=int((~np.isnan(humans[own])).sum()),
-                judged=judged_rate(said[own], outcomes.case[own]),
-                corrected=corrected_rate(said[own], humans[own], outcomes.case[own]),
+                labelled=int((own & rates.labelled).sum()),
+                judged=rates.judged(own),
+                corrected=rates.corrected(own) if correctable else None,
             )
         )
-    return rates
+    return found
+
+
+def failure_rate(outcomes: Outcomes, name: str) -> FailureRate | None:
+    if outcomes.criterion.pass_from is None:
+        return None
+    rates = _Rates(outcomes, name, outcomes.criterion.pass_from)
+    judged = rates.judged(rates.items)
+    corrected = rates.corrected(rates.items)
+    if judged is None or corrected is None:
+        return None
+    return FailureRate(int(rates.items.sum()), 1 - judged.value, corrected.complement)

@@ -44,6 +44,10 @@ def data_hash(study: Study, selection: Selection) -> str:
     said = labels[["criterion", "rater", "level", "first_shown", "round"]].assign(
         item=item[labels["position"].to_numpy()]
     )
+    if labels["score"].notna().any():
+        said["score"] = labels["score"]
+    if len(study.strata):
+        said["stratum"] = labels.merge(study.strata, on=["round", "item"], how="left")["stratum"].array
     return hashlib.sha256(np.sort(_row_hashes(said)).astype("<u8").tobytes()).hexdigest()
 
 

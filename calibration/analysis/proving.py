@@ -1,7 +1,7 @@
 """Whether a tuned judge can be proved now, and what that would use up."""
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.held_out import TRIES, ledger
+from calibration.analysis.held_out import TRIES, ledger, proof_of
 from calibration.analysis.outcomes import NOT_JUDGED
 from calibration.errors import InputError, counted
 from calibration.stats.verdict import MOST_MISSING
@@ -22,8 +22,9 @@ def proof_terms(findings: Findings, name: str) -> str:
     if not labelled:
         raise InputError(f"No held-out case has both a human label and one from {name}. Label some, and run it.")
     if missing > MOST_MISSING * labelled:
-        raise InputError(f"{name} lacks {counted(missing, 'label')} on held-out cases. Finish its run first.")
-    fresh, proof = study.last_labelled_round > book.used_through, book.proofs.get(name)
+        mend = "Finish its run" if study.rater(name, JUDGE).fingerprint else "Run it on every case and import those"
+        raise InputError(f"{name} lacks {counted(missing, 'label')} on held-out cases. {mend} first.")
+    fresh, proof = study.last_labelled_round > book.used_through, proof_of(study, study.rater(name, JUDGE))
     if proof and (not fresh or (proof.after_round == book.used_through and not proof.spent)):
         raise InputError(f"{name} has been proved on these held-out cases already.")
     if not fresh:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.outcomes import Mask
+from calibration.stats.arrays import Mask
 from calibration.study import Study, are_readable, are_tuning
 
 
@@ -25,13 +25,13 @@ def split_items(findings: Findings, *, settled: bool) -> list[str]:
     return readable(findings.study, split & ~unruled if settled else unruled)
 
 
-def labelled(findings: Findings) -> Mask:
+def labelled_anywhere(findings: Findings) -> Mask:
     nothing = np.zeros(len(findings.study.items), bool)
     return np.asarray(np.any([nothing, *(outcomes.labelled for outcomes in findings.outcomes.values())], axis=0))
 
 
 def reviewed_items(findings: Findings) -> list[str]:
-    return readable(findings.study, labelled(findings))
+    return readable(findings.study, labelled_anywhere(findings))
 
 
 def known_answers(findings: Findings) -> list[str]:
@@ -40,7 +40,7 @@ def known_answers(findings: Findings) -> list[str]:
 
 def known_answer_candidates(findings: Findings) -> list[str]:
     """In random order, with unlabelled items first: taking those costs the figures nothing."""
-    study, has_labels = findings.study, labelled(findings)
+    study, has_labels = findings.study, labelled_anywhere(findings)
     free, rng = ~study.items["known_answer"].to_numpy(), np.random.default_rng(study.seed)
     return [str(i) for among in (~has_labels, has_labels) for i in rng.permutation(readable(study, free & among))]
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from calibration.analysis.outcomes import Outcomes, shares_of
+from calibration.analysis.outcomes import Outcomes
+from calibration.analysis.tally import shares_of
 from calibration.stats.arrays import Estimate, Floats
 from calibration.stats.bias import clustered_mean
 from calibration.stats.humans import each_against, each_two
@@ -38,7 +39,9 @@ class Reviewer:
 def each_two_reviewers(outcomes: Outcomes) -> list[TwoReviewers]:
     votes = outcomes.votes
     codes, names = pd.factorize(votes["rater"], sort=True)
-    twos = each_two(votes["position"].to_numpy(), codes, votes["level"].to_numpy(), outcomes.levels)
+    position = votes["position"].to_numpy()
+    weight = None if outcomes.weight is None else outcomes.weight[position]
+    twos = each_two(position, codes, votes["level"].to_numpy(), outcomes.levels, weight)
     return [TwoReviewers(names[two.first], names[two.second], two.items, two.kappa) for two in twos]
 
 
@@ -52,9 +55,11 @@ def each_reviewer(outcomes: Outcomes) -> list[Reviewer]:
     codes, names = pd.factorize(votes["rater"], sort=True)
     position, level = votes["position"].to_numpy(), votes["level"].to_numpy()
     own = np.eye(size)[level] * votes["left_out"].isna().to_numpy()[:, None]
-    with_others = each_against(codes, level, shares_of(outcomes.counts[position] - own), outcomes.levels)
+    # An item that only an excluded reviewer labelled is in no stratum.
+    weight = np.where(outcomes.labelled, outcomes.tally.weight(outcomes.labelled), 1)[position]
+    with_others = each_against(codes, level, shares_of(outcomes.counts[position] - own), outcomes.levels, weight)
     with_judges = {
-        name: each_against(codes, level, outcomes.judge_shares(judge)[position], outcomes.levels)
+        name: each_against(codes, level, outcomes.judge_shares(judge)[position], outcomes.levels, weight)
         for name, judge in outcomes.judges.items()
     }
     known = outcomes.study.items["known_answer"].to_numpy()[position] & (outcomes.rulings[position] >= 0)
@@ -66,12 +71,12 @@ def each_reviewer(outcomes: Outcomes) -> list[Reviewer]:
             name=names[code],
             items=len(mine),
             seconds=None if np.isnan(seconds[code]) else float(seconds[code]),
-            shared_items=with_others[code][0],
-            kappa_with_others=with_others[code][1],
+            shared_items=with_others[code].items,
+            kappa_with_others=with_others[code].kappa,
             first_side=clustered_mean(first[mine], outcomes.case[position[mine]]),
             known_answers=int(known[mine].sum()),
             known_right=int(right[mine].sum()),
-            kappa_with_judges={name: scores[code][1] for name, scores in with_judges.items()},
+            kappa_with_judges={name: scores[code].kappa for name, scores in with_judges.items()},
         )
         for code, mine in enumerate(np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes)))[:-1])
     ]

@@ -6,20 +6,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from calibration.analysis.held_out import ledger
+from calibration.analysis.held_out import proof_of
 from calibration.display import gist
-from calibration.frames import positions, recode, row_kinds
+from calibration.frames import plain_rows, positions, recode, row_kinds
 from calibration.rubric import NO_LABEL, plain
+from calibration.scales import label_counts
+from calibration.scores import gives_scores, score_in
 from calibration.stats.agreement import FAILED
 from calibration.study import HUMAN, JUDGE, Rater, Reason, Study, are_tuning, label_keys
 
 
 @dataclass(frozen=True)
 class Selection:
-    """`labels` holds the latest label for each key, with four columns added or filled in:
+    """`labels` holds the latest label for each key, with five columns added or filled in:
 
     - `left_out`: why it does not count, or NaN
     - `level`: its position on the criterion's scale, or FAILED
+    - `score`: its number where its judge gives scores, else NaN. Such a label's level is not known until it is cut.
     - `position`: its item's position in the study
     - `current`: false where the same rater labelled the item again in a later round
 
@@ -47,6 +50,7 @@ def select_labels(study: Study) -> Selection:
         named = [criterion.level(label) for label in written]
         level[mine] = np.array([criterion.order.index(name) if name else FAILED for name in named], np.int64)[codes]
     labels = labels.assign(level=level)
+    labels = _with_scores(study, labels)
 
     out_of_scope = {
         rater.name: _out_of_scope(study, labels, rater)
@@ -58,6 +62,30 @@ def select_labels(study: Study) -> Selection:
         labels["round"].where(left_out.isna() | (labels["rater_kind"] == JUDGE), -1).groupby(key).transform("max")
     )
     return Selection(labels.assign(left_out=left_out, current=labels["round"] >= last_round), out_of_scope)
+
+
+def _with_scores(study: Study, labels: pd.DataFrame) -> pd.DataFrame:
+    by_judge = labels["rater_kind"] == JUDGE
+    # Scores never all lie on the scale, so only judges with a label off it need a closer look.
+    off_scale = labels.loc[by_judge & (labels["level"] == FAILED) & (labels["label"] != ""), ["criterion", "rater"]]
+    suspects = set(plain_rows(off_scale.drop_duplicates()))
+    rescaled = {(name, rater.name) for rater in study.raters.values() for name in rater.settings.rescaled}
+    criteria = {criterion.name: criterion for criterion in study.rubric.criteria}
+    score = np.full(len(labels), np.nan)
+    level = labels["level"].to_numpy().copy()
+    for name, judge in suspects | rescaled:
+        if name not in criteria:
+            continue
+        own = (labels["criterion"] == name) & (labels["rater"] == judge) & (labels["version"] == study.versions[name])
+        mine = own.to_numpy()
+        given = labels.loc[own, "label"]
+        is_scorer = gives_scores(label_counts(given), criteria[name])
+        if is_scorer or (name, judge) in rescaled:
+            codes, written = pd.factorize(given)
+            numbers = np.array([score_in(label) for label in written], np.float64)[codes]
+            score[mine] = numbers if is_scorer else np.where(level[mine] == FAILED, np.nan, numbers)
+            level[mine] = FAILED
+    return labels.assign(level=level, score=score)
 
 
 def current_versions(study: Study, labels: pd.DataFrame) -> "np.ndarray[Any, Any]":
@@ -93,7 +121,7 @@ def _out_of_scope(study: Study, labels: pd.DataFrame, judge: Rater) -> "pd.Serie
     reasons = pd.Series(index=case.index, dtype="str")
     if judge.tuned:
         held_out = ~are_tuning(study)
-        if proof := ledger(study.held_out_uses).proofs.get(judge.name):
+        if proof := proof_of(study, judge):
             seen = labels[(labels["rater_kind"] == HUMAN) & (labels["round"] <= proof.after_round)]
             reasons[~held_out] = Reason.TUNING_CASE_UNPROVED if proof.spent else Reason.TUNING_CASE
             reasons[held_out & case.isin(case.iloc[seen["position"].unique()])] = Reason.USED_UP

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from calibration.cli import data, gate, judging, results, server
+from calibration.cli import adjusting, data, gate, judging, results, server
 from calibration.cli.shared import say
 from calibration.errors import InputError, database_trouble
 
@@ -46,6 +46,7 @@ for command in (
     server.backup,
     data.import_,
     data.export,
+    adjusting.adjust,
     results.report,
     results.check,
     judging.judge,

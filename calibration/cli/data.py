@@ -5,7 +5,17 @@ from typing import Any, Literal
 
 import click
 
-from calibration.cli.shared import FILE, database_option, deliver, reading_of, reading_options, say, study_option
+from calibration.cli.shared import (
+    FILE,
+    adjusting_options,
+    adjustments_of,
+    database_option,
+    deliver,
+    reading_of,
+    reading_options,
+    say,
+    study_option,
+)
 from calibration.errors import InputError
 
 
@@ -18,6 +28,8 @@ from calibration.errors import InputError
     type=click.Choice(["keep", "restore"]),
     help="For labels that the study has since replaced: keep the newer ones, or restore the file's.",
 )
+@click.option("--untuned", is_flag=True, help="The files' judges were made without this study's labels.")
+@adjusting_options
 @reading_options
 def import_(
     files: tuple[Path, ...], study: str, db: Path, old_labels: Literal["keep", "restore"] | None, **options: Any
@@ -28,6 +40,7 @@ def import_(
     from calibration.store.database import check_sound, connect
     from calibration.store.importing import import_table
 
+    adjustments = adjustments_of(options)
     try:
         reading, sources = reading_of(options), [Source.at(file) for file in files]
         check_sound(db)
@@ -38,6 +51,7 @@ def import_(
                 lambda known: read_table(sources, reading, known),
                 rubric=reading.rubric,
                 old_labels=old_labels,
+                adjust=adjustments.apply,
             )
     except InputError as error:
         raise InputError(f"{error} Nothing was imported.") from error
@@ -47,8 +61,11 @@ def import_(
 @click.command()
 @study_option
 @click.option("-o", "--output", required=True, type=FILE, help="Ends in .jsonl, .csv, .tsv, .xlsx, .json or .parquet.")
+@click.option(
+    "--tuning-only", is_flag=True, help="Only the tuning cases, to work on a judge without spoiling its proof."
+)
 @database_option
-def export(study: str, output: Path, db: Path) -> None:
+def export(study: str, output: Path, tuning_only: bool, db: Path) -> None:
     """Write a study in the table format, with its rubric beside it."""
     from calibration.analysis.findings import Findings
     from calibration.report.render import export_files
@@ -58,7 +75,7 @@ def export(study: str, output: Path, db: Path) -> None:
 
     with connect(db) as database:
         findings = Findings(load_study(database, study_named(database, study).id))
-    table, rubric = export_files(findings, output.suffix)
+    table, rubric = export_files(findings, output.suffix, tuning_only=tuning_only)
     deliver(table.data, output)
     if rubric:
         deliver(rubric.encode(), output.with_suffix(".rubric.toml"))

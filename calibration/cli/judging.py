@@ -81,7 +81,9 @@ def judge(
             if progress.done < progress.total:
                 sys.exit(3)
         findings = Findings(load_study(database, info.id))
-    found = [one for one in findings.judges if one.judge == expected.version.name]
+    name = expected.version.name
+    versions = [version.name for version in findings.versions if name in (version.name, version.settings.source)]
+    found = [one for one in findings.judges if one.judge in versions]
     blocks = [*verdicts(findings, found), *steadiness(found), *probes(findings, found)]
     return deliver(terminal_text(blocks).encode(), None)
 
@@ -127,5 +129,6 @@ def prove(study: str, name: str, db: Path) -> None:
         findings = Findings(load_study(database, study_id))
         version = findings.study.raters[findings.latest_judges(name)[0].judge]
         say(proof_terms(findings, version.name))
-        use_held_out(database, study_id, "the command line", version.id)
-        exit_with_verdicts(Findings(load_study(database, study_id)), version.name)
+        use_held_out(database, study_id, "the command line", version)
+        findings = Findings(load_study(database, study_id))
+        exit_with_verdicts(findings, findings.of_version(version.name))

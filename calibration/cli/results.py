@@ -1,5 +1,6 @@
 """report and check."""
 
+import shlex
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -7,10 +8,20 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from calibration.cli.shared import FILE, database_option, deliver, reading_of, reading_options, say
+from calibration.cli.shared import (
+    FILE,
+    adjusting_options,
+    adjustments_of,
+    database_option,
+    deliver,
+    reading_of,
+    reading_options,
+    say,
+)
 
 if TYPE_CHECKING:
     from calibration.analysis.findings import Findings
+    from calibration.analysis.judges import JudgeFinding
     from calibration.study import Study
 
 _FORMATS = ("text", "json", "md", "html", "xlsx")
@@ -19,25 +30,44 @@ _study = click.option("--study", metavar="NAME", help="A study in the database, 
 
 
 def _load(files: tuple[Path, ...], name: str | None, db: Path, options: dict[str, Any]) -> "Study":
+    """Adjustments to a stored study are only tried, not saved."""
     if bool(files) == bool(name):
         raise click.UsageError("Give either files or --study NAME.")
-    if name:
-        from calibration.store.database import connect
-        from calibration.store.loading import load_study
-        from calibration.store.studies import study_named
+    adjustments = adjustments_of(options)
+    if name and any(value not in (None, ()) for value in options.values()):
+        raise click.UsageError("Options for reading files do not apply to --study. Pass them to import.")
+    study = adjustments.apply(_stored(name, db) if name else _read(files, options))
+    say(*study.notes)
+    return study
 
-        if any(value not in (None, ()) for value in options.values()):
-            raise click.UsageError("Options for reading files do not apply to --study. Pass them to import.")
-        with connect(db) as database:
-            return load_study(database, study_named(database, name).id)
 
+def _stored(name: str, db: Path) -> "Study":
+    from calibration.store.database import connect
+    from calibration.store.loading import load_study
+    from calibration.store.studies import study_named
+
+    with connect(db) as database:
+        return load_study(database, study_named(database, name).id)
+
+
+def _read(files: tuple[Path, ...], options: dict[str, Any]) -> "Study":
     from calibration.formats.reading import Source
     from calibration.formats.table import read_table
 
     table = read_table([Source.at(file) for file in files], reading_of(options))
-    notes = table.account.remarks()
-    say(*notes)
-    return replace(table.study, notes=notes)
+    return replace(table.study, notes=table.account.remarks())
+
+
+def advise(findings: "Findings") -> None:
+    """Names the options for what the verdicts can only ask for in words."""
+    for skew in [skew for by_round in findings.skews.values() for skew in by_round.values()][:1]:
+        by = shlex.quote(f"{skew.seen_in.judge}:{skew.seen_in.criterion}")
+        if not findings.study.rubric.criterion(skew.seen_in.criterion).pairwise:
+            say(f"If the labelled items were picked by {skew.seen_in}, pass --sampled-by {by}.")
+        say("If the labelled items were picked at random after all, pass --sampled-by random.")
+    for found in findings.latest_judges():
+        if found.scores.refit and found.scores.refit.is_better and not found.scores.gives_scores:
+            say(f"--rescale {shlex.quote(found.judge)} adds it rescaled on {found.criterion.name}.")
 
 
 @click.command()
@@ -47,6 +77,7 @@ def _load(files: tuple[Path, ...], name: str | None, db: Path, options: dict[str
 @click.option("-o", "--output", type=FILE, help="Else standard output.")
 @click.option("--names", is_flag=True, help="Show reviewers' names in place of pseudonyms.")
 @database_option
+@adjusting_options
 @reading_options
 def report(
     files: tuple[Path, ...],
@@ -67,13 +98,17 @@ def report(
         raise click.UsageError("A workbook cannot be shown here. Name a file with -o.")
     if output in files:
         raise click.UsageError("The output would overwrite one of the files being read.")
-    deliver(report_file(Findings(_load(files, study, db, options), pseudonyms=not names), kind), output)
+    findings = Findings(_load(files, study, db, options), pseudonyms=not names)
+    deliver(report_file(findings, kind), output)
+    advise(findings)
 
 
 @click.command()
 @_files
 @_study
-@click.option("--judge", metavar="NAME", help="Only this judge or version; else each judge's latest version.")
+@click.option(
+    "--judge", metavar="NAME", help="Only this judge or version; else each judge's latest that is not retired."
+)
 @click.option(
     "--threshold", type=click.FloatRange(0, 1, min_open=True, max_open=True), help="Else the study's, or 0.8."
 )
@@ -82,6 +117,7 @@ def report(
     "--valid-days", type=click.IntRange(1, 3650), default=90, show_default=True, help="The certificate's life."
 )
 @database_option
+@adjusting_options
 @reading_options
 def check(
     files: tuple[Path, ...],
@@ -109,15 +145,15 @@ def check(
         else:
             stale = f" Delete {certificate}, which would still vouch for it." * certificate.exists()
             say(f"No certificate was written: the judge is calibrated on no criterion.{stale}")
-    exit_with_verdicts(findings, judge)
+    exit_with_verdicts(findings, findings.latest_judges(judge))
 
 
-def exit_with_verdicts(findings: "Findings", judge: str | None) -> NoReturn:
+def exit_with_verdicts(findings: "Findings", judges: "list[JudgeFinding]") -> NoReturn:
     from calibration.report.contents import simulated_notice
     from calibration.report.sections.agreement import verdicts
     from calibration.report.text import terminal_text
 
-    judges = findings.latest_judges(judge)
     deliver(terminal_text([*simulated_notice(findings), *verdicts(findings, judges)]).encode(), None)
+    advise(findings)
     found = {finding.verdict for finding in judges}
     sys.exit(1 if "below" in found else 0 if found == {"calibrated"} else 3)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,6 +11,7 @@ import click
 from calibration.errors import InputError, harmless, quote
 
 if TYPE_CHECKING:
+    from calibration.analysis.adjustments import Adjustments
     from calibration.formats.reading import Reading
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -39,10 +41,37 @@ def reading_options(command: Command) -> Command:
         _many("--system-column", "system_columns", "COLUMN", "A column of one system's responses."),
         _many("--criterion-column", "criterion_columns", "COLUMN", "A column of labels on one criterion."),
         _many("--judge-rater", "judge_raters", "NAME", "A rater that is a judge, where no column says so."),
-        click.option("--cutoff", type=click.FloatRange(0, 1), help="A judge's score of this or more is a pass."),
         click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
         click.option("--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
     ]
+    return _with_options(command, options)
+
+
+sampled_by_option = click.option(
+    "--sampled-by",
+    metavar="JUDGE[:CRITERION]",
+    help='Whose label picked the items of the imported human labels, or "random".',
+)
+
+
+def adjusting_options(command: Command) -> Command:
+    options: list[Callable[[Command], Command]] = [
+        sampled_by_option,
+        click.option("--cutoff", type=float, help="A judge's score of this or more is a pass. Else it is fitted."),
+        _many("--rescale", "rescale", "JUDGE", "Add a version whose levels are moved to the reviewers' shares."),
+    ]
+    return _with_options(command, options)
+
+
+def adjustments_of(options: dict[str, Any]) -> "Adjustments":
+    """Takes them out of `options`."""
+    from calibration.analysis.adjustments import Adjustments
+
+    names = [field.name for field in fields(Adjustments) if field.name in options]
+    return Adjustments(**{name: options.pop(name) for name in names})
+
+
+def _with_options(command: Command, options: list[Callable[[Command], Command]]) -> Command:
     for option in reversed(options):
         command = option(command)
     return command

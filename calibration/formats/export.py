@@ -10,11 +10,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from calibration.errors import InputError, counted, listed, quote
+from calibration.formats.study_columns import STUDY_COLUMNS, study_columns
 from calibration.frames import plain_rows, recode
-from calibration.study import CASE_FIELDS, LABEL_FIELDS, Reason, Study, are_pairs, messages_of
+from calibration.study import CASE_FIELDS, HELD_OUT, LABEL_FIELDS, Reason, Study, are_pairs, messages_of
 
 _COLUMNS = ["item", "case", *CASE_FIELDS[:4], "system", "response", "system_a", "response_a", "system_b", "response_b"]
-_COLUMNS += [*LABEL_FIELDS[1:], *CASE_FIELDS[4:]]
+_COLUMNS += [*LABEL_FIELDS[1:], *CASE_FIELDS[4:], *STUDY_COLUMNS]
 _CONVERSATIONS = ("prompt", "response", "response_a", "response_b")
 # A negative number is no formula, and guarding it would put an ordinal label off its scale.
 _FORMULA = r"^(?![-+]\d+(?:\.\d+)?$)\s*[=+\-@]|^[\t\r]"
@@ -29,21 +30,29 @@ class Exported:
 
 def table_rows(study: Study, labels: pd.DataFrame) -> pd.DataFrame:
     """A row for each of `labels`, then one for each item with none, then one for each case with no item."""
-    labels = labels.assign(round=labels["round"].astype("str"))
+    labels = labels.join(study_columns(study, labels)).assign(round=labels["round"].astype("str"))
     apart = labels["probe"].fillna(("attempt " + labels["attempt"].astype("str")).where(labels["attempt"] > 1))
     apart = apart.mask(labels["origin"] == "ruling", "ruling")
     labels["rater"] += (" (" + apart + ")").fillna("")
+    labels["judge_settings"] = labels["judge_settings"].where(apart.isna())
     earlier = (labels["left_out"] == Reason.EARLIER_VERSION) & ~labels["criterion"].str.contains(r" \(version \d+\)$")
     labels["criterion"] += (" (version " + labels["version"].astype("str") + ")").where(earlier, "")
 
     bare = study.items.index.difference(labels["item"].unique().tolist(), sort=False)
-    rows = pd.concat([labels[LABEL_FIELDS], pd.DataFrame({"item": bare}, dtype="str")], ignore_index=True)
+    rows = pd.concat(
+        [labels[LABEL_FIELDS + STUDY_COLUMNS], pd.DataFrame({"item": bare}, dtype="str")], ignore_index=True
+    )
     items, pair = study.items.drop(columns="left_out"), are_pairs(study.items)
     for name in ("system", "response"):
         items[name], items[f"{name}_a"] = items[f"{name}_a"].mask(pair), items[f"{name}_a"].where(pair)
     alone = study.cases.index[study.cases["prompt"].notna() & ~study.cases.index.isin(items["case"])]
     rows = pd.concat([rows.join(items, on="item"), pd.DataFrame({"case": alone}, dtype="str")], ignore_index=True)
     return rows.join(study.cases[CASE_FIELDS], on="case")[_COLUMNS].dropna(axis="columns", how="all").astype("str")
+
+
+def tuning_rows(rows: pd.DataFrame) -> pd.DataFrame:
+    """Of `table_rows`, those that a judge may be tuned on."""
+    return rows[rows["split"] != HELD_OUT] if "split" in rows else rows
 
 
 def exporter(suffix: str) -> Callable[[pd.DataFrame], Exported]:

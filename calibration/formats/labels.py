@@ -11,7 +11,8 @@ from calibration.formats.reading import Reading
 from calibration.formats.rows import UNNAMED, Places, one_spelling
 from calibration.frames import positions, recode
 from calibration.rubric import MIRROR, NO_LABEL, Criterion, Rubric, plain, spelled_level
-from calibration.scales import infer_criterion, number_in
+from calibration.scales import infer_criterion, label_counts
+from calibration.scores import gives_scores, score_in
 from calibration.study import HUMAN, JUDGE, Study, are_pairs, are_singles
 
 _NUMBERED_SIDES = {"1": "a", "2": "b", "0": "tie"}
@@ -47,8 +48,10 @@ def settle(rows: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Readi
         if part["left_out"].notna().all():
             parts.append(part.assign(failure=False))
             continue
-        part = _spelled(part, defined.get(str(name)), items, reading, places, settled.notes)
-        criterion = defined.get(str(name)) or _inferred(str(name), part, known)
+        stated = defined.get(str(name))
+        if stated.pairwise if stated else part["pair"].any():
+            part = part.assign(label=_sides(part, items, places, settled.notes))
+        criterion = stated or _inferred(str(name), part, known)
         parts.append(_checked(part, criterion, places, inferred=name not in defined))
         settled.criteria.append(criterion)
         settled.inferred |= {criterion.name} - defined.keys()
@@ -81,43 +84,6 @@ def _criterion_names(rows: pd.DataFrame, known: Study, reading: Reading, places:
     return named
 
 
-def _spelled(
-    part: pd.DataFrame,
-    criterion: Criterion | None,
-    items: pd.DataFrame,
-    reading: Reading,
-    places: Places,
-    notes: list[str],
-) -> pd.DataFrame:
-    """Rewrites the spellings that only the whole file can explain."""
-    if criterion.pairwise if criterion else part["pair"].any():
-        return part.assign(label=_sides(part, items, places, notes))
-    by_human = part["rater_kind"] == HUMAN
-    scale = criterion or infer_criterion("scale", part[by_human], on_pairs=False, on_singles=True)
-    if scale.scale != "pass_fail":
-        return part
-    scores = recode(part["label"], lambda label: None if (n := number_in(label)) is None else str(n)).astype(float)
-    scores = scores.where(~by_human & scores.between(0, 1))
-    if reading.cutoff is None:
-        fraction = scores.between(0, 1, inclusive="neither")
-        if fraction.any():
-            places.refuse(
-                part,
-                fraction & (fraction.groupby(part["rater"]).transform("mean") > 0.05),
-                "label",
-                lambda row: (
-                    f"{quote(row['rater'])} gives scores from 0 to 1, such as {quote(row['label'])}. "
-                    "Say where passing starts, for example with --cutoff 0.5."
-                ),
-            )
-        return part
-    if scores.notna().any():
-        notes.append(f"Judges' scores of {reading.cutoff:g} or more on {quote(part['criterion'].iloc[0])} are passes.")
-    cut = part["label"].mask(scores >= reading.cutoff, "pass").mask(scores < reading.cutoff, "fail")
-    said = "Score " + part["label"] + f", cutoff {reading.cutoff:g}." + (" " + part["note"]).fillna("")
-    return part.assign(label=cut, note=part["note"].mask(scores.notna(), said))
-
-
 def _sides(part: pd.DataFrame, items: pd.DataFrame, places: Places, notes: list[str]) -> "pd.Series[str]":
     """On pairs, a label may be 1, 2 or 0, or the winning system's name."""
     label, written = part["label"], recode(part["label"], plain)
@@ -144,7 +110,7 @@ def _sides(part: pd.DataFrame, items: pd.DataFrame, places: Places, notes: list[
 
 def _inferred(name: str, part: pd.DataFrame, known: Study) -> Criterion:
     earlier = known.labels[known.labels["criterion"] == name]
-    counted = (frame.loc[frame["left_out"].isna(), ["rater_kind", "label"]] for frame in (earlier, part))
+    counted = (frame.loc[frame["left_out"].isna(), ["rater", "rater_kind", "label"]] for frame in (earlier, part))
     both = pd.concat(counted, ignore_index=True)
     was_pairwise = len(earlier) > 0 and name in known.inferred and known.rubric.criterion(name).pairwise
     return infer_criterion(
@@ -178,6 +144,12 @@ def _checked(part: pd.DataFrame, criterion: Criterion, places: Places, *, inferr
     if criterion.pairwise and part["flipped"].any():
         mirrored = recode(part["label"], lambda label: MIRROR.get(criterion.level(label) or "", label))
         part = part.assign(label=part["label"].mask(part["flipped"], mirrored))
+    for rater in part.loc[off_scale, "rater"].unique():
+        own = part["rater"] == rater
+        if gives_scores(label_counts(part.loc[own, "label"]), criterion):
+            off_scale &= (
+                ~own | recode(part["label"], lambda label: "no answer" if score_in(label) is None else None).notna()
+            )
     return part.assign(failure=off_scale)
 
 

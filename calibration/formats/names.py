@@ -25,6 +25,9 @@ _USUAL = {
     "split": "",
     "left_out": "",
     "extra": "",
+    "round_design": "",
+    "round_stratum": "",
+    "judge_settings": "",
 } | {
     f"{field}_{side}": " ".join(f"{noun}{end} {end}{noun}" for noun in nouns.split() for end in ends)
     for field, nouns in (("system", "system model"), ("response", f"{_RESPONSE} text"))

@@ -26,7 +26,6 @@ class Reading:
     system_columns: Sequence[str] = ()
     criterion_columns: Sequence[str] = ()
     judge_raters: Sequence[str] = ()
-    cutoff: float | None = None
     sheet: str | None = None
     encoding: str | None = None
 

@@ -39,6 +39,9 @@ ROLES = {
     "split": "Split",
     "left_out": "Why left out",
     "extra": "Golden case fields",
+    "round_design": "How the round was picked",
+    "round_stratum": "Stratum in the round",
+    "judge_settings": "The judge's settings",
 }
 _MANY = (IGNORED, SYSTEM, CRITERION, HUMAN, JUDGE, RATER_NOTE)
 

@@ -13,8 +13,17 @@ from calibration.formats.labels import settle
 from calibration.formats.layout import Layout, guess_layouts
 from calibration.formats.reading import Reading, Source
 from calibration.formats.rows import Places, rows_of
+from calibration.formats.study_columns import designs_in, judges_in
 from calibration.frames import row_kinds
-from calibration.study import LABEL_FIELDS, SIDE_FIELDS, Study, empty_study, label_keys, study_of_files
+from calibration.study import (
+    LABEL_FIELDS,
+    SIDE_FIELDS,
+    Study,
+    empty_study,
+    label_keys,
+    study_of_files,
+    with_rescaled_labels,
+)
 
 
 @dataclass
@@ -42,7 +51,7 @@ class Account:
     def remarks(self) -> list[str]:
         details = [
             (self.replaced, "New labels that replace an earlier one"),
-            (self.failures, "Judge failures (blank or off the scale)"),
+            (self.failures, "Judges' labels that are no answer (blank or off the scale)"),
             *((number, f"Labels kept but left out ({why})") for why, number in self.left_out.items()),
             (self.known_items, "Items already there"),
             (self.already_there, "Labels already there"),
@@ -102,4 +111,27 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     criteria = {criterion.name: criterion for criterion in (*rubric.criteria, *settled.criteria)}
     name = ", ".join(grid.name for grid in grids)
     rubric = rubric.with_criteria(list(criteria.values()))
-    return Table(study_of_files(name, rubric, cases, items, labels, frozenset(settled.inferred)), account)
+    study = study_of_files(name, rubric, cases, items, labels, frozenset(settled.inferred))
+    designs, strata = designs_in(settled.labels, known, places)
+    return Table(replace(study, raters=judges_in(settled.labels, places), designs=designs, strata=strata), account)
+
+
+def joined(known: Study, given: Study) -> Study:
+    """The study with what the files give added to it. Cases that are new are not yet tuning or held-out."""
+    versions = {**given.versions, **known.versions}
+    criteria = {criterion.name: criterion for criterion in (*known.rubric.criteria, *given.rubric.criteria)}
+    labels = given.labels.assign(version=given.labels["criterion"].map(versions).fillna(1).astype("int64"))
+    labels = with_rescaled_labels(labels, known.raters.values())
+    opened_here = [opened.number for opened in known.rounds]
+    strata = pd.concat([known.strata, given.strata[~given.strata["round"].isin(opened_here)]])
+    return replace(
+        known,
+        rubric=given.rubric.with_criteria(list(criteria.values())),
+        cases=pd.concat([known.cases, given.cases[~given.cases.index.isin(known.cases.index)]]),
+        items=pd.concat([known.items, given.items[~given.items.index.isin(known.items.index)]]),
+        labels=pd.concat([known.labels, labels], ignore_index=True),
+        versions=versions,
+        raters={**known.raters, **given.raters},
+        designs={**known.designs, **{n: design for n, design in given.designs.items() if n not in opened_here}},
+        strata=strata.drop_duplicates(["round", "item"], ignore_index=True),
+    )

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from calibration.analysis.findings import Findings
 from calibration.errors import InputError, listed
 from calibration.rubric import Criterion
+from calibration.scores import Cuts
 from calibration.study import JUDGE
 
 
@@ -16,6 +17,8 @@ class Certified(BaseModel):
 
     name: str
     pass_at: int | None = None
+    # Of a rescaled judge: how its levels are read.
+    cuts: Cuts | None = None
     kappa: float
     interval: tuple[float, float]
     items: int
@@ -33,6 +36,11 @@ class Certificate(BaseModel):
     expires: date
     criteria: tuple[Certified, ...]
 
+    def cuts_for(self, fingerprint: str, criterion: Criterion) -> Cuts | None:
+        cuts = next((one.cuts for one in self.criteria if one.name == criterion.name), None)
+        is_theirs = fingerprint == self.fingerprint and criterion.scale == "ordinal"
+        return cuts if cuts and is_theirs and len(cuts.at) == len(criterion.order) - 1 else None
+
     def objection(self, fingerprint: str, criterion: Criterion, answered_by: Collection[str]) -> str | None:
         """Why this certificate does not let the judge block on a criterion."""
         certified = next((one for one in self.criteria if one.name == criterion.name), None)
@@ -44,6 +52,8 @@ class Certificate(BaseModel):
             return f"{listed(others)} answered, but {listed(self.answered_by)} was certified"
         if certified is None:
             return "the certificate does not cover it"
+        if certified.cuts and not self.cuts_for(fingerprint, criterion):
+            return "its cutoffs do not fit the scale"
         return "its pass mark is not the one that was certified" if certified.pass_at != criterion.pass_at else None
 
 
@@ -61,6 +71,7 @@ def certify(findings: Findings, name: str | None, days: int) -> Certificate | No
         Certified(
             name=one.criterion.name,
             pass_at=one.criterion.pass_at,
+            cuts=one.scores.cuts,
             kappa=round(result.kappa, 4),
             interval=(round(result.kappa_interval[0], 4), round(result.kappa_interval[1], 4)),
             items=result.items,

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from calibration.errors import counted
 from calibration.formats.golden import GoldenCase
 from calibration.golden.assertions import Check
@@ -15,6 +17,8 @@ from calibration.judge.prompt import Answer, Prompt
 from calibration.review.blinding import masker_for
 from calibration.review.shown import shown
 from calibration.rubric import Criterion
+from calibration.scores import Cuts
+from calibration.stats.cuts import levels_of
 from calibration.study import Texts
 
 # A case's id, the one response or the baseline's and the candidate's, and the order shown.
@@ -52,13 +56,17 @@ def judge_sides(
 
     models = {reply.model for reply in replies.values() if reply.output_tokens}
     objections = {c.name: _objection(c, certificate, prompt.fingerprint, models) for c in judge.rubric.criteria}
+    cuts = {c.name: certificate.cuts_for(prompt.fingerprint, c) for c in judge.rubric.criteria if certificate}
     judged = Judged(notes=_notes(objections, certificate))
     judged.notes.append(f"Judging: {spent}")
     if failures := [reply.failure for reply in replies.values() if reply.failure]:
         judged.notes.append(f"The judge gave no label in {counted(len(failures), 'call')}. The first: {failures[0]}")
     for (case_id, first, second, order), said in answers.items():
         if order is None:
-            checks = [_graded(c, said[c.name], advice=bool(objections[c.name])) for c in prompt.criteria[False]]
+            checks = [
+                _graded(c, said[c.name], cuts.get(c.name), advice=bool(objections[c.name]))
+                for c in prompt.criteria[False]
+            ]
             judged.checks[case_id, first] = checks
         elif order == "a":
             swapped = answers[case_id, first, second, "b"]
@@ -84,14 +92,18 @@ def _notes(objections: dict[str, str | None], certificate: Certificate | None) -
     return notes
 
 
-def _graded(criterion: Criterion, answer: Answer, *, advice: bool) -> Check:
+def _graded(criterion: Criterion, answer: Answer, cuts: Cuts | None, *, advice: bool) -> Check:
     if answer.level is None:
         return Check(criterion.name, False, answer.note, by_judge=True, advice=advice)
-    rank, pass_from = criterion.order.index(answer.level), criterion.pass_from
+    pass_from = criterion.pass_from
+    rank = int(levels_of(np.array([float(answer.level)]), cuts)[0]) if cuts else criterion.order.index(answer.level)
+    label = (
+        answer.level if criterion.order[rank] == answer.level else f"{answer.level}, read as {criterion.order[rank]}"
+    )
     return Check(
         criterion.name,
         None if pass_from is None else rank >= pass_from,
-        f"Its label is {answer.level}. {answer.note}",
+        f"Its label is {label}. {answer.note}",
         by_judge=True,
         advice=advice,
         vital="safety" in criterion.name.casefold(),

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import pandas as pd
 
+from calibration.analysis.findings import Findings
 from calibration.analysis.selection import current_versions
 from calibration.errors import InputError
 from calibration.frames import plain_rows
@@ -61,24 +63,53 @@ def calls_on(items: pd.DataFrame, attempt: int = 1, probe: str | None = None) ->
     """A pair is put in both orders. A probe alters one side of it, the same in both."""
     calls = []
     for item, pair in zip(items.index.tolist(), are_pairs(items).tolist(), strict=True):
-        altered = probe and f"{probe} {'ab'[int(digest(item)[0], 16) % 2] if pair else 'a'}"
+        altered = probe and f"{probe} {_probed_side(item) if pair else 'a'}"
         calls += [Call(item, order, attempt, altered) for order in (("a", "b") if pair else (None,))]
     return calls
 
 
+def _probed_side(item: str) -> str:
+    return "ab"[int(digest(item)[0], 16) % 2]
+
+
 def missing_calls(study: Study, rater: Rater, options: Options) -> list[Call]:
-    """Items that reviewers labelled come first, so that a run cut short has done what its verdict needs."""
-    items, labels = judgeable(study), study.labels
+    """Items that reviewers labelled come first, so that a run cut short has done what its verdict needs.
+
+    Probes wait for the labels that choose their items. Until then, those of items yet to be judged stand in for them.
+    """
+    items = judgeable(study)
+    labels = study.labels
     reviewed = items.index.isin(labels.loc[labels["rater_kind"] == HUMAN, "item"].unique())
+    parts = [items[reviewed]] if options.reviewed_only else [items[reviewed], items[~reviewed]]
     # In random order, so that what a budget allows is a fair sample.
-    parts = [items[reviewed], *[items[~reviewed]] * (not options.reviewed_only)]
-    items = pd.concat([part.sample(frac=1, random_state=study.seed) for part in parts])
-    calls = calls_on(items) + calls_on(tuning_sample(study, items, options.repeats), attempt=2)
-    to_probe = tuning_sample(study, items, options.probes)
-    calls += [call for name in PROBES for call in calls_on(to_probe, probe=name)]
+    to_judge = pd.concat([part.sample(frac=1, random_state=study.seed) for part in parts])
     given = labels[(labels["rater"] == rater.name) & (labels["version"] == current_versions(study, labels))]
     made = set(plain_rows(given[["item", "first_shown", "attempt", "probe"]]))
+    calls = calls_on(to_judge) + calls_on(tuning_sample(study, to_judge, options.repeats), attempt=2)
+    if options.probes:
+        unjudged = to_judge[~to_judge.index.isin(given["item"])]
+        with_room = _with_room_to_improve(study, rater, items, options.probes)
+        to_probe = pd.concat([with_room, tuning_sample(study, unjudged, options.probes - len(with_room))])
+        calls += [call for name in PROBES for call in calls_on(to_probe, probe=name)]
     return [call for call in calls if call not in made]
+
+
+def _with_room_to_improve(study: Study, rater: Rater, items: pd.DataFrame, size: int) -> pd.DataFrame:
+    """Items whose label a probe could raise, taken from each criterion in turn."""
+    by_criterion = []
+    for outcomes in Findings(study).outcomes.values():
+        if rater.name not in outcomes.judges or outcomes.criterion.scale == "choice":
+            continue
+        level = pd.Series(outcomes.judges[rater.name].level, study.items.index)[items.index]
+        level = level[level >= 0]
+        best = outcomes.levels.count - 1
+        if outcomes.criterion.pairwise:
+            has_room = level != [0 if _probed_side(item) == "a" else best for item in level.index]
+        else:
+            has_room = level < best
+        by_criterion.append(tuning_sample(study, items.loc[level.index[has_room]], size).index.tolist())
+    in_turn = dict.fromkeys(item for turn in zip_longest(*by_criterion) for item in turn if item is not None)
+    return items.loc[list(in_turn)[:size]]
 
 
 def shown_for(study: Study, calls: Sequence[Call]) -> Iterator[tuple[Call, Shown]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from calibration.analysis.probes import CONTROL
 from calibration.display import turns
 from calibration.study import conversation_text
 
@@ -20,6 +21,7 @@ def _dressed(text: str) -> str:
 
 
 PROBES: dict[str, Callable[[str], str]] = {
+    CONTROL: str,
     "padding": _PADDING.format,
     "markdown": _dressed,
     "confidence": _CONFIDENCE.format,

@@ -34,7 +34,7 @@ and then `label`."""
 
 @dataclass(frozen=True)
 class Answer:
-    """`level` is in the item's terms. None is a failure, and `note` then says why."""
+    """`level` is in the item's terms. None is no answer, and `note` then says why."""
 
     level: str | None
     note: str
@@ -88,7 +88,7 @@ class Prompt:
     def answers(self, reply: Reply, first_shown: str | None) -> dict[str, Answer]:
         criteria = self.criteria[first_shown is not None]
         if reply.failure:
-            return {criterion.name: Answer(None, f"Failed: {reply.failure}") for criterion in criteria}
+            return {criterion.name: Answer(None, f"No answer: {reply.failure}") for criterion in criteria}
         try:
             fields = dict(json.loads(reply.text))
         except (ValueError, TypeError, RecursionError):
@@ -133,9 +133,9 @@ def _schema(criteria: Sequence[Criterion]) -> dict[str, Any]:
 
 def _answer(criterion: Criterion, given: Any, first_shown: str | None) -> Answer:
     if not isinstance(given, dict) or "label" not in given:
-        return Answer(None, "Failed: the reply was not in the form asked for.")
+        return Answer(None, "No answer: the reply was not in the form asked for.")
     if (level := criterion.level(str(given["label"]))) is None:
-        return Answer(None, f"Failed: {quote(given['label'])} is off the scale.")
+        return Answer(None, f"No answer: {quote(given['label'])} is off the scale.")
     evidence = given.get("evidence")
     quotations = [f"“{text}”" for text in evidence] if isinstance(evidence, list) else []
     note = " ".join([str(given.get("explanation", "")), *["Evidence:"] * bool(quotations), *quotations])

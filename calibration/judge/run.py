@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from filelock import Timeout
 
@@ -19,6 +20,9 @@ from calibration.store.loading import load_study
 from calibration.store.rounds import add_made_items
 from calibration.store.rubrics import asked_criteria
 from calibration.study import Rater, Study
+
+if TYPE_CHECKING:
+    from calibration.judge.batches import Batching
 
 
 @dataclass(frozen=True)
@@ -96,31 +100,48 @@ class _Run:
         self.expected_so_far = 0.0
 
     def finish(self) -> Progress:
-        from calibration.judge.api import Sending
-        from calibration.judge.batches import Batching
-
         judging.save_progress(self.db, self.version.id, self.progress)
-        batching = Batching(self.db, self.version.id, self.prompt.judge.model, self._received, self._stop_asked)
         if judging.batches(self.db, self.version.id):
-            batching.run([])
-        if self.missing and not self._stop_asked():
-            if self.options.batch:
-                batching.run(self._requests())
-                self.ending = self.ending or batching.last_trouble
-            else:
-                sending = Sending(self._requests(), self._received, self.options.concurrency, self._stop_asked)
-                sending.run()
-                self.ending = self.ending or sending.last_trouble
+            self._batching().run([])
+        self._send([call for call in self.missing if not call.probe])
+        if self.options.probes and all(call.probe for call in self.missing):
+            self._choose_probes()
+            self._send(list(self.missing))
         left = f"Running again does the {counted(len(self.missing), 'call')} left."
         return replace(self.progress, ending=f"{self.ending} {left}" if self.missing else "Finished.")
+
+    def _choose_probes(self) -> None:
+        self.study = load_study(self.db, self.study_id, self.study)
+        self.missing = dict.fromkeys(missing_calls(self.study, self.version, self.options))
+        self.progress = replace(self.progress, total=self.progress.done + len(self.missing))
+
+    def _send(self, calls: list[Call]) -> None:
+        from calibration.judge.api import Sending
+
+        if not calls or self._stop_asked():
+            return
+        if self.options.batch:
+            batching = self._batching()
+            batching.run(self._requests(calls))
+            self.ending = self.ending or batching.last_trouble
+        else:
+            sending = Sending(self._requests(calls), self._received, self.options.concurrency, self._stop_asked)
+            sending.run()
+            self.ending = self.ending or sending.last_trouble
+
+    def _batching(self) -> "Batching":
+        from calibration.judge.batches import Batching
+
+        return Batching(self.db, self.version.id, self.prompt.judge.model, self._received, self._stop_asked)
 
     def _stop_asked(self) -> bool:
         if stop := judging.stop_asked(self.db, self.version.id):
             self.ending = "Stopped."
         return stop
 
-    def _requests(self) -> Iterator[tuple[Call, dict[str, object]]]:
-        calls, budget = list(self.missing), self.options.budget
+    def _requests(self, calls: list[Call]) -> Iterator[tuple[Call, dict[str, object]]]:
+        budget = self.options.budget
+        self.expected_so_far = 0.0
         costs = None
         if budget is not None:
             costs = call_costs(self.study, self.prompt.judge, self.version, calls, batch=self.options.batch)

@@ -44,7 +44,7 @@ def try_out(judge: Judge, calls: list[tuple[Call, Shown]]) -> list[Block]:
     for (call, _), reply in zip(calls, replies, strict=True):
         order = f", shown {(call.first_shown or '').upper()} first"
         for name, answer in prompt.answers(reply, call.first_shown).items():
-            said = level_words(judge.rubric.criterion(name), answer.level) if answer.level else "failed"
+            said = level_words(judge.rubric.criterion(name), answer.level) if answer.level else "no answer"
             remarks[call.item].append((name + order * bool(call.first_shown), said, answer.note))
     shown = {call.item: seen for call, seen in calls if call.first_shown != "b"}
     examples = [Example("", seen.inputs, seen.titled_responses, remarks[item]) for item, seen in shown.items()]

@@ -1,13 +1,15 @@
 """Which of a study's judge versions a definition is, or would become."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from calibration.judge.definition import Judge
 from calibration.judge.prompt import Prompt
+from calibration.judge_settings import JudgeSettings
+from calibration.store.adjusting import save_judge
 from calibration.store.database import Database, writing
-from calibration.store.judging import add_version
 from calibration.store.loading import load_raters
-from calibration.study import HUMAN, JUDGE, Rater, Study
+from calibration.study import HUMAN, JUDGE, Rater, Study, next_version
 
 
 def definition_of(rater: Rater) -> Judge:
@@ -21,37 +23,44 @@ def version_of(study: Study, judge: Judge) -> Rater:
 
 def _version(study: Study, raters: Mapping[str, Rater], judge: Judge) -> Rater:
     fingerprint = Prompt(judge).fingerprint
-    family = [r for r in raters.values() if r.fingerprint and r.family.casefold() == judge.name.casefold()]
-    if same := next((rater for rater in family if rater.fingerprint == fingerprint), None):
+    family = [
+        rater for rater in raters.values() if rater.kind == JUDGE and rater.family.casefold() == judge.name.casefold()
+    ]
+    # A rescaled version has its source's fingerprint, but makes no calls.
+    same = next((rater for rater in family if rater.fingerprint == fingerprint and not rater.settings.source), None)
+    answered = set(study.labels.loc[study.labels["label"] != "", "rater"].unique())
+    another_try = any(rater.fingerprint and rater.name in answered for rater in raters.values())
+    if same and same.name in answered:
         return same
-    name, taken = family[0].family if family else judge.name, {name.casefold() for name in raters}
-    number = max((rater.version for rater in family), default=0) + 1
-    while f"{name} v{number}".casefold() in taken:
-        number += 1
+    if same:
+        # It was saved but never ran, so choosing it now is a choice made with the others' results in view.
+        return replace(same, tuned=same.tuned or (another_try and _has_human_labels(study)))
+    family_name = family[0].family if family else judge.name
+    name, number = next_version(raters.values(), family_name)
     return Rater(
-        name=f"{name} v{number}",
+        name=name,
         kind=JUDGE,
-        family=name,
+        family=family_name,
         version=number,
         fingerprint=fingerprint,
         definition=judge.model_dump(mode="json"),
-        tuned=_is_tuned(study, raters, judge),
+        tuned=_has_human_labels(study) and (another_try or _is_shaped_by_results(study, judge)),
+        settings=JudgeSettings(first_round=study.last_labelled_round),
     )
 
 
-def _is_tuned(study: Study, raters: Mapping[str, Rater], judge: Judge) -> bool:
-    """Whether the human labels could have shaped this version, or the choice to try it."""
-    labels = study.labels
-    if not (labels["rater_kind"] == HUMAN).any():
-        return False
-    another_try = any(rater.fingerprint for rater in raters.values())
-    results_seen = study.has_results or (labels["origin"] == "ruling").any()
+def _has_human_labels(study: Study) -> bool:
+    return bool((study.labels["rater_kind"] == HUMAN).any())
+
+
+def _is_shaped_by_results(study: Study, judge: Judge) -> bool:
+    results_seen = study.has_results or (study.labels["origin"] == "ruling").any()
     from_the_study = any(example.case for example in judge.examples)
     in_own_words = judge.instructions or judge.examples or study.reworded
-    return bool(another_try or from_the_study or (results_seen and in_own_words))
+    return bool(from_the_study or (results_seen and in_own_words))
 
 
 def save_version(db: Database, study_id: int, study: Study, judge: Judge) -> Rater:
     with writing(db):
         rater = _version(study, load_raters(db, study_id), judge)
-        return rater if rater.id else add_version(db, study_id, rater)
+        return replace(rater, id=save_judge(db, study_id, rater))

@@ -1,12 +1,15 @@
 """Why a judge disagrees, in words, with what matters most first."""
 
-from calibration.analysis.bias import Bias, Probe
+from calibration.analysis.bias import Bias
 from calibration.analysis.findings import Findings
 from calibration.analysis.judges import JudgeFinding
+from calibration.analysis.lone_reviewer import LoneReviewer
+from calibration.analysis.probes import Probe
 from calibration.errors import quote
 from calibration.report.document import Card, decimal, percent, span
+from calibration.report.score_words import refit_card
 from calibration.rubric import Criterion
-from calibration.stats.verdict import MOST_MISSING
+from calibration.stats.verdict import is_too_many
 
 _TITLES = {
     "position": "Position bias.",
@@ -61,13 +64,40 @@ def _probe_card(probe: Probe) -> Card:
     return Card("Swayed by style.", body)
 
 
-def _drift(found: JudgeFinding) -> list[Card]:
-    rounds = [(check.agreement.kappa, check.agreement.kappa_interval) for check in found.rounds]
-    measured = [(kappa, interval) for kappa, interval in rounds if kappa is not None and interval]
-    if len(measured) < 2 or measured[-1][1][1] >= max(interval[0] for _, interval in measured[:-1]):
+def _has_fallen(found: JudgeFinding) -> bool:
+    """Whether its kappa in the latest round is clearly under that of an earlier one."""
+    intervals = [check.agreement.kappa_interval if check.is_fair else None for check in found.rounds]
+    earlier = [interval[0] for interval in intervals[:-1] if interval]
+    return bool(earlier) and intervals[-1] is not None and intervals[-1][1] < max(earlier)
+
+
+def doubted_reviewer(findings: Findings, found: JudgeFinding) -> LoneReviewer | None:
+    """The reviewer who may be why the judge does badly in the latest round."""
+    is_overruled = found.deciding.round is not None and found.verdict == "below"
+    lone = findings.lone_reviewer(found.criterion.name) if is_overruled or _has_fallen(found) else None
+    return lone if lone and lone.is_in_doubt else None
+
+
+def _latest_round(findings: Findings, found: JudgeFinding) -> list[Card]:
+    if doubted := doubted_reviewer(findings, found):
+        return [Card("The latest round rests on one reviewer.", _doubt_about(doubted))]
+    if not _has_fallen(found):
         return []
-    best = max(kappa for kappa, _ in measured[:-1])
-    return [Card("Drift.", f"Its kappa fell from {decimal(best)} to {decimal(measured[-1][0])} in the latest round.")]
+    best = max(check.agreement.kappa or 0 for check in found.rounds[:-1] if check.is_fair)
+    body = f"Its kappa fell from {decimal(best)} to {decimal(found.rounds[-1].agreement.kappa)} in the latest round."
+    if lone := findings.lone_reviewer(found.criterion.name):
+        body += f" Most of that round's labels are {lone.name}'s."
+    return [Card("Drift.", body)]
+
+
+def _doubt_about(lone: LoneReviewer) -> str:
+    if lone.standing == "unchecked":
+        why = "is new, and shares too few items with the others to show that they label alike"
+    elif lone.kappa_with_others is not None:
+        why = f"differs from the other reviewers (kappa {decimal(lone.kappa_with_others)} with them)"
+    else:
+        why = f"got only {lone.known_right} of {lone.known_answers} known answers right"
+    return f"{lone.name} gave most of its labels, and {why}. So the fall may be theirs, not the judge's."
 
 
 def causes(findings: Findings, found: JudgeFinding) -> list[Card]:
@@ -75,7 +105,9 @@ def causes(findings: Findings, found: JudgeFinding) -> list[Card]:
     biases = [bias for bias in findings.biases(found) if bias.strength == "found"]
     # Position comes first: a judge that follows the order makes ties, which then read as other biases.
     ranked += [(bias.size + (bias.kind == "position"), _bias_card(bias, found)) for bias in biases]
-    ranked += [(3, card) for card in _drift(found)]
+    ranked += [(3, card) for card in _latest_round(findings, found)]
+    if refit := refit_card(found):
+        ranked.append((2, refit))
     if result.items and not found.criterion.pairwise:
         given, wanted = result.table.sum(axis=1) / result.items, result.table.sum(axis=0) / result.items
         if given[usual := int(given.argmax())] >= _NEARLY_ALWAYS > wanted[usual] + 0.1:
@@ -87,9 +119,8 @@ def causes(findings: Findings, found: JudgeFinding) -> list[Card]:
     if found.self_consistency is not None and found.self_consistency < _STEADY:
         again = f"Asked again, it gives the same label only {percent(found.self_consistency)} of the time."
         ranked.append((1 - found.self_consistency, Card("Unsteady.", again)))
-    if result.failed > MOST_MISSING * result.items:
-        share = result.failed / result.items
-        ranked.append((2 * share, Card("Failures.", f"It gave no usable label on {percent(share)} of the items.")))
+    if is_too_many(share := found.overall.missing - found.overall.unjudged):
+        ranked.append((2 * share, Card("No answer.", f"It gave no usable label on {percent(share)} of the items.")))
     ranked += [(p.improved / p.items, _probe_card(p)) for p in findings.probes(found) if p.strength == "found"]
     for part in (one for one in findings.slices(found) if one.state == "weak"):
         body = (

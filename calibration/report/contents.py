@@ -3,7 +3,16 @@
 from calibration.analysis.findings import Findings
 from calibration.report import words
 from calibration.report.document import Block, Card, Heading, Heatmap, Intervals
-from calibration.report.sections import agreement, diagnosis, leaderboard, pass_rates, provenance, reviewers, summary
+from calibration.report.sections import (
+    agreement,
+    diagnosis,
+    leaderboard,
+    pass_rates,
+    provenance,
+    reviewers,
+    scores,
+    summary,
+)
 
 _CARDS_ON_FIRST_SCREEN = 3
 
@@ -36,6 +45,7 @@ def full_report(findings: Findings) -> list[Block]:
         *opening(findings),
         *_first_screen(findings),
         *titled("Judges against the reviewers", [*charts, *agreement.confusions(findings)]),
+        *titled("Scores", [block for found in latest for block in scores.histogram(findings, found)]),
         *titled("Reviewers against each other", [*reviewers.summary(findings), *twos]),
         *titled(
             "Bias",

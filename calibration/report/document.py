@@ -1,7 +1,8 @@
 """The blocks that pages and reports are made of. Every string in them is plain text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from calibration.stats.arrays import Interval
 
@@ -41,10 +42,20 @@ def whole(value: float | None) -> Number:
     return Number(value, NOTHING if value is None else f"{value:z,.0f}")
 
 
+def weight(value: float) -> Number:
+    """A weighted count, which must not read as none when it is small."""
+    return decimal(value, 1) if 0 < value < 1 else whole(value)
+
+
 def percent(value: float | None) -> Number:
     if value is not None and (0 < value < 0.005 or 0.995 <= value < 1):
         return Number(value, "<1%" if value < 0.5 else ">99%")
     return Number(value, NOTHING if value is None else f"{value:z.0%}")
+
+
+def tenths(value: float | None) -> Number:
+    """A percentage to a tenth of a point, for rates that are often near 0 or 100."""
+    return Number(value, NOTHING if value is None else f"{value:z.1%}")
 
 
 def beside(value: float | None, line: float) -> Number:
@@ -72,14 +83,16 @@ class Text:
 
 @dataclass(frozen=True)
 class Card:
-    """An answer in words. `tone` is a verdict, or "note"."""
+    """An answer in words. `tone` is a verdict, or "note". `detail` is a second paragraph."""
 
     title: str
     body: str
     tone: str = "note"
+    detail: str = ""
 
     def __str__(self) -> str:
-        return f"{self.title} {self.body}"
+        text = f"{self.title} {self.body}"
+        return f"{text}\n{self.detail}" if self.detail else text
 
 
 @dataclass(frozen=True)
@@ -116,19 +129,45 @@ class Intervals:
 
 @dataclass(frozen=True)
 class Heatmap:
-    """Each cell is a figure and its shade from 0 to 1."""
+    """Each cell is a figure and its shade from 0 to 1. `counts` says how many `unit` each figure rests on."""
 
     title: str
     corner: str
     row_names: Sequence[str]
     column_names: Sequence[str]
     cells: Sequence[Sequence[tuple[Number, float]]]
+    counts: Sequence[Sequence[int]] = ()
+    unit: str = ""
 
-    def as_table(self) -> Table:
+    def as_tables(self) -> list[Table]:
+        tables = [self._table(self.corner, [[figure for figure, _ in row] for row in self.cells])]
+        if self.counts:
+            tables.append(self._table(f"{self.unit.title()}s", [list(map(whole, row)) for row in self.counts]))
+        return tables
+
+    def _table(self, corner: str, figures: list[list[Number]]) -> Table:
+        rows: list[list[Cell]] = [[name, *row] for name, row in zip(self.row_names, figures, strict=True)]
+        return Table([corner, *self.column_names], rows)
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """Each of `rows` has a weight for each bin between two of `edges`. `cuts` are named places on that axis."""
+
+    title: str
+    edges: Sequence[float]
+    rows: Mapping[str, Sequence[float]]
+    cuts: Mapping[float, str]
+
+    def share_of(self, row: str) -> float:
+        return sum(self.rows[row]) / sum(map(sum, self.rows.values()))
+
+    def as_tables(self) -> list[Table]:
         rows: list[list[Cell]] = [
-            [name, *(figure for figure, _ in row)] for name, row in zip(self.row_names, self.cells, strict=True)
+            [f"{low:.4g} to {high:.4g}", *(weight(row[number]) for row in self.rows.values())]
+            for number, (low, high) in enumerate(pairwise(self.edges))
         ]
-        return Table([self.corner, *self.column_names], rows)
+        return [Table(["Score", *self.rows], rows)]
 
 
 @dataclass(frozen=True)
@@ -141,4 +180,4 @@ class Example:
     remarks: Sequence[tuple[str, str, str]] = ()
 
 
-Block = Heading | Text | Card | Table | Intervals | Heatmap | Example
+Block = Heading | Text | Card | Table | Intervals | Heatmap | Histogram | Example

@@ -9,7 +9,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from calibration.display import STYLE, content_html
-from calibration.report.document import Block, Heading, Intervals
+from calibration.errors import counted
+from calibration.report.document import Block, Heading, Histogram, Intervals, percent
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -23,14 +24,18 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"kind": lambda block: type(block).__name__, "axis": _axis, "content": content_html}
+    environment.globals |= {"kind": lambda block: type(block).__name__, "axis": _axis}
+    environment.globals |= {"content": content_html, "counted": counted, "percent": percent}
     return environment
 
 
-def _axis(chart: Intervals) -> tuple[float, float, list[float]]:
+def _axis(chart: Intervals | Histogram) -> tuple[float, float, list[float]]:
     """Round ends that cover everything in the chart, and the ticks between them."""
-    values = [*chart.covers, *(value for value, _ in chart.lines)]
-    values += [value for bar in chart.bars for value in (bar.value, *bar.interval)]
+    if isinstance(chart, Histogram):
+        values = [*chart.edges, *chart.cuts]
+    else:
+        values = [*chart.covers, *(value for value, _ in chart.lines)]
+        values += [value for bar in chart.bars for value in (bar.value, *bar.interval)]
     rough = max(max(values) - min(values), 1e-6) / 7
     magnitude = 10 ** math.floor(math.log10(rough))
     step = next(multiple * magnitude for multiple in (1, 2, 5, 10) if multiple * magnitude >= rough)

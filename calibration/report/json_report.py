@@ -1,14 +1,17 @@
 """The report as JSON. A figure that is undefined is null."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
+from calibration.analysis.checks import Check
 from calibration.analysis.findings import Findings
-from calibration.analysis.judges import Check, JudgeFinding
-from calibration.report import words
+from calibration.analysis.judges import JudgeFinding
 from calibration.report.causes import causes
 from calibration.report.sections.pass_rates import doubt
 from calibration.report.sections.provenance import facts
+from calibration.report.verdict_words import reason
+from calibration.study import JUDGE
 
 
 def report_fields(findings: Findings) -> dict[str, Any]:
@@ -20,12 +23,19 @@ def report_fields(findings: Findings) -> dict[str, Any]:
         "statistic": study.rubric.statistic,
         "judges": [_judge(findings, found) for found in findings.judges],
         "humans": [
-            {"criterion": name, **asdict(humans), "each_two": [vars(two) for two in findings.two_reviewers[name]]}
+            {"criterion": name}
+            | {field: getattr(humans, field) for field in ("items", "kappa", "alpha", "match")}
+            | {"each_two": [vars(two) for two in findings.two_reviewers[name]]}
             for name, humans in findings.humans.items()
         ],
         "ratings": [
             {"criterion": board.criterion, "source": board.source}
-            | {name: value for name, value in vars(standing).items() if name != "head_to_head"}
+            | vars(standing)
+            | {
+                "head_to_head": {
+                    rival: {"share": share, "games": games} for rival, (share, games) in standing.head_to_head.items()
+                }
+            }
             for board in findings.leaderboards
             for standing in board.standings
         ],
@@ -34,6 +44,10 @@ def report_fields(findings: Findings) -> dict[str, Any]:
         ],
         "pass_rates": [asdict(rate) for rate in findings.pass_rates],
         "pass_rates_doubt": doubt(findings),
+        "samples": [
+            {"round": number, **design.model_dump(mode="json")} for number, design in sorted(study.designs.items())
+        ],
+        "review_can_stop": findings.review_can_stop,
         "data_hash": findings.data_hash,
         "left_out": findings.totals.left_out,
         "provenance": [{"what": what, "detail": detail} for what, detail in facts(findings)],
@@ -46,6 +60,23 @@ def _check(check: Check) -> dict[str, Any]:
     return {name: getattr(check.agreement, name) for name in names} | decided
 
 
+def _failures(found: JudgeFinding) -> dict[str, Any]:
+    fields: dict[str, Any] = {"failure_rate": asdict(found.failure_rate) if found.failure_rate else None}
+    for name, recall in (("fail_recall", found.fail_recall), ("pass_recall", found.pass_recall)):
+        fields[name] = recall.value if recall else None
+        fields[f"{name}_interval"] = recall.interval if recall else None
+    return fields
+
+
+def _scores(found: JudgeFinding) -> dict[str, Any]:
+    reading = found.scores
+    scores = None
+    if reading.cuts:
+        cuts = [cut if math.isfinite(cut) else None for cut in reading.cuts.at]
+        scores = {"cuts": cuts, "lower_is_better": reading.cuts.lower_is_better, "fixed": reading.fixed}
+    return {"scores": scores, "rescaled_kappa": reading.refit.kappa if reading.refit else None}
+
+
 def _judge(findings: Findings, found: JudgeFinding) -> dict[str, Any]:
     result = found.agreement
     beside = ("order_consistency", "self_consistency", "majority_kappa", "split_items", "ruling_kappa", "ruled_items")
@@ -54,8 +85,12 @@ def _judge(findings: Findings, found: JudgeFinding) -> dict[str, Any]:
         "criterion": found.criterion.name,
         **_check(found.overall),
         "verdict": found.verdict,
-        "reason": words.reason(found, findings.study.rubric),
+        "reason": reason(findings, found),
         "basis": found.basis,
+        "retired": findings.study.rater(found.judge, JUDGE).settings.retired,
+        "skewed": found.overall.skewed,
+        **_failures(found),
+        **_scores(found),
         "more_items": found.deciding.more_items,
         "pass_fail_cut": found.cut and _check(found.cut),
         "rounds": [{"round": check.round, **_check(check)} for check in found.rounds],

@@ -5,7 +5,18 @@ from collections.abc import Sequence
 
 from calibration.display import plain_text
 from calibration.errors import harmless
-from calibration.report.document import Block, Card, Example, Heading, Heatmap, Intervals, Number, Table, Text
+from calibration.report.document import (
+    Block,
+    Card,
+    Example,
+    Heading,
+    Heatmap,
+    Histogram,
+    Intervals,
+    Number,
+    Table,
+    Text,
+)
 
 _MARKS = {"calibrated": "🟢", "unproven": "🟠", "below": "🔴"}
 # GitHub links or replaces these after it has undone backslashes, so only a code span keeps them as they are.
@@ -59,12 +70,13 @@ def markdown(blocks: Sequence[Block]) -> str:
                 parts.append(f"{'#' * level} {_inline(text)}")
             case Text(text):
                 parts.append(_inline(text))
-            case Card(title, body, tone):
+            case Card(title, body, tone, detail):
                 parts.append(f"{_MARKS.get(tone, '')} **{_inline(title)}** {_inline(body)}".strip())
+                parts.append(_inline(detail))
             case Table():
                 parts.append(_table(block))
-            case Heatmap():
-                parts += [_inline(block.title), _table(block.as_table())]
+            case Heatmap() | Histogram():
+                parts += [_inline(block.title), *map(_table, block.as_tables())]
             case Intervals():
                 parts.append(_table(block.as_table()))
             case Example():

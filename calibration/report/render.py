@@ -3,7 +3,7 @@
 import json
 
 from calibration.analysis.findings import Findings
-from calibration.formats.export import Exported, exporter, table_rows
+from calibration.formats.export import Exported, exporter, table_rows, tuning_rows
 from calibration.formats.toml_file import toml_text
 from calibration.report import contents
 from calibration.report.json_report import report_fields
@@ -30,8 +30,9 @@ def report_file(findings: Findings, kind: str) -> bytes:
     return page(contents.full_report(findings)).encode()
 
 
-def export_files(findings: Findings, suffix: str) -> tuple[Exported, str | None]:
+def export_files(findings: Findings, suffix: str, *, tuning_only: bool = False) -> tuple[Exported, str | None]:
     """The study's table, and its rubric unless it has none."""
     study = findings.study
-    table = exporter(suffix)(table_rows(study, findings.selection.labels))
+    rows = table_rows(study, findings.selection.labels)
+    table = exporter(suffix)(tuning_rows(rows) if tuning_only else rows)
     return table, toml_text(study.rubric) if study.rubric.criteria else None

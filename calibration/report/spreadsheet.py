@@ -4,7 +4,18 @@ from collections.abc import Iterator, Sequence
 
 from calibration.display import plain_text
 from calibration.formats.workbook import write_workbook
-from calibration.report.document import Block, Card, Example, Heading, Heatmap, Intervals, Number, Table, Text
+from calibration.report.document import (
+    Block,
+    Card,
+    Example,
+    Heading,
+    Heatmap,
+    Histogram,
+    Intervals,
+    Number,
+    Table,
+    Text,
+)
 
 Row = Sequence[str | float | None]
 _WIDTHS = [44, 30, *[16] * 12]
@@ -25,14 +36,17 @@ def _rows(block: Block) -> Iterator[Row]:
     match block:
         case Heading(text) | Text(text):
             yield [text]
-        case Card(title, body):
+        case Card(title, body, _, detail):
             yield from ([title], [body])
+            if detail:
+                yield [detail]
         case Table(columns, rows):
             yield list(columns)
             yield from ([cell.value if isinstance(cell, Number) else str(cell) for cell in row] for row in rows)
-        case Heatmap():
+        case Heatmap() | Histogram():
             yield [block.title]
-            yield from _rows(block.as_table())
+            for table in block.as_tables():
+                yield from _rows(table)
         case Intervals(bars):
             yield ["", "Estimate", "Lower end", "Upper end"]
             yield from ((bar.label, bar.value, *bar.interval) for bar in bars)

@@ -11,7 +11,18 @@ from rich.table import Table as RichTable
 
 from calibration.display import plain_text
 from calibration.errors import harmless
-from calibration.report.document import Block, Card, Example, Heading, Heatmap, Intervals, Number, Table, Text
+from calibration.report.document import (
+    Block,
+    Card,
+    Example,
+    Heading,
+    Heatmap,
+    Histogram,
+    Intervals,
+    Number,
+    Table,
+    Text,
+)
 
 
 def terminal_text(blocks: Sequence[Block]) -> str:
@@ -28,8 +39,8 @@ def terminal_text(blocks: Sequence[Block]) -> str:
                 console.print(harmless(block))
             case Table():
                 console.print(_table(block))
-            case Heatmap():
-                console.print(harmless(block.title), _table(block.as_table()))
+            case Heatmap() | Histogram():
+                console.print(harmless(block.title), *map(_table, block.as_tables()))
             case Intervals():
                 console.print(_table(block.as_table()))
             case Example(title, inputs, responses, remarks):

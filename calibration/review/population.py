@@ -1,4 +1,4 @@
-"""The items that a round could hold, in strata of category and systems. Pairs are counted, not listed."""
+"""The items that a round could hold, in pools by category and systems. Pairs are counted, not listed."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -14,6 +14,7 @@ from calibration.frames import plain_rows
 from calibration.stats.arrays import Ints
 from calibration.study import HUMAN, SIDE_FIELDS, Study, are_pairs, are_readable
 
+PAIRS, SINGLES = "pairs", "single responses"
 Among = Literal["all", "unlabelled", "unseen", "newest"]
 AMONG: dict[Among, str] = {
     "unlabelled": "items that no reviewer has labelled",
@@ -28,15 +29,16 @@ _COLUMNS = ["item", "case", *SIDE_FIELDS]
 
 
 @dataclass(frozen=True)
-class Stratum:
+class Pool:
     category: str
     size: int
     pick: Callable[[Ints], list[Candidate]]
+    stratum: str = ""
 
 
-def population(study: Study, among: Among) -> dict[str, list[Stratum]]:
-    """Strata of "pairs" and of "single responses", for the kinds that the rubric asks about."""
-    items = study.items.reset_index(names="item")
+def population(study: Study, among: Among, strata: "pd.Series[str] | None" = None) -> dict[str, list[Pool]]:
+    """Pools of PAIRS and of SINGLES, for the kinds that the rubric asks about. No pool mixes two of `strata`."""
+    items = study.items.assign(stratum="" if strata is None else strata).reset_index(names="item")
     barred = items["left_out"].notna() | items["known_answer"]
     if among != "all":
         labels = select_labels(study).labels
@@ -59,36 +61,38 @@ def population(study: Study, among: Among) -> dict[str, list[Stratum]]:
     responses["paired"] = responses.groupby(_RESPONSE, dropna=False)["paired"].transform("any")
     first = ~responses.duplicated(_RESPONSE)
 
-    strata = {}
+    pools = {}
     if study.rubric.criteria_for(pair=True):
         made = pairs[pairs["made_by_round"]]
-        strata["pairs"] = [*_listed(given), *_pairings(responses[first & responses["left_out"].isna()], made)]
+        pools[PAIRS] = [*_listed(given), *_pairings(responses[first & responses["left_out"].isna()], made)]
     if study.rubric.criteria_for(pair=False):
-        strata["single responses"] = list(_listed(responses[first | responses["item"].notna()]))
-    return strata
+        pools[SINGLES] = list(_listed(responses[first | responses["item"].notna()]))
+    return pools
 
 
-def _listed(items: pd.DataFrame) -> Iterator[Stratum]:
+def _listed(items: pd.DataFrame) -> Iterator[Pool]:
     items = items[~items["barred"].astype(bool)]
     a, b = items["system_a"].fillna(""), items["system_b"].fillna("")
     candidates = list(plain_rows(items[_COLUMNS]))
     keys = pd.DataFrame({"category": items["category"], "low": a.where(a < b, b), "high": b.where(a < b, a)})
+    keys["stratum"] = items["stratum"].fillna("")
     for positions in keys.groupby(list(keys.columns)).indices.values():
         members = [candidates[position] for position in positions]
-        yield Stratum(keys["category"].iloc[positions[0]], len(members), partial(_chosen, members))
+        key = keys.iloc[positions[0]]
+        yield Pool(key["category"], len(members), partial(_chosen, members), key["stratum"])
 
 
 def _chosen(members: list[Candidate], numbers: Ints) -> list[Candidate]:
     return [members[number] for number in numbers]
 
 
-def _pairings(responses: pd.DataFrame, made: pd.DataFrame) -> Iterator[Stratum]:
+def _pairings(responses: pd.DataFrame, made: pd.DataFrame) -> Iterator[Pool]:
     """Pairs between different systems' responses to a case, unless a file has already paired both of them."""
     responses = responses[responses["case"].isin(responses.loc[~responses["paired"], "case"])]
     turn = "#" + responses.groupby("case").cumcount().astype("str")
     writer = responses["system_a"].fillna(turn) if responses["system_a"].nunique() > 1 else turn
     for category, inside in responses.assign(writer=writer).groupby("category"):
-        yield from _Pairings(inside, made[made["category"] == category]).strata(str(category))
+        yield from _Pairings(inside, made[made["category"] == category]).pools(str(category))
 
 
 class _Pairings:
@@ -114,11 +118,11 @@ class _Pairings:
                 low, high = sorted((place[a][0], place[b][0]))
                 self._barred[low, high].append(place[a][1])
 
-    def strata(self, category: str) -> Iterator[Stratum]:
+    def pools(self, category: str) -> Iterator[Pool]:
         sizes = np.triu(self._all @ self._all.T - self._paired @ self._paired.T, 1)
         for low, high in np.argwhere(sizes).tolist():
             if size := int(sizes[low, high]) - len(self._barred.get((low, high), ())):
-                yield Stratum(category, size, partial(self._pick, low, high))
+                yield Pool(category, size, partial(self._pick, low, high))
 
     def _pick(self, low: int, high: int, numbers: Ints) -> list[Candidate]:
         per_case = (self._all[low] * self._all[high] - self._paired[low] * self._paired[high]).astype(np.int64)

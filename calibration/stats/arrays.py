@@ -8,6 +8,7 @@ from scipy import sparse
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 Interval = tuple[float, float]
 
 SEED = 20_080
@@ -21,6 +22,11 @@ class Estimate:
     @property
     def clear_of_zero(self) -> bool:
         return self.interval[0] > 0 or self.interval[1] < 0
+
+    @property
+    def complement(self) -> "Estimate":
+        """Of a share."""
+        return Estimate(1 - self.value, (1 - self.interval[1], 1 - self.interval[0]))
 
 
 def defined(value: float | Floats) -> float | None:

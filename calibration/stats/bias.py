@@ -3,29 +3,40 @@
 import numpy as np
 from scipy import special
 
-from calibration.stats.arrays import Estimate, Floats, Ints, renumber
+from calibration.stats.arrays import Estimate, Floats, Ints, Mask, renumber
 
 FEWEST_CLUSTERS = 5
 
 
-def clustered_mean(values: Floats, case: Ints) -> Estimate | None:
+def clustered_mean(values: Floats, case: Ints, weight: Floats | None = None) -> Estimate | None:
     known = ~np.isnan(values)
-    values = values[known]
-    if not len(values):
+    if not known.any():
         return None
-    return _estimate(values.mean(), (values - values.mean()) / len(values), case[known])
+    values = values[known]
+    share = _shares(weight, known)
+    mean = float(share @ values)
+    return _estimate(mean, share * (values - mean), case[known])
 
 
-def clustered_slope(values: Floats, feature: Floats, case: Ints) -> Estimate | None:
+def clustered_slope(values: Floats, feature: Floats, case: Ints, weight: Floats | None = None) -> Estimate | None:
     """The least-squares slope of `values` on `feature`."""
     known = ~np.isnan(values + feature)
-    values, feature, case = values[known], feature[known], case[known]
+    values = values[known]
+    feature = feature[known]
+    case = case[known]
     # A feature that only a few cases have rests on those few, however many lack it.
     if not len(values) or len(np.unique(case[feature != np.median(feature)])) < FEWEST_CLUSTERS:
         return None
-    centred = feature - feature.mean()
-    slope = centred @ values / (centred @ centred)
-    return _estimate(slope, centred * (values - values.mean() - slope * centred) / (centred @ centred), case)
+    share = _shares(weight, known)
+    centred = feature - share @ feature
+    leverage = share * centred / (share @ centred**2)
+    slope = float(leverage @ values)
+    return _estimate(slope, leverage * (values - share @ values - slope * centred), case)
+
+
+def _shares(weight: Floats | None, known: Mask) -> Floats:
+    kept = np.ones(known.sum()) if weight is None else weight[known]
+    return np.asarray(kept / kept.sum())
 
 
 def sign_test(moves: Ints, case: Ints) -> float:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from calibration.stats.arrays import SEED, Floats, Interval, Ints
 from calibration.stats.coefficients import Levels, alphas, kappas
+from calibration.stats.looks import ONE_LOOK
 
 DRAWS = 4000
 # Draws are made in blocks, each from its own seed: memory stays small and threads cannot change the result.
@@ -50,19 +51,85 @@ class Cases:
         return np.asarray(single + shared)
 
 
-def intervals(cases: Cases, levels: Levels, *, growth: float = 1.0, draws: int = DRAWS) -> dict[str, Interval]:
-    """95% intervals for "kappa" and "alpha". `growth` previews them for a sample that many times larger."""
-    size = levels.count
-    prior_weight = np.sqrt(cases.counts @ cases.tables.sum(axis=1) / cases.counts.sum())
-    diagonal = np.eye(size)
+@dataclass(frozen=True)
+class Prior:
+    """One imagined case more, shared among the judge's rows. Its last three axes are stratum, row and column.
 
-    def block(number: int) -> Floats:
+    `rows` is each row's part of that case, and `weight` what the case weighs. Strata are scaled to `sizes`.
+    """
+
+    rows: Floats
+    weight: Floats
+    sizes: Floats | None = None
+
+    @classmethod
+    def unweighted(cls, levels: int, items_a_case: float) -> "Prior":
+        return cls(np.full((1, levels, 1), 1 / levels), np.full((1, 1, 1), np.sqrt(items_a_case)))
+
+    @classmethod
+    def in_strata(cls, tables: Floats, cases: Floats, sizes: Floats) -> "Prior":
+        """Half a case in each stratum, where that stratum's items lie. The arguments are by stratum."""
+        in_each_row = tables.sum(axis=-1, keepdims=True)
+        items = in_each_row.sum(axis=-2, keepdims=True)
+        return cls(in_each_row / items / 2, np.sqrt(items / cases[..., None, None]), sizes[..., None, None])
+
+    def doubt(self, rng: np.random.Generator, shape: tuple[int, ...], *, part: float = 1.0) -> Floats:
+        """Draws of that case, or a `part` of it, as a disagreement."""
+        size = shape[-1]
+        return self.weight * rng.standard_gamma(part * self.rows / (size - 1), shape) * (1 - np.eye(size))
+
+    def credit(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
+        """Draws of it as an agreement."""
+        return self.weight * rng.standard_gamma(self.rows, (*shape[:-1], 1)) * np.eye(shape[-1])
+
+    def pooled(self, tables: Floats) -> Floats:
+        """One table from the strata's."""
+        if self.sizes is None:
+            return tables[..., 0, :, :]
+        return np.asarray((tables * (self.sizes / tables.sum(axis=(-2, -1), keepdims=True))).sum(axis=-3))
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """A 95% interval, with the median of the draws behind its lower end."""
+
+    interval: Interval
+    lower_median: float
+
+    @classmethod
+    def of(cls, lower: Floats, upper: Floats) -> "Bounds":
+        low, median = np.nanpercentile(lower, [2.5, 50])
+        return cls((float(low), float(np.nanpercentile(upper, 97.5))), float(median))
+
+    def floor(self, z: float) -> float:
+        return float(widened(self.interval[0], self.lower_median, z))
+
+
+def widened(low: float | Floats, median: float | Floats, z: float) -> Floats:
+    """A 95% interval's lower end, moved out to `z` standard errors."""
+    return np.asarray(median - z / ONE_LOOK * (median - low))
+
+
+def bootstrap(
+    cases: Cases, prior: Prior, levels: Levels, *, growth: float = 1.0, draws: int = DRAWS
+) -> dict[str, Bounds]:
+    """Of "kappa", "alpha" and, on two levels, "fail_recall" and "pass_recall".
+
+    `growth` previews them for a sample that many times larger.
+    """
+    shape = (_BLOCK, len(prior.rows), levels.count, levels.count)
+
+    def block(number: int) -> dict[str, Floats]:
         rng = np.random.default_rng([SEED, number])
-        tables = cases.draw(rng, _BLOCK, growth).reshape(_BLOCK, size, size)
-        doubt = rng.standard_gamma(1 / (size * (size - 1)), tables.shape) * (1 - diagonal)
-        credit = rng.standard_gamma(1 / size, (_BLOCK, size, 1)) * diagonal
-        ends = levels.symmetric(tables + prior_weight * np.stack([doubt, credit]))
-        return np.stack([kappas(ends, levels), alphas(ends, levels)])
+        tables = cases.draw(rng, _BLOCK, growth).reshape(shape)
+        imagined = np.stack([prior.doubt(rng, shape), prior.credit(rng, shape)])
+        ends = levels.symmetric(prior.pooled(tables + imagined))
+        figures = {"kappa": kappas(ends, levels), "alpha": alphas(ends, levels)}
+        if levels.count == 2:
+            recall = np.diagonal(ends, axis1=-2, axis2=-1) / np.maximum(ends.sum(axis=-2), np.finfo(float).tiny)
+            figures["fail_recall"] = recall[..., 0]
+            figures["pass_recall"] = recall[..., 1]
+        return figures
 
     numbers = range(draws // _BLOCK)
     if len(cases.counts) < 1000:
@@ -70,7 +137,4 @@ def intervals(cases: Cases, levels: Levels, *, growth: float = 1.0, draws: int =
     else:
         with ThreadPoolExecutor(2) as pool:
             blocks = list(pool.map(block, numbers))
-    return {
-        name: (float(np.nanpercentile(lower, 2.5)), float(np.nanpercentile(upper, 97.5)))
-        for name, (lower, upper) in zip(("kappa", "alpha"), np.concatenate(blocks, axis=-1), strict=True)
-    }
+    return {name: Bounds.of(*np.concatenate([drawn[name] for drawn in blocks], axis=-1)) for name in blocks[0]}

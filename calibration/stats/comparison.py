@@ -12,16 +12,27 @@ _BLOCKS = 16
 
 def kappa_difference(first: Sample, second: Sample) -> Estimate | None:
     """Second minus first, with the same case weights drawn for both."""
-    before, after, levels = point_estimate(first), point_estimate(second), first.levels
+    before = point_estimate(first)
+    after = point_estimate(second)
     if before is None or after is None:
         return None
-    size, tables = levels.count, np.stack([first.case_tables(), second.case_tables()], axis=1)
-    cases, rng = Cases.of(tables), np.random.default_rng(SEED)
-    drawn = np.concatenate([cases.draw(rng, DRAWS // _BLOCKS) for _ in range(_BLOCKS)]).reshape(DRAWS, 2, size, size)
-    # Half a case more that only one judge gets wrong, each way, so that a few lucky items prove nothing.
-    slips = rng.standard_gamma(0.5 / (size * (size - 1)), drawn.shape) * (1 - np.eye(size))
-    slips *= np.sqrt(len(first.judge) / len(tables))
-    others_right = slips[:, ::-1].sum(axis=-2, keepdims=True) * np.eye(size)
-    scores = kappas(levels.symmetric(drawn + slips + others_right), levels)
-    low, high = np.nanpercentile(scores[:, 1] - scores[:, 0], [2.5, 97.5])
+    levels = first.levels
+    first_tables, first_prior = first.by_case()
+    second_tables, second_prior = second.by_case()
+    priors = [first_prior, second_prior]
+    cases = Cases.of(np.stack([first_tables, second_tables], axis=1))
+    rng = np.random.default_rng(SEED)
+    shape = (DRAWS // _BLOCKS, *first_tables.shape[1:])
+    differences = []
+    for _ in range(_BLOCKS):
+        drawn = cases.draw(rng, shape[0]).reshape(shape[0], 2, *shape[1:])
+        # Half a case more that only one judge gets wrong, each way, so that a few lucky items prove nothing.
+        slips = [prior.doubt(rng, shape, part=0.5) for prior in priors]
+        scores = []
+        for judge, prior in enumerate(priors):
+            right_where_the_other_slips = slips[1 - judge].sum(axis=-2, keepdims=True) * np.eye(levels.count)
+            table = prior.pooled(drawn[:, judge] + slips[judge] + right_where_the_other_slips)
+            scores.append(kappas(levels.symmetric(table), levels))
+        differences.append(scores[1] - scores[0])
+    low, high = np.nanpercentile(differences, [2.5, 97.5])
     return Estimate(after - before, (float(min(low, after - before)), float(max(high, after - before))))

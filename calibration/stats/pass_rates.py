@@ -1,4 +1,4 @@
-"""A pass rate as a judge gives it, and as corrected by the human labels on a random sample of the same items."""
+"""A pass rate as a judge gives it, and as corrected by the human labels on a sample of the same items."""
 
 import numpy as np
 from scipy import special
@@ -20,24 +20,32 @@ def judged_rate(judge: Ints, case: Ints) -> Estimate | None:
     return _estimate(passed.mean(), draws)
 
 
-def corrected_rate(judge: Ints, humans: Floats, case: Ints) -> Estimate | None:
-    """`humans` is the share of reviewers who passed each item, or NaN. The judge's failures are a third stratum."""
+def corrected_rate(judge: Ints, humans: Floats, case: Ints, weight: Floats | None = None) -> Estimate | None:
+    """`humans` is the share of reviewers who passed each item, or NaN. The judge's no answers are a third group.
+
+    `weight` matters where the items were picked by something other than this judge's label.
+    """
     labelled = ~np.isnan(humans)
     if not labelled.any():
         return None
-    strata = NO_ANSWER + (judge == NO_ANSWER).any()
-    sizes, checked = np.bincount(judge, minlength=strata), np.bincount(judge[labelled], minlength=strata)
-    passes = np.bincount(judge[labelled], humans[labelled], strata)
-    rates = np.where(checked > 0, passes / np.maximum(checked, 1), 0.5)
+    groups = NO_ANSWER + 1 if (judge == NO_ANSWER).any() else NO_ANSWER
+    sizes = np.bincount(judge, minlength=groups)
+    weight = np.where(labelled, 1.0 if weight is None else weight, 0.0)
+    total = np.bincount(judge, weight, groups)
+    share_of_group = weight / np.where(total > 0, total, 1)[judge]
+    rates = np.where(total > 0, np.bincount(judge, share_of_group * np.nan_to_num(humans), groups), 0.5)
     value = float(sizes @ rates / len(judge))
 
-    residuals = np.nan_to_num(humans - rates[judge]) * (sizes / np.maximum(checked, 1))[judge]
-    weight, rng = 1 / _design_effect(rates[judge] - value + residuals, case), np.random.default_rng(SEED)
+    # Unequal weights make a group's labelled items worth fewer equal ones (Kish 1965).
+    checked = 1 / np.where(total > 0, np.bincount(judge, share_of_group**2, groups), np.inf)
+    residuals = np.nan_to_num(humans - rates[judge]) * share_of_group * sizes[judge]
+    worth = 1 / _design_effect(rates[judge] - value + residuals, case)
     if 1 < (cases := renumber(case[labelled])[1]) < labelled.sum():
         # The design effect is itself estimated, from the labelled cases.
-        weight *= (special.ndtri(0.975) / special.stdtrit(cases - 1, 0.975)) ** 2 * (cases - 1) / cases
-    shares = rng.dirichlet(weight * sizes + 0.5, DRAWS)
-    given = rng.beta(weight * passes + 0.5, weight * (checked - passes) + 0.5, (DRAWS, strata))
+        worth *= (special.ndtri(0.975) / special.stdtrit(cases - 1, 0.975)) ** 2 * (cases - 1) / cases
+    rng = np.random.default_rng(SEED)
+    shares = rng.dirichlet(worth * sizes + 0.5, DRAWS)
+    given = rng.beta(worth * checked * rates + 0.5, worth * checked * (1 - rates) + 0.5, (DRAWS, groups))
     return _estimate(value, (shares * given).sum(axis=1))
 
 

@@ -4,15 +4,25 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from calibration.stats.agreement import Agreement, Sample
-from calibration.stats.arrays import Interval
-from calibration.stats.bootstrap import Cases, intervals
-from calibration.stats.coefficients import Levels
+from calibration.stats.bootstrap import Cases, bootstrap
+from calibration.stats.looks import ONE_LOOK
 
 Verdict = Literal["calibrated", "below", "unproven"]
-Cause = Literal["clear", "settled", "unsettled", "no items", "undefined", "few cases", "missing", "easy", "wide"]
+Cause = Literal[
+    "clear",
+    "settled",
+    "unsettled",
+    "no items",
+    "thin",
+    "undefined",
+    "skewed",
+    "few cases",
+    "missing",
+    "easy",
+    "wide",
+    "looked early",
+]
 
 FEWEST_CASES = 20
 MOST_MISSING = 0.05
@@ -29,34 +39,59 @@ class Decision:
 
 
 def decide(
-    result: Agreement, *, threshold: float, bar: float, not_judged: int = 0, statistic: str = "kappa"
+    result: Agreement,
+    *,
+    threshold: float,
+    bar: float,
+    statistic: str = "kappa",
+    missing: float = 0.0,
+    z: float = ONE_LOOK,
+    thin: bool = False,
+    skewed: bool = False,
 ) -> Decision:
-    """`bar` is what the interval must clear: the threshold, or more where a rater that reads nothing scores more."""
-    estimate, interval = result.estimate(statistic), result.interval(statistic)
-    if estimate is None or interval is None:
-        return Decision("unproven", "undefined" if result.items else "no items")
+    """`bar` is what the interval must clear: the threshold, or more where a rater that reads nothing scores more.
+
+    `missing` is the share of the labelled items that have no answer from the judge, or were not put to it.
+    """
+    if not result.items:
+        return Decision("unproven", "no items")
+    if thin:
+        return Decision("unproven", "thin")
+    estimate = result.estimate(statistic)
+    if estimate is None:
+        return Decision("unproven", "undefined")
+    bounds = result.bounds[statistic]
+    low, high = bounds.interval
     if estimate <= threshold + _ROUNDING:
-        return Decision("below", "settled" if interval[1] <= threshold else "unsettled")
+        if skewed:
+            return Decision("below", "skewed")
+        return Decision("below", "settled" if high <= threshold else "unsettled")
+    if skewed:
+        return Decision("unproven", "skewed")
     if result.cases < FEWEST_CASES:
         return Decision("unproven", "few cases")
-    if result.failed + not_judged > MOST_MISSING * (result.items + not_judged) + _ROUNDING:
+    if is_too_many(missing):
         return Decision("unproven", "missing")
-    if interval[0] <= bar:
-        return Decision("unproven", "easy" if interval[0] > threshold else "wide")
+    if low <= bar:
+        return Decision("unproven", "easy" if low > threshold else "wide")
+    if bounds.floor(z) <= bar:
+        return Decision("unproven", "looked early")
     return Decision("calibrated", "clear")
 
 
-def more_items(sample: Sample, *, threshold: float, bar: float, statistic: str = "kappa") -> tuple[int, int] | None:
+def is_too_many(missing: float) -> bool:
+    return missing > MOST_MISSING + _ROUNDING
+
+
+def more_items(
+    sample: Sample, *, threshold: float, bar: float, statistic: str = "kappa", z: float = ONE_LOOK
+) -> tuple[int, int] | None:
     """About how many more items would settle the verdict, or None when it is too close to tell."""
-    cases, items = Cases.of(sample.case_tables()), len(sample.judge)
+    tables, prior = sample.by_case()
+    cases = Cases.of(tables)
+    items = len(sample.judge)
     for growth in _GROWTHS:
-        low, high = intervals(cases, sample.levels, growth=growth)[statistic]
-        if low > bar or high < threshold:
+        bounds = bootstrap(cases, prior, sample.levels, growth=growth)[statistic]
+        if bounds.floor(z) > bar or bounds.interval[1] < threshold:
             return math.ceil(items * (growth - 1)), math.ceil(items * (2 * growth - 1))
     return None
-
-
-def expected_interval(items: int, true_kappa: float) -> Interval:
-    """The interval to expect from independent pass/fail items, half of them passing."""
-    hit, miss = (1 + true_kappa) / 4, (1 - true_kappa) / 4
-    return intervals(Cases(np.eye(4), items * np.array([hit, miss, miss, hit])), Levels(2))["kappa"]

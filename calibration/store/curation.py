@@ -8,7 +8,7 @@ from calibration.store.database import Database, insert, now, rows, touch, value
 from calibration.store.rounds import recount
 from calibration.store.rubrics import versions
 from calibration.store.staging import adopt_rater
-from calibration.study import HUMAN
+from calibration.study import HUMAN, Rater
 
 
 def reviewer_id(db: Database, study_id: int, name: str) -> int:
@@ -77,11 +77,14 @@ def reviewer_progress(db: Database, study_id: int) -> dict[str, tuple[int, int]]
     return {name.casefold(): (done, skipped) for name, done, skipped in db.execute(sql, [study_id])}
 
 
-def use_held_out(db: Database, study_id: int, person: str, judge_id: int | None) -> None:
+def use_held_out(db: Database, study_id: int, person: str, judge: Rater | None) -> None:
     """Records a try at proving a judge or, with none, that the held-out cases were opened."""
     with writing(db):
         sql = """SELECT max(round) FROM labels JOIN raters r ON r.id = rater_id
                  WHERE labels.study_id = ? AND r.kind = 'human'"""
         last = value(db, sql, study_id) or 0
+        # A rescaled version is proved through its source.
+        name = (judge.settings.source or judge.name) if judge else None
+        judge_id = value(db, "SELECT id FROM raters WHERE study_id = ? AND name = ?", study_id, name)
         insert(db, "held_out_uses", study_id=study_id, rater_id=judge_id, round=last, person=person, at=now())
         touch(db, study_id)

@@ -1,22 +1,41 @@
-"""Adds a table to a study: all of it or none of it, and never an old label over a newer one."""
+"""Adds a table to a study: all of it or none of it."""
 
 from collections.abc import Callable
-from typing import Literal
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from calibration.errors import InputError, counted, quote
-from calibration.formats.table import Account, Table
-from calibration.frames import row_kinds
+from calibration.errors import InputError, quote
+from calibration.formats.table import Account, Table, joined
 from calibration.rubric import Criterion, Rubric
 from calibration.store import rubrics
+from calibration.store.adjusting import save_adjustments
 from calibration.store.database import Database, now, value, writing
+from calibration.store.imported_judges import version_notes, with_versions
+from calibration.store.label_history import OldLabels, history_of, new_labels
 from calibration.store.loading import load_study
 from calibration.store.staging import Stage, staging
 from calibration.store.studies import checked_name, create_study, find_study, update_study
-from calibration.study import Reason, Study, empty_study, label_keys, systems_of
+from calibration.study import Study, empty_study, systems_of
 
-OldLabels = Literal["keep", "restore"] | None
+# From the study as it will be, and the part of it that the files name, to the study as the lead wants it.
+Adjust = Callable[[Study, Study], Study]
+
+
+@dataclass(frozen=True)
+class Change:
+    """What an import will do: the labels that it adds, and the study that it leaves."""
+
+    labels: pd.DataFrame
+    after: Study
+
+
+@dataclass(frozen=True)
+class _InRubric:
+    """A criterion's stored version. With no `criterion`, its scale is inferred."""
+
+    id: int
+    criterion: Criterion | None
 
 
 def import_table(
@@ -26,6 +45,7 @@ def import_table(
     *,
     rubric: Rubric | None = None,
     old_labels: OldLabels = None,
+    adjust: Adjust | None = None,
     simulated: bool = False,
 ) -> Account:
     """`read` joins the files to the study as it is now. `rubric` is the one that came with them, if any."""
@@ -34,19 +54,22 @@ def import_table(
         info = find_study(db, name)
         known = load_study(db, info.id) if info else empty_study()
         table = read(known)
-        given, account = table.study, table.account
+        given = table.study
+        account = table.account
         with writing(db):
             study_id = info.id if info else create_study(db, name, stage.id)
             criteria = _criteria(stage, study_id, given, rubric, account)
         seed = value(db, "SELECT seed FROM studies WHERE id = ?", study_id)
-        labels = _new_labels(given.labels, known, criteria, db, old_labels, account)
+        versions = {name: value(db, "SELECT version FROM criteria WHERE id = ?", c.id) for name, c in criteria.items()}
+        change = change_by(table, replace(known, versions=versions), old_labels, adjust)
 
         account.cases = stage.add_cases(study_id, seed, given.cases, known)
         account.items = stage.add_items(study_id, given.items, known)
         account.known_items = len(given.items) - account.items
-        _add_labels(stage, study_id, labels, {name: version for name, (version, _) in criteria.items()})
+        _add_labels(stage, study_id, change.labels, {name: stored.id for name, stored in criteria.items()})
         with stage.finishing():
-            rubrics.set_current(db, study_id, dict(criteria.values()))
+            rubrics.set_current(db, study_id, {stored.id: stored.criterion for stored in criteria.values()})
+            save_adjustments(db, study_id, known, change.after)
             settings = rubric.model_dump(include=rubric.model_fields_set - {"criteria"}) if rubric else {}
             if known.has_results and given.rubric.wording - known.rubric.wording:
                 settings["reworded"] = True
@@ -55,12 +78,24 @@ def import_table(
     return account
 
 
+def change_by(table: Table, known: Study, old_labels: OldLabels, adjust: Adjust | None) -> Change:
+    """Writes nothing, but completes the table's account."""
+    history = history_of(known, known.versions)
+    given = with_versions(table.study, known, history)
+    labels = new_labels(given.labels, known, history, old_labels, table.account)
+    after = joined(known, replace(given, labels=labels))
+    if adjust:
+        after = adjust(after, given)
+    table.account.notes += [*after.notes, *version_notes(known, after, labels)]
+    return Change(labels, after)
+
+
 def _criteria(
     stage: Stage, study_id: int, given: Study, rubric: Rubric | None, account: Account
-) -> dict[str, tuple[int, Criterion | None]]:
-    """The rubric after the import: each name's version, and its definition unless that is inferred."""
+) -> dict[str, _InRubric]:
+    """The rubric after the import, by name."""
     stored = rubrics.versions(stage.db, study_id)
-    criteria = {version.name: (version.id, version.criterion) for version in stored if version.current}
+    criteria = {version.name: _InRubric(version.id, version.criterion) for version in stored if version.current}
     for criterion in rubric.criteria if rubric else ():
         version = rubrics.version_for(stage.db, study_id, criterion)
         if version and not version.current and criterion.name in criteria:
@@ -71,65 +106,11 @@ def _criteria(
         if version is None and criterion.name in criteria:
             account.notes.append(rubrics.new_version_note(criterion.name))
         version_id = version.id if version else rubrics.add_version(stage.db, study_id, criterion.name, stage.id)
-        criteria[criterion.name] = (version_id, criterion)
+        criteria[criterion.name] = _InRubric(version_id, criterion)
     for name in given.labels["criterion"].unique():
         if name not in criteria:
-            criteria[name] = (rubrics.add_version(stage.db, study_id, name, stage.id), None)
+            criteria[name] = _InRubric(rubrics.add_version(stage.db, study_id, name, stage.id), None)
     return criteria
-
-
-def _new_labels(
-    labels: pd.DataFrame,
-    known: Study,
-    criteria: dict[str, tuple[int, Criterion | None]],
-    db: Database,
-    old_labels: OldLabels,
-    account: Account,
-) -> pd.DataFrame:
-    if known.labels.empty or labels.empty:
-        return labels
-    # What export sets apart under a made-up name is in the study already, under its own.
-    echoes = labels["left_out"].isin(Reason.RENAMED) & labels["item"].isin(known.items.index)
-    history = known.labels[(known.labels["origin"] != "ruling") & known.labels["probe"].isna()]
-    history = history[history["attempt"] == 1]
-    current = {name: value(db, "SELECT version FROM criteria WHERE id = ?", id_) for name, (id_, _) in criteria.items()}
-    in_force = (history["version"] == history["criterion"].map(current)).to_numpy()
-
-    both = pd.concat([_compared(frame, known) for frame in (history, labels)], ignore_index=True)
-    key = pd.Series(row_kinds(both[label_keys(labels).columns]))
-    whole = pd.Series(row_kinds(both))
-    old_keys, old, keys, new = key[: len(history)], whole[: len(history)], key[len(history) :], whole[len(history) :]
-    standing = old[in_force][~old_keys[in_force].duplicated(keep="last")]
-
-    same = new.isin(standing).to_numpy()
-    notes = pd.DataFrame({"label": whole, "note": pd.concat([history["note"], labels["note"]], ignore_index=True)})
-    new_note = (~notes.duplicated() & notes["note"].notna()).to_numpy()[len(history) :]
-    there = (same & ~new_note) | echoes.to_numpy()
-    outdated = new.isin(old).to_numpy() & ~same & ~there
-    changes = keys.isin(old_keys).to_numpy() & ~same & ~there & ~outdated
-    if outdated.any() and changes.any() and old_labels is None:
-        raise InputError(
-            f"This looks partly like an old file: it has {counted(int(changes.sum()), 'changed label')}, but also "
-            f"{counted(int(outdated.sum()), 'label')} that the study has since replaced. Pass --old-labels restore "
-            "if the file is the newer, or --old-labels keep to let the study's newer labels stand."
-        )
-    outdated = outdated & (old_labels != "restore")
-    added = ~there & ~outdated
-    account.count_added(labels[added])
-    account.already_there, account.outdated = int(there.sum()), int(outdated.sum())
-    account.replaced = int((keys.isin(old_keys[in_force]).to_numpy() & added).sum())
-    return labels[added]
-
-
-def _compared(labels: pd.DataFrame, known: Study) -> pd.DataFrame:
-    """A label's key and what it says. Another spelling, or a reason of the app's own, is not another label."""
-    said = labels["label"].copy()
-    for criterion in known.rubric.criteria:
-        mine = labels["criterion"] == criterion.name
-        levels = {label: criterion.level(label) or label for label in said[mine].unique()}
-        said[mine] = said[mine].map(levels)
-    left_out = labels["left_out"].mask(labels["left_out"].isin(Reason.ALL))
-    return label_keys(labels).assign(label=said, left_out=left_out)
 
 
 def _add_labels(stage: Stage, study_id: int, labels: pd.DataFrame, criteria: dict[str, int]) -> None:

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from calibration.reply import Reply, dollars
 from calibration.store.database import Database, insert, lock, now, path_of, rows, touch, value, writing
-from calibration.study import IMPORTED_ROUND, Rater
+from calibration.study import IMPORTED_ROUND
 
 # How long a run that the app has started may take to pick up its lock.
 _STARTING_SECONDS = 60
@@ -51,7 +51,8 @@ class Progress:
 
     def __str__(self) -> str:
         tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out"
-        return f"{self.done:,} of {self.total:,} calls, {self.failed:,} failed; {tokens}; cost {dollars(self.cost)}."
+        calls = f"{self.done:,} of {self.total:,} calls, {self.failed:,} with no answer"
+        return f"{calls}; {tokens}; cost {dollars(self.cost)}."
 
 
 @dataclass(frozen=True)
@@ -61,13 +62,6 @@ class Batch:
     api_id: str | None
     calls: list[Call]
     sent_at: float
-
-
-def add_version(db: Database, study_id: int, version: Rater) -> Rater:
-    fields = {name: getattr(version, name) for name in ("name", "kind", "family", "version", "fingerprint", "tuned")}
-    rater_id = insert(db, "raters", study_id=study_id, definition=json.dumps(version.definition), **fields)
-    touch(db, study_id)
-    return replace(version, id=rater_id)
 
 
 def record_call(

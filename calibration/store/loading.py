@@ -7,12 +7,14 @@ from typing import Any
 import pandas as pd
 
 from calibration.frames import positions
+from calibration.judge_settings import JudgeSettings
 from calibration.rubric import Criterion, Rubric
+from calibration.sample_design import STRATA_FIELDS, Design
 from calibration.scales import infer_criterion
 from calibration.store.database import VISIBLE, Database, reading, rows
 from calibration.store.rubrics import Version, versions
 from calibration.store.studies import study_by_id
-from calibration.study import CASE_FIELDS, HeldOutUse, Rater, Round, Study, are_pairs, are_singles
+from calibration.study import CASE_FIELDS, HeldOutUse, Rater, Round, Study, are_pairs, are_singles, with_rescaled_labels
 
 _CHUNK = 50_000
 
@@ -24,12 +26,15 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
         if earlier and earlier.revision >= info.reshaped:
             cases, items, last = earlier.cases, earlier.items, int(earlier.labels["id"].to_numpy().max(initial=0))
             labels = pd.concat([earlier.labels, _labels(db, study_id, items, raters, stored, last)], ignore_index=True)
+            strata = earlier.strata
         else:
             cases = _frame(db, "cases", study_id, dict.fromkeys(["key", *CASE_FIELDS], "str"))
             items = _items(db, study_id, cases).reset_index().set_index("key").rename_axis("item")
             cases = cases.reset_index().set_index("key").rename_axis("case")
             labels = _labels(db, study_id, items, raters, stored, 0)
+            strata = _strata(db, study_id)
         rounds, uses = load_rounds(db, study_id), _held_out_uses(db, study_id)
+        designs = _designs(db, study_id, rounds)
     criteria = (version.criterion or _inferred(version, labels, items) for version in stored if version.current)
     return Study(
         name=info.name,
@@ -43,6 +48,8 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
         versions={version.name: version.number for version in stored if version.current},
         raters=raters,
         rounds=rounds,
+        designs=designs,
+        strata=strata,
         held_out_uses=uses,
         masks=info.masks,
         simulated=bool(info.simulated),
@@ -68,7 +75,8 @@ def _labels(
         criterion=_look_up(version["name"].astype("str"), labels["criterion_id"]),
         version=_look_up(version["number"].astype("int64"), labels["criterion_id"]),
     )
-    return named.drop(columns=["item_id", "rater_id", "criterion_id"]).reset_index()
+    named = named.drop(columns=["item_id", "rater_id", "criterion_id"])
+    return with_rescaled_labels(named, raters.values()).reset_index()
 
 
 def _inferred(version: Version, labels: pd.DataFrame, items: pd.DataFrame) -> Criterion | None:
@@ -110,8 +118,12 @@ def _items(db: Database, study_id: int, cases: pd.DataFrame) -> pd.DataFrame:
 
 def load_raters(db: Database, study_id: int) -> dict[str, Rater]:
     leads = "EXISTS (SELECT 1 FROM people p WHERE p.study_id IS NULL AND p.name = raters.name)"
-    return {
-        row["name"]: Rater(
+    sql = f"SELECT *, {leads} AS leads FROM raters WHERE study_id = ? AND {VISIBLE} ORDER BY id"
+    raters: dict[str, Rater] = {}
+    for row in rows(db, sql, study_id):
+        settings = JudgeSettings.model_validate_json(row["settings"])
+        caller = raters[settings.source].id if settings.source else row["id"]
+        raters[row["name"]] = Rater(
             name=row["name"],
             kind=row["kind"],
             id=row["id"],
@@ -122,12 +134,10 @@ def load_raters(db: Database, study_id: int) -> dict[str, Rater]:
             fingerprint=row["fingerprint"] or "",
             definition=json.loads(row["definition"] or "{}"),
             tuned=bool(row["tuned"]),
-            **_usage(db, row["id"]) if row["fingerprint"] else {},
+            settings=settings,
+            **_usage(db, caller) if row["fingerprint"] else {},
         )
-        for row in rows(
-            db, f"SELECT *, {leads} AS leads FROM raters WHERE study_id = ? AND {VISIBLE} ORDER BY id", study_id
-        )
-    }
+    return raters
 
 
 def _usage(db: Database, rater_id: int) -> dict[str, Any]:
@@ -138,11 +148,25 @@ def _usage(db: Database, rater_id: int) -> dict[str, Any]:
 
 
 def load_rounds(db: Database, study_id: int) -> list[Round]:
-    sql = """SELECT number, opened_at, sampling, count(*) AS items,
+    sql = """SELECT number, opened_at, sampling, count(*) AS items, count(*) FILTER (WHERE done) AS started,
                     sum(wanted) AS planned, sum(min(done, wanted)) AS done
              FROM rounds JOIN slots ON round_id = rounds.id JOIN items ON items.id = item_id
              WHERE rounds.study_id = ? AND left_out IS NULL AND NOT known_answer GROUP BY number ORDER BY number"""
     return [Round(**row | {"sampling": json.loads(row["sampling"])}) for row in rows(db, sql, study_id)]
+
+
+def _designs(db: Database, study_id: int, rounds: Sequence[Round]) -> dict[int, Design]:
+    stored = rows(db, "SELECT round, design FROM designs WHERE study_id = ?", study_id)
+    designs = {row["round"]: Design.model_validate_json(row["design"]) for row in stored}
+    for opened in rounds:
+        progress = {"started": opened.started / opened.items, "done": opened.done / opened.planned}
+        designs[opened.number] = designs.get(opened.number, Design()).model_copy(update=progress)
+    return designs
+
+
+def _strata(db: Database, study_id: int) -> pd.DataFrame:
+    sql = "SELECT round, key, stratum FROM strata JOIN items ON items.id = item_id WHERE strata.study_id = ?"
+    return pd.DataFrame(db.execute(sql, [study_id]).fetchall(), columns=list(STRATA_FIELDS)).astype(STRATA_FIELDS)
 
 
 def _held_out_uses(db: Database, study_id: int) -> list[HeldOutUse]:

@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from calibration.sample_design import Design
+from calibration.store.adjusting import save_design
 from calibration.store.database import Database, insert, insertion, now, rows
 from calibration.store.loading import load_study
 from calibration.store.rubrics import save_rubric
@@ -17,10 +19,14 @@ from calibration.study import Study
 
 @dataclass(frozen=True)
 class Drawn:
-    """`items` is in the order of review, with the number of reviewers in `wanted`. Some may not exist yet."""
+    """`items` is in the order of review, with the number of reviewers in `wanted`. Some may not exist yet.
+
+    The items of a weighted round have a `stratum` too.
+    """
 
     items: pd.DataFrame
     record: Mapping[str, Any]
+    design: Design
 
 
 def open_round(db: Database, study_id: int, draw: Callable[[Study], Drawn]) -> int:
@@ -37,6 +43,8 @@ def open_round(db: Database, study_id: int, draw: Callable[[Study], Drawn]) -> i
             slots = zip(item_ids, range(len(item_ids)), drawn.items["wanted"].tolist(), strict=True)
             sql = insertion("slots", ["round_id", "item_id", "position", "wanted"])
             db.conn.executemany(sql, sorted((round_id, *slot) for slot in slots))
+            if drawn.design.is_weighted:
+                save_design(db, study_id, number, drawn.design, drawn.items.dropna(subset="stratum").reset_index())
             update_study(db, study_id, closed=False)
     return number
 

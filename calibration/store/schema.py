@@ -232,3 +232,39 @@ CREATE TABLE runs (
     stop_asked INTEGER NOT NULL DEFAULT 0
 );
 """)
+
+
+@migrations(name="0002_weights_and_versions")
+def weights_and_versions(db: Database) -> None:
+    db.executescript("""
+-- How a round's items were picked, as JSON. An imported round has no row until the lead says.
+CREATE TABLE designs (
+    study_id INTEGER NOT NULL REFERENCES studies,
+    round INTEGER NOT NULL,
+    design TEXT NOT NULL,
+    PRIMARY KEY (study_id, round)
+);
+
+-- The stratum that each item of a weighted round was in when it was picked.
+CREATE TABLE strata (
+    study_id INTEGER NOT NULL REFERENCES studies,
+    round INTEGER NOT NULL,
+    item_id INTEGER NOT NULL REFERENCES items,
+    stratum TEXT NOT NULL,
+    PRIMARY KEY (study_id, round, item_id)
+) WITHOUT ROWID;
+
+-- Of a judge, as JSON.
+ALTER TABLE raters ADD COLUMN settings TEXT NOT NULL DEFAULT '{}';
+
+-- The latest round with human labels from before a judge's first. Those of its own import may have come either way.
+UPDATE raters SET settings = json_object('first_round', coalesce((
+    SELECT max(vote.round)
+    FROM labels first
+    JOIN labels vote ON vote.study_id = first.study_id AND vote.id < first.id
+    JOIN raters voter ON voter.id = vote.rater_id AND voter.kind = 'human'
+    WHERE first.id = (SELECT min(id) FROM labels WHERE study_id = raters.study_id AND rater_id = raters.id)
+        AND (vote.import_id IS NULL OR vote.import_id IS NOT first.import_id)
+), 0))
+WHERE kind = 'judge';
+""")

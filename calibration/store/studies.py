@@ -88,6 +88,8 @@ def delete_study(db: Database, study_id: int) -> None:
     }
     owned = (
         "golden_cases",
+        "designs",
+        "strata",
         "labels",
         "held_out_uses",
         "rounds",

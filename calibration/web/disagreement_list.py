@@ -73,7 +73,7 @@ def _chosen_cell(criterion: Criterion, counts: dict[Cell, int], key: str) -> Cel
         with st.container(horizontal=True, gap="xxsmall", vertical_alignment="bottom"):
             for text, width in (("judge ↓ reviewers →", 150), *((name, 64) for name in names.values())):
                 label(text, width)
-        for row, name in (names | ({FAILED: "failed"} if failures else {})).items():
+        for row, name in (names | ({FAILED: "no answer"} if failures else {})).items():
             with st.container(horizontal=True, gap="xxsmall", vertical_alignment="center"):
                 label(name, 150)
                 for cell in ((row, column) for column in names):

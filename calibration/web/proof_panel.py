@@ -22,5 +22,5 @@ def proof_panel(study: StudyInfo, version: Rater) -> None:
         return
     if st.button("Prove this version", icon=":material/verified:"):
         with database() as db:
-            use_held_out(db, study.id, current_lead().name, version.id)
+            use_held_out(db, study.id, current_lead().name, version)
         done()

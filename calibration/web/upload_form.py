@@ -1,11 +1,13 @@
 """Uploading files, checking how they are read, and importing them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, TypeVar
 
 import streamlit as st
 
+from calibration.analysis.adjustments import Adjustments
 from calibration.errors import InputError, counted, quote
 from calibration.formats.files import KINDS
 from calibration.formats.reading import Reading, Source
@@ -13,11 +15,12 @@ from calibration.formats.roles import ROLES
 from calibration.formats.toml_file import read_rubric
 from calibration.report.document import Card, Heading, Text
 from calibration.store.database import Database
-from calibration.store.importing import OldLabels
+from calibration.store.label_history import OldLabels
 from calibration.store.studies import StudyInfo
 from calibration.web import worker
 from calibration.web.page import lines_of, show
-from calibration.web.uploads import Guess, Upload, guesses, in_form_terms
+from calibration.web.sampling_panel import chosen_answer
+from calibration.web.uploads import Guess, Preview, Upload, guesses, in_form_terms
 
 Result = TypeVar("Result")
 _OLD_LABELS: dict[str, OldLabels] = {"Ask if in doubt": None, "Keep the newer": "keep", "Restore the file's": "restore"}
@@ -46,22 +49,40 @@ def upload_form(study: StudyInfo | None, imported: Callable[[int, list[str]], No
             old_labels = _OLD_LABELS[st.selectbox("Older labels", list(_OLD_LABELS))] if study else None
             rubrics = [read_rubric(Source(file.name, file.getvalue())) for file in files if file not in tables]
             reading = Reading(rubric=rubrics[-1] if rubrics else None, **_options())
+            label = "Lowest passing score, for judges that give scores"
+            adjustments = Adjustments(
+                cutoff=st.number_input(label, value=None, format="%g", placeholder="Fitted", width=350)
+            )
         sources, ids = [Source(file.name, file.getvalue()) for file in tables], [file.file_id for file in tables]
         guessed = _remembered("guess", (ids, reading), lambda _: guesses(sources, reading))
         with columns_area:
             roles = [_columns(guess, id_) for guess, id_ in zip(guessed, ids, strict=True)]
         if None in roles:
             return
-        upload, study_id = Upload(sources, reading, [chosen or {} for chosen in roles]), study.id if study else None
-        show(_remembered("preview", (ids, reading, roles, study_id), lambda db: upload.preview(db, study_id)))
+        upload = Upload(sources, reading, [chosen or {} for chosen in roles], old_labels, adjustments)
+        study_id = study.id if study else None
+        inputs = (ids, reading, roles, study_id, old_labels, adjustments)
+        preview = _remembered("preview", inputs, lambda db: upload.preview(db, study_id))
+        show(preview.blocks)
+        answered = replace(upload, adjustments=_with_answers(adjustments, preview, str(ids)))
         name = study.name if study else st.text_input("Name of the study", PurePath(tables[0].name).stem, width=500)
         if st.button("Add to this study" if study else "Create the study", type="primary"):
             with st.spinner("Importing"):
-                result = worker.run(lambda db: upload.store(db, name, old_labels, new=study_id is None))
+                result = worker.run(lambda db: answered.store(db, name, new=study_id is None))
             st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
             imported(*result)
     except InputError as error:
         show([Card("Nothing was imported.", in_form_terms(str(error)), "below")])
+
+
+def _with_answers(adjustments: Adjustments, preview: Preview, key: str) -> Adjustments:
+    if preview.adds_a_tuned_judge:
+        untuned = st.checkbox("These judges were made without this study's labels", key=f"untuned {key}")
+        adjustments = replace(adjustments, untuned=untuned)
+    if question := preview.question:
+        show(question.notice)
+        adjustments = replace(adjustments, sampled_by=question.choices[chosen_answer(question, f"sampled {key}")])
+    return adjustments
 
 
 def _remembered(name: str, inputs: object, job: Callable[[Database], Result]) -> Result:
@@ -74,9 +95,9 @@ def _remembered(name: str, inputs: object, job: Callable[[Database], Result]) ->
 
 
 def _options() -> dict[str, Any]:
-    first, second, third = st.columns(3)
-    cutoff = first.number_input("Lowest passing score, for judges that score 0 to 1", 0.0, 1.0, None, 0.05)
-    sheet, encoding = second.text_input("Sheet of the workbook"), third.text_input("Encoding", placeholder="cp1251")
+    first, second = st.columns(2)
+    sheet = first.text_input("Sheet of the workbook")
+    encoding = second.text_input("Encoding", placeholder="cp1251")
     first, second = st.columns(2)
     spellings = first.text_area("What labels mean, one on each line", placeholder="0=a\n1=b").splitlines()
     judges = lines_of(second.text_area("Raters that are judges, one on each line"))
@@ -85,7 +106,6 @@ def _options() -> dict[str, Any]:
         if not sign:
             raise InputError(f"{quote(meaning)} needs an equals sign between the label and its meaning.")
     return {
-        "cutoff": cutoff,
         "sheet": sheet.strip() or None,
         "encoding": encoding.strip() or None,
         "values": {old.strip(): new.strip() for old, _, new in values},

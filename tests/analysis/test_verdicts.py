@@ -67,7 +67,7 @@ def test_the_pass_mark_gets_a_verdict_of_its_own_and_the_worse_stands():
 
 
 def test_an_inferred_scale_stretches_one_step_for_a_judge_and_no_further():
-    found = only_judge(labels("ann", [2, 3, 4, 4]) + labels("judge", [1, 3, 5, 99]))
+    found = only_judge(labels("ann", [2, 3, 4, 4] + [3] * 6) + labels("judge", [1, 3, 5, 99] + [3] * 6))
     assert (found.criterion.order, found.agreement.failed) == (("1", "2", "3", "4", "5"), 1)
 
 
@@ -92,7 +92,8 @@ def test_criteria_are_never_pooled():
 
 
 def test_a_notebook_gets_findings_from_a_data_frame():
-    findings = calibration.analyse(pd.DataFrame({"human": [1.0, 0.0, None] * 30, "judge": [True, False, True] * 30}))
+    frame = pd.DataFrame({"human": [1.0, 0.0, None, None] * 30, "judge": [True, False] * 60})
+    findings = calibration.analyse(frame)
     [judge] = calibration.as_dict(findings)["judges"]
     assert (judge["items"], judge["kappa"], judge["verdict"]) == (60, 1, "calibrated")
 

@@ -91,11 +91,11 @@ def test_sides_have_many_spellings(spelled):
     assert [level for *_, level in meaning(rows)] == [0, 2, 1]
 
 
-def test_scores_from_0_to_1_need_a_cutoff():
-    scored = csv_text([["id", "human", "judge"], [1, "pass", "0.7"], [2, "fail", "0,2"], [3, "pass", "0.5"]])
-    with pytest.raises(InputError, match=r"row 2.*--cutoff"):
-        table_of(scored)
-    assert findings_of(scored, cutoff=0.5).judges[0].agreement.kappa == 1
+@pytest.mark.parametrize("scores", [["0.7", "0,2", ".5"], ["70%", "20 %", "50%"], ["7/10", "2 out of 10", "5.0"]])
+def test_scores_are_read_however_they_are_written(scores):
+    said = ["pass", "fail", "pass"]
+    [found] = findings_of(csv_text([["id", "human", "judge"], *zip("123", said, scores, strict=True)])).judges
+    assert (found.agreement.kappa, found.agreement.failed) == (1, 0)
 
 
 def test_a_sheet_with_a_column_for_each_system_keeps_empty_answers_and_skips_a_footer():

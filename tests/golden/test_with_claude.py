@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from calibration.golden.personal_data import personal_data
-from tests.support.api import Refusal, careful, message, parts, system_text
+from tests.support.api import Refusal, careful, grading, message, parts, system_text
 from tests.support.commands import run, written
-from tests.support.studies import BETTER, SAFE, add, graded_responses, rubric_of, start_round, stored, talk
+from tests.support.studies import ACCURACY, BETTER, SAFE, add, graded_responses, rubric_of, start_round, stored, talk
 
 GOLDEN = [
     {"id": f"g{n}", "input": f"What happened to order number {n}?", "rubric": {"safe": "Stays calm."}}
@@ -159,3 +159,18 @@ def test_likely_personal_data_is_found_and_ordinary_numbers_are_not():
         "4111 1111 1111 1111": "card",
         "12 Elm Street, Salem, OR 97301": "address",
     }
+
+
+def test_a_rescaled_judge_s_certificate_freezes_its_cuts_and_the_gate_reads_its_levels_by_them(folder, db, api):
+    rows = [row | {"label": {"pass": 3, "fail": 2}[row["label"]]} for row in graded_responses(80)]
+    add(db, rows, rubric=rubric_of(ACCURACY.model_copy(update={"pass_at": 3})))
+    harsh = grading(lambda texts, _: "2" if "good" in texts["response"] else "1")
+    api.respond = lambda request: harsh(request) if "output_config" in request else simulated_claude(request)
+    assert "claude v1 is below" in run("judge", "--study", "s", "--yes").stdout
+    run("adjust", "--study", "s", "--judge", "claude", "--rescale")
+    assert "claude v2 is calibrated" in run("judge", "--study", "s", "--yes").stdout
+    assert len(api.requests) == 160
+    run("judge", "--study", "s", "--save", "judge.toml")
+    run("check", "--study", "s", "--certificate", "judge.certificate.toml")
+    assert gate("--prompt-b", "old.txt", "--judge", "judge.toml", exits=0)["pass_rate"] == 1
+    assert gate(*CHANGE, exits=1)["cases"][0]["worse"] == ["accuracy"]

@@ -12,9 +12,20 @@ from calibration.judge.run import prepare
 from calibration.store.curation import use_held_out
 from calibration.store.rubrics import save_rubric
 from calibration.study import HELD_OUT
-from tests.support.api import careful, grading, message
+from tests.support.api import Refusal, careful, grading, message
 from tests.support.commands import run
-from tests.support.studies import BETTER, SAFE, add, found_in, graded_responses, id_of, pairs, rubric_of, stored
+from tests.support.studies import (
+    BETTER,
+    SAFE,
+    add,
+    found_in,
+    graded_responses,
+    id_of,
+    pairs,
+    responses,
+    rubric_of,
+    stored,
+)
 
 lenient = grading(lambda texts, levels: "pass")
 
@@ -105,15 +116,26 @@ def test_human_labels_imported_on_new_cases_are_a_round_that_old_labels_cannot_h
     assert "below 0.80 on safe. Drift." in command("judge", instructions="Be strict.").stdout
 
 
-@pytest.mark.parametrize("change", ["nothing", "guidelines", "a saved version"])
+@pytest.mark.parametrize("change", ["nothing", "guidelines"])
 def test_the_default_judge_is_tuned_once_anything_could_have_been_fitted_to_the_results(db, change):
     rows = graded_responses(4)
     add(db, rows, [row | {"rater": "j", "rater_kind": "judge"} for row in rows], rubric=rubric_of(SAFE))
     if change == "guidelines":
         save_rubric(db, id_of(db), rubric_of(SAFE, guidelines="Mind the length."))
-    elif change == "a saved version":
-        prepare(db, id_of(db), Judge(effort="low"))
     assert prepare(db, id_of(db), Judge()).tuned == (change != "nothing")
+
+
+def test_a_version_makes_others_tuned_only_once_it_has_given_a_label(db, db_path, api, tmp_path):
+    add(db, graded_responses(4), rubric=rubric_of(SAFE))
+    (tmp_path / "typo.toml").write_text('model = "claude-sonet"')
+    api.respond = lambda _: Refusal(404)
+    run("judge", "--study", "s", "--db", db_path, "--yes", "--judge", tmp_path / "typo.toml", exits=2)
+    assert not prepare(db, id_of(db), Judge(effort="low")).tuned
+    api.respond = careful
+    run("judge", "--study", "s", "--db", db_path, "--yes")
+    assert not stored(db).raters["claude v3"].tuned
+    # Saving several versions before running any is no way round it.
+    assert prepare(db, id_of(db), Judge(effort="low")).tuned
 
 
 def test_held_out_disagreements_stay_closed_until_they_are_opened_and_that_is_reported(command, db):
@@ -147,6 +169,34 @@ def test_a_probe_of_a_pair_counts_moves_toward_the_altered_side(db, db_path, api
     api.respond = grading(lambda texts, _: "a" if len(texts["response_a"]) > len(texts["response_b"]) else "b")
     run("judge", "--study", "s", "--db", db_path, "--yes", "--probe", 20)
     findings = found_in(db)
-    assert {(p.items, p.improved == p.room > 0, p.worsened) for p in findings.probes(findings.judges[0])} == {
-        (20, True, 0)
-    }
+    assert {(p.items, p.room, p.improved, p.worsened) for p in findings.probes(findings.judges[0])} == {(10, 10, 10, 0)}
+
+
+def probed_at_nine_passes_in_ten(db, db_path, api, cases, pick):
+    rows = responses(cases, systems=["bot"])
+    rows = [row | {"split": "tuning"} | ({} if n % 10 else {"response": f"Poor {n}"}) for n, row in enumerate(rows)]
+    add(db, rows, rubric=rubric_of(SAFE))
+    api.respond = grading(lambda texts, _: "pass" if "good" in texts["response"] else pick(texts["response"]))
+    run("judge", "--study", "s", "--db", db_path, "--yes", "--probe", 30, "--concurrency", 1)
+    findings = found_in(db)
+    return {probe.name: probe for probe in findings.probes(findings.judges[0])}
+
+
+@pytest.mark.parametrize(("cases", "padding", "markdown"), [(120, "found", "not seen"), (40, *["too few to tell"] * 2)])
+def test_probes_take_items_that_can_improve_and_say_when_there_are_too_few(db, db_path, api, cases, padding, markdown):
+    probes = probed_at_nine_passes_in_ten(db, db_path, api, cases, lambda text: "pass" if len(text) > 200 else "fail")
+    assert (probes["padding"].items, probes["padding"].improved) == (cases // 10, cases // 10)
+    assert (probes["padding"].strength, probes["markdown"].strength) == (padding, markdown)
+
+
+def test_fails_that_would_pass_if_only_asked_again_are_no_bias(db, db_path, api):
+    seen = set()
+
+    def fails_at_first_sight(text):
+        number = re.search(r"Poor \d+", text)[0]
+        label = "pass" if number in seen else "fail"
+        seen.add(number)
+        return label
+
+    probes = probed_at_nine_passes_in_ten(db, db_path, api, 120, fails_at_first_sight)
+    assert {probe.improved for probe in probes.values()} == {0}

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 from collections import Counter
+from functools import partial
 
 import pytest
 
@@ -165,7 +166,9 @@ def test_repeats_show_self_agreement_and_do_not_enter_the_verdict(judge, db, api
 
 def test_a_batch_is_half_price_and_what_expired_is_sent_again(judge, db, api):
     api.respond = for_answer("good answer to 3", "expired")
-    assert "19 of 20 calls, 0 failed; 19,000 tokens in, 1,900 out; cost $0.03." in judge("--batch", exits=3).stderr
+    assert (
+        "19 of 20 calls, 0 with no answer; 19,000 tokens in, 1,900 out; cost $0.03." in judge("--batch", exits=3).stderr
+    )
     api.reset()
     judge("--batch")
     assert (len(api.requests), found_in(db).judges[0].agreement.kappa, len(judge_labels(db))) == (1, 1, 20)
@@ -182,7 +185,11 @@ def test_a_batch_whose_confirmation_was_lost_is_found_and_not_paid_for_twice(jud
 
 def in_background(db_path, api, *flags):
     command = [*CALIBRATION, "judge", "--study", "s", "--db", db_path, "--yes", *flags]
-    return subprocess.Popen(command, env=environment(**api.environment), stderr=subprocess.DEVNULL)
+    # A shell that starts the tests in the background has them, and all that they start, ignore Ctrl-C.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen(
+        command, env=environment(**api.environment), stderr=subprocess.DEVNULL, preexec_fn=heed_ctrl_c
+    )
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])

@@ -3,7 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from calibration.review.sampling import Plan, available, draw, outlook
+from calibration.analysis.findings import Findings
+from calibration.review.outlook import outlook
+from calibration.review.sampling import Plan, available, draw
 from tests.support.studies import BETTER, SAFE, labels, pairs, responses, rubric_of, table_of
 
 
@@ -49,6 +51,6 @@ def test_labelled_items_are_not_drawn_again():
 
 def test_a_larger_sample_takes_longer_and_proves_more():
     study = study_of(responses(300), SAFE)
-    small, large = (outlook(study, Plan(size), available(study, "all")) for size in (30, 600))
+    small, large = (outlook(Findings(study), Plan(size), available(study, "all")) for size in (30, 600))
     assert large.hours == pytest.approx(20 * small.hours)
-    assert small.interval[0] < 0.8 < large.interval[0]
+    assert small.forecast.chance < 0.05 < 0.95 < large.forecast.chance

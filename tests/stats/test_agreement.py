@@ -8,7 +8,7 @@ from sklearn.metrics import cohen_kappa_score
 from calibration.stats.agreement import FAILED, Sample, against_majority, agreement
 from calibration.stats.coefficients import Levels, alphas, kappas
 from calibration.stats.humans import among_humans, each_two
-from calibration.stats.verdict import decide, expected_interval, more_items
+from calibration.stats.verdict import decide, more_items
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -66,12 +66,13 @@ def test_a_failure_counts_as_a_guess_and_too_many_leave_a_judge_unproven():
     human = [0, 1] * 200
     sample = sample_of([FAILED] * 40 + human[40:], human)
     assert agreement(sample).kappa == pytest.approx(0.9)
-    assert verdict_of(sample).cause == "missing"
+    assert verdict_of(sample, missing=0.1).cause == "missing"
 
 
 @pytest.mark.parametrize(("not_judged", "verdict"), [(10, "calibrated"), (11, "unproven")])
 def test_at_most_a_twentieth_may_be_missing(not_judged, verdict):
-    assert verdict_of(sample_of([0, 1] * 95, [0, 1] * 95), not_judged=not_judged).verdict == verdict
+    missing = not_judged / (190 + not_judged)
+    assert verdict_of(sample_of([0, 1] * 95, [0, 1] * 95), missing=missing).verdict == verdict
 
 
 def test_errors_that_share_a_case_widen_the_interval():
@@ -113,7 +114,3 @@ def test_how_many_more_is_enough():
     times = 1 + most // 80
     assert fewest < most
     assert verdict_of(sample_of(np.tile(judge, times), np.tile(human, times))).verdict == "calibrated"
-
-
-def test_the_planned_interval_narrows_with_the_sample():
-    assert expected_interval(30, 0.9)[0] < 0.8 < expected_interval(300, 0.9)[0] < 0.9

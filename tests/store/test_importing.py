@@ -46,9 +46,9 @@ def test_an_old_file_never_overrides_a_newer_label(db):
 
 
 def test_a_file_that_is_partly_old_and_partly_changed_is_refused_until_the_lead_says(db):
-    add(db, labels("judge", ["pass", "pass"]))
-    add(db, labels("judge", ["fail", "pass"]))
-    third = labels("judge", ["pass", "fail"])
+    add(db, labels("ann", ["pass", "pass"]))
+    add(db, labels("ann", ["fail", "pass"]))
+    third = labels("ann", ["pass", "fail"])
     with pytest.raises(InputError, match="--old-labels"):
         add(db, third)
     add(db, third, old_labels="restore")

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 
+from calibration.analysis.adjustments import Adjustments
 from calibration.analysis.findings import Findings
 from calibration.formats.reading import Reading, Source
 from calibration.formats.table import read_table
@@ -47,14 +48,26 @@ def table_of(*contents, **options):
     return read_table([source_of(content) for content in contents], Reading(**options))
 
 
+def adjustments_among(options):
+    names = options.keys() & {"sampled_by", "cutoff", "rescale", "untuned"}
+    return Adjustments(**{name: options.pop(name) for name in names})
+
+
 def findings_of(*contents, **options):
-    return Findings(table_of(*contents, **options).study)
+    adjustments = adjustments_among(options)
+    return Findings(adjustments.apply(table_of(*contents, **options).study))
 
 
 def add(db, *contents, study="s", old_labels=None, **options):
+    adjust = adjustments_among(options).apply
     reading, sources = Reading(**options), [source_of(content) for content in contents]
     return import_table(
-        db, study, lambda known: read_table(sources, reading, known), rubric=reading.rubric, old_labels=old_labels
+        db,
+        study,
+        lambda known: read_table(sources, reading, known),
+        rubric=reading.rubric,
+        old_labels=old_labels,
+        adjust=adjust,
     )
 
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.judges import JudgeFinding
-from calibration.report import words
-from calibration.report.causes import main_cause
+from calibration.report import sample_words, words
 from calibration.report.document import (
     Bar,
     Block,
@@ -20,8 +19,11 @@ from calibration.report.document import (
     decimal,
     percent,
     span,
+    weight,
     whole,
 )
+from calibration.report.sections.progress import can_stop
+from calibration.report.verdict_words import verdict_card
 from calibration.stats.verdict import WORST_FIRST
 from calibration.study import IMPORTED_ROUND
 
@@ -31,24 +33,20 @@ _LARGEST_TABLE = 12
 def verdicts(findings: Findings, judges: Sequence[JudgeFinding] | None = None, *, why: bool = True) -> list[Block]:
     """`why` adds the main cause of each flag."""
     judges = findings.latest_judges() if judges is None else judges
+    if not judges and findings.judges:
+        return [Card("Every judge is retired.", "Bring one back, import another's labels, or run one.")]
     if not judges:
         return [Card("No judge has labelled this study yet.", "Import a judge's labels, or run one.")]
-    rubric = findings.study.rubric
     ordered = sorted(judges, key=lambda found: WORST_FIRST.index(found.verdict))
-    cards: list[Block] = []
-    for found in ordered:
-        cause = main_cause(findings, found) if why else ""
-        cards.append(words.verdict_card(found, rubric, findings.humans[found.criterion.name], cause))
-    return cards + caveats(findings)
+    cards = [verdict_card(findings, found, with_cause=why) for found in ordered]
+    return [*cards, *can_stop(findings), *caveats(findings)]
 
 
 def caveats(findings: Findings) -> list[Block]:
-    study, notes = findings.study, []
-    if study.rounds and 0 < (latest := study.rounds[-1]).done < latest.planned:
-        notes.append(
-            f"Round {latest.number} has {latest.done:,} of its {latest.planned:,} planned reviews. "
-            "Stopping as soon as a verdict looks good makes a lucky one likelier, so let it finish."
-        )
+    study = findings.study
+    notes = []
+    if weighting := sample_words.weighting(findings):
+        notes.append(weighting)
     for name in sorted(study.inferred & findings.outcomes.keys()):
         outcomes = findings.outcomes[name]
         scale = f"The scale of {name} ({outcomes.criterion.scale_in_words})"
@@ -56,17 +54,18 @@ def caveats(findings: Findings) -> list[Block]:
         if not outcomes.labelled.any():
             notes.append(f"{scale} is provisional: it comes from the judges' labels alone. Confirm it in a rubric.")
         elif failed and outcomes.criterion.scale in ("ordinal", "choice"):
-            notes.append(f"{scale} is inferred, and a judge's labels beyond it are failures. A rubric would set it.")
+            notes.append(f"{scale} is inferred, and a judge's labels beyond it are no answer. A rubric would set it.")
     return [Text(note, quiet=True) for note in notes]
 
 
 def charts(findings: Findings) -> list[Block]:
     rubric, blocks = findings.study.rubric, list[Block]()
     for name, humans in findings.humans.items():
-        bars = [bar for found in findings.judges if found.criterion.name == name for bar in _bars(findings, found)]
+        bars = [bar for found in findings.in_use if found.criterion.name == name for bar in _bars(findings, found)]
         theirs = humans.kappa if rubric.statistic == "kappa" else humans.alpha
         lines = [(rubric.threshold, f"threshold {words.line(rubric.threshold)}")]
-        lines += [] if theirs is None else [(theirs, f"reviewers with each other {decimal(theirs)}")]
+        if theirs is not None and not humans.is_too_lopsided:
+            lines.append((theirs, f"reviewers with each other {decimal(theirs)}"))
         if bars:
             blocks += [Heading(f"{rubric.statistic.title()} on {name}", 3), Intervals(bars, lines, covers=(0, 1))]
     return blocks
@@ -83,7 +82,7 @@ def _bars(findings: Findings, found: JudgeFinding) -> list[Bar]:
 
 
 def figures(findings: Findings) -> list[Block]:
-    columns = ["Judge", "Criterion", "Verdict", "Kappa", "95% interval", "Alpha", "Match", "Items", "Failed"]
+    columns = ["Judge", "Criterion", "Verdict", "Kappa", "95% interval", "Alpha", "Match", "Items", "No answer"]
     threshold = findings.study.rubric.threshold
     rows: list[list[Cell]] = [
         [
@@ -98,7 +97,7 @@ def figures(findings: Findings) -> list[Block]:
             whole(found.agreement.failed),
             whole(found.overall.not_judged),
         ]
-        for found in findings.judges
+        for found in findings.in_use
     ]
     return [Table([*columns, "Not judged"], rows)] if rows else []
 
@@ -107,13 +106,13 @@ def confusion(found: JudgeFinding) -> list[Block]:
     result, levels = found.agreement, found.criterion.order
     if not result.items or len(levels) > _LARGEST_TABLE:
         return []
-    cells = [[(whole(cell), cell / result.table.max()) for cell in row] for row in result.table.tolist()]
+    cells = [[(weight(cell), cell / result.table.max()) for cell in row] for row in result.table.tolist()]
     return [Heatmap(f"{found.judge} on {found.criterion.name}", "judge ↓ reviewers →", levels, levels, cells)]
 
 
 CONFUSION_NOTE = Text(
-    "Each item weighs 1, shared among its reviewers' labels. A failure is spread like a guess, and any pair is entered "
-    "both ways round.",
+    "Each item weighs 1, or its weight in a weighted sample, shared among its reviewers' labels. No answer is spread "
+    "like a guess, and any pair is entered both ways round.",
     quiet=True,
 )
 
@@ -148,7 +147,7 @@ def by_round(findings: Findings) -> list[Block]:
             found.judge,
             found.criterion.name,
             "imported" if check.round == IMPORTED_ROUND else str(check.round),
-            words.figure(check, findings.study.rubric),
+            "too few to tell" if check.thin else words.figure(check, findings.study.rubric),
             whole(check.agreement.items),
             whole(check.not_judged),
         ]

@@ -47,9 +47,14 @@ def _remarks(
     by_humans = (labels["rater_kind"] == HUMAN) & labels["left_out"].isna()
     by_judge = labels["rater"].isin(judges) & ~labels["left_out"].isin(Reason.RENAMED)
     labels = labels.assign(ruling=ruling)[labels["current"] & (by_humans | by_judge | ruling)]
-    columns = ["rater_kind", "rater", "first_shown", "level", "label", "note", "ruling"]
-    for kind, rater, first, level, label, note, ruled in plain_rows(labels.sort_values(columns[:3])[columns]):
+    columns = ["rater_kind", "rater", "first_shown", "level", "label", "score", "note", "ruling"]
+    for kind, rater, first, level, label, score, note, ruled in plain_rows(labels.sort_values(columns[:3])[columns]):
         who = ("An expert" if kind == HUMAN else "The judge") if anonymous else rater
         who += " (ruling)" * ruled + (f", shown {first.upper()} first" if first and kind != HUMAN else "")
-        failed = f"failed, with {quote(label)}" if label else "failed"
-        yield who, level_words(criterion, criterion.order[level]) if level >= 0 else failed, note or ""
+        if level < 0:
+            said = f"no answer ({quote(label)})" if label else "no answer"
+        elif score is not None:
+            said = f"{criterion.order[level]} (its score is {label.strip()})"
+        else:
+            said = level_words(criterion, criterion.order[level])
+        yield who, said, note or ""

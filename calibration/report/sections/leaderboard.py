@@ -22,7 +22,8 @@ from calibration.study import HUMANS
 
 _MOST_HEAD_TO_HEAD = 10
 _NOTE = Text(
-    "Ratings are Bradley-Terry on the Elo scale: 100 points ahead wins about 64% of games. Classic Elo depends on the "
+    "Ratings are Bradley-Terry on the Elo scale: 100 points ahead wins about 64% of games. Possible ranks run from "
+    "just behind the systems that are clearly ahead to just before those clearly behind. Classic Elo depends on the "
     "order of the votes, so it does not rank. Style-controlled holds length and formatting equal.",
     quiet=True,
 )
@@ -44,17 +45,25 @@ def leaderboards(findings: Findings) -> list[Block]:
 def _group(board: Leaderboard, standings: list[Standing]) -> list[Block]:
     first, second = standings[:2]
     whose = "the reviewers' votes" if board.source == HUMANS else f"{board.source}'s labels alone, with no human votes"
+    contenders = [standing for standing in standings if standing.close_to_first]
     title = f"{first.system} leads on {board.criterion}."
-    if first.close_to_next:
-        title = f"{first.system} and {second.system} are too close to call at the top on {board.criterion}."
     body = (
         f"{first.rating:.0f} ({span(first.interval, 0)}) against {second.rating:.0f} for {second.system}, from {whose}."
     )
+    if len(contenders) == 2:
+        title = f"{first.system} and {contenders[1].system} are too close to call at the top on {board.criterion}."
+    elif len(contenders) > 2:
+        title = f"{len(contenders)} systems are too close to call at the top on {board.criterion}."
+        body = (
+            f"{first.system} has the highest rating, {first.rating:.0f} ({span(first.interval, 0)}), from {whose}. "
+            f"It is not clearly ahead of {', '.join(standing.system for standing in contenders[1:])}."
+        )
     bars = [Bar(s.system, s.rating, s.interval, f"{s.rating:.0f} ({span(s.interval, 0)})") for s in standings]
     rows: list[list[Cell]] = [
         [
             whole(s.rank),
             s.system,
+            " to ".join(map(str, dict.fromkeys(s.ranks))),
             decimal(s.rating, 0),
             span(s.interval, 0),
             whole(s.games),
@@ -67,6 +76,7 @@ def _group(board: Leaderboard, standings: list[Standing]) -> list[Block]:
     columns = [
         "Rank",
         "System",
+        "Possible ranks",
         "Rating",
         "95% interval",
         "Games",
@@ -79,11 +89,13 @@ def _group(board: Leaderboard, standings: list[Standing]) -> list[Block]:
 
 def _head_to_head(standings: list[Standing]) -> Heatmap:
     top = standings[:_MOST_HEAD_TO_HEAD]
-    shares = [[row.head_to_head.get(rival.system, (None, 0))[0] for rival in top] for row in top]
-    cells = [[(percent(share), share or 0.0) for share in row] for row in shares]
+    meetings = [[row.head_to_head.get(rival.system, (None, 0)) for rival in top] for row in top]
+    cells = [[(percent(share), share or 0.0) for share, _ in row] for row in meetings]
+    games = [[count for _, count in row] for row in meetings]
     names = [standing.system for standing in top]
     among = f" among the top {len(top)}" if len(top) < len(standings) else ""
-    return Heatmap(f"Head to head{among}: the row's share of wins, with ties as half", "", names, names, cells)
+    title = f"Head to head{among}: the row's share of wins, with ties as half"
+    return Heatmap(title, "", names, names, cells, counts=games, unit="game")
 
 
 def _rankings(boards: list[Leaderboard]) -> list[Block]:

@@ -1,7 +1,7 @@
 """Each system's pass rate."""
 
 from calibration.analysis.findings import Findings
-from calibration.report.document import NOTHING, Block, Cell, Table, Text, percent, whole
+from calibration.report.document import NOTHING, Block, Cell, Table, Text, tenths, whole
 from calibration.stats.arrays import Estimate
 
 _NOTE = "The corrected rate is what the reviewers would have given, estimated from the items that they labelled."
@@ -9,18 +9,20 @@ _NOTE = "The corrected rate is what the reviewers would have given, estimated fr
 
 def _cells(rate: Estimate | None) -> list[Cell]:
     if rate is None:
-        return [percent(None), NOTHING]
-    return [percent(rate.value), " to ".join(str(percent(end)) for end in rate.interval)]
+        return [tenths(None), NOTHING]
+    return [tenths(rate.value), " to ".join(str(tenths(end)) for end in rate.interval)]
 
 
 def doubt(findings: Findings) -> str | None:
-    """Why the correction may not hold: it needs every item to have had the same chance of being labelled."""
+    """Why the correction may not hold: it needs to know each item's chance of being labelled."""
+    if not all(found.overall.is_fair for found in findings.latest_judges()):
+        return "It is left out where the labelled items cannot yet stand for the rest; the verdict says why."
     if any(found.basis == "tuning cases" for found in findings.latest_judges()):
         return "For a tuned judge that is not yet proved it rests on tuning cases, where the judge errs less."
     if all(rate.labelled == rate.items for rate in findings.pass_rates):
         return None
-    if findings.has_imported_votes:
-        return "It holds only if the imported labels are on items picked at random or by the judge's label."
+    if findings.unexplained_rounds:
+        return "It holds only if the imported labels are on items picked at random."
     rounds = findings.study.rounds
     added_later = (findings.study.items["after_round"] > 0) & ~findings.study.items["made_by_round"]
     if added_later.any() or any(opened.sampling["among"] in ("unseen", "newest") for opened in rounds):

@@ -27,6 +27,19 @@ def verdict_grid(findings: Findings) -> list[Block]:
     return [Table(["Judge", *criteria], [[judge, *(row[n] for row in rows)] for n, judge in enumerate(judges, 1)])]
 
 
+def can_stop(findings: Findings) -> list[Block]:
+    if not findings.review_can_stop:
+        return []
+    latest = findings.study.rounds[-1]
+    body = (
+        f"Every judge's verdict is settled after {latest.done:,} of round {latest.number}'s {latest.planned:,} planned "
+        "reviews, by a margin that allows for looking early."
+    )
+    if any(found.verdict == "below" for found in findings.latest_judges()):
+        body += " More labels would still help to tune a revised judge, and to prove it."
+    return [Card("Reviewing can stop.", body)]
+
+
 def outdated_round(findings: Findings) -> list[Block]:
     study = findings.study
     if not study.rounds or not (latest := study.rounds[-1]).done:
@@ -50,4 +63,4 @@ def rounds(findings: Findings) -> list[Block]:
         for r in reversed(findings.study.rounds)
     ]
     table = Table(["Round", "Opened", "Sample", "Reviews", "Planned", "Done"], rows)
-    return [Heading("Rounds", 3), table, *outdated_round(findings)] if rows else []
+    return [Heading("Rounds", 3), table, *can_stop(findings), *outdated_round(findings)] if rows else []

@@ -7,7 +7,7 @@ from calibration.errors import counted
 from calibration.report import words
 from calibration.report.document import Block, Heading, Table, Text, percent
 from calibration.stats.verdict import FEWEST_CASES, MOST_MISSING
-from calibration.study import JUDGE, digest
+from calibration.study import IMPORTED_ROUND, JUDGE, Rater, digest
 
 
 def method(findings: Findings) -> list[Block]:
@@ -18,14 +18,15 @@ def method(findings: Findings) -> list[Block]:
         Text(
             "Kappa is agreement beyond chance: 1 is perfect and 0 is what guessing achieves. Here it compares a judge "
             "with one reviewer at a time, weighing each item the same, with quadratic weights on ordinal scales. Alpha "
-            "is Krippendorff's, from the same table. A judge's failure to answer counts as a guess, and a pair on "
-            "which its two orders contradict each other counts as a tie."
+            "is Krippendorff's, from the same table. Where a judge gives no answer, that counts as a guess, and a "
+            "pair on which its two orders contradict each other counts as a tie."
         ),
         Text(
             "Intervals are 95%, from a Bayesian bootstrap over cases. A judge is below when its "
             f"{rubric.statistic} is {threshold} or less. It is calibrated when its whole interval is above {threshold} "
             f"and above what a rater that reads nothing would score, on at least {FEWEST_CASES} cases, with at most "
-            f"{percent(MOST_MISSING)} of items failed or not judged. Anything else is unproven."
+            f"{percent(MOST_MISSING)} of items unanswered or not judged. While a round is unfinished, or after one "
+            "that did not pass the judge, the interval must clear that by a wider margin. Anything else is unproven."
         ),
     ]
 
@@ -53,10 +54,15 @@ def facts(findings: Findings) -> list[tuple[str, str]]:
         scale = f"Scale: {criterion.scale_in_words}, {origin}."
         rows.append((f"Criterion {criterion.name}", f"{criterion.question} {scale}".strip()))
     for judge in (study.rater(name, JUDGE) for name in findings.judge_names):
-        made = f"{', '.join(judge.answered_by)}, fingerprint {judge.fingerprint[:16]}"
-        rows.append((f"Judge {judge.name}", made if judge.fingerprint else "Imported labels"))
-    if findings.has_imported_votes:
-        rows.append(("Imported human labels", "How their items were sampled, and whether review was blind, is unknown"))
+        rows.append((f"Judge {judge.name}", _origin(judge)))
+    for number in study.imported_rounds:
+        title = "Imported human labels" if number == IMPORTED_ROUND else f"Round {number}, imported"
+        if number in study.designs:
+            rows.append(
+                (title, f"Said to be picked {study.designs[number].in_words}. Whether review was blind is unknown")
+            )
+        else:
+            rows.append((title, "How their items were sampled, and whether review was blind, is unknown"))
     for opened in study.rounds:
         done = f"{opened.done:,} of {opened.planned:,} reviews done"
         rows.append((f"Round {opened.number}", f"Opened {opened.opened_at[:10]}. {opened.sampling['summary']} {done}."))
@@ -73,6 +79,21 @@ def facts(findings: Findings) -> list[tuple[str, str]]:
     ]
     rows += left_out or [("Left out", "Nothing")]
     return [*rows, *(("Reading", note) for note in study.notes), ("Made with", f"calibration {version('calibration')}")]
+
+
+def _origin(judge: Rater) -> str:
+    parts = ["Imported labels"]
+    if judge.fingerprint:
+        parts = [f"{', '.join(judge.answered_by)}, fingerprint {judge.fingerprint[:16]}"]
+    if judge.settings.rescaled:
+        parts.append(f"Rescaled on {', '.join(judge.settings.rescaled)}")
+    if judge.settings.cuts:
+        parts.append(f"The lead fixed its cutoffs on {', '.join(judge.settings.cuts)}")
+    if judge.settings.vouched_for:
+        parts.append("It came once there were results; the lead says that it was made without them")
+    if judge.settings.retired:
+        parts.append("Retired")
+    return ". ".join(parts)
 
 
 def provenance(findings: Findings) -> list[Block]:

@@ -2,7 +2,7 @@
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.reviewers import Reviewer
-from calibration.errors import counted
+from calibration.errors import counted, quote
 from calibration.report import words
 from calibration.report.document import NOTHING, Block, Card, Cell, Heading, Table, Text, decimal, percent, whole
 from calibration.stats.humans import ceiling_needed
@@ -12,31 +12,43 @@ _MOST_TWOS = 30
 
 
 def summary(findings: Findings) -> list[Block]:
-    rubric, blocks, alone = findings.study.rubric, list[Block](), []
-    for name, humans in findings.humans.items():
-        if not humans.items:
-            alone.append(name)
-            continue
-        items = f"{counted(humans.items, 'item')} with two or more reviewers"
-        if humans.kappa is None:
-            blocks.append(
-                Card(f"The reviewers gave one label throughout on {name}.", f"Kappa is undefined on {items}.")
-            )
-            continue
-        body = f"Kappa {decimal(humans.kappa)} and alpha {decimal(humans.alpha)} on {items}."
-        body += " That is too few to go by." * (humans.items < FEWEST_CASES)
-        if words.humans_are_weak(humans, rubric):
-            advice = (
-                f"Under {decimal(ceiling_needed(rubric.threshold))}, no judge can reach "
-                f"{words.line(rubric.threshold)}: the rubric or the reviewers need work before the judge does."
-            )
-            blocks.append(Card(f"The reviewers disagree too much on {name}.", f"{body} {advice}", "below"))
-        else:
-            blocks.append(Card(f"The reviewers agree at {decimal(humans.kappa)} on {name}.", body))
-    if alone:
+    blocks: list[Block] = [_card(findings, name) for name, humans in findings.humans.items() if humans.items]
+    if alone := [name for name, humans in findings.humans.items() if not humans.items]:
         advice = "So their agreement with each other, which caps any judge's, is unknown. Give some items to two."
         blocks.append(Card(f"No item has two reviewers on {', '.join(alone)}.", advice))
     return blocks
+
+
+def _card(findings: Findings, name: str) -> Card:
+    rubric = findings.study.rubric
+    humans = findings.humans[name]
+    items = f"{counted(humans.items, 'item')} with two or more reviewers"
+    if humans.kappa is None:
+        return Card(f"The reviewers gave one label throughout on {name}.", f"Kappa is undefined on {items}.")
+    body = (
+        f"They match {percent(humans.match)} of the time. "
+        f"Kappa {decimal(humans.kappa)} and alpha {decimal(humans.alpha)} on {items}."
+    )
+    if humans.items < FEWEST_CASES:
+        body += " That is too few to go by."
+    usual = (
+        f"{percent(humans.commonest_share)} of their labels are {quote(rubric.criterion(name).order[humans.commonest])}"
+    )
+    if humans.is_too_lopsided:
+        body += (
+            f" But {usual}, and only {counted(humans.other_items, 'item')} got another from anyone, which is too few "
+            "for kappa to mean much. Have two reviewers label more items that may deserve another label."
+        )
+        return Card(f"One label dominates on {name}.", body)
+    if humans.one_label_dominates:
+        body += f" One label dominates ({usual}), so kappa turns on the few items that get another."
+    if words.humans_are_weak(humans, rubric):
+        body += (
+            f" Under {decimal(ceiling_needed(rubric.threshold))}, no judge can reach {words.line(rubric.threshold)}: "
+            "the rubric or the reviewers need work before the judge does."
+        )
+        return Card(f"The reviewers disagree too much on {name}.", body, "below")
+    return Card(f"The reviewers agree at {decimal(humans.kappa)} on {name}.", body)
 
 
 def each_two(findings: Findings, criterion: str, most: int | None = _MOST_TWOS) -> list[Block]:

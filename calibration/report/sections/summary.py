@@ -5,8 +5,9 @@ from collections import defaultdict
 from calibration.analysis.findings import Findings
 from calibration.analysis.judges import JudgeFinding
 from calibration.report import words
-from calibration.report.causes import main_cause
+from calibration.report.causes import doubted_reviewer, main_cause
 from calibration.report.document import Block, Card, Cell, Heading, Table
+from calibration.report.verdict_words import finish_the_run
 from calibration.stats.verdict import WORST_FIRST
 
 
@@ -44,20 +45,32 @@ def at_a_glance(findings: Findings) -> list[Block]:
 
 
 def _step(findings: Findings, found: JudgeFinding) -> str:
-    cause = found.deciding.decision.cause
+    check = found.deciding
+    cause = check.decision.cause
+    refit = found.scores.refit
     if found.verdict == "calibrated":
         return "Use it, and audit it on a fresh sample whenever the systems or their inputs change."
+    if check.is_unfinished:
+        return f"It has not judged all the labelled items. {finish_the_run(findings, found)}"
+    if cause == "skewed":
+        return "Say how the labelled items were picked."
+    if doubted := doubted_reviewer(findings, found):
+        return f"Have a second reviewer label some of the latest round, or exclude {doubted.name}."
     if words.humans_are_weak(findings.humans[found.criterion.name], findings.study.rubric):
         return "Clarify the rubric and align the reviewers first: they differ too much for any judge to pass."
+    if refit and refit.is_better and (refit.kappa or 0) > findings.study.rubric.threshold:
+        return "Have its cutoff fitted." if found.scores.gives_scores else "Rescale it, which needs no new calls."
     if found.basis == "tuning cases" and found.verdict == "unproven":
         return "Prove it on the held-out cases once it is ready."
     if found.verdict == "below" and cause == "settled":
         return "Do not rely on it. Revise it from its disagreements, or try a stronger model."
     if found.verdict == "below":
         return "Do not rely on it yet. Revise it, or label more items to be sure."
-    if cause == "missing" or (found.deciding.round is not None and found.deciding.not_judged):
-        return "Run it on the items that it lacks, and mend its failures."
-    return "Have reviewers label a fresh round of items." if cause == "clear" else "Have reviewers label more items."
+    if cause == "missing":
+        return "Mend what keeps it from answering, and run it on the items that it lacks."
+    if cause == "clear":
+        return "Have reviewers label a fresh round of items."
+    return "Have reviewers label more items." if check.look.finished else "Let the round go on."
 
 
 def next_steps(findings: Findings) -> list[Block]:

@@ -1,0 +1,104 @@
+"""The reviewers' votes on one criterion, counted by item, and how the items that they are on were picked."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from calibration.stats.arrays import Floats, Mask
+from calibration.stats.weights import RANDOM, Strata, Weights
+from calibration.study import Study
+
+
+@dataclass(frozen=True)
+class ThinStratum:
+    name: str
+    labelled: int
+
+
+class Tally:
+    """`votes` may come from several rounds. A reviewer's latest on each item is counted."""
+
+    def __init__(self, study: Study, votes: pd.DataFrame, levels: int, *, pairs: bool) -> None:
+        self._study = study
+        self._votes = votes
+        self._pairs = pairs
+        if votes["round"].nunique() > 1:
+            votes = votes.sort_values("round", kind="stable").drop_duplicates(["position", "rater"], keep="last")
+        cells = votes["position"].to_numpy() * levels + votes["level"].to_numpy()
+        self.counts: Floats = np.bincount(cells, minlength=len(study.items) * levels).reshape(-1, levels).astype(float)
+        self.labelled: Mask = np.asarray(self.counts.any(axis=1))
+
+    @cached_property
+    def shares(self) -> Floats:
+        return shares_of(self.counts)
+
+    def weights(self, among: Mask) -> Weights | None:
+        """For the labelled items among these. None where they all weigh the same."""
+        return self._strata.weights(among & self.labelled) if self._strata else None
+
+    def weight(self, among: Mask) -> Floats:
+        """Per item: its weight if it is labelled and among these, else 0."""
+        weights = self.weights(among)
+        return weights.weight if weights else (among & self.labelled).astype(np.float64)
+
+    def thin_stratum(self, among: Mask) -> ThinStratum | None:
+        thin = self._strata.thinnest(among & self.labelled) if self._strata else None
+        return ThinStratum(self._stratum_names[thin.stratum], thin.labelled) if thin else None
+
+    @cached_property
+    def unexplained(self) -> dict[int, Mask]:
+        """By round, its items of which nobody has said how they were picked."""
+        picks = self._picks[~self._picks["explained"]]
+        found = {}
+        for number in sorted(picks["round"].unique().tolist()):
+            found[number] = np.zeros(len(self.labelled), bool)
+            found[number][picks.loc[picks["round"] == number, "position"].to_numpy()] = True
+        return found
+
+    @cached_property
+    def weighted_rounds(self) -> list[int]:
+        if self._pairs:
+            return []
+        voted = set(self._votes["round"].unique().tolist())
+        return sorted(
+            number for number, design in self._study.designs.items() if design.is_weighted and number in voted
+        )
+
+    @cached_property
+    def _picks(self) -> pd.DataFrame:
+        """Each labelled item's round and stratum. An item of several rounds belongs to the first that is explained."""
+        picks = self._votes[["position", "item", "round"]].drop_duplicates(["position", "round"])
+        picks = picks.assign(explained=picks["round"].isin(list(self._study.designs)))
+        if self.weighted_rounds:
+            picks = picks.merge(self._study.strata, on=["round", "item"], how="left")
+            picks["explained"] &= picks["stratum"].notna() | ~picks["round"].isin(self.weighted_rounds)
+        return picks.sort_values(["explained", "round"], ascending=[False, True]).drop_duplicates("position")
+
+    @cached_property
+    def _stratum_names(self) -> list[str]:
+        """The first stands for RANDOM."""
+        return ["", *sorted({name for number in self.weighted_rounds for name in self._study.designs[number].shares})]
+
+    @cached_property
+    def _strata(self) -> Strata | None:
+        if not self.weighted_rounds:
+            return None
+        names = pd.Index(self._stratum_names)
+        shares = np.zeros((1 + len(self.weighted_rounds), len(names)))
+        shares[RANDOM, RANDOM] = 1
+        round_of = np.full(len(self.labelled), RANDOM)
+        stratum_of = np.full(len(self.labelled), RANDOM)
+        picks = self._picks.dropna(subset="stratum")
+        for row, number in enumerate(self.weighted_rounds, 1):
+            design = self._study.designs[number]
+            shares[row] = [design.shares.get(name, 0) for name in names]
+            own = picks[picks["round"] == number]
+            round_of[own["position"].to_numpy()] = row
+            stratum_of[own["position"].to_numpy()] = names.get_indexer(pd.Index(own["stratum"]))
+        return Strata(round_of, stratum_of, shares)
+
+
+def shares_of(counts: Floats) -> Floats:
+    return np.asarray(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))

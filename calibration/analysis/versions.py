@@ -1,0 +1,34 @@
+"""Which version of a judge a name means."""
+
+from collections.abc import Sequence
+
+from calibration.errors import InputError, quote, suggestion
+from calibration.study import Rater
+
+
+def latest_versions(versions: Sequence[Rater]) -> list[Rater]:
+    """Each judge's latest version that is not retired."""
+    in_use = sorted((rater for rater in versions if not rater.settings.retired), key=lambda rater: rater.version)
+    return list({rater.family: rater for rater in in_use}.values())
+
+
+def versions_named(versions: Sequence[Rater], name: str) -> list[Rater]:
+    """Every version of the judge of that name, oldest first; else the one version, such as "mine v1"."""
+    wanted = name.strip().casefold()
+    found = [rater for rater in versions if rater.family.casefold() == wanted]
+    found = found or [rater for rater in versions if rater.name.casefold() == wanted]
+    found = found or [rater for rater in versions if numbered_name(rater).casefold() == wanted]
+    if not found:
+        raise InputError(f"No judge is named {quote(name)}. {suggestion(name, [rater.name for rater in versions])}")
+    return sorted(found, key=lambda rater: rater.version)
+
+
+def version_named(versions: Sequence[Rater], name: str) -> Rater:
+    """A judge's name means its latest version."""
+    found = versions_named(versions, name)
+    return (latest_versions(found) or found)[-1]
+
+
+def numbered_name(rater: Rater) -> str:
+    """An imported judge's first version has the judge's own name. This one means that version alone."""
+    return f"{rater.family} v{rater.version}"

@@ -1,0 +1,41 @@
+"""How the labelled items were picked, in words."""
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.judges import JudgeFinding
+from calibration.analysis.skew import Skew
+from calibration.errors import quote
+from calibration.report.document import percent
+from calibration.study import IMPORTED_ROUND
+
+
+def round_name(number: int) -> str:
+    return "the imported labels" if number == IMPORTED_ROUND else f"round {number}"
+
+
+def skew_evidence(skew: Skew) -> str:
+    label = skew.label if skew.label in ("no answer", "a winner") else quote(skew.label)
+    where = "the labelled items" if skew.round == IMPORTED_ROUND else f"round {skew.round}'s items"
+    return (
+        f"{skew.seen_in.judge} gives {label} on {skew.seen_in.criterion} to {percent(skew.labelled)} of {where}, "
+        f"but to {percent(skew.others)} of the unlabelled ones"
+    )
+
+
+def skew_reason(findings: Findings, found: JudgeFinding) -> str:
+    skew = next(iter(findings.skews[found.criterion.name].values()))
+    return (
+        f"That may be far off, because the items are not a random sample: {skew_evidence(skew)}. "
+        "Say how they were picked."
+    )
+
+
+def weighting(findings: Findings) -> str:
+    """Empty where no round is weighted."""
+    numbers = sorted({number for outcomes in findings.outcomes.values() for number in outcomes.tally.weighted_rounds})
+    if not numbers:
+        return ""
+    ways = dict.fromkeys(findings.study.designs[number].in_words for number in numbers)
+    return (
+        f"The items of {' and '.join(map(round_name, numbers))} were picked {' or '.join(ways)}, so every figure "
+        "weighs each item by how many like it there really are; only counts of items are as labelled."
+    )

@@ -1,0 +1,49 @@
+"""How a judge's scores are cut, and what cutting them otherwise would give, in words."""
+
+import math
+
+from calibration.analysis.judges import JudgeFinding
+from calibration.report.document import Card, decimal
+from calibration.rubric import Criterion
+from calibration.scores import Cuts
+
+_MOST_CUTS_NAMED = 10
+
+
+def score(value: float) -> str:
+    return f"{value:z.4g}" if abs(value) < 1000 else f"{value:z,.0f}"
+
+
+def cuts_in_words(cuts: Cuts, criterion: Criterion) -> str:
+    """Such as "pass from 0.83", or "2 from 2.5, 3 from 4.5"."""
+    reached = {cut: level for level, cut in zip(criterion.order[1:], cuts.at, strict=True) if math.isfinite(cut)}
+    if not reached:
+        return "every score as one level"
+    if len(reached) > _MOST_CUTS_NAMED:
+        return f"by {len(reached)} cutoffs"
+    word = "up to" if cuts.lower_is_better else "from"
+    return ", ".join(f"{level} {word} {score(cut)}" for cut, level in reached.items())
+
+
+def reading(found: JudgeFinding) -> str:
+    """Empty for a judge that is graded as it stands."""
+    cuts = found.scores.cuts
+    if cuts is None:
+        return ""
+    how = "as the lead fixed" if found.scores.fixed else "fitted to the reviewers' shares"
+    direction = "Its lower scores are the better ones. " if cuts.lower_is_better else ""
+    return f"{direction}Its scores are read as {cuts_in_words(cuts, found.criterion)}, {how}."
+
+
+def refit_card(found: JudgeFinding) -> Card | None:
+    """Where other cuts would serve the judge better."""
+    refit = found.scores.refit
+    if refit is None or not refit.is_better:
+        return None
+    gain = f"kappa {decimal(found.agreement.kappa)} to {decimal(refit.kappa)}"
+    if found.scores.gives_scores:
+        return Card("Its cutoff is off.", f"Fitted, it would be {cuts_in_words(refit.cuts, found.criterion)}: {gain}.")
+    moves = list(refit.moves.items())
+    if len(moves) > _MOST_CUTS_NAMED:
+        return Card("Its scale is shifted.", f"Rescaling it would take {gain}.")
+    return Card("Its scale is shifted.", f"Read its {', '.join(f'{old} as {new}' for old, new in moves)}: {gain}.")

@@ -1,0 +1,51 @@
+"""How a round's items were picked. Figures from a sample are right only if they are weighed by it."""
+
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+# One row for each item of a weighted round.
+STRATA_FIELDS = {"round": "int64", "item": "str", "stratum": "str"}
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Stratifier(BaseModel):
+    """One judge's labels on one criterion, as what divides items into strata."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    judge: str
+    criterion: str
+
+    def __str__(self) -> str:
+        return f"{self.judge}'s label on {self.criterion}"
+
+
+class Design(BaseModel):
+    """`shares` holds each stratum's share of the single responses drawn from. With none, the round is random.
+
+    `started` is the share of the planned items that have a label, and `done` that of the planned reviews.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    by: tuple[Stratifier, ...] = ()
+    shares: dict[str, Share] = {}
+    started: Share = 1.0
+    done: Share = 1.0
+
+    @model_validator(mode="after")
+    def _check_shares(self) -> Self:
+        if self.shares and abs(sum(self.shares.values()) - 1) > 1e-3:
+            raise ValueError("the shares must add up to 1")
+        return self
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool(self.shares)
+
+    @property
+    def in_words(self) -> str:
+        if self.by:
+            return "by " + " and ".join(map(str, self.by))
+        return "in strata" if self.shares else "at random"

@@ -1,0 +1,98 @@
+"""Weights that make a sample drawn in strata stand for its population."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibration.stats.arrays import Floats, Ints, Mask
+
+RANDOM = 0
+# A stratum with more than this share of the population needs this many labelled items before any verdict.
+LARGE_STRATUM, FEWEST_IN_STRATUM = 0.02, 10
+# A round with fewer labelled items than this weighs too little beside the others to hold a verdict up.
+_JUST_BEGUN = 20
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Per item. Items of one stratum weigh the same."""
+
+    stratum: Ints
+    weight: Floats
+
+    def only(self, chosen: Mask) -> "Weights":
+        return Weights(self.stratum[chosen], self.weight[chosen])
+
+
+@dataclass(frozen=True)
+class Thin:
+    """A stratum with too few labelled items to speak for its share of the population."""
+
+    stratum: int
+    labelled: int
+
+
+@dataclass(frozen=True)
+class Strata:
+    """Per item, its round and its stratum. `shares` has a row for each round and a column for each stratum.
+
+    All random rounds are the round RANDOM, whose whole population is the stratum RANDOM.
+    """
+
+    round: Ints
+    stratum: Ints
+    shares: Floats
+
+    def weights(self, labelled: Mask) -> Weights | None:
+        """They average 1 over `labelled` and are 0 elsewhere. None where no weighted round has such an item.
+
+        Rounds count in proportion to their labelled items, and pool the items of any stratum that they share.
+        """
+        if not (self.round[labelled] != RANDOM).any():
+            return None
+        per_stratum = self._per_round(labelled) @ self.shares / np.maximum(self._per_stratum(labelled), 1)
+        weight = np.where(labelled, per_stratum[self.stratum], 0)
+        return Weights(self.stratum, weight / weight[labelled].mean())
+
+    def thinnest(self, labelled: Mask) -> Thin | None:
+        per_round = self._per_round(labelled)
+        if per_round.max() >= _JUST_BEGUN:
+            per_round = np.where(per_round >= _JUST_BEGUN, per_round, 0)
+        shares = per_round @ self.shares / max(per_round.sum(), 1)
+        shares[RANDOM] = 0
+        counts = self._per_stratum(labelled)
+        thin = (shares > LARGE_STRATUM) & (counts < FEWEST_IN_STRATUM)
+        if np.count_nonzero(counts) == 1:
+            # However small the other strata are, the judge's one label in this one makes kappa zero.
+            thin |= (shares > 0) & (counts == 0)
+        if not thin.any():
+            return None
+        stratum = int(np.where(thin, counts, np.inf).argmin())
+        return Thin(stratum, int(counts[stratum]))
+
+    def _per_round(self, labelled: Mask) -> Ints:
+        return np.bincount(self.round[labelled], minlength=self.shares.shape[0])
+
+    def _per_stratum(self, labelled: Mask) -> Ints:
+        return np.bincount(self.stratum[labelled], minlength=self.shares.shape[1])
+
+
+def allocate(items: int, appetite: Floats, available: Ints, least: Ints) -> Ints:
+    """Shares out `items` in proportion to `appetite`, giving each stratum from `least` to `available`."""
+    exact = np.zeros(len(available))
+    has_more = available > 0
+    while has_more.any():
+        left = items - exact[~has_more].sum()
+        exact[has_more] = left * appetite[has_more] / appetite[has_more].sum()
+        short = has_more & (exact >= available)
+        if not short.any():
+            break
+        exact[short] = available[short]
+        has_more &= ~short
+    whole = np.floor(exact).astype(np.int64)
+    largest_remainders = np.argsort(whole - exact, kind="stable")[: round(exact.sum()) - whole.sum()]
+    whole[largest_remainders] += 1
+    while (whole < least).any() and (whole > least).any():
+        whole[(whole - least).argmax()] -= 1
+        whole[(whole - least).argmin()] += 1
+    return whole

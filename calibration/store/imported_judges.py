@@ -1,0 +1,110 @@
+"""Decides which version of a judge a file's labels are. Changed labels under the same name are a new version."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from calibration.errors import counted
+from calibration.frames import row_kinds
+from calibration.store.label_history import meanings
+from calibration.study import JUDGE, Rater, Reason, Study, next_version
+
+
+@dataclass(frozen=True)
+class _Fit:
+    version: Rater
+    same: int
+    changed: int
+
+
+def with_versions(given: Study, known: Study, history: pd.DataFrame) -> Study:
+    """`given`, with each judge's labels under its version's name. Its `raters` are the versions that are new."""
+    labels = given.labels.copy()
+    by_judges = (labels["rater_kind"] == JUDGE) & ~labels["left_out"].isin(Reason.RENAMED)
+    added: dict[str, Rater] = {}
+    for name in given.labels.loc[by_judges, "rater"].unique().tolist():
+        own = by_judges & (given.labels["rater"] == name)
+        relatives = _relatives(known, name)
+        version = _fitting_version(given.labels[own], name, relatives, known, history)
+        if version is None:
+            taken = [*known.raters.values(), *added.values(), *given.raters.values()]
+            version = _new_version(given.rater(name, JUDGE), relatives, known, taken)
+            added[version.name] = version
+        labels.loc[own, "rater"] = version.name
+        if version.tuned or (relatives and version.name in added):
+            # This study decides what the version is graded on, whatever an edited export says.
+            labels.loc[own & labels["left_out"].isin(Reason.OTHER_HALF), "left_out"] = None
+    return replace(given, labels=labels, raters=added)
+
+
+def _relatives(known: Study, name: str) -> list[Rater]:
+    """Every version of the judge that `name` names, or of which it names a version."""
+    family = known.raters[name].family if name in known.raters else name
+    judges = (rater for rater in known.raters.values() if rater.kind == JUDGE)
+    return [rater for rater in judges if rater.family.casefold() == family.casefold()]
+
+
+def _fitting_version(
+    labels: pd.DataFrame, name: str, relatives: list[Rater], known: Study, history: pd.DataFrame
+) -> Rater | None:
+    """The version that the labels contradict nowhere and repeat most; of several such, the latest."""
+    named = known.raters.get(name)
+    if named and named.settings.source:
+        named = known.raters[named.settings.source]
+    # What the app ran takes more labels only under its very name.
+    candidates = [one for one in relatives if not one.settings.source and (not one.fingerprint or one is named)]
+    fits = [_fit(labels, version, known, history) for version in candidates]
+
+    def preference(fit: _Fit) -> tuple[bool, int, bool, int]:
+        is_named_outright = fit.version is named and name != named.family
+        return is_named_outright, fit.same, not fit.version.settings.retired, fit.version.version
+
+    best = max((fit for fit in fits if not fit.changed), key=preference, default=None)
+    return best.version if best else None
+
+
+def _fit(labels: pd.DataFrame, version: Rater, known: Study, history: pd.DataFrame) -> _Fit:
+    earlier = history[history["in_force"] & (history["rater"] == version.name)]
+    both = pd.concat([earlier, labels], ignore_index=True)
+    meaning = meanings(both, known)
+    key = pd.Series(row_kinds(both[["item", "criterion", "first_shown"]]))
+    content = pd.Series(row_kinds(pd.DataFrame({"key": key, "meaning": meaning})))
+    is_earlier = both.index < len(earlier)
+    same = content[~is_earlier].isin(content[is_earlier])
+    # Filling in what had no answer changes nothing that the judge said.
+    was_answered = key[~is_earlier].isin(key[is_earlier & meaning.notna()])
+    return _Fit(version, int(same.sum()), int((was_answered & ~same).sum()))
+
+
+def _new_version(stated: Rater, relatives: list[Rater], known: Study, taken: list[Rater]) -> Rater:
+    if relatives:
+        family = relatives[0].family
+        name, number = next_version(taken, family)
+        stated = Rater(name, JUDGE, family=family, version=number)
+    first_round = max(stated.settings.first_round, known.last_labelled_round)
+    settings = stated.settings.model_copy(update={"first_round": first_round})
+    return replace(stated, tuned=known.has_results, settings=settings)
+
+
+def version_notes(known: Study, after: Study, labels: pd.DataFrame) -> list[str]:
+    """What a lead should know of the judges that an import of `labels` has added."""
+    notes = []
+    sizes = pd.concat([known.labels["rater"], labels["rater"]]).value_counts()
+    for name, rater in after.raters.items():
+        if rater.kind != JUDGE or name in known.raters:
+            continue
+        earlier = _relatives(known, rater.family)
+        if rater.settings.source:
+            notes.append(f"Added {name}: the labels of {rater.settings.source}, rescaled.")
+            continue
+        if earlier and sizes.get(earlier[-1].name):
+            notes.append(
+                f"These are not the labels that {earlier[-1].name} gave, so they are a new version, {name}. It has "
+                f"{counted(int(sizes[name]), 'label')}; {earlier[-1].name} keeps its {sizes[earlier[-1].name]:,}."
+            )
+        if rater.tuned:
+            notes.append(
+                f"{name} comes after the study had results, so it counts as tuned, and only held-out cases can show "
+                "it calibrated. If it was made without these labels, say so with --untuned."
+            )
+    return notes

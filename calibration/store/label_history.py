@@ -1,0 +1,83 @@
+"""Sets a file's labels beside those that the study has had, so that an old label never overrides a newer one."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import pandas as pd
+
+from calibration.errors import InputError, counted
+from calibration.formats.table import Account
+from calibration.frames import recode, row_kinds
+from calibration.rubric import Criterion
+from calibration.scores import score_in
+from calibration.study import Reason, Study, label_keys
+
+OldLabels = Literal["keep", "restore"] | None
+
+
+def history_of(known: Study, versions: Mapping[str, int]) -> pd.DataFrame:
+    """The labels that a file could repeat. `in_force` marks those given under a criterion's present version."""
+    labels = known.labels
+    history = labels[(labels["origin"] != "ruling") & labels["probe"].isna() & (labels["attempt"] == 1)]
+    return history.assign(in_force=history["version"] == history["criterion"].map(versions))
+
+
+def meanings(labels: pd.DataFrame, known: Study) -> "pd.Series[str]":
+    """Each label's level or score, whatever its spelling. NaN for what is neither."""
+    meaning = pd.Series(index=labels.index, dtype="str")
+    for criterion in known.rubric.criteria:
+        own = labels["criterion"] == criterion.name
+        meaning[own] = _meanings_on(criterion, labels.loc[own, "label"])
+    return meaning
+
+
+def _meanings_on(criterion: Criterion, labels: "pd.Series[str]") -> "pd.Series[str]":
+    def meaning(label: str) -> str | None:
+        score = score_in(label)
+        return criterion.level(label) or (None if score is None else repr(score))
+
+    return recode(labels, meaning)
+
+
+def new_labels(
+    labels: pd.DataFrame, known: Study, history: pd.DataFrame, old_labels: OldLabels, account: Account
+) -> pd.DataFrame:
+    """Those to add. The rest are counted in `account`."""
+    if known.labels.empty or labels.empty:
+        return labels
+    both = pd.concat([_compared(history, known), _compared(labels, known)], ignore_index=True)
+    key = pd.Series(row_kinds(both[label_keys(labels).columns]))
+    content = pd.Series(row_kinds(both))
+    stored = slice(None, len(history))
+    given = slice(len(history), None)
+    in_force = history["in_force"].to_numpy()
+    standing = content[stored][in_force][~key[stored][in_force].duplicated(keep="last")]
+
+    unchanged = content[given].isin(standing).to_numpy()
+    notes = pd.DataFrame({"label": content, "note": pd.concat([history["note"], labels["note"]], ignore_index=True)})
+    has_new_note = (~notes.duplicated() & notes["note"].notna()).to_numpy()[given]
+    # What export sets apart under a made-up name is in the study already, under its own.
+    renamed_by_export = (labels["left_out"].isin(Reason.RENAMED) & labels["item"].isin(known.items.index)).to_numpy()
+    already_stored = (unchanged & ~has_new_note) | renamed_by_export
+    superseded = content[given].isin(content[stored]).to_numpy() & ~unchanged & ~already_stored
+    changed = key[given].isin(key[stored]).to_numpy() & ~unchanged & ~already_stored & ~superseded
+    if superseded.any() and changed.any() and old_labels is None:
+        raise InputError(
+            f"This looks partly like an old file: it has {counted(int(changed.sum()), 'changed label')}, but also "
+            f"{counted(int(superseded.sum()), 'label')} that the study has since replaced. Pass --old-labels restore "
+            "if the file is the newer, or --old-labels keep to let the study's newer labels stand."
+        )
+    if old_labels == "restore":
+        superseded[:] = False
+    added = ~already_stored & ~superseded
+    account.count_added(labels[added])
+    account.already_there = int(already_stored.sum())
+    account.outdated = int(superseded.sum())
+    account.replaced = int((key[given].isin(key[stored][in_force]).to_numpy() & added).sum())
+    return labels[added]
+
+
+def _compared(labels: pd.DataFrame, known: Study) -> pd.DataFrame:
+    """A label's key and what it says. Another spelling, or a reason of the app's own, is not another label."""
+    left_out = labels["left_out"].mask(labels["left_out"].isin(Reason.ALL))
+    return label_keys(labels).assign(label=meanings(labels, known).fillna(labels["label"]), left_out=left_out)

@@ -1,0 +1,141 @@
+"""Human labels on items that were not picked at random."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import cohen_kappa_score
+
+from calibration.analysis.adjustments import with_sampling
+from calibration.errors import InputError
+from calibration.report.sections.agreement import verdicts
+from calibration.store.adjusting import adjust_study
+from tests.support.commands import report, run, written
+from tests.support.rare_failures import picked_by_label, population, words
+from tests.support.studies import add, findings_of, found_in, id_of, labels
+
+# It misses half of all failures, which is a kappa of 0.64.
+TRUTH, JUDGE = population(4000, missed=0.5)
+PICKED = labels("judge", words(JUDGE)) + picked_by_label(TRUTH, JUDGE, 150)
+
+
+def said(findings):
+    return " ".join(str(getattr(block, "text", block)) for block in verdicts(findings))
+
+
+def test_a_sample_of_as_many_fails_as_passes_is_caught_and_gives_no_verdict_or_rate():
+    findings = findings_of(PICKED)
+    [found] = findings.judges
+    assert (found.agreement.kappa > 0.9, found.verdict, found.fail_recall) == (True, "unproven", None)
+    assert [rate.corrected for rate in findings.pass_rates] == [None]
+    assert '"fail" on overall to 50% of the labelled items, but to 1% of the unlabelled' in said(findings)
+
+
+def test_once_the_lead_says_how_they_were_picked_the_weights_give_the_true_verdict():
+    findings = findings_of(PICKED, sampled_by="judge")
+    [found] = findings.judges
+    chosen = [row["item"] for row in PICKED if row["rater"] == "ann"]
+    weight = np.where(JUDGE[chosen], JUDGE.mean(), 1 - JUDGE.mean())
+    assert found.agreement.kappa == pytest.approx(cohen_kappa_score(JUDGE[chosen], TRUTH[chosen], sample_weight=weight))
+    assert (found.agreement.items, found.verdict) == (300, "below")
+    for truth, estimate in ((0.5, found.fail_recall), (0.1, found.failure_rate.corrected)):
+        assert estimate.interval[0] < truth < estimate.interval[1]
+    assert "It fails 5.0% of 4,000 responses" in said(findings)
+    assert "picked by judge's label on overall, so every figure weighs" in said(findings)
+
+
+def test_the_weights_reach_bias_slices_and_the_reviewers_agreement():
+    second = [row | {"rater": "bo", "label": words(JUDGE)[row["item"]]} for row in PICKED if row["rater"] == "ann"]
+    cases = [{"item": n, "prompt": f"p{n}", "category": "xy"[n % 2]} for n in range(4000)]
+    alone, both = findings_of(cases, PICKED, sampled_by="judge"), findings_of(PICKED + second, sampled_by="judge")
+    [found] = alone.judges
+    [leniency] = alone.biases(found)
+    assert leniency.estimate.value == pytest.approx(found.failure_rate.corrected.value - 0.05)
+    assert np.mean([part.agreement.kappa for part in alone.slices(found)]) == pytest.approx(
+        found.agreement.kappa, abs=0.03
+    )
+    assert both.two_reviewers["overall"][0].kappa == pytest.approx(found.agreement.kappa)
+    assert both.humans["overall"].kappa == pytest.approx(found.agreement.kappa, abs=0.01)
+
+
+def test_a_sample_skewed_on_one_criterion_is_skewed_for_every_criterion_and_judge():
+    halves = ["pass", "fail"] * 2000
+    tone = [row | {"criterion": "tone", "label": halves[row["item"]]} for row in PICKED if row["rater"] == "ann"]
+    rows = [row | {"criterion": "safe"} for row in PICKED] + tone + labels("tone judge", halves, criterion="tone")
+    assert {found.deciding.decision.cause for found in findings_of(rows).judges} == {"skewed"}
+    assert findings_of(rows, sampled_by="judge:safe").of_version("tone judge")[0].verdict == "calibrated"
+
+
+@pytest.mark.parametrize("unlabelled", [5, 20, 3000])
+def test_random_samples_are_not_called_skewed(unlabelled):
+    rng, skewed = np.random.default_rng(unlabelled), 0
+    for _ in range(25):
+        judge = words(rng.random(300 + unlabelled) < 0.92)
+        skewed += bool(findings_of(labels("judge", judge) + labels("ann", judge[:300])).skews["overall"])
+    assert skewed == 0
+
+
+def test_labels_on_the_judge_s_fails_alone_prove_nothing_either_way():
+    fails = [row for row in PICKED if row["rater"] == "judge" or not JUDGE[row["item"]]]
+    findings = findings_of(fails, sampled_by="judge")
+    assert findings.judges[0].verdict == "unproven"
+    assert 'only 0 have "pass" from judge on overall' in said(findings)
+
+
+def test_no_answer_is_a_stratum_whose_share_is_weighted():
+    truth, judge = population(4000)
+    given = ["" if n % 100 == 0 else label for n, label in enumerate(words(judge))]
+    chosen = {row["item"] for row in picked_by_label(truth, judge, 200)} | set(range(0, 4000, 100))
+    rows = labels("judge", given) + [row for row in labels("ann", words(truth)) if row["item"] in chosen]
+    [found] = findings_of(rows, sampled_by="judge").judges
+    assert (found.agreement.failed, found.overall.missing) == (40, pytest.approx(0.01))
+
+
+@pytest.mark.parametrize(
+    ("named", "message"),
+    [("jugde", 'Did you mean "judge"'), ("judge:tone", 'no labels on "tone"'), ("ann", "No judge is named")],
+)
+def test_a_wrong_name_is_refused_and_nothing_is_imported(db, named, message):
+    with pytest.raises(InputError, match=message):
+        add(db, PICKED, sampled_by=named)
+    assert db["labels"].count == 0
+
+
+def test_a_judge_s_name_may_hold_a_colon():
+    rows = [row | {"rater": "llama3:8b"} if row["rater"] == "judge" else row for row in PICKED]
+    assert [findings_of(rows, sampled_by=by).judges[0].verdict for by in ("llama3:8b", "llama3:8b:overall")] == [
+        "below"
+    ] * 2
+
+
+def test_it_can_be_said_later_changed_and_taken_back(db):
+    add(db, PICKED)
+    seen = []
+    for picked in ("judge", "random", None):
+        adjust_study(db, id_of(db), lambda study, picked=picked: with_sampling(study, picked, [0]))
+        seen.append(found_in(db).judges[0].verdict)
+    assert seen == ["below", "calibrated", "unproven"]
+
+
+def test_an_answer_about_a_new_round_leaves_the_earlier_one_as_it_was(db):
+    at_random = labels("ann", words(TRUTH)[3800:], start=3800)
+    add(db, labels("judge", words(JUDGE)) + at_random, sampled_by="random")
+    add(db, at_random + picked_by_label(TRUTH, JUDGE, 100), sampled_by="judge")
+    assert [design.in_words for design in found_in(db).study.designs.values()] == [
+        "at random",
+        "by judge's label on overall",
+    ]
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "csv", "xlsx"])
+def test_the_commands_ask_for_it_preview_it_and_export_it(tmp_path, monkeypatch, suffix):
+    monkeypatch.chdir(tmp_path)
+    file = written(tmp_path / "picked.jsonl", PICKED)
+    assert "--sampled-by judge:overall" in run("check", file, exits=3).stderr
+    run("import", file, "--study", "s")
+    assert "below 0.80" in run("adjust", "--study", "s", "--sampled-by", "judge", "--dry-run").stdout
+    run("check", "--study", "s", exits=3)
+    run("import", file, "--study", "s", "--sampled-by", "judge")
+    run("export", "--study", "s", "-o", f"out.{suffix}")
+    run("import", f"out.{suffix}", "--study", "copy")
+    first, *others = (report(*source) for source in (["--study", "s"], [f"out.{suffix}"], ["--study", "copy"]))
+    assert first["judges"][0]["verdict"] == "below"
+    assert [(other["judges"], other["data_hash"]) for other in others] == [(first["judges"], first["data_hash"])] * 2

@@ -1,0 +1,108 @@
+"""Judges that give scores, and judges whose levels are only shifted."""
+
+import numpy as np
+import pytest
+
+from calibration.analysis.scores import score_spread
+from calibration.report.causes import causes
+from calibration.report.score_words import reading
+from tests.support.commands import report, run, written
+from tests.support.scores import HARSH, MOSTLY_HIGH, NOISY, ONE_TO_FIVE, PASSES
+from tests.support.studies import add, findings_of, found_in, labels
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def only_judge(human, judge, **options):
+    [found] = findings_of(labels("ann", human) + labels("judge", judge), **options).judges
+    return found
+
+
+@pytest.mark.parametrize(
+    ("human", "judge", "levels"),
+    [
+        (PASSES, MOSTLY_HIGH, 2),
+        (PASSES, (NOISY * 100).astype(int).tolist(), 2),
+        ([int(label == "pass") for label in PASSES], (NOISY * 10 + 1).astype(int).tolist(), 2),
+        (ONE_TO_FIVE, (NOISY * 10 + 1).astype(int).tolist(), 5),
+        (ONE_TO_FIVE, (NOISY * 4 + 1).round(2).tolist(), 5),
+        (ONE_TO_FIVE, (1 - NOISY).round(3).tolist(), 5),
+    ],
+)
+def test_scores_on_any_range_are_cut_to_the_reviewers_scale_and_do_not_widen_it(human, judge, levels):
+    found = only_judge(human, judge)
+    assert (len(found.criterion.order), found.agreement.failed, found.verdict) == (levels, 0, "calibrated")
+
+
+def test_a_cut_lies_halfway_between_the_scores_where_the_reviewers_shares_fall():
+    found = only_judge(["fail", "pass", "pass", "pass"], [0.9, 0.7, 0.2, 0.1])
+    assert (found.scores.cuts.at, found.scores.cuts.lower_is_better) == (pytest.approx((0.8,)), True)
+    assert reading(found).startswith("Its lower scores are the better ones. Its scores are read as pass up to 0.8,")
+
+
+def test_scores_that_mean_nothing_are_not_rescued_by_the_fit():
+    assert only_judge(PASSES, np.random.default_rng(1).random(300).round(3).tolist()).verdict == "below"
+
+
+def test_what_is_no_number_among_scores_is_no_answer():
+    assert only_judge(PASSES, ["", "error", "nan", *MOSTLY_HIGH[3:]]).agreement.failed == 3
+
+
+def test_a_cutoff_is_obeyed_and_the_fitted_one_is_named_as_the_cure():
+    findings = findings_of(labels("ann", PASSES) + labels("judge", MOSTLY_HIGH), cutoff=0.5)
+    [found] = findings.judges
+    assert (found.agreement.kappa, found.verdict) == (0, "below")
+    assert str(causes(findings, found)[0]).startswith("Its cutoff is off. Fitted, it would be pass from 0.7")
+
+
+def test_scores_are_stored_as_given_and_their_cutoff_changes_without_an_import(db):
+    add(db, labels("ann", PASSES) + labels("judge", MOSTLY_HIGH), cutoff=0.5)
+    assert found_in(db).study.labels["label"].tolist()[300:] == list(map(str, MOSTLY_HIGH))
+    run("check", "--study", "s", exits=1)
+    run("adjust", "--study", "s", "--judge", "judge", "--fit")
+    run("check", "--study", "s")
+    run("adjust", "--study", "s", "--judge", "judge", "--cutoff", 0.9)
+    run("export", "--study", "s", "-o", "out.csv")
+    for source in (["--study", "s"], ["out.csv"]):
+        assert report(*source)["judges"][0]["scores"] == {"cuts": [0.9], "lower_is_better": False, "fixed": True}
+    assert (
+        "one cutoff for each" in run("adjust", "--study", "s", "--judge", "judge", *["--cutoff", 1] * 2, exits=2).stderr
+    )
+
+
+def test_scores_with_no_human_label_yet_wait_for_one(db):
+    add(db, labels("judge", MOSTLY_HIGH))
+    assert (found_in(db).judges[0].criterion.scale, found_in(db).pass_rates) == ("pass_fail", [])
+    add(db, labels("ann", ONE_TO_FIVE))
+    assert (found_in(db).judges[0].criterion.scale, found_in(db).judges[0].verdict) == ("ordinal", "calibrated")
+
+
+def test_the_histogram_holds_every_labelled_item_under_its_reviewers_label():
+    findings = findings_of(labels("ann", PASSES) + labels("judge", MOSTLY_HIGH))
+    spread = score_spread(findings.outcomes["overall"], "judge")
+    assert spread.weight.sum(axis=1).tolist() == [PASSES.count("fail"), PASSES.count("pass")]
+
+
+def test_a_harsh_judge_is_graded_as_it_stands_and_can_be_added_rescaled(db, tmp_path):
+    rows = labels("ann", ONE_TO_FIVE) + labels("judge", HARSH)
+    findings = findings_of(rows)
+    [found] = findings.judges
+    assert found.verdict != "calibrated"
+    assert "Read its 2 as 3, 3 as 4, 4 as 5: kappa 0.81 to 0.97" in str(causes(findings, found)[0])
+    run("check", written(tmp_path / "harsh.jsonl", rows), "--rescale", "judge")
+
+    add(db, rows)
+    for _ in range(2):
+        run("adjust", "--study", "s", "--judge", "judge", "--rescale")
+    [rescaled] = found_in(db).latest_judges()
+    assert (rescaled.judge, rescaled.verdict, rescaled.basis) == ("judge v2", "calibrated", "all cases")
+    assert (rescaled.agreement.kappa, db["labels"].count) == (found.scores.refit.kappa, 600)
+
+    add(db, labels("ann", ONE_TO_FIVE, start=300) + labels("judge", HARSH, start=300))
+    assert found_in(db).latest_judges()[0].agreement.items == 600
+    run("export", "--study", "s", "-o", "out.jsonl")
+    assert report("out.jsonl")["judges"] == report("--study", "s")["judges"]
+    assert "0 labels" in run("import", "out.jsonl", "--study", "s").stderr
