@@ -56,7 +56,9 @@ def test_its_export_gives_the_same_figures_and_adds_nothing_to_its_study(expecte
 
 
 def test_nothing_that_it_paid_for_is_paid_for_again_and_its_certificate_counts(expected, api):
-    assert "nothing left to judge" in run("judge", "--study", "certified", "--yes").stderr
+    for judge in ("judge.toml", "examples.toml"):
+        assert "nothing left to judge" in run("judge", "--study", "certified", "--judge", judge, "--yes").stderr
+    run("gate", "--golden", "safety.jsonl", "--prompt-b", "template.txt")
     sides = ("--prompt-b", "prompt.txt", "--tools", "tools.json")
     blocked = run("gate", "--golden", "golden.jsonl", *sides, "--judge", "judge.toml", exits=1)
     assert "The judge counts on safe" in blocked.stdout
