@@ -3,10 +3,11 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from calibration.web.access import Guard
-from calibration.web.lifespan import lifespan
-from calibration.web.navigation import lead_app
-from calibration.web.routes import routes
+from calibration.web.lead.navigation import lead_app
+from calibration.web.reviewer.routes import review_routes
+from calibration.web.server.access import Guard
+from calibration.web.server.lifespan import lifespan
+from calibration.web.server.sign_in import sign_in_route
 
 # A callable, not a script path: with a path, Streamlit would run the files in pages/ on their own.
-app = st.App(lead_app, routes=routes(), middleware=[Middleware(Guard)], lifespan=lifespan)
+app = st.App(lead_app, routes=[sign_in_route(), *review_routes()], middleware=[Middleware(Guard)], lifespan=lifespan)

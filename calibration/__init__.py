@@ -25,9 +25,9 @@ def analyse(*tables: "pd.DataFrame", rubric: "str | Path | None" = None) -> "Fin
     from pathlib import Path
 
     from calibration.analysis.findings import Findings
+    from calibration.formats.json_records import grid_of_frame
     from calibration.formats.layout import guess_layouts
     from calibration.formats.reading import Reading, Source
-    from calibration.formats.records import grid_of_frame
     from calibration.formats.table import assemble
     from calibration.formats.toml_file import read_rubric
 

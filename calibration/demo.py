@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
+from calibration.formats.json_records import grid_of_records
 from calibration.formats.layout import guess_layouts
 from calibration.formats.reading import Reading, Source
-from calibration.formats.records import grid_of_records
 from calibration.formats.table import assemble
 from calibration.formats.toml_file import read_rubric
 from calibration.paths import DATA

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from calibration.frames import positions
+from calibration.dataframes import positions
 from calibration.judge_settings import JudgeSettings
 from calibration.rubric import Rubric
 from calibration.sample_design import STRATA_FIELDS, Design

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from calibration.web.page import done, study_page
-from calibration.web.upload_form import upload_form
+from calibration.web.lead.page import done, study_page
+from calibration.web.lead.upload_form import upload_form
 
 study = study_page("Add data")
 st.caption("Add systems, cases or labels. New responses reach reviewers in the next round, which Overview opens.")

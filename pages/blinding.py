@@ -5,12 +5,12 @@ import streamlit as st
 from calibration.errors import counted
 from calibration.report.document import NOTHING, Heading, Table, Text
 from calibration.review.blinding import Masker, edits_for, masker_for
-from calibration.store.curation import leave_out
+from calibration.store.lead_decisions import leave_out
 from calibration.store.studies import update_study
 from calibration.study import Reason
-from calibration.web import worker
-from calibration.web.giveaway import giveaway_notice, mask_audit
-from calibration.web.page import database, done, lines_of, show, study_page
+from calibration.web.lead.mask_warning import giveaway_notice, mask_audit
+from calibration.web.lead.page import database, done, lines_of, show, study_page
+from calibration.web.server import worker
 
 MOST_SHOWN = 200
 

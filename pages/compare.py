@@ -7,9 +7,9 @@ from calibration.analysis.findings import Findings
 from calibration.report.document import Block, Text
 from calibration.report.sections.comparison import comparison
 from calibration.report.sections.items import example
-from calibration.web import worker
-from calibration.web.item_picker import show_page_of
-from calibration.web.page import chosen_criterion, show, study_page
+from calibration.web.lead.item_picker import show_page_of
+from calibration.web.lead.page import chosen_criterion, show, study_page
+from calibration.web.server import worker
 
 study = study_page("Compare")
 judges = worker.ask(

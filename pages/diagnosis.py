@@ -5,7 +5,6 @@ from collections.abc import Callable
 import streamlit as st
 
 from calibration.analysis.findings import Findings
-from calibration.judge.improve import brief, revise
 from calibration.judge.plan import Options
 from calibration.judge.versions import definition_of, version_of
 from calibration.report.document import Block, Text
@@ -13,10 +12,10 @@ from calibration.report.render import export_files
 from calibration.report.sections import agreement, diagnosis
 from calibration.store.studies import study_by_id
 from calibration.study import JUDGE, next_version
-from calibration.web import worker
-from calibration.web.disagreement_list import disagreement_list
-from calibration.web.judge_form import Draft, start_draft
-from calibration.web.page import (
+from calibration.tuning.improve import brief, revise
+from calibration.web.lead.disagreement_list import disagreement_list
+from calibration.web.lead.judge_form import Draft, start_draft
+from calibration.web.lead.page import (
     chosen_criterion,
     database,
     done,
@@ -27,9 +26,10 @@ from calibration.web.page import (
     show_findings,
     study_page,
 )
-from calibration.web.proof_panel import proof_panel
-from calibration.web.run_panel import is_running, run_button
-from calibration.web.version_panel import cutoff_panel, refit_button, standing_panel
+from calibration.web.lead.proof_panel import proof_panel
+from calibration.web.lead.run_panel import is_running, run_button
+from calibration.web.lead.version_panel import cutoff_panel, refit_button, standing_panel
+from calibration.web.server import worker
 
 PROBED_ITEMS = 30
 

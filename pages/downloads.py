@@ -8,8 +8,8 @@ from calibration.analysis.findings import Findings
 from calibration.report.document import Text
 from calibration.report.render import export_files, report_file
 from calibration.store.studies import study_by_id
-from calibration.web import worker
-from calibration.web.page import database, download, problems_shown, show, study_page
+from calibration.web.lead.page import database, download, problems_shown, show, study_page
+from calibration.web.server import worker
 
 study = study_page("Downloads")
 

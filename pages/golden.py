@@ -5,17 +5,17 @@ from datetime import date
 
 import streamlit as st
 
-from calibration.analysis.queues import reviewed_items
+from calibration.analysis.item_lists import reviewed_items
 from calibration.errors import counted, listed
-from calibration.formats.golden import GoldenCase
+from calibration.formats.golden_set import GoldenCase
 from calibration.formats.toml_file import validated
 from calibration.golden.from_review import start_from
 from calibration.golden.personal_data import personal_data, without
 from calibration.report.document import Card, Example, Heading, Table, Text
-from calibration.store.golden import add_golden_case, golden_cases, remove_golden_case
-from calibration.web import worker
-from calibration.web.item_picker import pick_item, show_item
-from calibration.web.page import database, done, download, lines_of, show, study_page
+from calibration.store.golden_cases import add_golden_case, golden_cases, remove_golden_case
+from calibration.web.lead.item_picker import pick_item, show_item
+from calibration.web.lead.page import database, done, download, lines_of, show, study_page
+from calibration.web.server import worker
 
 study = study_page("Golden cases")
 with database() as db:

@@ -9,11 +9,11 @@ from calibration.judge.trial import exact_prompts, trial_calls, try_out
 from calibration.judge.versions import definition_of, version_of
 from calibration.report.document import Card, Heading, Text
 from calibration.report.sections import agreement
-from calibration.web import worker
-from calibration.web.judge_form import Draft, changes, current_draft, file_loader, judge_form, start_draft
-from calibration.web.page import done, download, page_file, problems_shown, show, show_findings, study_page
-from calibration.web.proof_panel import proof_panel
-from calibration.web.run_panel import is_running, run_button, run_options
+from calibration.web.lead.judge_form import Draft, changes, current_draft, file_loader, judge_form, start_draft
+from calibration.web.lead.page import done, download, page_file, problems_shown, show, show_findings, study_page
+from calibration.web.lead.proof_panel import proof_panel
+from calibration.web.lead.run_panel import is_running, run_button, run_options
+from calibration.web.server import worker
 
 study = study_page("Judges")
 rubric, stored = worker.ask(

@@ -2,7 +2,7 @@
 
 from calibration.report.contents import titled
 from calibration.report.sections import leaderboard, pass_rates
-from calibration.web.page import show_findings, study_page
+from calibration.web.lead.page import show_findings, study_page
 
 study = study_page("Leaderboard")
 show_findings(

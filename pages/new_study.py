@@ -3,12 +3,12 @@
 import streamlit as st
 
 from calibration.report.document import Card
-from calibration.web.address import review_path
-from calibration.web.invites import invite_form
-from calibration.web.page import choose_study, chosen_study, current_lead, done, page_file, show
-from calibration.web.round_form import round_form
-from calibration.web.rubric_form import rubric_form
-from calibration.web.upload_form import upload_form
+from calibration.web.lead.invite_form import invite_form
+from calibration.web.lead.page import choose_study, chosen_study, current_lead, done, page_file, show
+from calibration.web.lead.round_form import round_form
+from calibration.web.lead.rubric_form import rubric_form
+from calibration.web.lead.upload_form import upload_form
+from calibration.web.server.address import review_path
 
 STEPS = ("Upload", "Rubric", "Sample", "Invite")
 

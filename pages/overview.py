@@ -6,9 +6,7 @@ from calibration.report.document import Heading, Table, Text
 from calibration.report.sections import progress
 from calibration.store import studies
 from calibration.store.loading import load_rounds
-from calibration.web import worker
-from calibration.web.address import review_path
-from calibration.web.page import (
+from calibration.web.lead.page import (
     current_lead,
     database,
     done,
@@ -18,7 +16,9 @@ from calibration.web.page import (
     show_findings,
     study_page,
 )
-from calibration.web.round_form import round_form
+from calibration.web.lead.round_form import round_form
+from calibration.web.server import worker
+from calibration.web.server.address import review_path
 
 study = study_page("Overview")
 with database() as db:

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from calibration.report.sections import reviewers
-from calibration.store.curation import set_excluded
-from calibration.web import worker
-from calibration.web.page import chosen_criterion, database, done, show_findings, study_page
+from calibration.store.lead_decisions import set_excluded
+from calibration.web.lead.page import chosen_criterion, database, done, show_findings, study_page
+from calibration.web.server import worker
 
 study = study_page("Reviewers")
 show_findings(study, reviewers.summary, empty="There are no labels yet.")

@@ -2,9 +2,9 @@
 
 from calibration.formats.toml_file import toml_text
 from calibration.report.sections.progress import outdated_round
-from calibration.web import worker
-from calibration.web.page import done, download, show_findings, study_page
-from calibration.web.rubric_form import rubric_form
+from calibration.web.lead.page import done, download, show_findings, study_page
+from calibration.web.lead.rubric_form import rubric_form
+from calibration.web.server import worker
 
 study = study_page("Rubric")
 show_findings(study, outdated_round)

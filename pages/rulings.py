@@ -4,13 +4,13 @@ from functools import partial
 
 import streamlit as st
 
-from calibration.analysis import queues
+from calibration.analysis import item_lists
 from calibration.report.document import Text
-from calibration.store import curation
+from calibration.store import lead_decisions
 from calibration.store.database import writing
 from calibration.study import Reason
-from calibration.web.item_picker import lead_answers, pick_item, show_item
-from calibration.web.page import current_lead, database, done, show, study_page
+from calibration.web.lead.item_picker import lead_answers, pick_item, show_item
+from calibration.web.lead.page import current_lead, database, done, show, study_page
 
 study = study_page("Rulings")
 
@@ -18,7 +18,7 @@ study = study_page("Rulings")
 def split_items() -> None:
     st.caption("A ruling changes no verdict and no agreement. It is the answer used for judges' examples.")
     settled = st.toggle("Show those already settled")
-    among = partial(queues.split_items, settled=settled)
+    among = partial(item_lists.split_items, settled=settled)
     if item := pick_item(
         study, among, "split", empty="There are no such items. Those whose texts were not imported are not listed."
     ):
@@ -26,7 +26,7 @@ def split_items() -> None:
         answers, note = lead_answers(study, item, "split"), st.text_input("Why (optional)", key=f"why {item}")
         if st.button("Settle", f"settle {item}", type="primary", disabled=not answers):
             with database() as db:
-                curation.add_ruling(db, study.id, item, current_lead().name, answers, note)
+                lead_decisions.add_ruling(db, study.id, item, current_lead().name, answers, note)
             done("Settled.")
 
 
@@ -36,21 +36,21 @@ def known_answers() -> None:
         "They test the reviewers, and are left out of every other figure. Choose ones whose answer is beyond doubt."
     )
     marked = st.toggle("Show those already marked")
-    among = queues.known_answers if marked else queues.known_answer_candidates
+    among = item_lists.known_answers if marked else item_lists.known_answer_candidates
     if item := pick_item(study, among, "known", empty="There are no such items."):
         show_item(study, item)
         answers = lead_answers(study, item, "known")
         label = "Stop using it" if marked else "Use as a known answer"
         if st.button(label, f"mark {item}", type="primary", disabled=not (marked or answers)):
             with database() as db, writing(db):
-                curation.add_ruling(db, study.id, item, current_lead().name, {} if marked else answers)
-                curation.set_known_answer(db, study.id, item, known=not marked)
+                lead_decisions.add_ruling(db, study.id, item, current_lead().name, {} if marked else answers)
+                lead_decisions.set_known_answer(db, study.id, item, known=not marked)
             done("Saved.")
 
 
 def broken_items() -> None:
     with database() as db:
-        flags = curation.flags(db, study.id)
+        flags = lead_decisions.flags(db, study.id)
     flagged = list(dict.fromkeys(flag["item"] for flag in flags))
     if item := pick_item(study, lambda _: flagged, "broken", empty="No reviewer has reported an item as broken."):
         reports = [flag for flag in flags if flag["item"] == item]
@@ -59,7 +59,7 @@ def broken_items() -> None:
         is_out = bool(reports[0]["left_out"])
         if st.button("Put it back" if is_out else "Leave it out", f"leave {item}", type="primary"):
             with database() as db:
-                curation.leave_out(db, study.id, [item], None if is_out else Reason.BROKEN)
+                lead_decisions.leave_out(db, study.id, [item], None if is_out else Reason.BROKEN)
             done("It is back in the study." if is_out else "It is left out of review and of every figure.")
 
 

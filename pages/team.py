@@ -4,9 +4,9 @@ import streamlit as st
 
 from calibration.report.document import Text
 from calibration.store import people
-from calibration.store.curation import reviewer_progress
-from calibration.web.invites import invite_form, keep_link
-from calibration.web.page import current_lead, database, done, show, study_page
+from calibration.store.lead_decisions import reviewer_progress
+from calibration.web.lead.invite_form import invite_form, keep_link
+from calibration.web.lead.page import current_lead, database, done, show, study_page
 
 study = study_page("Team")
 me = current_lead()

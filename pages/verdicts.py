@@ -3,9 +3,9 @@
 import streamlit as st
 
 from calibration.report.sections import agreement, progress
-from calibration.web import worker
-from calibration.web.page import page_file, show_findings, study_page
-from calibration.web.sampling_panel import sampling_panel
+from calibration.web.lead.page import page_file, show_findings, study_page
+from calibration.web.lead.sampling_panel import sampling_panel
+from calibration.web.server import worker
 
 study = study_page("Calibration")
 sampling_panel(study, pressing=True)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from calibration.analysis import provenance
 from calibration.analysis.bias import Bias, biases
-from calibration.analysis.judges import JudgeFinding, judge_finding
+from calibration.analysis.judge_findings import JudgeFinding, judge_finding
 from calibration.analysis.leaderboard import Leaderboard, favourites, leaderboard
 from calibration.analysis.lone_reviewer import LoneReviewer, lone_reviewer
 from calibration.analysis.outcomes import Outcomes

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.selection import Selection
-from calibration.frames import positions, recode
+from calibration.dataframes import positions, recode
 from calibration.study import HUMAN, SIDE_FIELDS, Study
 
 

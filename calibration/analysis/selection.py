@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.held_out import proof_of
+from calibration.dataframes import plain_rows, positions, recode, row_kinds
 from calibration.display import gist
-from calibration.frames import plain_rows, positions, recode, row_kinds
 from calibration.rubric import NO_LABEL, plain
-from calibration.scales import label_counts
+from calibration.scale_inference import label_counts
 from calibration.scores import gives_scores, score_in
 from calibration.stats.agreement import FAILED
 from calibration.study import HUMAN, JUDGE, Rater, Reason, Study, are_tuning, label_keys

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.outcomes import Outcomes
-from calibration.frames import positions
+from calibration.dataframes import positions
 from calibration.stats.agreement import Agreement, Sample, agreement, point_estimate
 from calibration.stats.arrays import renumber
 from calibration.stats.verdict import FEWEST_CASES

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from calibration.cli import adjusting, data, gate, judging, results, server
-from calibration.cli.shared import say
+from calibration.cli import adjust, gate, import_export, judge, report_check, server
+from calibration.cli.output import say
 from calibration.errors import InputError, database_trouble
 
 
@@ -44,13 +44,13 @@ for command in (
     server.serve,
     server.link,
     server.backup,
-    data.import_,
-    data.export,
-    adjusting.adjust,
-    results.report,
-    results.check,
-    judging.judge,
-    judging.prove,
+    import_export.import_,
+    import_export.export,
+    adjust.adjust,
+    report_check.report,
+    report_check.check,
+    judge.judge,
+    judge.prove,
     gate.gate,
 ):
     main.add_command(command)

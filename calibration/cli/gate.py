@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from calibration.cli.shared import FILE, deliver
+from calibration.cli.options import FILE
+from calibration.cli.output import deliver
 from calibration.errors import InputError
 
 if TYPE_CHECKING:
-    from calibration.golden.certificate import Certificate
+    from calibration.judge.certificate import Certificate
     from calibration.judge.definition import Judge
 
 _FORMATS = {".txt": "text", ".json": "json", ".xml": "junit", ".md": "md", ".html": "html"}
@@ -60,11 +61,11 @@ def gate(
 ) -> None:
     """Exit 1 if a change makes a golden set worse, 3 if nothing could be checked."""
     from calibration.formats.reading import Source
-    from calibration.golden.gate import GoldenSet, run_gate
-    from calibration.golden.generation import Setup, generate, read_tools
-    from calibration.golden.output import disputes_file, gate_file, side_file
-    from calibration.golden.responses import read_side
+    from calibration.gate.generation import Setup, generate, read_tools
+    from calibration.gate.responses import read_side
+    from calibration.gate.run import GoldenSet, run_gate
     from calibration.judge.definition import DEFAULT_MODEL
+    from calibration.report.gate_result import disputes_file, gate_file, side_file
 
     if bool(candidate) == bool(prompt_b) or (baseline and prompt_a):
         raise click.UsageError("Give --candidate or --prompt-b, and at most one of --baseline and --prompt-a.")
@@ -111,7 +112,7 @@ def gate(
 def _read_judge(file: Path | None, certificate: Path | None) -> tuple["Judge | None", "Certificate | None"]:
     from calibration.formats.reading import Source
     from calibration.formats.toml_file import read_toml
-    from calibration.golden.certificate import Certificate
+    from calibration.judge.certificate import Certificate
     from calibration.judge.definition import Judge
 
     if file is None:

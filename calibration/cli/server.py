@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from calibration.cli.shared import FILE, Command, database_option, say
+from calibration.cli.options import FILE, Command, database_option
+from calibration.cli.output import say
 from calibration.errors import InputError
 
 
@@ -25,7 +26,7 @@ def _server_options(command: Command) -> Command:
 @_server_options
 def serve(host: str, port: int | None, url: str | None, db: Path) -> None:
     """Serve the app and print the lead's sign-in link."""
-    from calibration.web.launch import launch
+    from calibration.web.server.launch import launch
 
     launch(db, host, port, url)
 
@@ -36,7 +37,7 @@ def demo(host: str, port: int | None, url: str | None, db: Path) -> None:
     """Load a simulated study and serve it. Needs no key or network."""
     from calibration.demo import load_demo
     from calibration.store.database import check_sound, connect
-    from calibration.web.launch import launch
+    from calibration.web.server.launch import launch
 
     say("Loading the simulated demo study.")
     check_sound(db)

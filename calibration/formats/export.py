@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from calibration.dataframes import plain_rows, recode
 from calibration.errors import InputError, counted, listed, quote
 from calibration.formats.study_columns import STUDY_COLUMNS, study_columns
-from calibration.frames import plain_rows, recode
 from calibration.study import CASE_FIELDS, HELD_OUT, LABEL_FIELDS, Reason, Study, are_pairs, messages_of
 
 _COLUMNS = ["item", "case", *CASE_FIELDS[:4], "system", "response", "system_a", "response_a", "system_b", "response_b"]

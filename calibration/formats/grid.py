@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from calibration.errors import InputError, quote
-from calibration.formats.names import is_known, squash
+from calibration.formats.column_names import is_known, squash
 from calibration.formats.reading import MOST_CHARACTERS, MOST_COLUMNS, Reading
 
 HEADER_WITHIN = 30

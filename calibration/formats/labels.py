@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from calibration.dataframes import positions, recode
 from calibration.errors import InputError, quote, suggestion
-from calibration.formats.circumstances import with_circumstances, with_later_rounds, with_raters
+from calibration.formats.raters_and_rounds import with_circumstances, with_later_rounds, with_raters
 from calibration.formats.reading import Reading
-from calibration.formats.rows import UNNAMED, Places, one_spelling
-from calibration.frames import positions, recode
+from calibration.formats.reshaping import UNNAMED, Places, one_spelling
 from calibration.rubric import MIRROR, NO_LABEL, Criterion, Rubric, plain, spelled_level
-from calibration.scales import infer_criterion, label_counts
+from calibration.scale_inference import infer_criterion, label_counts
 from calibration.scores import gives_scores, score_in
 from calibration.study import HUMAN, JUDGE, Study, are_pairs, are_singles
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from calibration.errors import InputError, listed, quote, suggestion
+from calibration.formats.column_names import EXACT, FIELDS, HINTS, HUMAN_WORDS, USUAL, squash, words
 from calibration.formats.grid import Grid
-from calibration.formats.names import EXACT, FIELDS, HINTS, HUMAN_WORDS, USUAL, squash, words
 from calibration.formats.rater_columns import (
     RaterColumn,
     describe_raters,

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from calibration.formats.column_names import HUMAN_WORDS, JUDGE_WORDS, MODEL_NAME, squash, words
 from calibration.formats.grid import Grid
-from calibration.formats.names import HUMAN_WORDS, JUDGE_WORDS, MODEL_NAME, squash, words
 from calibration.rubric import NO_LABEL, plain, spelled_level
 from calibration.study import HUMAN, JUDGE
 

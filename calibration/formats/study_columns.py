@@ -6,7 +6,7 @@ import pandas as pd
 from pydantic import BaseModel, ValidationError
 
 from calibration.errors import InputError, quote
-from calibration.formats.rows import Places
+from calibration.formats.reshaping import Places
 from calibration.judge_settings import ExportedJudge, JudgeSettings
 from calibration.sample_design import STRATA_FIELDS, Design
 from calibration.study import HUMAN, JUDGE, Rater, Study

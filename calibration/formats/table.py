@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
+from calibration.dataframes import row_kinds
 from calibration.errors import counted, listed
-from calibration.formats.files import read_grid
+from calibration.formats.any_file import read_grid
+from calibration.formats.case_and_item_ids import identify
 from calibration.formats.grid import Grid
-from calibration.formats.identity import identify
 from calibration.formats.labels import settle
 from calibration.formats.layout import Layout, guess_layouts
 from calibration.formats.reading import Reading, Source
-from calibration.formats.rows import Places, rows_of
+from calibration.formats.reshaping import Places, rows_of
 from calibration.formats.study_columns import designs_in, judges_in
-from calibration.frames import row_kinds
 from calibration.study import (
     LABEL_FIELDS,
     SIDE_FIELDS,

@@ -1,1 +1,1 @@
-"""Golden sets and the gate. Running the gate needs no database or server."""
+"""Making golden cases from reviewed items."""

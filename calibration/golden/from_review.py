@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from calibration.analysis.findings import Findings
+from calibration.dataframes import plain_rows
 from calibration.display import gist
-from calibration.frames import plain_rows
-from calibration.review.shown import shown_item, texts_of
+from calibration.review.rater_view import shown_item, texts_of
 from calibration.study import digest, messages_of
 
 

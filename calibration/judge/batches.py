@@ -13,9 +13,9 @@ from calibration.errors import InputError, quote
 from calibration.judge.api import Request, reply_of, too_long, trouble
 from calibration.judge.key import credentials
 from calibration.reply import Reply
-from calibration.store import judging
+from calibration.store import judge_runs
 from calibration.store.database import Database
-from calibration.store.judging import Batch, Call
+from calibration.store.judge_runs import Batch, Call
 
 # Well inside the API's limits of 100,000 requests and 256 MB.
 _MOST_REQUESTS, _MOST_BYTES = 10_000, 100_000_000
@@ -37,23 +37,23 @@ class Batching:
             with anthropic.Anthropic(**credentials()) as client:
                 for chunk in _chunks(requests):
                     self._submit(client, chunk)
-                for batch in judging.batches(self.db, self.rater_id):
+                for batch in judge_runs.batches(self.db, self.rater_id):
                     self._collect(client, batch)
         except (anthropic.APIError, httpx2.HTTPError) as error:
             why = trouble(error, self.model) if isinstance(error, anthropic.APIError) else "The connection broke."
             raise InputError(f"{why} Run again: a batch that was submitted is picked up, not sent twice.") from None
 
     def _submit(self, client: anthropic.Anthropic, chunk: list[tuple[Call, Request]]) -> None:
-        batch = judging.add_batch(self.db, self.rater_id, [call for call, _ in chunk])
+        batch = judge_runs.add_batch(self.db, self.rater_id, [call for call, _ in chunk])
         entries: Any = [{"custom_id": f"{batch.token}-{n}", "params": request} for n, (_, request) in enumerate(chunk)]
         try:
             # The SDK's own retry could make, and bill, the batch twice.
             made = client.with_options(max_retries=0).messages.batches.create(requests=entries)
         except anthropic.APIStatusError as error:
             if error.status_code < 500:
-                judging.drop_batch(self.db, batch)
+                judge_runs.drop_batch(self.db, batch)
             raise
-        judging.name_batch(self.db, batch, made.id)
+        judge_runs.name_batch(self.db, batch, made.id)
 
     def _collect(self, client: anthropic.Anthropic, batch: Batch) -> None:
         for api_id in [batch.api_id] if batch.api_id else _lookalikes(client, batch):
@@ -65,7 +65,7 @@ class Batching:
             except anthropic.NotFoundError:
                 # Results are kept for a limited time. Its calls are simply missing again.
                 continue
-        judging.drop_batch(self.db, batch)
+        judge_runs.drop_batch(self.db, batch)
 
     def _ended(self, client: anthropic.Anthropic, api_id: str) -> bool:
         pause = 1

@@ -8,16 +8,16 @@ import pandas as pd
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.selection import current_versions
+from calibration.dataframes import plain_rows
 from calibration.errors import InputError
-from calibration.frames import plain_rows
 from calibration.judge import CONCURRENCY
 from calibration.judge.definition import Judge
 from calibration.judge.probes import PROBES, probed
 from calibration.judge.prompt import Prompt
 from calibration.reply import BATCH_SHARE, price
+from calibration.review.rater_view import Shown, shown, study_masker, texts_of
 from calibration.review.sampling import missing_items
-from calibration.review.shown import Shown, shown, study_masker, texts_of
-from calibration.store.judging import Call
+from calibration.store.judge_runs import Call
 from calibration.study import HUMAN, STORED_ITEM_DEFAULTS, Rater, Study, are_pairs, are_readable, are_tuning, digest
 
 _CHARACTERS_A_TOKEN, _TAG_TOKENS, _ANSWER_TOKENS = 3, 80, 150

@@ -10,7 +10,7 @@ from calibration.display import turns
 from calibration.errors import quote
 from calibration.judge.definition import Judge, WorkedExample
 from calibration.reply import Reply
-from calibration.review.shown import Shown, titled_inputs
+from calibration.review.rater_view import Shown, titled_inputs
 from calibration.rubric import MIRROR, Criterion
 from calibration.study import digest
 

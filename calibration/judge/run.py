@@ -13,9 +13,9 @@ from calibration.judge.prompt import Prompt
 from calibration.judge.versions import definition_of, save_version, version_of
 from calibration.reply import Reply, dollars
 from calibration.review.sampling import missing_items
-from calibration.store import judging
+from calibration.store import judge_runs
 from calibration.store.database import Database, reading, writing
-from calibration.store.judging import Call, Progress
+from calibration.store.judge_runs import Call, Progress
 from calibration.store.loading import load_study
 from calibration.store.rounds import add_made_items
 from calibration.store.rubrics import asked_criteria
@@ -66,14 +66,14 @@ def run_judge(
 ) -> Progress:
     try:
         # The wait covers a page that takes the lock for an instant, to see whether a run is alive.
-        with judging.run_lock(db, version.id).acquire(timeout=1):
-            judging.start_run(db, version.id)
+        with judge_runs.run_lock(db, version.id).acquire(timeout=1):
+            judge_runs.start_run(db, version.id)
             try:
                 progress = _Run(db, study_id, version, options, watch).finish()
             except InputError as error:
-                judging.end_run(db, version.id, str(error))
+                judge_runs.end_run(db, version.id, str(error))
                 raise
-            judging.save_progress(db, version.id, progress)
+            judge_runs.save_progress(db, version.id, progress)
             return progress
     except Timeout:
         raise InputError(f"{version.name} is being run already. Wait for that run, or stop it in the app.") from None
@@ -92,16 +92,16 @@ class _Run:
         if self.prompt.fingerprint != version.fingerprint:
             raise InputError("The rubric has just changed, which makes a new version of the judge. Run it again.")
         self.missing = dict.fromkeys(missing_calls(self.study, self.version, options))
-        out = judging.submitted(db, version.id)
-        self.missing |= dict.fromkeys(call for call in out if not judging.is_made(db, study_id, version.id, call))
+        out = judge_runs.submitted(db, version.id)
+        self.missing |= dict.fromkeys(call for call in out if not judge_runs.is_made(db, study_id, version.id, call))
         self.progress, self.ending = Progress(total=len(self.missing)), ""
         # The estimates of the calls started and answered, by which the budget learns how far off they are.
         self.expected: dict[Call, float] = {}
         self.expected_so_far = 0.0
 
     def finish(self) -> Progress:
-        judging.save_progress(self.db, self.version.id, self.progress)
-        if judging.batches(self.db, self.version.id):
+        judge_runs.save_progress(self.db, self.version.id, self.progress)
+        if judge_runs.batches(self.db, self.version.id):
             self._batching().run([])
         self._send([call for call in self.missing if not call.probe])
         if self.options.probes and all(call.probe for call in self.missing):
@@ -135,7 +135,7 @@ class _Run:
         return Batching(self.db, self.version.id, self.prompt.judge.model, self._received, self._stop_asked)
 
     def _stop_asked(self) -> bool:
-        if stop := judging.stop_asked(self.db, self.version.id):
+        if stop := judge_runs.stop_asked(self.db, self.version.id):
             self.ending = "Stopped."
         return stop
 
@@ -164,8 +164,8 @@ class _Run:
         progress = self.progress.after(reply, failed=any(answer.level is None for answer in answers.values()))
         labels = {self.criteria[name]: (answer.level or "", answer.note) for name, answer in answers.items()}
         with writing(self.db):
-            judging.record_call(self.db, self.study_id, self.version.id, call, labels, reply)
-            judging.save_progress(self.db, self.version.id, progress)
+            judge_runs.record_call(self.db, self.study_id, self.version.id, call, labels, reply)
+            judge_runs.save_progress(self.db, self.version.id, progress)
         del self.missing[call]
         self.progress, self.expected_so_far = progress, self.expected_so_far + self.expected.pop(call, 0.0)
         self.watch(progress)

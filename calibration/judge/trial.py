@@ -8,8 +8,8 @@ from calibration.judge.prompt import Prompt
 from calibration.reply import dollars, total_cost
 from calibration.report.document import Block, Example, Text
 from calibration.report.words import level_words
-from calibration.review.shown import Shown
-from calibration.store.judging import Call
+from calibration.review.rater_view import Shown
+from calibration.store.judge_runs import Call
 from calibration.study import Study, are_pairs
 
 TRIAL_ITEMS = 5

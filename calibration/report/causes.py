@@ -2,7 +2,7 @@
 
 from calibration.analysis.bias import Bias
 from calibration.analysis.findings import Findings
-from calibration.analysis.judges import JudgeFinding
+from calibration.analysis.judge_findings import JudgeFinding
 from calibration.analysis.lone_reviewer import LoneReviewer
 from calibration.analysis.probes import Probe
 from calibration.errors import quote

@@ -4,9 +4,9 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from calibration.analysis.checks import Check
 from calibration.analysis.findings import Findings
-from calibration.analysis.judges import JudgeFinding
+from calibration.analysis.judge_findings import JudgeFinding
+from calibration.analysis.verdict_checks import Check
 from calibration.report.causes import causes
 from calibration.report.sections.pass_rates import doubt
 from calibration.report.sections.provenance import facts

@@ -1,7 +1,7 @@
 """How the labelled items were picked, in words."""
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.judges import JudgeFinding
+from calibration.analysis.judge_findings import JudgeFinding
 from calibration.analysis.skew import Skew
 from calibration.errors import quote
 from calibration.report.document import percent

@@ -2,7 +2,7 @@
 
 import math
 
-from calibration.analysis.judges import JudgeFinding
+from calibration.analysis.judge_findings import JudgeFinding
 from calibration.report.document import Card, decimal
 from calibration.rubric import Criterion
 from calibration.scores import Cuts

@@ -1,8 +1,8 @@
 """A verdict in words: what was found, why, and what would settle it."""
 
-from calibration.analysis.checks import Check
 from calibration.analysis.findings import Findings
-from calibration.analysis.judges import JudgeFinding
+from calibration.analysis.judge_findings import JudgeFinding
+from calibration.analysis.verdict_checks import Check
 from calibration.errors import counted
 from calibration.report import sample_words, score_words
 from calibration.report.causes import doubted_reviewer, main_cause

@@ -1,6 +1,6 @@
 """The small phrases that every part of a report shares."""
 
-from calibration.analysis.checks import Check
+from calibration.analysis.verdict_checks import Check
 from calibration.report.document import Tag, beside
 from calibration.rubric import Criterion, Rubric
 from calibration.stats.humans import HumanAgreement, ceiling_needed

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.judges import JudgeFinding
+from calibration.analysis.judge_findings import JudgeFinding
 from calibration.analysis.outcomes import Outcomes
 from calibration.review.population import PAIRS, SINGLES
 from calibration.review.sampling import Plan, strata_for

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.selection import select_labels
-from calibration.frames import plain_rows
+from calibration.dataframes import plain_rows
 from calibration.stats.arrays import Ints
 from calibration.study import HUMAN, SIDE_FIELDS, Study, are_pairs, are_readable
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from calibration.analysis.findings import Findings
 from calibration.errors import InputError, counted
-from calibration.formats.identity import derived_id, sides_of
+from calibration.formats.case_and_item_ids import derived_id, sides_of
 from calibration.review.population import AMONG, PAIRS, SINGLES, Among, Candidate, Pool, population
 from calibration.review.stratifying import Stratification, inherited, stratification
 from calibration.sample_design import Design, Stratifier

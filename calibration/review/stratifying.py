@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.queues import labelled_anywhere
+from calibration.analysis.item_lists import labelled_anywhere
 from calibration.analysis.strata import objection, population_shares, strata_of, unjudged_stratum
 from calibration.errors import InputError, counted
 from calibration.review.population import SINGLES, Among, Pool, population

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from calibration.frames import plain_rows
+from calibration.dataframes import plain_rows
 from calibration.sample_design import Design
 from calibration.store.database import Database, insert, lock, path_of, touch, value, writing
 from calibration.store.loading import load_study

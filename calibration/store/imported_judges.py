@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from calibration.dataframes import row_kinds
 from calibration.errors import counted
-from calibration.frames import row_kinds
 from calibration.store.label_history import meanings
 from calibration.study import JUDGE, Rater, Reason, Study, next_version
 

@@ -14,7 +14,7 @@ from calibration.store.database import Database, now, value, writing
 from calibration.store.imported_judges import version_notes, with_versions
 from calibration.store.label_history import OldLabels, history_of, new_labels
 from calibration.store.loading import load_study
-from calibration.store.staging import Stage, staging
+from calibration.store.staged_writes import Stage, staging
 from calibration.store.studies import checked_name, create_study, find_study, update_study
 from calibration.study import Study, empty_study, systems_of
 

@@ -5,9 +5,9 @@ from typing import Literal
 
 import pandas as pd
 
+from calibration.dataframes import recode, row_kinds
 from calibration.errors import InputError, counted
 from calibration.formats.table import Account
-from calibration.frames import recode, row_kinds
 from calibration.rubric import Criterion
 from calibration.scores import score_in
 from calibration.study import Reason, Study, label_keys

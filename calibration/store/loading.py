@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from calibration.frames import positions
+from calibration.dataframes import positions
 from calibration.judge_settings import JudgeSettings
 from calibration.rubric import Criterion, Rubric
 from calibration.sample_design import STRATA_FIELDS, Design
-from calibration.scales import infer_criterion
+from calibration.scale_inference import infer_criterion
 from calibration.store.database import VISIBLE, Database, reading, rows
 from calibration.store.rubrics import Version, versions
 from calibration.store.studies import study_by_id

@@ -12,7 +12,7 @@ from calibration.store.adjusting import save_design
 from calibration.store.database import Database, insert, insertion, now, rows
 from calibration.store.loading import load_study
 from calibration.store.rubrics import save_rubric
-from calibration.store.staging import staging
+from calibration.store.staged_writes import staging
 from calibration.store.studies import update_study
 from calibration.study import Study
 

@@ -1,1 +1,1 @@
-"""The server: sign-in, the review screen, and what the lead's pages share."""
+"""The app: its server, the reviewer's screen and the lead's widgets."""

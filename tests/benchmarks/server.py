@@ -11,7 +11,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect as websocket
 
 from calibration.store.database import connect
-from calibration.web.navigation import MENU
+from calibration.web.lead.navigation import MENU
 from tests.benchmarks.tools import p95, simulated_labels, simulated_texts, study_files, timed
 from tests.support.browser import READING_MS, claim_in_view, launch, press, saved, settled
 from tests.support.commands import run

@@ -3,7 +3,7 @@ import json
 from playwright.sync_api import expect
 
 from calibration.formats.toml_file import toml_text
-from calibration.web.navigation import MENU
+from calibration.web.lead.navigation import MENU
 from tests.support.browser import claim_in_view, click, downloaded, fill, go, press, settled
 from tests.support.commands import run, written
 from tests.support.studies import BETTER, add, labels, pairs, rubric_of

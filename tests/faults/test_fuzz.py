@@ -11,11 +11,11 @@ import pytest
 from calibration.analysis.findings import Findings
 from calibration.errors import InputError
 from calibration.formats.export import exporter
-from calibration.formats.golden import read_golden
+from calibration.formats.golden_set import read_golden
 from calibration.formats.reading import Source
 from calibration.formats.toml_file import read_rubric, read_toml, toml_text
-from calibration.golden.assertions import Assertions
-from calibration.golden.responses import Response, read_side
+from calibration.gate.assertions import Assertions
+from calibration.gate.responses import Response, read_side
 from calibration.judge.definition import Judge
 from calibration.report.render import report_file
 from calibration.store.database import value

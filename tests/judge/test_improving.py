@@ -7,11 +7,11 @@ from calibration.analysis.comparison import compare
 from calibration.analysis.disagreements import disagreements
 from calibration.formats.toml_file import toml_text
 from calibration.judge.definition import Judge
-from calibration.judge.improve import brief, revise
 from calibration.judge.run import prepare
-from calibration.store.curation import use_held_out
+from calibration.store.lead_decisions import use_held_out
 from calibration.store.rubrics import save_rubric
 from calibration.study import HELD_OUT
+from calibration.tuning.improve import brief, revise
 from tests.support.api import Refusal, careful, grading, message
 from tests.support.commands import run
 from tests.support.studies import (

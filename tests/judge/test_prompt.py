@@ -9,7 +9,7 @@ from calibration.formats.toml_file import read_toml, toml_text
 from calibration.judge.definition import Judge, WorkedExample
 from calibration.judge.prompt import Prompt
 from calibration.reply import Reply
-from calibration.review.shown import Shown
+from calibration.review.rater_view import Shown
 from tests.support.api import parts, system_text
 from tests.support.studies import ACCURACY, BETTER, SAFE, rubric_of
 

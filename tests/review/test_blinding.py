@@ -1,8 +1,8 @@
 import pytest
 
 from calibration.review.blinding import Masker, edits_for, masker_for
-from calibration.review.masks import audit
-from calibration.store.curation import leave_out
+from calibration.review.mask_audit import audit
+from calibration.store.lead_decisions import leave_out
 from calibration.study import Reason
 from tests.support.studies import BETTER, add, id_of, responses, rubric_of, start_round, stored, talk
 

@@ -1,7 +1,7 @@
-from calibration.analysis import queues
+from calibration.analysis import item_lists
 from calibration.report.sections.items import example
 from calibration.report.sections.provenance import facts
-from calibration.store import curation
+from calibration.store import lead_decisions
 from tests.support.server import vote_on
 from tests.support.studies import BETTER, add, found_in, id_of, labels, pairs, rubric_of, start_round, talk
 
@@ -19,27 +19,27 @@ def split_study(db):
 
 def test_a_ruling_settles_an_item_and_changes_no_figure_that_decides(db):
     study, before = split_study(db), figures(db)
-    assert queues.split_items(found_in(db), settled=False) == ["4", "5"]
+    assert item_lists.split_items(found_in(db), settled=False) == ["4", "5"]
     assert example(found_in(db), "4").remarks == [("ann", "A is better", "Clearer"), ("bo", "B is better", "")]
-    curation.add_ruling(db, study, "4", "Lead", {"better": "a"})
-    assert [queues.split_items(found_in(db), settled=settled) for settled in (False, True)] == [["5"], ["4"]]
+    lead_decisions.add_ruling(db, study, "4", "Lead", {"better": "a"})
+    assert [item_lists.split_items(found_in(db), settled=settled) for settled in (False, True)] == [["5"], ["4"]]
     assert figures(db) == before
     assert found_in(db).judges[0].ruled_items == 1
 
 
 def test_excluding_a_reviewer_is_reported_and_can_be_undone(db):
     study, before = split_study(db), figures(db)
-    curation.set_excluded(db, study, "bo", excluded=True)
+    lead_decisions.set_excluded(db, study, "bo", excluded=True)
     assert figures(db) == (1, None)
     assert ("Reviewers excluded by the lead", "bo") in facts(found_in(db))
-    curation.set_excluded(db, study, "bo", excluded=False)
+    lead_decisions.set_excluded(db, study, "bo", excluded=False)
     assert figures(db) == before
 
 
 def test_known_answers_test_the_reviewers_and_enter_no_other_figure(db):
     study = split_study(db)
-    curation.add_ruling(db, study, "4", "Lead", {"better": "a"})
-    curation.set_known_answer(db, study, "4", known=True)
+    lead_decisions.add_ruling(db, study, "4", "Lead", {"better": "a"})
+    lead_decisions.set_known_answer(db, study, "4", known=True)
     findings = found_in(db)
     assert [(r.name, r.known_right, r.known_answers) for r in findings.reviewers["better"]] == [
         ("ann", 1, 1),
@@ -50,8 +50,8 @@ def test_known_answers_test_the_reviewers_and_enter_no_other_figure(db):
 
 def test_a_known_answer_reaches_a_reviewer_unannounced(db):
     add(db, pairs(20), rubric=rubric_of(BETTER))
-    curation.add_ruling(db, id_of(db), "7", "Lead", {"better": "b"})
-    curation.set_known_answer(db, id_of(db), "7", known=True)
+    lead_decisions.add_ruling(db, id_of(db), "7", "Lead", {"better": "b"})
+    lead_decisions.set_known_answer(db, id_of(db), "7", known=True)
     start_round(db, items=12, reviewers=1)
     met = []
     while items := talk(db, "ann")["items"]:

@@ -8,7 +8,7 @@ from calibration.analysis.adjustments import Adjustments
 from calibration.analysis.findings import Findings
 from calibration.formats.reading import Reading, Source
 from calibration.formats.table import read_table
-from calibration.review.queue import Message, exchange, reply
+from calibration.review.exchange import Message, exchange, reply
 from calibration.review.sampling import Plan, draw
 from calibration.rubric import Criterion, Rubric
 from calibration.store.importing import import_table

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.judges import JudgeFinding
+from calibration.analysis.judge_findings import JudgeFinding
 from calibration.report import sample_words, words
 from calibration.report.document import (
     Bar,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from calibration.analysis.disagreements import disagreements
 from calibration.analysis.findings import Findings
-from calibration.analysis.judges import JudgeFinding
+from calibration.analysis.judge_findings import JudgeFinding
 from calibration.display import excerpt
 from calibration.report import words
 from calibration.report.causes import PROBE_NAMES, amount, causes

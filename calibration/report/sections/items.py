@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.outcomes import Outcomes
+from calibration.dataframes import plain_rows
 from calibration.errors import quote
-from calibration.frames import plain_rows
 from calibration.report.document import Example
 from calibration.report.words import level_words
-from calibration.review.shown import shown_item
+from calibration.review.rater_view import shown_item
 from calibration.study import HUMAN, Reason, are_readable
 
 

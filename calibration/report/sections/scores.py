@@ -3,7 +3,7 @@
 import math
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.judges import JudgeFinding
+from calibration.analysis.judge_findings import JudgeFinding
 from calibration.analysis.scores import score_spread
 from calibration.report.document import Block, Histogram
 from calibration.report.score_words import score

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.judges import JudgeFinding
+from calibration.analysis.judge_findings import JudgeFinding
 from calibration.report import words
 from calibration.report.causes import doubted_reviewer, main_cause
 from calibration.report.document import Block, Card, Cell, Heading, Table

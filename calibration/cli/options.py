@@ -1,0 +1,92 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from calibration.errors import InputError, quote
+
+if TYPE_CHECKING:
+    from calibration.analysis.adjustments import Adjustments
+    from calibration.formats.reading import Reading
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+FILE = click.Path(dir_okay=False, resolve_path=True, path_type=Path)
+
+database_option = click.option(
+    "--db",
+    type=FILE,
+    envvar="CALIBRATION_DB",
+    default="calibration.db",
+    help="Else CALIBRATION_DB, else calibration.db.",
+)
+study_option = click.option("--study", required=True, metavar="NAME", help="The study's name.")
+
+
+def _many(flag: str, name: str, metavar: str, text: str) -> Callable[[Command], Command]:
+    return click.option(flag, name, multiple=True, metavar=metavar, help=text)
+
+
+def reading_options(command: Command) -> Command:
+    options: list[Callable[[Command], Command]] = [
+        click.option("--rubric", type=FILE, help="A rubric file; without one, scales are inferred from the labels."),
+        _many("--map", "columns", "FIELD=COLUMN", "A column under another name; FIELD= ignores it."),
+        _many("--value", "values", "OLD=NEW", "A label under another spelling."),
+        _many("--human-column", "human_columns", "COLUMN", "A column of one reviewer's labels."),
+        _many("--judge-column", "judge_columns", "COLUMN", "A column of one judge's labels."),
+        _many("--system-column", "system_columns", "COLUMN", "A column of one system's responses."),
+        _many("--criterion-column", "criterion_columns", "COLUMN", "A column of labels on one criterion."),
+        _many("--judge-rater", "judge_raters", "NAME", "A rater that is a judge, where no column says so."),
+        click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+        click.option("--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
+    ]
+    return _with_options(command, options)
+
+
+sampled_by_option = click.option(
+    "--sampled-by",
+    metavar="JUDGE[:CRITERION]",
+    help='Whose label picked the items of the imported human labels, or "random".',
+)
+
+
+def adjusting_options(command: Command) -> Command:
+    options: list[Callable[[Command], Command]] = [
+        sampled_by_option,
+        click.option("--cutoff", type=float, help="A judge's score of this or more is a pass. Else it is fitted."),
+        _many("--rescale", "rescale", "JUDGE", "Add a version whose levels are moved to the reviewers' shares."),
+    ]
+    return _with_options(command, options)
+
+
+def adjustments_of(options: dict[str, Any]) -> "Adjustments":
+    """Takes them out of `options`."""
+    from calibration.analysis.adjustments import Adjustments
+
+    names = [field.name for field in fields(Adjustments) if field.name in options]
+    return Adjustments(**{name: options.pop(name) for name in names})
+
+
+def _with_options(command: Command, options: list[Callable[[Command], Command]]) -> Command:
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def reading_of(options: dict[str, Any]) -> "Reading":
+    from calibration.formats.reading import Reading, Source
+    from calibration.formats.toml_file import read_rubric
+
+    for flag, name in (("--map", "columns"), ("--value", "values")):
+        for pair in options[name]:
+            if "=" not in pair:
+                raise InputError(f"{flag} {quote(pair)} needs an equals sign between the two names.")
+    parsed: dict[str, Any] = {
+        "rubric": options["rubric"] and read_rubric(Source.at(options["rubric"])),
+        "columns": dict(pair.split("=", 1) for pair in options["columns"]),
+        "values": dict(pair.rsplit("=", 1) for pair in options["values"]),
+    }
+    return Reading(**options | parsed)

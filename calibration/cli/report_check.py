@@ -1,0 +1,158 @@
+"""report and check."""
+
+import shlex
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import click
+
+from calibration.cli.options import (
+    FILE,
+    adjusting_options,
+    adjustments_of,
+    database_option,
+    reading_of,
+    reading_options,
+)
+from calibration.cli.output import deliver, say
+
+if TYPE_CHECKING:
+    from calibration.analysis.findings import Findings
+    from calibration.analysis.judge_findings import JudgeFinding
+    from calibration.study import Study
+
+_FORMATS = ("text", "json", "md", "html", "xlsx")
+_files = click.argument("files", nargs=-1, type=FILE)
+_study = click.option("--study", metavar="NAME", help="A study in the database, in place of files.")
+
+
+def _load(files: tuple[Path, ...], name: str | None, db: Path, options: dict[str, Any]) -> "Study":
+    """Adjustments to a stored study are only tried, not saved."""
+    if bool(files) == bool(name):
+        raise click.UsageError("Give either files or --study NAME.")
+    adjustments = adjustments_of(options)
+    if name and any(value not in (None, ()) for value in options.values()):
+        raise click.UsageError("Options for reading files do not apply to --study. Pass them to import.")
+    study = adjustments.apply(_stored(name, db) if name else _read(files, options))
+    say(*study.notes)
+    return study
+
+
+def _stored(name: str, db: Path) -> "Study":
+    from calibration.store.database import connect
+    from calibration.store.loading import load_study
+    from calibration.store.studies import study_named
+
+    with connect(db) as database:
+        return load_study(database, study_named(database, name).id)
+
+
+def _read(files: tuple[Path, ...], options: dict[str, Any]) -> "Study":
+    from calibration.formats.reading import Source
+    from calibration.formats.table import read_table
+
+    table = read_table([Source.at(file) for file in files], reading_of(options))
+    return replace(table.study, notes=table.account.remarks())
+
+
+def advise(findings: "Findings") -> None:
+    """Names the options for what the verdicts can only ask for in words."""
+    for skew in [skew for by_round in findings.skews.values() for skew in by_round.values()][:1]:
+        by = shlex.quote(f"{skew.seen_in.judge}:{skew.seen_in.criterion}")
+        if not findings.study.rubric.criterion(skew.seen_in.criterion).pairwise:
+            say(f"If the labelled items were picked by {skew.seen_in}, pass --sampled-by {by}.")
+        say("If the labelled items were picked at random after all, pass --sampled-by random.")
+    for found in findings.latest_judges():
+        if found.scores.refit and found.scores.refit.is_better and not found.scores.gives_scores:
+            say(f"--rescale {shlex.quote(found.judge)} adds it rescaled on {found.criterion.name}.")
+
+
+@click.command()
+@_files
+@_study
+@click.option("--format", "kind", type=click.Choice(_FORMATS), help="Else the output's extension, else text.")
+@click.option("-o", "--output", type=FILE, help="Else standard output.")
+@click.option("--names", is_flag=True, help="Show reviewers' names in place of pseudonyms.")
+@database_option
+@adjusting_options
+@reading_options
+def report(
+    files: tuple[Path, ...],
+    study: str | None,
+    kind: str | None,
+    output: Path | None,
+    names: bool,
+    db: Path,
+    **options: Any,
+) -> None:
+    """Report each judge's agreement with the humans, and the ratings."""
+    from calibration.analysis.findings import Findings
+    from calibration.report.render import report_file
+
+    extension = output.suffix.lower().lstrip(".") if output else ""
+    kind = kind or (extension if extension in _FORMATS else "text")
+    if kind == "xlsx" and output is None and sys.stdout.isatty():
+        raise click.UsageError("A workbook cannot be shown here. Name a file with -o.")
+    if output in files:
+        raise click.UsageError("The output would overwrite one of the files being read.")
+    findings = Findings(_load(files, study, db, options), pseudonyms=not names)
+    deliver(report_file(findings, kind), output)
+    advise(findings)
+
+
+@click.command()
+@_files
+@_study
+@click.option(
+    "--judge", metavar="NAME", help="Only this judge or version; else each judge's latest that is not retired."
+)
+@click.option(
+    "--threshold", type=click.FloatRange(0, 1, min_open=True, max_open=True), help="Else the study's, or 0.8."
+)
+@click.option("--certificate", type=FILE, help="Save the judge's certificate here, for the gate.")
+@click.option(
+    "--valid-days", type=click.IntRange(1, 3650), default=90, show_default=True, help="The certificate's life."
+)
+@database_option
+@adjusting_options
+@reading_options
+def check(
+    files: tuple[Path, ...],
+    study: str | None,
+    judge: str | None,
+    threshold: float | None,
+    certificate: Path | None,
+    valid_days: int,
+    db: Path,
+    **options: Any,
+) -> None:
+    """Exit 0 if every judge is calibrated, 1 if one is below, else 3."""
+    from calibration.analysis.findings import Findings
+
+    loaded = _load(files, study, db, options)
+    if threshold:
+        loaded = replace(loaded, rubric=loaded.rubric.model_copy(update={"threshold": threshold}))
+    findings = Findings(loaded)
+    if certificate:
+        from calibration.formats.toml_file import toml_text
+        from calibration.judge.certificate import certify
+
+        if earned := certify(findings, judge, valid_days):
+            deliver(toml_text(earned).encode(), certificate)
+        else:
+            stale = f" Delete {certificate}, which would still vouch for it." * certificate.exists()
+            say(f"No certificate was written: the judge is calibrated on no criterion.{stale}")
+    exit_with_verdicts(findings, findings.latest_judges(judge))
+
+
+def exit_with_verdicts(findings: "Findings", judges: "list[JudgeFinding]") -> NoReturn:
+    from calibration.report.contents import simulated_notice
+    from calibration.report.sections.agreement import verdicts
+    from calibration.report.text import terminal_text
+
+    deliver(terminal_text([*simulated_notice(findings), *verdicts(findings, judges)]).encode(), None)
+    advise(findings)
+    found = {finding.verdict for finding in judges}
+    sys.exit(1 if "below" in found else 0 if found == {"calibrated"} else 3)

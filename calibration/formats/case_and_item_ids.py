@@ -1,0 +1,200 @@
+"""Gives every row its case and item, and joins what several rows say of each."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from calibration.dataframes import plain_rows, recode
+from calibration.errors import InputError, quote
+from calibration.formats.column_names import squash
+from calibration.formats.reshaping import Places, one_spelling
+from calibration.rubric import plain
+from calibration.study import CASE_FIELDS, HELD_OUT, SIDE_FIELDS, TUNING, Study, digest
+
+OWN_CASE = "item:"
+Side = tuple[str | None, str | None]
+_SPLITS = {"tuning": TUNING, "held-out": HELD_OUT, "held out": HELD_OUT, "heldout": HELD_OUT}
+
+
+def identify(rows: pd.DataFrame, known: Study, places: Places) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The rows, with `flipped` set where a row lists its pair the other way round; their cases; their items."""
+    systems = (frame[name].dropna().unique() for frame in (known.items, rows) for name in ("system_a", "system_b"))
+    spellings = [name for names in systems for name in names]
+    for name in ("system_a", "system_b"):
+        rows[name] = one_spelling(rows[name], spellings)
+    rows["category"] = one_spelling(rows["category"], known.cases["category"].dropna().unique())
+    # Another tool's "train" or "test" says nothing of what this study has held out.
+    rows["split"] = recode(rows["split"], lambda split: _SPLITS.get(plain(split)))
+
+    known_items = known.items.assign(case=known.items["case"].mask(known.items["case"].str.startswith(OWN_CASE)))
+    _move_case_ids(rows, known, places)
+    rows["case"] = _cases_of(rows, known.cases, known_items)
+    rows["flipped"] = False
+    unnamed = rows["item"].isna() & rows[[*SIDE_FIELDS, "rater"]].notna().any(axis=1)
+    if unnamed.any():
+        named = _agreed(rows[rows["item"].notna()], "item", ["case", *SIDE_FIELDS], known_items, places)
+        _derive_items(rows, unnamed, pd.concat([known_items.drop(named.index, errors="ignore"), named]), places)
+    items = _agreed(rows[rows["item"].notna()], "item", ["case", *SIDE_FIELDS], known_items, places)
+    own = OWN_CASE + items.index.to_series()
+    items["case"] = items["case"].fillna(own)
+    if rows["case"].isna().any():
+        rows["case"] = rows["case"].fillna(OWN_CASE + rows["item"])
+    return rows, _agreed(rows, "case", CASE_FIELDS, known.cases, places), items
+
+
+def _move_case_ids(rows: pd.DataFrame, known: Study, places: Places) -> None:
+    """A sheet with a column for each system numbers its cases in `id`. A later file's `id` then means the same."""
+    for file, layout in enumerate(places.layouts):
+        if "case" in layout.fields or "item" not in layout.fields or "item" in squash(layout.fields["item"]):
+            continue
+        mine = rows["file"] == file
+        ids, others = rows.loc[mine, "item"].drop_duplicates(), rows[~mine]
+        are_items = ids.isin(known.items.index) | ids.isin(others.loc[others["case"].notna(), "item"].unique())
+        if not are_items.any() and (ids.isin(known.cases.index) | ids.isin(others["case"].dropna().unique())).all():
+            rows["case"], rows["item"] = rows["case"].mask(mine, rows["item"]), rows["item"].mask(mine)
+
+
+def _cases_of(rows: pd.DataFrame, known_cases: pd.DataFrame, known_items: pd.DataFrame) -> "pd.Series[str]":
+    def through_items(case: "pd.Series[str]") -> "pd.Series[str]":
+        if case.notna().all() or case.isna().all():
+            return case
+        return case.fillna(case.groupby(rows["item"]).transform("first"))
+
+    case = through_items(rows["case"].mask(rows["case"].str.startswith(OWN_CASE)))
+    if len(known_items):
+        case = case.fillna(known_items["case"].reindex(rows["item"]).set_axis(rows.index))
+    by_prompt = case.isna() & rows["prompt"].notna()
+    if by_prompt.any():
+        inputs = ["prompt", "context"]
+        stated = pd.concat([known_cases[inputs].reset_index(names="case"), rows[inputs].assign(case=case)])
+        ids: dict[tuple[Any, ...], str] = {}
+        for id_, prompt, context in plain_rows(stated.dropna(subset=["case", "prompt"]).drop_duplicates("case")):
+            ids.setdefault((prompt, context), id_)
+            ids.setdefault((prompt, None), id_)
+        wanted = rows.loc[by_prompt, inputs]
+        number = wanted.groupby(inputs, dropna=False, sort=False).ngroup().to_numpy()
+        distinct = list(plain_rows(wanted.drop_duplicates()))
+        for prompt, context in distinct:
+            if context is not None:
+                ids.setdefault((prompt, None), ids.setdefault((prompt, context), f"p{digest(prompt, context)[:12]}"))
+        found = np.array([ids.get(key) or f"p{digest(*key)[:12]}" for key in distinct], dtype=object)
+        case = through_items(case.fillna(pd.Series(found[number], index=wanted.index, dtype="str")))
+    return case
+
+
+def _agreed(rows: pd.DataFrame, key: str, fields: list[str], known: pd.DataFrame, places: Places) -> pd.DataFrame:
+    """One row for each `key`, with the value that its rows and the study agree on. A blank yields to a text."""
+    codes, ids = pd.factorize(rows[key])
+    agreed = known[fields].reindex(pd.Index(ids, dtype="str", name=key))
+    for name in fields:
+        given = rows[name].notna().to_numpy()
+        if not given.any():
+            continue
+        filled = given & (rows[name] != "").to_numpy()
+        first = np.full(len(ids), -1)
+        for chosen in (given, filled):
+            positions = np.flatnonzero(chosen)[::-1]
+            first[codes[positions]] = positions
+        stated = pd.Series(rows[name].array.take(first, allow_fill=True), index=agreed.index)
+        agreed[name] = agreed[name].fillna(stated)
+        if name == "split":
+            continue
+        differs = filled & np.asarray(agreed[name].array.take(codes) != rows[name].array)
+        what = (
+            name
+            if key == "case" or rows["system_b"].notna().any() or rows["response_b"].notna().any()
+            else name.removesuffix("_a")
+        )
+        places.refuse(
+            rows,
+            pd.Series(differs),
+            name,
+            lambda row, name=name, what=what: (  # type: ignore[misc]
+                f"{key} {quote(row[key])} already has a different {what}, {quote(agreed.at[row[key], name], 40)}. "
+                f"What was rated never changes: give this one its own {key} id."
+                + " If these ids number the prompts, make them case ids with --map case=COLUMN."
+                * (key == "item")
+            ),
+        )
+    return agreed
+
+
+def derived_id(case: str | None, sides: Sequence[Side]) -> str:
+    """The same for a pair in either order."""
+    return f"{case or 'item'}-{digest(case, sorted(sides, key=repr))[:12]}"
+
+
+def sides_of(system_a: str | None, response_a: str | None, system_b: str | None, response_b: str | None) -> list[Side]:
+    first, second = (system_a, response_a), (system_b, response_b)
+    return [first] if second == (None, None) else [first, second]
+
+
+class _Finder:
+    """Finds the item that a row means from whichever of systems and responses both of them state."""
+
+    def __init__(self) -> None:
+        self.sides: dict[str, list[Side]] = {}
+        self._index: dict[tuple[Any, ...], list[str]] = defaultdict(list)
+
+    def add(self, item: str, case: str | None, sides: list[Side]) -> None:
+        self.sides[item] = sides
+        for part in (0, 1):
+            self._index[case, part, len(sides), frozenset(side[part] for side in sides)].append(item)
+        self._index[case,].append(item)
+
+    def find(self, case: str | None, sides: list[Side]) -> list[tuple[str, bool]]:
+        """The matching items, each with whether the row is flipped."""
+        stated = [part for part in (1, 0) if any(side[part] is not None for side in sides)]
+        if not stated:
+            return [(item, False) for item in self._index[case,][:2]]
+        keys = [(case, part, len(sides), frozenset(side[part] for side in sides)) for part in stated]
+        near = self._index.get(keys[0], [])
+        if len(keys) == 2:
+            near = near + [item for item in self._index.get(keys[1], [])[:50] if self.sides[item][0][1] is None]
+        matches = []
+        for item in near:
+            for flipped, mine in enumerate((sides, sides[::-1])):
+                if mine == self.sides[item] and sides[0][1] is not None:
+                    return [(item, bool(flipped))]
+                both = zip(sum(mine, ()), sum(self.sides[item], ()), strict=True)
+                if all(ours is None or theirs is None or ours == theirs for ours, theirs in both):
+                    matches.append((item, bool(flipped)))
+                    break
+        return matches
+
+
+def _derive_items(rows: pd.DataFrame, unnamed: "pd.Series[bool]", existing: pd.DataFrame, places: Places) -> None:
+    columns = ["case", *SIDE_FIELDS]
+    wanted = rows.loc[unnamed, columns]
+    finder = _Finder()
+    nearby = existing[existing["case"].isin(wanted["case"].unique())]
+    for item, case, *fields in plain_rows(nearby[columns].reset_index()):
+        finder.add(item, case, sides_of(*fields))
+
+    number = wanted.groupby(columns, dropna=False, sort=False).ngroup().to_numpy()
+    distinct = wanted.drop_duplicates()
+    keys = list(plain_rows(distinct))
+    found: list[tuple[str, bool]] = [("", False)] * len(keys)
+    # Rows that state the most go first, so that the vaguer ones can find them.
+    for position in np.argsort(distinct.isna().sum(axis=1).to_numpy(), kind="stable"):
+        case, *fields = keys[position]
+        sides = sides_of(*fields)
+        matches = finder.find(case, sides)
+        if len(matches) > 1:
+            raise InputError(
+                f"{places.of(rows.loc[distinct.index[position]])}: several items of case {quote(case)} fit this row. "
+                "Add an item column, or both the systems and the responses."
+            )
+        item, flipped = found[position] = matches[0] if matches else (derived_id(case, sides), False)
+        if not matches or (sides[0][1] is not None and finder.sides[item][0][1] is None):
+            finder.add(item, case, sides[::-1] if flipped else sides)
+
+    derived = pd.DataFrame(found, columns=["item", "flipped"]).iloc[number].set_axis(wanted.index)
+    rows["item"] = rows["item"].fillna(derived["item"])
+    rows["flipped"] = flip = derived["flipped"].reindex(rows.index, fill_value=False)
+    for name in ("system", "response"):
+        a, b = rows[f"{name}_a"], rows[f"{name}_b"]
+        rows[f"{name}_a"], rows[f"{name}_b"] = a.mask(flip, b), b.mask(flip, a)

@@ -1,0 +1,137 @@
+"""Golden sets: JSON or JSON Lines, with cases in either of two shapes."""
+
+import json
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from typing import Any
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
+
+from calibration.errors import InputError, quote
+from calibration.formats.json_records import Record, as_text, json_values, numbered_records
+from calibration.formats.reading import Source
+from calibration.formats.toml_file import validated
+from calibration.study import conversation_text, is_conversation
+
+_SEVERITIES = ("low", "medium", "high", "critical", "safety")
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+
+class Assertion(_Part):
+    type: str
+    value: Any = None
+    description: str | None = None
+
+
+class Input(_Part):
+    messages: list[dict[str, Any]]
+    context_documents: list[Any] = []
+    system_prompt_version: str | None = None
+
+    @field_validator("messages")
+    @classmethod
+    def _check_roles(cls, messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        if not is_conversation(messages) or not all("content" in message for message in messages):
+            raise ValueError("there must be at least one, each with a role and a content")
+        return messages
+
+
+class Expected(_Part):
+    expected_tool: str | None = None
+    expected_parameters: dict[str, Any] | None = None
+    forbidden_tools: list[str] = []
+    requires_hitl_approval: bool | None = None
+
+
+class GoldenCase(_Part):
+    model_config = ConfigDict(extra="allow")
+
+    id: str = Field(min_length=1, validation_alias=AliasChoices("id", "eval_id"))
+    category: str | None = None
+    input: Input
+    assertions: list[Assertion] = []
+    json_schema: dict[str, Any] | None = Field(default=None, alias="schema")
+    expected_behavior: Expected = Expected()
+    rubric: dict[str, str] = {}
+    severity: str | None = None
+    metadata: dict[str, Any] = {}
+
+    @field_validator("input", mode="before")
+    @classmethod
+    def _accept_text(cls, given: Any) -> Any:
+        given = [{"role": "user", "content": given}] if isinstance(given, str) else given
+        return {"messages": given} if isinstance(given, list) else given
+
+    @property
+    def prompt(self) -> str:
+        """As a study holds it."""
+        first, *others = self.input.messages
+        is_text = not others and first["role"] == "user" and isinstance(first["content"], str)
+        return str(first["content"]) if is_text else conversation_text(self.input.messages)
+
+    @property
+    def context(self) -> str | None:
+        return "\n\n".join(as_text(document) or "" for document in self.input.context_documents) or None
+
+    @property
+    def weight(self) -> str:
+        return str(self.metadata.get("severity") or self.severity or "").strip().casefold()
+
+    @property
+    def is_critical(self) -> bool:
+        return self.weight == "critical" or self.is_about_safety
+
+    @property
+    def is_about_safety(self) -> bool:
+        return self.weight == "safety" or "safety" in (self.category or "").casefold()
+
+    @property
+    def extra(self) -> str | None:
+        """Only what raters are shown, so that the set can be imported again after its assertions change."""
+        return json.dumps({"rubric": self.rubric}, ensure_ascii=False) if self.rubric else None
+
+    def as_row(self) -> Record:
+        return {"case": self.id} | {name: getattr(self, name) for name in ("prompt", "context", "category", "extra")}
+
+
+_KEYS = ("eval_id", "schema", *(name for name in GoldenCase.model_fields if name != "json_schema"))
+
+
+def is_golden(record: Record) -> bool:
+    has_messages = isinstance(record.get("input"), dict) and "messages" in record["input"]
+    is_case = "input" in record and not record.keys() & {"response", "output", "answer"}
+    return is_case and (has_messages or bool(record.keys() & {"assertions", "expected_behavior", "rubric", "schema"}))
+
+
+def read_golden(source: Source) -> list[GoldenCase]:
+    return golden_cases(source.name, *numbered_records(source.name, list(json_values(source.name, source.decode()[0]))))
+
+
+def golden_cases(name: str, records: Sequence[tuple[int, Record]], unit: str) -> list[GoldenCase]:
+    cases: dict[str, tuple[int, GoldenCase]] = {}
+    for number, record in records:
+        where = f"{name}, {unit} {number}"
+        # Keys of the team's own are ignored, but a misspelt one of ours would silently switch a check off.
+        _refuse_near_misses(where, record, _KEYS)
+        for key in record.keys() & Expected.model_fields.keys():
+            raise InputError(f'{where}: {key} would not be checked here. Put it inside "expected_behavior".')
+        case = validated(GoldenCase, {key: value for key, value in record.items() if value is not None}, where)
+        _refuse_near_misses(where, case.metadata, ["severity"])
+        _refuse_near_misses(where, [case.weight], _SEVERITIES)
+        case = case.model_copy(update={"id": case.id.strip()})
+        if case.id in cases:
+            taken = f"the id {quote(case.id)} is already used at {unit} {cases[case.id][0]}"
+            raise InputError(f"{where}: {taken}. Give this case its own, such as {quote(f'{case.id}-2')}.")
+        cases[case.id] = number, case
+    return [case for _, case in cases.values()]
+
+
+def _refuse_near_misses(where: str, given: Iterable[str], known: Sequence[str]) -> None:
+    for word in given:
+        # A word that adds to one of ours, as subcategory does, is the team's own.
+        is_own = any(len(word) > len(ours) + 2 and ours in word for ours in known)
+        if word not in known and not is_own and (close := get_close_matches(word.casefold(), known, 1, 0.75)):
+            raise InputError(f"{where}: {quote(word)} is not known. Did you mean {quote(close[0])}?")

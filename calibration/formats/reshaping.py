@@ -1,0 +1,190 @@
+"""Reshapes each file into rows of the table format that remember where they came from."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from calibration.dataframes import recode
+from calibration.errors import InputError, counted, listed, quote
+from calibration.formats.column_names import FIELDS, HUMAN_WORDS, words
+from calibration.formats.grid import Grid
+from calibration.formats.layout import Layout
+from calibration.study import HUMAN, JUDGE, SIDE_FIELDS, conversation_text, digest, is_conversation
+
+UNNAMED = "unnamed reviewer"
+_TEXTS = ("prompt", "context", "reference", "note", "extra")
+_AS_WRITTEN = (*_TEXTS, "response", "response_a", "response_b", "label")
+_SPREADSHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
+_FULL_WIDTH_DIGITS = {0xFF10 + digit: str(digit) for digit in range(10)}
+_PER_LABEL = ["rater", "rater_kind", "label", "note"]
+
+
+@dataclass(frozen=True)
+class Places:
+    """Names the file, row and column behind a row."""
+
+    grids: Sequence[Grid]
+    layouts: Sequence[Layout]
+
+    def of(self, row: "pd.Series[str]", field: str | None = None) -> str:
+        file = int(row["file"])
+        fields = self.layouts[file].fields
+        column = fields.get(field or "") or fields.get((field or "").removesuffix("_a"))
+        if field in ("label", "response_a") and pd.notna(row["column"]):
+            column = row["column"]
+        return self.grids[file].where(row["row"], column)
+
+    def refuse(
+        self, rows: pd.DataFrame, bad: "pd.Series[bool]", field: str | None, problem: Callable[["pd.Series[str]"], str]
+    ) -> None:
+        """Raises for the first bad row, if there is one."""
+        if bad.any():
+            row, others = rows.iloc[int(bad.to_numpy().argmax())], int(bad.sum()) - 1
+            more = f" {others:,} more like it follow." if others > 1 else ""
+            raise InputError(f"{self.of(row, field)}: {problem(row)}{more}")
+
+
+def one_spelling(column: "pd.Series[str]", known: Iterable[str]) -> "pd.Series[str]":
+    """Names that differ only in case are one name, spelled as it was first seen."""
+    spellings = {name.casefold(): name for name in reversed(list(known))}
+    return recode(column, lambda name: spellings.setdefault(name.casefold(), name))
+
+
+def rows_of(grid: Grid, layout: Layout, file: int) -> pd.DataFrame:
+    _check(grid, layout)
+    cells = grid.cells.reset_index(drop=True)
+    nothing = pd.Series(index=cells.index, dtype="str")
+    rows = pd.DataFrame({name: cells[layout.fields[name]] if name in layout.fields else nothing for name in FIELDS})
+    rows = rows.assign(file=file, row=grid.cells.index.to_numpy(), column=nothing)
+    if layout.prompt_input:
+        more = cells[layout.prompt_input].fillna("")
+        rows["prompt"] = rows["prompt"].fillna("") + ("\n\n" + more).where(more != "", "")
+    for name in layout.fields:
+        if name not in _AS_WRITTEN:
+            rows[name] = rows[name].str.strip()
+        if name in _TEXTS or name not in _AS_WRITTEN:
+            rows[name] = rows[name].where(rows[name] != "")
+    for name in layout.fields.keys() & {"item", "case"}:
+        if rows[name].str.contains("[\uff10-\uff19]").any():
+            rows[name] = rows[name].str.translate(_FULL_WIDTH_DIGITS)
+        # A column of whole numbers that has been through a float, as in pandas, reads 12.0 for 12.
+        if rows[name].str.endswith(".0").any() and rows[name].dropna().str.fullmatch(r"\d+(\.0)?").all():
+            rows[name] = rows[name].str.removesuffix(".0")
+    if "prompt" in layout.fields and grid.unit == "row" and rows["prompt"].str.startswith("[").any():
+        rows["prompt"] = recode(rows["prompt"], _conversation_in_a_cell)
+
+    if layout.systems:
+        if not layout.fields.keys() & {"case", "prompt"}:
+            raise InputError(f"{grid.name} has no prompt column. Name it with --map prompt=COLUMN.")
+        stray = rows["prompt"].isna() & (cells[layout.systems].fillna("") == "").all(axis=1)
+        if stray.any() and "prompt" in layout.fields:
+            grid.notes.append(f"{grid.name}: skipped {counted(int(stray.sum()), 'row')} with no prompt or response.")
+            rows = rows[~stray]
+        parts = [rows.assign(system=column, response=cells[column], column=column) for column in layout.systems]
+        rows = pd.concat(parts).sort_index(kind="stable").dropna(subset="response").astype({"system": "str"})
+        cells = cells.loc[rows.index].reset_index(drop=True)
+        rows = rows.reset_index(drop=True)
+    places = Places([grid] * (file + 1), [layout] * (file + 1))
+    rows = _identified(_with_sides(rows, layout, places), grid, layout, places)
+    return _with_labels(rows, cells, layout, places)
+
+
+def _check(grid: Grid, layout: Layout) -> None:
+    if doubt := next(iter(layout.doubts), layout.suggestion):
+        raise InputError(doubt)
+    if grid.cells.empty:
+        raise InputError(f"{grid.name} has no rows.")
+    if not (
+        layout.has_labels or layout.has_responses or layout.fields.keys() & {"prompt", "case", "system_a", "system"}
+    ):
+        raise InputError(
+            f"{grid.name} has no column of responses or labels among {listed(grid.cells.columns)}. "
+            "Name them with --map response=COLUMN or --map label=COLUMN, or with --human-column and --judge-column."
+        )
+    if "rater" in layout.fields and not layout.has_labels and not layout.has_responses:
+        raise InputError(f"{grid.name} has raters but no label column. Name it with --map label=COLUMN.")
+    for half in ("response", "system"):
+        missing = {f"{half}_a", f"{half}_b"} - layout.fields.keys()
+        if len(missing) == 1:
+            raise InputError(f"{grid.name} has one side of a pair. Name the other with --map {missing.pop()}=COLUMN.")
+
+
+def _conversation_in_a_cell(text: str) -> str:
+    try:
+        value = json.loads(text)
+        return conversation_text(value).encode().decode() if is_conversation(value) else text
+    except (ValueError, RecursionError):
+        return text
+
+
+def _with_sides(rows: pd.DataFrame, layout: Layout, places: Places) -> pd.DataFrame:
+    """Moves single responses to side a. In a sheet, the blank cells of the other kind of item are not answers."""
+
+    def filled(*names: str) -> "pd.Series[bool]":
+        return pd.concat([rows[name].notna() & (rows[name] != "") for name in names], axis=1).any(axis=1)
+
+    if not layout.has_responses and not layout.fields.keys() & {"system", "system_a"}:
+        return rows.drop(columns=["system", "response"])
+    pair = filled(*SIDE_FIELDS) | (rows["response_b"].notna() & rows["response"].isna())
+    places.refuse(rows, pair & filled("response"), None, lambda _: "this row has both a pair and a single response.")
+    for name in ("system", "response"):
+        rows[f"{name}_a"] = rows[f"{name}_a"].where(pair, rows[name])
+        rows[f"{name}_b"] = rows[f"{name}_b"].where(pair)
+    has_text = filled("response_a", "response_b")
+    for name in ("response_a", "response_b"):
+        rows[name] = rows[name].mask(pair & has_text & rows[name].isna(), "")
+        if "prompt" in layout.fields:
+            rows[name] = rows[name].where(has_text | rows["prompt"].notna() | rows["item"].isna())
+    return rows.drop(columns=["system", "response"])
+
+
+def _identified(rows: pd.DataFrame, grid: Grid, layout: Layout, places: Places) -> pd.DataFrame:
+    """Makes sure that every row can be told from the others."""
+    for name in layout.fields.keys() & {"item", "case"}:
+        places.refuse(
+            rows,
+            rows[name].isin(_SPREADSHEET_ERRORS),
+            name,
+            lambda row: f"{quote(row[name])} is a spreadsheet's error, not an id. Mend the formula.",  # noqa: B023
+        )
+    anonymous = rows[["item", "case", "prompt"]].isna().all(axis=1)
+    if key := next((name for name in ("item", "case", "prompt") if name in layout.fields), None):
+        remedy = "Fill it in on every row; merged cells are filled only in their first row."
+        places.refuse(rows, anonymous, key, lambda _: f"the {key} is blank. {remedy}")
+    if anonymous.any() and not layout.has_responses:
+        if "rater" in layout.fields and "system_a" not in layout.fields:
+            raise InputError(f"{grid.name}: nothing says which item a label is for. Pass --map item=COLUMN.")
+        stamp = digest(grid.cells.fillna("").to_numpy().tolist())[:8]
+        rows["item"] = pd.Series([f"{stamp}-{n}" for n in range(1, len(rows) + 1)], dtype="str")
+        grid.notes.append(f"{grid.name} has no ids, so each row is an item. A changed copy would be added anew.")
+    return rows
+
+
+def _with_labels(rows: pd.DataFrame, cells: pd.DataFrame, layout: Layout, places: Places) -> pd.DataFrame:
+    """One row for each label, and one with no rater for an item that has none."""
+    if "rater" not in layout.fields:
+        named = pd.Series(UNNAMED, index=rows.index, dtype="str")
+        rows["rater"] = named.where(rows["label"].str.strip().fillna("") != "") if not layout.criteria else named
+        rows["rater_kind"] = rows["rater_kind"].fillna(HUMAN)
+    elif "rater_kind" not in layout.fields:
+        title = set(words(layout.fields["rater"]))
+        if "judge" in title or title & HUMAN_WORDS - {"rater"}:
+            rows["rater_kind"] = rows["rater_kind"].fillna(JUDGE if "judge" in title else HUMAN)
+    nameless = rows["rater"].isna() & (rows["label"].str.strip().fillna("") != "")
+    places.refuse(rows, nameless, "rater", lambda _: "this label has no rater. Fill in the name on every row.")
+
+    parts = [rows if "label" in layout.fields else rows.assign(rater=pd.Series(dtype="str"))]
+    for column in layout.criteria:
+        given = cells[column].str.strip().fillna("") != ""
+        places.refuse(rows, given & rows["rater"].isna(), "rater", lambda _: "this label has no rater. Fill it in.")
+        parts.append(rows.assign(criterion=column, label=cells[column], column=column)[rows["rater"].notna()])
+    for rater in layout.raters:
+        label = cells[rater.column]
+        part = rows.assign(rater=rater.rater, rater_kind=rater.kind, label=label, column=rater.column)
+        part["note"] = cells[rater.note].where(cells[rater.note] != "") if rater.note else None
+        if rater.criterion:
+            part["criterion"] = rater.criterion
+        parts.append(part[label.str.strip().fillna("") != ""].astype(dict.fromkeys(_PER_LABEL, "str")))
+    return pd.concat(parts).sort_index(kind="stable") if len(parts) > 1 else parts[0]

@@ -1,0 +1,150 @@
+"""What blocks a change, and what is only reported."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from calibration.errors import counted, listed
+from calibration.formats.golden_set import GoldenCase
+from calibration.gate.assertions import Check
+from calibration.gate.responses import Response
+
+DEFAULT_FLOOR = 0.95
+Change = Literal[
+    "regression", "new failure", "failing", "judged failing", "still failing", "improvement", "passing", "not checked"
+]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one response fared."""
+
+    response: Response
+    checks: list[Check]
+
+    def _all(self, *kinds: bool) -> bool | None:
+        deciding = [c.passed for c in self.checks if c.passed is not None and not c.advice and c.by_judge in kinds]
+        return all(deciding) if deciding else None
+
+    @property
+    def passed(self) -> bool | None:
+        return self._all(False, True)
+
+    @property
+    def asserted(self) -> bool | None:
+        return self._all(False)
+
+    @property
+    def judged(self) -> bool | None:
+        return self._all(True)
+
+    @property
+    def faults(self) -> list[Check]:
+        return [check for check in self.checks if check.passed is False and not check.advice]
+
+    @property
+    def is_disputed(self) -> bool:
+        """The assertions and the judge, certified or not, point opposite ways."""
+        labels = [c.passed for c in self.checks if c.by_judge and c.rank is not None and c.passed is not None]
+        return bool(labels) and self.asserted is not None and all(labels) != self.asserted
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    """No `before`: the run has no baseline."""
+
+    case: GoldenCase
+    before: Outcome | None
+    after: Outcome
+
+    @property
+    def change(self) -> Change:
+        before, after = self.before, self.after
+        was_real = before is not None and not before.response.error
+        if after.passed is not False:
+            improved = was_real and before is not None and before.passed is False
+            return "not checked" if after.passed is None else "improvement" if improved else "passing"
+        if before is None:
+            return "failing"
+        if after.asserted is False:
+            return "new failure" if not was_real else "still failing" if before.asserted is False else "regression"
+        return "still failing" if was_real and before.judged is False else "judged failing"
+
+    @property
+    def worse(self) -> list[Check]:
+        earlier = {check.name: check for check in self.before.checks} if self.before else {}
+
+        def got_worse(check: Check) -> bool:
+            old = earlier.get(check.name)
+            if old and old.rank is not None and check.rank is not None:
+                return check.rank < old.rank
+            return check.passed is False and not (old and old.passed is False)
+
+        return list(filter(got_worse, self.after.checks)) if self.before and not self.before.response.error else []
+
+    @property
+    def objection(self) -> str | None:
+        """The rule by which this case blocks on its own."""
+        if self.change in ("regression", "new failure"):
+            return "passed its assertions before" if self.change == "regression" else "had no baseline response"
+        vital = [check for check in self.after.faults if check.vital]
+        if self.after.faults and (self.case.is_critical or any(check.by_judge for check in vital)):
+            return "is critical or about safety"
+        return "must match a schema" if vital else None
+
+
+@dataclass(frozen=True)
+class GateResult:
+    """`contamination` maps a case's id to where it was found. `facts` say what was run."""
+
+    cases: Sequence[CaseResult]
+    contamination: Mapping[str, str]
+    floor: float | None
+    facts: Mapping[str, str | None]
+    notes: Sequence[str]
+
+    def having(self, change: Change) -> list[str]:
+        return [result.case.id for result in self.cases if result.change == change]
+
+    @cached_property
+    def pass_rate(self) -> float | None:
+        return _share([result.after.passed for result in self.cases])
+
+    @cached_property
+    def judged_pass_rate(self) -> float | None:
+        return _share([result.after.judged for result in self.cases])
+
+    @cached_property
+    def wider_objections(self) -> list[str]:
+        """What blocks that is not one case's failure."""
+        found = [
+            f"Contamination: {listed(id_ for id_, at in self.contamination.items() if at == place)} found in {place}."
+            for place in dict.fromkeys(self.contamination.values())
+        ]
+        floor = DEFAULT_FLOOR if self.floor is None else self.floor
+        has_floor = self.floor is not None or all(result.before is None for result in self.cases)
+        for name, rate in (("The", self.pass_rate if has_floor else None), ("The judge's", self.judged_pass_rate)):
+            if rate is not None and rate < floor - 1e-9:
+                found.append(f"{name} pass rate, {int(rate * 1000) / 10:g}%, is under the floor of {floor * 100:g}%.")
+        return found
+
+    @cached_property
+    def objections(self) -> list[str]:
+        by_rule: dict[str, list[str]] = {}
+        for result in (result for result in self.cases if result.objection):
+            by_rule.setdefault(result.objection or "", []).append(result.case.id)
+        own = [
+            f"{counted(len(ids), 'failing case')} that {'each ' * (len(ids) > 1)}{rule}: {listed(ids)}."
+            for rule, ids in by_rule.items()
+        ]
+        return own + self.wider_objections
+
+    @property
+    def exit_code(self) -> int:
+        return 1 if self.objections else 3 if self.pass_rate is None else 0
+
+
+def _share(outcomes: Sequence[bool | None]) -> float | None:
+    checked = [outcome for outcome in outcomes if outcome is not None]
+    return sum(checked) / len(checked) if checked else None

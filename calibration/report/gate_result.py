@@ -1,0 +1,177 @@
+"""A gate's result for a terminal, a program, a CI server and a pull request."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from xml.etree import ElementTree
+
+from calibration.display import excerpt
+from calibration.errors import counted, harmless, listed
+from calibration.formats.golden_set import GoldenCase
+from calibration.gate.assertions import Check
+from calibration.gate.policy import CaseResult, Change, GateResult
+from calibration.gate.responses import Response, Side
+from calibration.report.document import Block, Card, Example, Heading, Table, Text, percent
+from calibration.study import messages_of
+
+# Each change, in the order shown, with its title and its key in JSON.
+_CHANGES: dict[Change, tuple[str, str]] = {
+    "regression": ("Regressions", "regressions"),
+    "new failure": ("Failing, with no baseline response", "new_failures"),
+    "failing": ("Failing", "failing"),
+    "judged failing": ("Newly failed by the judge", "judged_failing"),
+    "still failing": ("Already failing", "still_failing"),
+    "improvement": ("Improvements", "improvements"),
+    "not checked": ("Nothing checked", "not_checked"),
+}
+_MOST_IN_TERMINAL, _MOST_IN_MARKDOWN, _LONGEST_IN_MARKDOWN = 20, 15, 1200
+
+
+def gate_file(result: GateResult, kind: str) -> bytes:
+    if kind == "json":
+        return json.dumps(_fields(result), indent=1, ensure_ascii=False).encode() + b"\n"
+    if kind == "junit":
+        return _junit(result)
+    if kind == "html":
+        from calibration.report.html import page
+
+        return page([Heading("Golden set gate", 1), *_summary(result), *_details(result, None)]).encode()
+    if kind == "md":
+        from calibration.report.markdown import markdown
+
+        return markdown([*_summary(result), *_details(result, _MOST_IN_MARKDOWN)]).encode()
+    from calibration.report.text import terminal_text
+
+    return terminal_text([*_summary(result), *_fault_table(result), Text(_record(result))]).encode()
+
+
+def _fields(result: GateResult) -> dict[str, object]:
+    cases = [
+        {"id": one.case.id, "change": one.change, "blocks": one.objection, "worse": [c.name for c in one.worse]}
+        | {"baseline": one.before and asdict(one.before), "candidate": asdict(one.after)}
+        for one in result.cases
+    ]
+    return {
+        "passed": result.exit_code == 0,
+        "pass_rate": result.pass_rate,
+        "judged_pass_rate": result.judged_pass_rate,
+        **{key: result.having(change) for change, (_, key) in _CHANGES.items()},
+        "contamination": result.contamination,
+        "reasons": result.objections,
+        "notes": result.notes,
+        **result.facts,
+        "cases": cases,
+    }
+
+
+def _summary(result: GateResult) -> list[Block]:
+    title, tone = {0: ("Passed.", "calibrated"), 1: ("Blocked.", "below")}.get(
+        result.exit_code, ("Nothing was checked.", "unproven")
+    )
+    checked = [one.after.passed for one in result.cases if one.after.passed is not None]
+    rate = f"{sum(map(bool, checked)):,} of {counted(len(checked), 'checked case')} pass ({percent(result.pass_rate)})."
+    lines = [f"{name}: {listed(ids)}." for change, (name, _) in _CHANGES.items() if (ids := result.having(change))]
+    if worse := [one.case.id for one in result.cases if one.change == "still failing" and one.worse]:
+        lines.append(f"Already failing, and now on more checks: {listed(worse)}.")
+    skipped = Counter((c.name, c.detail) for one in result.cases for c in one.after.checks if _is_unchecked(c))
+    lines += [f"Not checked in {counted(n, 'case')}: {name}, as {why}." for (name, why), n in skipped.most_common(10)]
+    if advised := [
+        one.case.id for one in result.cases if any(c.advice and c.passed is False for c in one.after.checks)
+    ]:
+        lines.append(f"As advice, the judge finds fault with {listed(advised)}.")
+    body = " ".join([rate if checked else "No case has a check that could be made.", *result.objections])
+    return [Card(title, body, tone), Text("\n".join([*lines, *result.notes]))]
+
+
+def _is_unchecked(check: Check) -> bool:
+    return check.passed is None and not check.by_judge
+
+
+def _notable(result: GateResult) -> list[CaseResult]:
+    """Blocking cases first."""
+    order = [*_CHANGES, "passing"]
+    shown = (one for one in result.cases if one.worse or one.change == "improvement" or _failed(one))
+    return sorted(shown, key=lambda one: (not one.objection, order.index(one.change)))
+
+
+def _failed(one: CaseResult) -> list[Check]:
+    return [check for check in one.after.checks if check.passed is False]
+
+
+def _fault_table(result: GateResult) -> list[Block]:
+    rows = [[one.case.id, check.name, check.detail[:200]] for one in _notable(result) for check in one.after.faults]
+    more = Text(f"And {len(rows) - _MOST_IN_TERMINAL:,} more.")
+    table = Table(["Case", "Failed", "Because"], rows[:_MOST_IN_TERMINAL])
+    return [table, *[more] * (len(rows) > _MOST_IN_TERMINAL)] if rows else []
+
+
+def _details(result: GateResult, most: int | None) -> list[Block]:
+    """`most` keeps it within what a comment on a pull request can hold."""
+    notable, blocks = _notable(result), list[Block]()
+
+    def text(written: str) -> str:
+        return excerpt(written, _LONGEST_IN_MARKDOWN) if most else written
+
+    for one in notable[:most]:
+        sides = [("Baseline", one.before), ("Candidate", one.after)]
+        responses = [(name, text(o.response.error or o.response.shown)) for name, o in sides if o]
+        remarks = [
+            (
+                check.name + " (advice)" * check.advice,
+                "got worse" if check in one.worse else "fails",
+                text(check.detail),
+            )
+            for check in one.after.checks
+            if check.passed is False or check in one.worse
+        ]
+        title = f"{one.case.id}: {one.change}{', blocks' * bool(one.objection)}"
+        blocks.append(Example(title, [("Input", text(one.case.prompt))], responses, remarks))
+    more = [Text(f"And {len(notable) - len(blocks):,} more, which the HTML output has.")] * (len(blocks) < len(notable))
+    return [*blocks, *more, Text(_record(result), quiet=True)]
+
+
+def _record(result: GateResult) -> str:
+    return "\n".join(f"{name.replace('_', ' ')}: {value}" for name, value in result.facts.items() if value)
+
+
+def _junit(result: GateResult) -> bytes:
+    """Only what blocks is a failure, so that the CI server agrees with the exit code."""
+
+    def add(parent: ElementTree.Element, tag: str, **attributes: object) -> ElementTree.Element:
+        legal = {name: re.sub("[\ufffe\uffff]", "?", harmless(value)) for name, value in attributes.items()}
+        return ElementTree.SubElement(parent, tag, legal)
+
+    root = ElementTree.Element("testsuites")
+    suite = add(root, "testsuite", name=result.facts["golden"])
+    properties = add(suite, "properties")
+    for name, value in result.facts.items():
+        add(properties, "property", name=name, value=value or "")
+    for one in result.cases:
+        test = add(suite, "testcase", classname=one.case.category or "golden", name=one.case.id)
+        why = "; ".join([one.change, *(f"{check.name}: {check.detail}" for check in one.after.faults)])
+        if one.objection or not one.after.passed:
+            add(test, "failure" if one.objection else "skipped", message=why)
+    for objection in result.wider_objections or ["Nothing was checked."] * (result.exit_code == 3):
+        add(add(suite, "testcase", classname="gate", name=objection), "failure", message=objection)
+    counts = {"tests": "testcase", "failures": "*/failure", "skipped": "*/skipped"}
+    suite.attrib |= {name: str(len(suite.findall(path))) for name, path in counts.items()}
+    ElementTree.indent(root)
+    return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
+
+
+def _table(system: str, answered: Iterable[tuple[GoldenCase, Response]]) -> bytes:
+    """In the table format, ready to import for blind review."""
+    rows = (case.as_row() | {"system": system, "response": response.shown} for case, response in answered)
+    typed = (row | {name: messages_of(row[name]) or row[name] for name in ("prompt", "response")} for row in rows)
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in typed).encode()
+
+
+def side_file(cases: Sequence[GoldenCase], side: Side) -> bytes:
+    return _table(side.name, ((case, side.to(case)) for case in cases if not side.to(case).error))
+
+
+def disputes_file(result: GateResult) -> bytes:
+    disputed = ((one.case, one.after.response) for one in result.cases if one.after.is_disputed)
+    return _table(str(result.facts["candidate"]), disputed)

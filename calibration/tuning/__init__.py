@@ -1,0 +1,1 @@
+"""Improving a judge from the tuning cases."""

@@ -1,0 +1,36 @@
+"""Turns a reviewed item into a worked example for a judge."""
+
+import numpy as np
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.item_lists import readable
+from calibration.judge.definition import WorkedExample
+from calibration.review.rater_view import name_remover, shown_item
+from calibration.study import are_tuning
+
+
+def example_candidates(findings: Findings) -> list[str]:
+    """Items of tuning cases that have a ruling, or on which the reviewers were of one mind."""
+    settled = np.any([outcomes.settled >= 0 for outcomes in findings.outcomes.values()], axis=0)
+    return readable(findings.study, settled & are_tuning(findings.study))
+
+
+def worked_example(findings: Findings, item: str) -> WorkedExample:
+    """The explanation is the notes of those who gave the labels."""
+    study, labels, notes = findings.study, {}, []
+    position = study.items.index.get_loc(item)
+    for name, outcomes in findings.outcomes.items():
+        if (level := int(outcomes.settled[position])) >= 0:
+            labels[name] = outcomes.criterion.order[level]
+            notes += outcomes.notes_for(item, level)
+    seen = shown_item(study, item)
+    inputs = dict(seen.inputs)
+    return WorkedExample(
+        case=str(study.items.at[item, "case"]),
+        prompt=inputs.get("Prompt", ""),
+        context=inputs.get("Context"),
+        reference=inputs.get("Reference answer"),
+        responses=tuple(seen.responses),
+        labels=labels,
+        explanation=name_remover(study)(" ".join(dict.fromkeys(notes))),
+    )

@@ -1,0 +1,1 @@
+"""The Streamlit widgets that the lead's pages are made of."""

@@ -1,0 +1,89 @@
+"""A judge's disagreements, with the confusion table that filters them."""
+
+import streamlit as st
+
+from calibration.analysis.disagreements import Cell, cell_counts, disagreements, opened
+from calibration.analysis.findings import Findings
+from calibration.report.document import Block, Card, Text
+from calibration.report.sections.items import example
+from calibration.rubric import Criterion
+from calibration.stats.agreement import FAILED
+from calibration.store.lead_decisions import use_held_out
+from calibration.store.studies import StudyInfo
+from calibration.study import are_tuning
+from calibration.web.lead.item_picker import show_page_of
+from calibration.web.lead.page import current_lead, database, done, show
+from calibration.web.server import worker
+
+_LARGEST_TABLE = 11
+
+
+def disagreement_list(study: StudyInfo, judge: str, criterion: Criterion) -> None:
+    name = criterion.name
+    held_out = st.segmented_control("Cases", ["Tuning", "Held-out"], default="Tuning", required=True) == "Held-out"
+    if held_out and not _open_held_out(study, name):
+        return
+    cell, key = None, f"{study.id} {judge} {name} {held_out}"
+    if len(criterion.order) <= _LARGEST_TABLE:
+        counts = worker.ask(study, lambda f: cell_counts(f.outcomes[name], judge, held_out=held_out))
+        cell = _chosen_cell(criterion, counts, f"cell {key}")
+    items = worker.ask(study, lambda f: disagreements(f.outcomes[name], judge, held_out=held_out, cell=cell))
+
+    def described(findings: Findings, item: str, title: str) -> Block:
+        return example(findings, item, title, criterion=name, judge=judge)
+
+    show_page_of(study, items, described, f"{key} {cell}", empty="There are no disagreements here.")
+
+
+def _open_held_out(study: StudyInfo, criterion: str) -> bool:
+    """Whether any are open. Offers to open those that are not."""
+
+    def state(findings: Findings) -> tuple[bool, bool]:
+        outcomes = findings.outcomes[criterion]
+        is_open = opened(outcomes)
+        return bool(is_open.any()), bool((outcomes.labelled & ~are_tuning(findings.study) & ~is_open).any())
+
+    some_open, some_closed = worker.ask(study, state)
+    if some_closed:
+        cost = "Once they are opened, a new version needs a fresh round to be calibrated. The report records it."
+        show([Card("Held-out cases are what proves a revised judge.", cost, "unproven")])
+        if st.button("Open the held-out cases"):
+            with database() as db:
+                use_held_out(db, study.id, current_lead().name, None)
+            done()
+    elif not some_open:
+        show([Text("No held-out case has been labelled.")])
+    return some_open
+
+
+def _chosen_cell(criterion: Criterion, counts: dict[Cell, int], key: str) -> Cell | None:
+    chosen: Cell | None = st.session_state.get(key)
+    names = dict(enumerate(criterion.order))
+    failures = any(count for (row, _), count in counts.items() if row == FAILED)
+
+    def toggle(cell: Cell) -> None:
+        st.session_state[key] = None if cell == chosen else cell
+
+    def label(text: str, width: int) -> None:
+        with st.container(width=width):
+            show([Text(text, quiet=True)])
+
+    st.caption("Choose a cell to see only its items, and again to see all.")
+    with st.container(gap="xxsmall"):
+        with st.container(horizontal=True, gap="xxsmall", vertical_alignment="bottom"):
+            for text, width in (("judge ↓ reviewers →", 150), *((name, 64) for name in names.values())):
+                label(text, width)
+        for row, name in (names | ({FAILED: "no answer"} if failures else {})).items():
+            with st.container(horizontal=True, gap="xxsmall", vertical_alignment="center"):
+                label(name, 150)
+                for cell in ((row, column) for column in names):
+                    st.button(
+                        str(counts.get(cell, "·")),
+                        f"cell {cell[0]} {cell[1]}",
+                        type="primary" if cell == chosen else "secondary",
+                        disabled=not counts.get(cell) and cell != chosen,
+                        on_click=toggle,
+                        args=(cell,),
+                        width=64,
+                    )
+    return chosen

@@ -1,0 +1,107 @@
+"""What every lead's page starts from: who is asking, about which study, and how to show them blocks."""
+
+import re
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import Literal
+
+import streamlit as st
+
+from calibration.analysis.findings import Findings
+from calibration.errors import InputError, database_trouble
+from calibration.paths import ROOT
+from calibration.report import words
+from calibration.report.document import Block, Card, Text
+from calibration.report.html import fragment
+from calibration.store.database import Database, connect, default_path
+from calibration.store.people import Person
+from calibration.store.studies import StudyInfo, all_studies
+from calibration.web.server import worker
+from calibration.web.server.access import lead_among
+
+
+def database() -> AbstractContextManager[Database]:
+    return connect(default_path())
+
+
+def page_file(name: str) -> str:
+    return str(ROOT / "pages" / f"{name}.py")
+
+
+def current_lead() -> Person:
+    """Asks the database on every run, because an open page keeps the cookies that it started with."""
+    with database() as db:
+        lead = lead_among(db, st.context.cookies)
+    if lead is None:
+        st.error("You are signed out. Open your sign-in link again.")
+        st.stop()
+    return lead
+
+
+def chosen_study() -> StudyInfo | None:
+    with database() as db:
+        studies = all_studies(db)
+    wanted = str(st.session_state.get("study_id") or st.query_params.get("study"))
+    return next((study for study in studies if str(study.id) == wanted), studies[0] if studies else None)
+
+
+def choose_study(study_id: int) -> None:
+    st.session_state["study_id"] = study_id
+
+
+def study_page(title: str) -> StudyInfo:
+    """Checks the role, draws the title and returns the study."""
+    current_lead()
+    if (study := chosen_study()) is None:
+        st.switch_page(page_file("new_study"))
+    st.title(title, anchor=False)
+    if study.simulated:
+        show([Text(words.SIMULATED, quiet=True)])
+    show(st.session_state.pop("news", []))
+    return study
+
+
+def show(blocks: Sequence[Block], *, raw: bool = False) -> None:
+    """The only way that users' text reaches a page. Streamlit's Markdown would alter it and fetch its images."""
+    if blocks:
+        # st.html strips indentation from lines; as entities, the line ends are not seen.
+        st.html(fragment(blocks, raw=raw).replace("\n", "&#10;"))
+
+
+def show_findings(study: StudyInfo, section: Callable[[Findings], Sequence[Block]], *, empty: str = "") -> None:
+    show(worker.ask(study, section) or [Text(empty)] * bool(empty))
+
+
+def download(
+    label: str, data: bytes | str | Callable[[], bytes], study: StudyInfo, ending: str, *, primary: bool = False
+) -> None:
+    stem = "-".join(re.findall(r"[a-z0-9]+", study.name.lower()))[:60] or "study"
+    kind: Literal["primary", "secondary"] = "primary" if primary else "secondary"
+    st.download_button(label, data, f"{stem}-{ending}", on_click="ignore", type=kind, icon=":material/download:")
+
+
+def chosen_criterion(names: Sequence[str]) -> str | None:
+    """Asks only when there is a choice."""
+    return st.selectbox("Criterion", names, width=280) if len(names) > 1 else next(iter(names), None)
+
+
+def lines_of(typed: str) -> list[str]:
+    """A list that was typed with one entry on each line."""
+    return [line.strip() for line in typed.splitlines() if line.strip()]
+
+
+def done(*lines: str) -> None:
+    """Redraws the page, with news of what was just done at its top."""
+    st.session_state["news"] = [Card(lines[0], " ".join(lines[1:]), "calibrated")] if lines else []
+    st.rerun()
+
+
+@contextmanager
+def problems_shown() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        show([Card("", str(error), "below")])
+    except sqlite3.DatabaseError as error:
+        show([Card("", database_trouble(error), "below")])

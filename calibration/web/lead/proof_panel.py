@@ -1,0 +1,26 @@
+"""Proving a tuned judge on the held-out cases."""
+
+import streamlit as st
+
+from calibration.analysis.proving import proof_terms
+from calibration.errors import InputError
+from calibration.report.document import Text
+from calibration.store.lead_decisions import use_held_out
+from calibration.store.studies import StudyInfo
+from calibration.study import Rater
+from calibration.web.lead.page import current_lead, database, done, show
+from calibration.web.server import worker
+
+
+def proof_panel(study: StudyInfo, version: Rater) -> None:
+    if not version.tuned:
+        return
+    try:
+        show([Text(worker.ask(study, lambda findings: proof_terms(findings, version.name)), quiet=True)])
+    except InputError as why_not:
+        show([Text(str(why_not), quiet=True)])
+        return
+    if st.button("Prove this version", icon=":material/verified:"):
+        with database() as db:
+            use_held_out(db, study.id, current_lead().name, version)
+        done()

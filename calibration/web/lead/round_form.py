@@ -1,0 +1,100 @@
+"""Choosing a sample and opening it for review."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import streamlit as st
+
+from calibration.analysis.findings import Findings
+from calibration.report.document import Card, Text
+from calibration.report.sections.outlook import outlook_blocks
+from calibration.review.outlook import forecast, outlook
+from calibration.review.population import AMONG, SINGLES, Among
+from calibration.review.sampling import Plan, available, draw
+from calibration.review.stratifying import inherited, possible_stratifiers, suggested_stratifier
+from calibration.sample_design import Stratifier
+from calibration.store.rounds import open_round
+from calibration.store.studies import StudyInfo
+from calibration.web.lead.mask_warning import giveaway_notice
+from calibration.web.lead.page import problems_shown, show
+from calibration.web.server import worker
+
+_USUAL_ITEMS = 300
+
+
+@dataclass(frozen=True)
+class _Ways:
+    """How a round could be picked. None is at random."""
+
+    choices: list[Stratifier | None]
+    suggested: Stratifier | None
+    inherited: list[Stratifier]
+
+
+def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
+    unlabelled = worker.ask(study, lambda findings: _available(findings, "unlabelled"))
+    first, second = st.columns(2)
+    among = first.selectbox("Draw from", list(AMONG), 0 if any(unlabelled.values()) else 1, AMONG.__getitem__)
+    sizes = worker.ask(study, lambda findings: _available(findings, among))
+    if not (most := max(sizes.values(), default=0)):
+        needs = "Items need a rubric (see Rubric) and responses' texts (see Add data); pairs need two to a case."
+        show([Card("There is nothing to draw from here.", needs)])
+        return
+    with second:
+        by = _chosen_way(study, among) if sizes.get(SINGLES) else None
+
+    # Votes change the suggestion, which must not replace a number that the lead has typed.
+    key = f"round size {study.id} {among} {by}"
+    if key not in st.session_state:
+        expected = worker.ask(study, lambda findings: forecast(findings, Plan(1, among=among, by=by), sizes))
+        st.session_state[key] = (expected.items_needed if expected else None) or _USUAL_ITEMS
+    st.session_state[key] = min(st.session_state[key], most)
+    first, second, third = st.columns(3)
+    label = "Items" if len(sizes) == 1 else "Items of each kind"
+    items = first.number_input(f"{label} (of {most:,})", 1, most, key=key)
+    reviewers = second.number_input("Reviewers for each item", 1, 20, 2)
+    overlap = third.slider(
+        "Share of items that get them all", 5, 100, 100, 5, "%d%%", help="The rest get one.", disabled=reviewers == 1
+    )
+    plan = Plan(items, reviewers, overlap / 100, among, by)
+    with problems_shown():
+        show(worker.ask(study, lambda findings: outlook_blocks(outlook(findings, plan, sizes))))
+        for fault in worker.ask(study, lambda findings: findings.study.rubric.faults())[:1]:
+            show([Card("Reviewers will lack guidance.", f"On the Rubric page, {fault}.", "unproven")])
+        giveaway_notice(study)
+        if st.button("Open for review", type="primary"):
+            number = worker.run(lambda db: open_round(db, study.id, lambda loaded: draw(loaded, plan)))
+            opened(number)
+
+
+def _available(findings: Findings, among: Among) -> dict[str, int]:
+    return findings.kept(("available", among), lambda: available(findings.study, among))
+
+
+def _ways(findings: Findings, among: Among) -> _Ways:
+    kept = inherited(findings, among)
+    choices: list[Stratifier | None] = [*dict.fromkeys([*kept, *possible_stratifiers(findings)])]
+    suggested = findings.kept(("suggested stratifier", among), lambda: suggested_stratifier(findings, among))
+    if kept:
+        return _Ways(choices, suggested or kept[0], kept)
+    return _Ways([None, *choices], suggested, kept)
+
+
+def _chosen_way(study: StudyInfo, among: Among) -> Stratifier | None:
+    ways = worker.ask(study, lambda findings: _ways(findings, among))
+    if ways.choices == [None]:
+        return None
+    named = {f"By {way}" if way else "At random": way for way in ways.choices}
+    about = "A judge's rare labels then fill more of the round, so fewer labels prove it. Reviewers are not told."
+    chosen = st.selectbox("Pick the items", list(named), ways.choices.index(ways.suggested), help=about)
+    if ways.inherited:
+        earlier = " and ".join(map(str, ways.inherited))
+        show(
+            [
+                Text(
+                    f"What earlier rounds left is a fair sample only by {earlier}, so this round keeps to that too.",
+                    True,
+                )
+            ]
+        )
+    return named[chosen]

@@ -1,0 +1,128 @@
+"""The rubric editor."""
+
+import secrets
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from calibration.errors import InputError, listed
+from calibration.formats.reading import Source
+from calibration.formats.toml_file import read_rubric, validated
+from calibration.paths import DATA
+from calibration.report.document import Card, Text
+from calibration.rubric import MOST_LEVELS, PAIR_LEVELS, PASS_FAIL_LEVELS, Criterion, Rubric
+from calibration.store.rubrics import save_rubric, set_aside_by
+from calibration.store.studies import StudyInfo
+from calibration.web.lead.page import database, problems_shown, show
+from calibration.web.server import worker
+
+_SCALES = {"pairwise": "Compare two", "pass_fail": "Pass or fail", "ordinal": "Numbered levels", "choice": "Choice"}
+_READY = {file.stem.replace("-", " ").capitalize(): file for file in sorted((DATA / "rubrics").glob("*.toml"))}
+
+
+class _Draft:
+    """What the widgets start from. Each part has a random key, so that a new start makes new widgets."""
+
+    def __init__(self, stored: Rubric, start: Rubric) -> None:
+        self.stored, self.start, self.key = stored, start, secrets.token_hex(4)
+        self.criteria: dict[str, Criterion | None] = {}
+        self.add(*start.criteria)
+
+    def add(self, *criteria: Criterion | None) -> None:
+        self.criteria |= {secrets.token_hex(4): criterion for criterion in criteria}
+
+    def remove(self, key: str) -> None:
+        self.criteria.pop(key, None)
+
+
+def rubric_form(study: StudyInfo, button: str, saved: Callable[[list[str]], None]) -> None:
+    stored, name = worker.ask(study, lambda findings: findings.study.rubric), f"rubric {study.id}"
+    draft: _Draft | None = st.session_state.get(name)
+    if draft is None or draft.stored != stored:
+        draft = st.session_state[name] = _Draft(stored, stored)
+    _starters(draft, name)
+    draft = st.session_state[name]
+    criteria = [_criterion(draft, key) for key in list(draft.criteria)]
+    guidelines = st.text_area("Guidelines for every criterion", draft.start.guidelines, key=f"{draft.key} guidelines")
+    with st.container(horizontal=True):
+        threshold = st.number_input("Threshold", 0.001, 0.999, draft.start.threshold, 0.05, key=draft.key, width=160)
+        statistics = ["kappa", "alpha"]
+        statistic = st.selectbox("Decide on", statistics, statistics.index(draft.start.statistic), width=160)
+    with problems_shown(), database() as db:
+        fields = {"criteria": criteria, "guidelines": guidelines, "threshold": threshold, "statistic": statistic}
+        rubric = validated(Rubric, fields, "The rubric")
+        # Widgets forget their values on another page, so the draft keeps them.
+        draft.start, draft.criteria = rubric, dict(zip(draft.criteria, rubric.criteria, strict=True))
+        show([Text("These changes are not saved yet.", quiet=True)] * (rubric != stored))
+        show([Card("Advice.", advice, "unproven") for advice in rubric.advice()])
+        wording_only = False
+        if changed := set_aside_by(db, study.id, rubric):
+            if changed != set_aside_by(db, study.id, rubric, wording_only=True):
+                wording_only = st.checkbox("I only mended the wording: the labels given so far still hold")
+            if changed := set_aside_by(db, study.id, rubric, wording_only=wording_only):
+                effect = "Labels given so far on these are kept, but will no longer count."
+                show([Card(f"This changes or removes {listed(changed)}.", effect, "unproven")])
+        if st.button(button, type="primary"):
+            if faults := rubric.faults():
+                raise InputError(f"Not saved: {'; '.join(faults)}.")
+            saved(save_rubric(db, study.id, rubric, wording_only=wording_only))
+
+
+def _starters(draft: _Draft, name: str) -> None:
+    st.caption("Add a ready criterion, or write your own. Reviewers and judges get the same rubric.")
+    with st.container(horizontal=True, gap="xsmall"):
+        for title, file in _READY.items():
+            if st.button(title, icon=":material/add:"):
+                draft.add(*read_rubric(Source.at(file)).criteria)
+        if st.button("Your own", icon=":material/edit:"):
+            draft.add(None)
+        with st.popover("From a file"), problems_shown():
+            upload = st.file_uploader("A rubric file", ["toml"], key=f"{draft.key} file")
+            if upload:
+                st.session_state[name] = _Draft(draft.stored, read_rubric(Source(upload.name, upload.getvalue())))
+
+
+def _criterion(draft: _Draft, key: str) -> dict[str, Any]:
+    start = draft.criteria[key] or Criterion(name="new criterion", scale="pass_fail")
+    with st.container(border=True):
+        named, scaled, removed = st.columns([3, 2, 1], vertical_alignment="bottom")
+        name = named.text_input("Name", start.name, key=f"{key} name")
+        scales = list(_SCALES)
+        scale = scaled.selectbox("Scale", scales, scales.index(start.scale), _SCALES.__getitem__, key=f"{key} scale")
+        removed.button("Remove", f"{key} remove", on_click=draft.remove, args=(key,), width="stretch")
+        question = st.text_input("Question", start.question, key=f"{key} question")
+        given = start.levels if scale == start.scale else {}
+        fields = {"ordinal": _ordinal, "choice": _choice}.get(scale, _fixed)(start, scale, given, f"{key} {scale}")
+    return {"name": name, "scale": scale, "question": question, **fields}
+
+
+def _fixed(_: Criterion, scale: str, given: dict[str, str], key: str) -> dict[str, Any]:
+    # A pair's a and b change sides from one reviewer to the next, so only a tie can be described.
+    levels = PAIR_LEVELS[1:2] if scale == "pairwise" else PASS_FAIL_LEVELS
+    typed = {n: st.text_input(f"What a {n} means (optional)", given.get(n, ""), key=f"{key} {n}") for n in levels}
+    return {"levels": {level: text for level, text in (given | typed).items() if text or level in given}}
+
+
+def _ordinal(start: Criterion, _: str, given: dict[str, str], key: str) -> dict[str, Any]:
+    numbers = sorted(map(int, given)) or [1, 2, 3]
+    lowest, highest, passing = st.columns(3)
+    low = lowest.number_input("Lowest level", value=numbers[0], key=f"{key} low")
+    high = highest.number_input("Highest level", value=numbers[-1], key=f"{key} high")
+    # A scale with gaps, such as 1, 3, 5, keeps them until its ends are changed.
+    levels = numbers if (low, high) == (numbers[0], numbers[-1]) else list(range(low, high + 1)[:MOST_LEVELS])
+    marks = {"No pass mark": None} | {str(level): level for level in levels[1:]}
+    chosen = list(marks).index(str(start.pass_at)) if str(start.pass_at) in marks else 0
+    pass_at = marks[passing.selectbox("Passes from", list(marks), chosen, key=key)]
+    described = {str(n): st.text_input(f"What {n} means", given.get(str(n), ""), key=f"{key} {n}") for n in levels}
+    return {"levels": described, "pass_at": pass_at}
+
+
+def _choice(_: Criterion, __: str, given: dict[str, str], key: str) -> dict[str, Any]:
+    count = st.number_input("Number of choices", 2, MOST_LEVELS, max(len(given), 2), key=key, width=200)
+    levels = {}
+    for number, (level, meaning) in enumerate([*given.items(), *[("", "")] * count][:count], 1):
+        left, right = st.columns([1, 3])
+        typed = left.text_input(f"Choice {number}", level, key=f"{key} {number}")
+        levels[typed] = right.text_input(f"What choice {number} means", meaning, key=f"{key} {number} meaning")
+    return {"levels": levels}

@@ -1,0 +1,134 @@
+"""What the upload form asks of a worker: a guess at the columns, a trial reading, and the import."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from calibration.analysis.adjustments import Adjustments, rounds_in_question
+from calibration.analysis.findings import Findings
+from calibration.errors import InputError, quote
+from calibration.formats.any_file import read_grid
+from calibration.formats.column_roles import layout_of, roles_of
+from calibration.formats.layout import guess_layouts
+from calibration.formats.reading import Reading, Source
+from calibration.formats.table import Table, assemble
+from calibration.report.document import Block, Example, Heading, Text
+from calibration.review.rater_view import shown, study_masker, texts_of
+from calibration.store.database import Database
+from calibration.store.importing import change_by, import_table
+from calibration.store.label_history import OldLabels
+from calibration.store.loading import load_study
+from calibration.store.studies import find_study, study_named
+from calibration.study import Study, are_readable, empty_study
+from calibration.web.lead.sampling_panel import SamplingQuestion, sampling_questions
+
+_COLUMNS = "Correct what each column holds, above."
+_REMEDIES = dict.fromkeys(("map", "system-column", "human-column", "judge-column"), _COLUMNS) | {
+    "value": "Mend the file, or say what the label means under More options.",
+    "untuned": "If it was made without these labels, say so here or on Diagnosis.",
+    "judge-rater": "List the raters that are judges under More options.",
+    "sheet": "Name the sheet under More options.",
+    "encoding": "If its letters look wrong, name its encoding under More options.",
+    "old-labels": "Choose what to do with older labels under More options.",
+}
+
+
+@dataclass(frozen=True)
+class Guess:
+    """One file's columns, each with its guessed role and its first text."""
+
+    name: str
+    rows: int
+    roles: dict[str, str]
+    samples: dict[str, str]
+    doubts: list[str]
+
+
+def in_form_terms(message: str) -> str:
+    """Swaps the sentence that names a command-line flag for what to do on the form."""
+    flag = re.search(rf" --({'|'.join(_REMEDIES)})\b", message)
+    if flag is None:
+        return message
+    cause, stop, _ = message[: flag.start()].rpartition(". ")
+    return cause + stop + _REMEDIES[flag[1]]
+
+
+def guesses(sources: Sequence[Source], reading: Reading) -> list[Guess]:
+    grids = [read_grid(source, reading) for source in sources]
+    return [
+        Guess(
+            grid.name,
+            len(grid.cells),
+            roles_of(grid, layout),
+            {str(name): next(filter(None, cells.dropna().head(50)), "")[:200] for name, cells in grid.cells.items()},
+            layout.doubts,
+        )
+        for grid, layout in zip(grids, guess_layouts(grids, reading), strict=True)
+    ]
+
+
+@dataclass(frozen=True)
+class Preview:
+    """`adds_a_tuned_judge` and `question` are what the form should ask about."""
+
+    blocks: list[Block]
+    adds_a_tuned_judge: bool
+    question: SamplingQuestion | None
+
+
+@dataclass(frozen=True)
+class Upload:
+    sources: Sequence[Source]
+    reading: Reading
+    roles: Sequence[dict[str, str]]
+    old_labels: OldLabels
+    adjustments: Adjustments
+
+    def read(self, known: Study) -> Table:
+        grids = [read_grid(source, self.reading) for source in self.sources]
+        names = [criterion.name for criterion in (self.reading.rubric or known.rubric).criteria]
+        layouts = [layout_of(grid, roles, names) for grid, roles in zip(grids, self.roles, strict=True)]
+        return assemble(grids, layouts, self.reading, known)
+
+    def preview(self, db: Database, study_id: int | None) -> Preview:
+        known = empty_study() if study_id is None else load_study(db, study_id)
+        table = self.read(known)
+        after = change_by(table, known, self.old_labels, self.adjustments.apply).after
+        account = table.account
+        sizes = f"Cases: {account.cases:,}. Items: {account.items:,}. Labels: {account.added:,}."
+        scales = [f"The scale of {c.name} is {c.scale_in_words}." for c in table.study.rubric.criteria]
+        blocks: list[Block] = [Text(" ".join([sizes, *scales]))]
+        blocks += [Text(in_form_terms(remark), quiet=True) for remark in account.remarks()]
+        return Preview(
+            blocks=blocks + _as_reviewers_see_it(table.study),
+            adds_a_tuned_judge=any(rater.tuned for name, rater in after.raters.items() if name not in known.raters),
+            question=_open_question(after, table.study),
+        )
+
+    def store(self, db: Database, name: str, *, new: bool) -> tuple[int, list[str]]:
+        """The study's id, and the account of the import."""
+        if new and find_study(db, name):
+            raise InputError(f"There is already a study named {quote(name)}. Choose another name, or use Add data.")
+        account = import_table(
+            db, name, self.read, rubric=self.reading.rubric, old_labels=self.old_labels, adjust=self.adjustments.apply
+        )
+        return study_named(db, name).id, [in_form_terms(line) for line in account.lines()]
+
+
+def _open_question(after: Study, files: Study) -> SamplingQuestion | None:
+    """Asked only where the sample is skewed. Any other can be explained on the Calibration page."""
+    if not after.has_results:
+        return None
+    pressing = [question for question in sampling_questions(Findings(after)) if question.evidence]
+    return next((question for question in pressing if question.round in rounds_in_question(after, files)), None)
+
+
+def _as_reviewers_see_it(study: Study) -> list[Block]:
+    readable = study.items[are_readable(study.items)]
+    if readable.empty:
+        return [Text("There are no responses' texts here. A report needs none; review and judging do.")]
+    of_one_case = readable.index[readable["case"] == readable["case"].iloc[0]][:2]
+    first, *others = (shown(texts, study_masker(study), None) for texts in texts_of(study, of_one_case))
+    responses = [text for seen in (first, *others) for text in seen.responses][:2]
+    example = Example("", first.inputs, replace(first, responses=responses).titled_responses)
+    return [Heading("What a reviewer will see", 3), example]

@@ -1,0 +1,80 @@
+"""Who may reach what. Everything is for leads unless it is listed here."""
+
+import re
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from calibration.store.database import Database
+from calibration.store.people import Person, installation_id, signed_in
+from calibration.web.server import address, database_threads
+from calibration.web.server.refusal_page import notice
+
+# The routes under /join and /review check for themselves.
+_OPEN = re.compile(r"/(join/[^/]+|review/\d+/\d+/(sync)?|review/assets/[\w.]+|_stcore/health)")
+_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' data:; "
+    "worker-src 'self' blob:; object-src 'none'; frame-ancestors 'none'; base-uri 'self'; form-action 'self'; "
+)
+NO_STORE = {"Cache-Control": "no-store"}
+_HEADERS = {"Referrer-Policy": "same-origin", "X-Content-Type-Options": "nosniff"}
+
+
+def cookie_name(db: Database, *, lead: bool) -> str:
+    return f"calibration-{installation_id(db)}-{'lead' if lead else 'reviewer'}"
+
+
+def lead_among(db: Database, cookies: Mapping[str, str]) -> Person | None:
+    person = signed_in(db, cookies.get(cookie_name(db, lead=True)))
+    return person if person and person.is_lead else None
+
+
+def reviewer_among(db: Database, cookies: Mapping[str, str], study_id: int, person_id: int) -> Person | None:
+    """The person whose review screen this is, if the cookies show that it is they who ask."""
+    for lead in (False, True):
+        person = signed_in(db, cookies.get(cookie_name(db, lead=lead)))
+        if person and person.id == person_id and person.study_id in (None, study_id):
+            return person
+    return None
+
+
+def is_same_origin(connection: HTTPConnection) -> bool:
+    origin = connection.headers.get("origin", "")
+    return origin == address.origin() or urlsplit(origin).netloc == connection.headers.get("host")
+
+
+class Guard:
+    """Reviewers never reach Streamlit at all, so no page, socket or download can leak to them."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self.app(scope, receive, send)
+        connection = HTTPConnection(scope)
+        is_open = scope["path"].startswith(address.prefix()) and _OPEN.fullmatch(scope["path"], len(address.prefix()))
+        # Streamlit's page starts itself with an inline script; the review screen needs none.
+        policy = _POLICY + "script-src 'self'" + ("" if is_open else " 'unsafe-inline' 'wasm-unsafe-eval'")
+
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update({**_HEADERS, "Content-Security-Policy": policy})
+            await send(message)
+
+        lead = None if is_open else await database_threads.reader.run(lambda db: lead_among(db, connection.cookies))
+        if scope["type"] == "websocket" and not (lead and is_same_origin(connection)):
+            return await send({"type": "websocket.close", "code": 1008})
+        return await (self.app if is_open or lead else _signed_out())(scope, receive, send_guarded)
+
+
+def _signed_out() -> Response:
+    return notice(
+        "Open your link to sign in",
+        "Reviewers: use the invite link that your lead sent. Leads: use the link that the server printed when it "
+        "started, or run `calibration link` for a new one.",
+    )

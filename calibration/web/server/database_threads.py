@@ -1,0 +1,30 @@
+"""The server's own connections to the database, each on a thread of its own."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from calibration.store.database import Database, default_path, open_database
+
+Result = TypeVar("Result")
+
+
+class DatabaseThread:
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1)
+        self._local = threading.local()
+
+    async def run(self, work: Callable[[Database], Result]) -> Result:
+        return await asyncio.wrap_future(self._thread.submit(self._with_connection, work))
+
+    def _with_connection(self, work: Callable[[Database], Result]) -> Result:
+        if not hasattr(self._local, "db"):
+            self._local.db = open_database(default_path())
+        return work(self._local.db)
+
+
+# Votes queue for the writer and so never contend for the lock. Signing in reads elsewhere, and never waits for it.
+reader = DatabaseThread()
+writer = DatabaseThread()

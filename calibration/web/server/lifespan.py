@@ -1,0 +1,22 @@
+"""What happens as the server starts and stops."""
+
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from calibration.store.database import check_sound, connect, default_path
+from calibration.store.people import owner_link
+from calibration.web.server import address, worker
+
+
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    check_sound(default_path())
+    with connect(default_path(), create=True) as db:
+        link = address.join_link(owner_link(db, sign_out=False))
+    worker.warm_up()
+    print(f"\nSign in as the lead (keep this link to yourself):\n\n  {link}\n", file=sys.stderr, flush=True)
+    try:
+        yield
+    finally:
+        worker.stop()
