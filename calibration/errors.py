@@ -4,9 +4,18 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from calibration.remedies import Remedy
+
 
 class InputError(Exception):
-    """Something the user can mend. The message says where, what, and what to do."""
+    """Something the user can mend. The message says where and what, and `remedies` which options would mend it."""
+
+    def __init__(self, message: str, *remedies: Remedy) -> None:
+        super().__init__(message, *remedies)
+        self.remedies = remedies
+
+    def __str__(self) -> str:
+        return str(self.args[0])
 
 
 def quote(value: object, longest: int = 60) -> str:

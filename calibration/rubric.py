@@ -119,6 +119,9 @@ class Criterion(BaseModel):
     def scale_in_words(self) -> str:
         return f"{self.order[0]} to {self.order[-1]}" if self.scale == "ordinal" else ", ".join(self.order)
 
+    def in_words(self, level: str) -> str:
+        return f"{level.upper()} is better" if self.pairwise and level != "tie" else level
+
     def level(self, label: str) -> str | None:
         """The level that a written label names, or None when it is off the scale."""
         if self.scale in _LEVEL_OF:

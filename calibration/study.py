@@ -1,7 +1,6 @@
 """A study as the analysis sees it, whether it came from files or from the database."""
 
 import hashlib
-import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -38,53 +37,6 @@ STORED_ITEM_DEFAULTS: dict[str, Any] = {
     "made_by_round": False,
     "after_round": 0,
 }
-
-
-class Reason:
-    """Why the app leaves a label out."""
-
-    EARLIER_VERSION = "given under an earlier version of the rubric"
-    RULING = "a lead's ruling"
-    REPEAT = "a repeat of the judging"
-    PROBE = "a probe"
-    EXCLUDED = "the reviewer is excluded"
-    BROKEN = "the item is broken"
-    MASKS = "masked names would give the system away"
-    KNOWN_ANSWER = "a known-answer item"
-    EXAMPLE = "one of the judge's examples"
-    TUNING_CASE = "a tuning case of a tuned judge"
-    TUNING_CASE_UNPROVED = "a tuning case of a judge whose held-out cases were used up"
-    HELD_BACK = "held out until the judge is proved"
-    USED_UP = "a held-out case already used"
-
-    # Export gives these a rater or criterion name of their own, so that they replace no label that counts.
-    RENAMED = (EARLIER_VERSION, RULING, REPEAT, PROBE)
-    OTHER_HALF = (TUNING_CASE, TUNING_CASE_UNPROVED, HELD_BACK, USED_UP)
-    ALL = (*RENAMED, EXCLUDED, BROKEN, MASKS, KNOWN_ANSWER, EXAMPLE, *OTHER_HALF)
-
-
-def conversation_text(messages: Sequence[Mapping[str, Any]]) -> str:
-    """A conversation as one string. The spacing is unusual so that text which is merely JSON stays text."""
-    return "[ " + json.dumps(list(messages), ensure_ascii=False, separators=(",", ":"))[1:-1] + " ]"
-
-
-def is_conversation(value: object) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(m, dict) and "role" in m for m in value)
-
-
-def messages_of(text: str) -> list[dict[str, Any]] | None:
-    """The conversation that `conversation_text` wrote, or None for ordinary text."""
-    if not text.startswith('[ {"'):
-        return None
-    try:
-        messages: list[dict[str, Any]] = json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-    return messages if is_conversation(messages) and conversation_text(messages) == text else None
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
 def split_of(seed: int, case: str) -> str:

@@ -3,11 +3,11 @@
 import streamlit as st
 
 from calibration.errors import counted
+from calibration.reasons import Reason
 from calibration.report.document import NOTHING, Heading, Table, Text
 from calibration.review.blinding import Masker, edits_for, masker_for
 from calibration.store.lead_decisions import leave_out
 from calibration.store.studies import update_study
-from calibration.study import Reason
 from calibration.web.lead.mask_warning import giveaway_notice, mask_audit
 from calibration.web.lead.page import database, done, lines_of, show, study_page
 from calibration.web.server import worker

@@ -30,7 +30,7 @@ show(comparison(result))
 
 
 def described(findings: Findings, item: str, title: str) -> Block:
-    return example(findings, item, title, criterion=criterion, judge=second, other_judge=first)
+    return example(findings, item, title, criterion=criterion, judges=[second, first])
 
 
 kind = st.segmented_control("Items of tuning cases", ["Broken", "Fixed"], default="Broken", required=True)

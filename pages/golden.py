@@ -11,6 +11,8 @@ from calibration.formats.golden_set import GoldenCase
 from calibration.formats.toml_file import validated
 from calibration.golden.from_review import start_from
 from calibration.golden.personal_data import personal_data, without
+from calibration.messages.stored import content_of
+from calibration.messages.types import USER, Titled
 from calibration.report.document import Card, Example, Heading, Table, Text
 from calibration.store.golden_cases import add_golden_case, golden_cases, remove_golden_case
 from calibration.web.lead.item_picker import pick_item, show_item
@@ -68,9 +70,9 @@ removed |= dict.fromkeys(lines_of(second.text_area("Also remove (one on each lin
 metadata = {"severity": severity, "source": "review", "created_at": date.today().isoformat()}
 record = {"eval_id": case_id.strip(), "category": category or None, **without(content, removed), "metadata": metadata}
 case = validated(GoldenCase, record, "The case")
-texts = [("Input", case.prompt), ("Context", case.context or ""), *case.rubric.items()]
+texts = [("Input", content_of(case.prompt, USER)), ("Context", case.context or ""), *case.rubric.items()]
 texts += [(assertion.type, assertion.value) for assertion in case.assertions]
-show([Example("As it will be saved", [(title, text) for title, text in texts if text], [])], raw=True)
+show([Example("As it will be saved", [Titled(title, text) for title, text in texts if text], [])], raw=True)
 if not (checks := case.assertions or case.rubric):
     st.caption("Give the case a requirement or a phrase, or the gate will have nothing to check.")
 if st.button("Add to the golden cases", f"{key} add", type="primary", disabled=not checks):

@@ -9,6 +9,7 @@ from calibration.judge.trial import exact_prompts, trial_calls, try_out
 from calibration.judge.versions import definition_of, version_of
 from calibration.report.document import Card, Heading, Text
 from calibration.report.sections import agreement
+from calibration.report.sections.trial import trial_blocks
 from calibration.web.lead.judge_form import Draft, changes, current_draft, file_loader, judge_form, start_draft
 from calibration.web.lead.page import done, download, page_file, problems_shown, show, show_findings, study_page
 from calibration.web.lead.proof_panel import proof_panel
@@ -69,7 +70,7 @@ if reading:
 if trying:
     with problems_shown(), st.spinner("Asking Claude"):
         calls = worker.ask(study, lambda findings: trial_calls(findings.study))
-        show(worker.start(lambda _: try_out(judge, calls)).result())
+        show(trial_blocks(worker.start(lambda _: try_out(judge, calls)).result()))
 
 if not is_running(version):
     if started := run_button(study, judge, run_options(), "Run the judge"):

@@ -5,10 +5,10 @@ from functools import partial
 import streamlit as st
 
 from calibration.analysis import item_lists
+from calibration.reasons import Reason
 from calibration.report.document import Text
 from calibration.store import lead_decisions
 from calibration.store.database import writing
-from calibration.study import Reason
 from calibration.web.lead.item_picker import lead_answers, pick_item, show_item
 from calibration.web.lead.page import current_lead, database, done, show, study_page
 

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from calibration.analysis.outcomes import NOT_JUDGED, JudgeOutcomes, Outcomes
-from calibration.models import family_of
+from calibration.providers.catalog import family_of
 from calibration.stats.arrays import Estimate, Floats
 from calibration.stats.bias import clustered_mean, clustered_slope
 from calibration.study import JUDGE

@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from calibration.study import JUDGE, HeldOutUse, Rater, Reason, Study
+from calibration.reasons import Reason
+from calibration.study import JUDGE, HeldOutUse, Rater, Study
 
 TRIES = 3
 NO_ROUND = -1

@@ -9,13 +9,14 @@ import pandas as pd
 from calibration.analysis.held_out import Basis, basis_of
 from calibration.analysis.selection import Selection
 from calibration.analysis.tally import Tally
+from calibration.reasons import NOT_GRADED_ON, RENAMED_BY_EXPORT, Reason
 from calibration.rubric import Criterion
 from calibration.scores import Cuts
 from calibration.stats.agreement import FAILED, Sample
 from calibration.stats.arrays import Floats, Ints, Mask
 from calibration.stats.coefficients import Levels
 from calibration.stats.cuts import fit_cuts, levels_of
-from calibration.study import HUMAN, JUDGE, Reason, Study
+from calibration.study import HUMAN, JUDGE, Study
 
 NOT_JUDGED = -2
 
@@ -66,7 +67,7 @@ class Outcomes:
         self.tally = self.tally_of(self.votes_by_round)
         self.counts = self.tally.counts
         self.labelled = self.tally.labelled
-        by_judges = labels[(labels["rater_kind"] == JUDGE) & ~labels["left_out"].isin(Reason.RENAMED)]
+        by_judges = labels[(labels["rater_kind"] == JUDGE) & ~labels["left_out"].isin(RENAMED_BY_EXPORT)]
         self.judges = {
             str(name): self._judge(str(name), given[given["current"]], selection.out_of_scope.get(str(name)))
             for name, given in by_judges.groupby("rater")
@@ -161,7 +162,7 @@ class Outcomes:
     def _judge(self, name: str, labels: pd.DataFrame, out_of_scope: "pd.Series[str] | None") -> JudgeOutcomes:
         items = self.study.items
         usable = (items["left_out"].isna() & ~items["known_answer"]).to_numpy().copy()
-        set_aside = labels["left_out"].notna() & ~labels["left_out"].isin(Reason.OTHER_HALF)
+        set_aside = labels["left_out"].notna() & ~labels["left_out"].isin(NOT_GRADED_ON)
         usable[labels.loc[set_aside, "position"].to_numpy()] = False
         scope = usable.copy()
         scope[labels.loc[labels["left_out"].notna(), "position"].to_numpy()] = False

@@ -7,10 +7,11 @@ import pandas as pd
 
 from calibration.analysis.outcomes import Outcomes
 from calibration.analysis.tally import shares_of
+from calibration.reasons import Reason
 from calibration.stats.arrays import Estimate, Floats
 from calibration.stats.bias import clustered_mean
 from calibration.stats.humans import each_against, each_two
-from calibration.study import HUMAN, Reason
+from calibration.study import HUMAN
 
 
 @dataclass(frozen=True)

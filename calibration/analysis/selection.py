@@ -8,12 +8,13 @@ import pandas as pd
 
 from calibration.analysis.held_out import proof_of
 from calibration.dataframes import plain_rows, positions, recode, row_kinds
-from calibration.display import gist
+from calibration.messages.stored import prompt_gist
+from calibration.reasons import Reason
 from calibration.rubric import NO_LABEL, plain
 from calibration.scale_inference import label_counts
 from calibration.scores import gives_scores, score_in
 from calibration.stats.agreement import FAILED
-from calibration.study import HUMAN, JUDGE, Rater, Reason, Study, are_tuning, label_keys
+from calibration.study import HUMAN, JUDGE, Rater, Study, are_tuning, label_keys
 
 
 @dataclass(frozen=True)
@@ -131,6 +132,6 @@ def _out_of_scope(study: Study, labels: pd.DataFrame, judge: Rater) -> "pd.Serie
     examples = judge.definition.get("examples", [])
     shown = case.isin([example["case"] for example in examples if example.get("case")])
     if examples:
-        prompts = recode(study.cases["prompt"], gist)
-        shown |= case.map(prompts).isin([gist(example["prompt"]) for example in examples])
+        prompts = recode(study.cases["prompt"], prompt_gist)
+        shown |= case.map(prompts).isin([prompt_gist(example["prompt"]) for example in examples])
     return reasons.mask(shown, Reason.EXAMPLE)

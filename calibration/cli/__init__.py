@@ -9,6 +9,7 @@ import click
 
 from calibration.cli import adjust, gate, import_export, judge, report_check, server
 from calibration.cli.output import say
+from calibration.cli.wording import with_flags
 from calibration.errors import InputError, database_trouble
 
 
@@ -17,7 +18,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            say(f"Error: {error}")
+            say(f"Error: {with_flags(error)}")
         except sqlite3.DatabaseError as error:
             say(f"Error: {database_trouble(error)}")
         except BrokenPipeError:

@@ -21,6 +21,7 @@ _FORMATS = {".txt": "text", ".json": "json", ".xml": "junit", ".md": "md", ".htm
 @click.option("--golden", required=True, type=FILE, help="The golden set, as JSON or JSON Lines.")
 @click.option("--baseline", type=FILE, help="The responses before the change.")
 @click.option("--candidate", type=FILE, help="The responses after it.")
+@click.option("--encoding", metavar="NAME", help="Of those two files, where it is not UTF-8.")
 @click.option("--prompt-a", type=FILE, help="A prompt from which Claude generates the baseline.")
 @click.option("--prompt-b", type=FILE, help="A prompt from which Claude generates the candidate.")
 @click.option("--model-a", metavar="ID", help="The baseline's model; else the current Sonnet.")
@@ -46,6 +47,7 @@ def gate(
     golden: Path,
     baseline: Path | None,
     candidate: Path | None,
+    encoding: str | None,
     prompt_a: Path | None,
     prompt_b: Path | None,
     model_a: str | None,
@@ -60,17 +62,20 @@ def gate(
     output: tuple[Path, ...],
 ) -> None:
     """Exit 1 if a change makes a golden set worse, 3 if nothing could be checked."""
-    from calibration.formats.reading import Source
+    from calibration.formats.reading import UTF_8, Source
     from calibration.gate.generation import Setup, generate, read_tools
-    from calibration.gate.responses import read_side
+    from calibration.gate.response_files import read_side
+    from calibration.gate.review_files import disputes_file, side_file
     from calibration.gate.run import GoldenSet, run_gate
-    from calibration.judge.definition import DEFAULT_MODEL
-    from calibration.report.gate_result import disputes_file, gate_file, side_file
+    from calibration.providers.catalog import DEFAULT_MODEL
+    from calibration.report.gate_result import gate_file
 
     if bool(candidate) == bool(prompt_b) or (baseline and prompt_a):
         raise click.UsageError("Give --candidate or --prompt-b, and at most one of --baseline and --prompt-a.")
     if (model_a and not prompt_a) or ((model_b or tools) and not (prompt_a or prompt_b)) or (certificate and not judge):
         raise click.UsageError("A model or --tools needs its prompt file, and --certificate needs --judge.")
+    if encoding and not (baseline or candidate):
+        raise click.UsageError("--encoding is for --baseline and --candidate. Every other file must be UTF-8.")
     prompts = {side: path for side, path in (("baseline", prompt_a), ("candidate", prompt_b)) if path}
     written = {*output, disputes, *(responses / f"{side}.jsonl" for side in prompts)} - {None}
     if written & {golden, baseline, candidate, prompt_a, prompt_b, tools, judge, certificate}:
@@ -83,8 +88,8 @@ def gate(
     # Everything is read before anything is paid for.
     cases, (judging, vouched) = GoldenSet.at(golden), _read_judge(judge, certificate)
     files = {"baseline": baseline, "candidate": candidate}
-    sides = {side: read_side(Source.at(path), cases.cases) for side, path in files.items() if path}
-    texts = {side: Source.at(path).decode()[0].replace("\r\n", "\n") for side, path in prompts.items()}
+    sides = {side: read_side(Source.at(path), cases.cases, encoding) for side, path in files.items() if path}
+    texts = {side: Source.at(path).decode(UTF_8).text.replace("\r\n", "\n") for side, path in prompts.items()}
     models = {"baseline": model_a or DEFAULT_MODEL, "candidate": model_b or model_a or DEFAULT_MODEL}
     offered = read_tools(Source.at(tools)) if tools else []
     for side, path in prompts.items():
@@ -110,15 +115,15 @@ def gate(
 
 
 def _read_judge(file: Path | None, certificate: Path | None) -> tuple["Judge | None", "Certificate | None"]:
-    from calibration.formats.reading import Source
+    from calibration.formats.reading import UTF_8, Source
     from calibration.formats.toml_file import read_toml
     from calibration.judge.certificate import Certificate
     from calibration.judge.definition import Judge
 
     if file is None:
         return None, None
-    judge, beside = read_toml(Judge, Source.at(file)), file.with_suffix(".certificate.toml")
+    judge, beside = read_toml(Judge, Source.at(file), UTF_8), file.with_suffix(".certificate.toml")
     if not judge.rubric.criteria:
         raise InputError(f"{file.name} has no rubric. Write the judge out with `calibration judge --save FILE`.")
     certificate = certificate or (beside if beside.exists() else None)
-    return judge.under(judge.rubric), read_toml(Certificate, Source.at(certificate)) if certificate else None
+    return judge.under(judge.rubric), read_toml(Certificate, Source.at(certificate), UTF_8) if certificate else None

@@ -15,6 +15,7 @@ from calibration.cli.options import (
     study_option,
 )
 from calibration.cli.output import deliver, say
+from calibration.cli.wording import with_flags
 from calibration.errors import InputError
 
 
@@ -53,8 +54,8 @@ def import_(
                 adjust=adjustments.apply,
             )
     except InputError as error:
-        raise InputError(f"{error} Nothing was imported.") from error
-    say(*account.lines())
+        raise InputError(f"{with_flags(error)} Nothing was imported.") from error
+    say(*map(with_flags, account.lines()))
 
 
 @click.command()

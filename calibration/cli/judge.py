@@ -10,7 +10,7 @@ import click
 from calibration.cli.options import FILE, database_option, study_option
 from calibration.cli.output import deliver, say
 from calibration.errors import InputError
-from calibration.judge import CONCURRENCY
+from calibration.providers import CONCURRENCY
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -51,6 +51,7 @@ def judge(
     from calibration.judge.trial import exact_prompts, trial_calls, try_out
     from calibration.report.sections.agreement import verdicts
     from calibration.report.sections.diagnosis import probes, steadiness
+    from calibration.report.sections.trial import trial_blocks
     from calibration.report.text import terminal_text
     from calibration.store import judge_runs
     from calibration.store.database import connect
@@ -70,12 +71,12 @@ def judge(
         if show_prompt:
             return deliver(exact_prompts(loaded, defined).encode(), None)
         if trial:
-            return deliver(terminal_text(try_out(defined, trial_calls(loaded))).encode(), None)
+            return deliver(terminal_text(trial_blocks(try_out(defined, trial_calls(loaded)))).encode(), None)
 
         expected = quote(loaded, defined, options, lambda version: judge_runs.submitted(database, version))
         say(str(expected))
         if expected.calls or expected.in_batches:
-            _get_consent(yes=yes or not expected.calls)
+            _get_consent(defined.model, yes=yes or not expected.calls)
             say("You can stop with Ctrl-C. Running again keeps what is done, and collects a submitted batch.")
             progress = run_judge(database, info.id, prepare(database, info.id, defined), options, _reporter())
             say(str(progress), progress.ending)
@@ -89,10 +90,10 @@ def judge(
     return deliver(terminal_text(blocks).encode(), None)
 
 
-def _get_consent(*, yes: bool) -> None:
-    from calibration.judge.key import credentials
+def _get_consent(model: str, *, yes: bool) -> None:
+    from calibration.providers.lookup import provider_for
 
-    credentials()
+    provider_for(model).check_credentials()
     if not yes and not sys.stdin.isatty():
         raise InputError("Nothing was run. Pass --yes to accept the cost.")
     if not yes:

@@ -17,6 +17,7 @@ from calibration.cli.options import (
     reading_options,
 )
 from calibration.cli.output import deliver, say
+from calibration.cli.wording import with_flags
 
 if TYPE_CHECKING:
     from calibration.analysis.findings import Findings
@@ -54,7 +55,7 @@ def _read(files: tuple[Path, ...], options: dict[str, Any]) -> "Study":
     from calibration.formats.table import read_table
 
     table = read_table([Source.at(file) for file in files], reading_of(options))
-    return replace(table.study, notes=table.account.remarks())
+    return replace(table.study, notes=[with_flags(remark) for remark in table.account.remarks()])
 
 
 def advise(findings: "Findings") -> None:

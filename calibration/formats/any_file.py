@@ -1,5 +1,6 @@
 """Picks the reader for a file."""
 
+import codecs
 import re
 from pathlib import PurePath
 
@@ -8,7 +9,8 @@ from calibration.formats.csv_file import read_delimited
 from calibration.formats.grid import Grid
 from calibration.formats.json_records import grid_of_records, json_values, numbered_records, parquet_records
 from calibration.formats.peers.recognising import tool_grid
-from calibration.formats.reading import Reading, Source, check_size
+from calibration.formats.reading import Decoded, Reading, Source, check_size
+from calibration.remedies import note, remedy
 
 KINDS = ("csv", "tsv", "txt", "xlsx", "json", "jsonl", "ndjson", "parquet")
 
@@ -26,7 +28,7 @@ def read_grid(source: Source, reading: Reading) -> Grid:
         records = parquet_records(source)
         return tool_grid(name, records, "row") or grid_of_records(name, records, "row")
 
-    text, encoding = source.decode(reading.encoding)
+    text, encoding = _decoded(source, reading.encoding)
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text):
         values = list(json_values(name, text))
         if not (grid := tool_grid(name, values, "line")):
@@ -35,5 +37,18 @@ def read_grid(source: Source, reading: Reading) -> Grid:
     else:
         grid = read_delimited(name, text, reading)
     if not encoding.startswith("utf") and encoding != reading.encoding:
-        grid.notes.append(f"{name}: read as {encoding}. If its text is not Western European, pass --encoding.")
+        otherwise = remedy("read text that is not Western European", "encoding")
+        grid.notes.append(note(f"{name}: read as {encoding}.", otherwise))
     return grid
+
+
+def _decoded(source: Source, encoding: str | None) -> Decoded:
+    try:
+        decoded = source.decode(encoding)
+    except InputError as error:
+        raise InputError(str(error), remedy("read it in another encoding", "encoding")) from error
+    # A legacy encoding takes any bytes, and would make these marks part of the first column's name.
+    is_marked = source.data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if encoding and is_marked and not codecs.lookup(encoding).name.startswith("utf"):
+        raise InputError(f"{source.name} says in its first bytes that it is Unicode, not {encoding}.")
+    return decoded

@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from calibration.dataframes import plain_rows, recode
+from calibration.digest import digest
 from calibration.errors import InputError, quote
 from calibration.formats.column_names import squash
 from calibration.formats.reshaping import Places, one_spelling
+from calibration.remedies import Note, note, remedy
 from calibration.rubric import plain
-from calibration.study import CASE_FIELDS, HELD_OUT, SIDE_FIELDS, TUNING, Study, digest
+from calibration.study import CASE_FIELDS, HELD_OUT, SIDE_FIELDS, TUNING, Study, are_pairs
 
 OWN_CASE = "item:"
 Side = tuple[str | None, str | None]
@@ -103,23 +106,19 @@ def _agreed(rows: pd.DataFrame, key: str, fields: list[str], known: pd.DataFrame
         if name == "split":
             continue
         differs = filled & np.asarray(agreed[name].array.take(codes) != rows[name].array)
-        what = (
-            name
-            if key == "case" or rows["system_b"].notna().any() or rows["response_b"].notna().any()
-            else name.removesuffix("_a")
-        )
-        places.refuse(
-            rows,
-            pd.Series(differs),
-            name,
-            lambda row, name=name, what=what: (  # type: ignore[misc]
-                f"{key} {quote(row[key])} already has a different {what}, {quote(agreed.at[row[key], name], 40)}. "
-                f"What was rated never changes: give this one its own {key} id."
-                + " If these ids number the prompts, make them case ids with --map case=COLUMN."
-                * (key == "item")
-            ),
-        )
+        places.refuse(rows, pd.Series(differs), name, partial(_conflict, key, name, agreed, rows))
     return agreed
+
+
+def _conflict(key: str, field: str, agreed: pd.DataFrame, rows: pd.DataFrame, row: "pd.Series[str]") -> Note:
+    what = field if are_pairs(rows).any() else field.removesuffix("_a")
+    text = (
+        f"{key} {quote(row[key])} already has a different {what}, {quote(agreed.at[row[key], field], 40)}. "
+        f"What was rated never changes: give this one its own {key} id."
+    )
+    if key == "item":
+        return note(text, remedy("read ids that number the prompts as case ids", "column", of="case"))
+    return note(text)
 
 
 def derived_id(case: str | None, sides: Sequence[Side]) -> str:

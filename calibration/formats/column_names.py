@@ -44,11 +44,6 @@ HINTS = {
 
 HUMAN_WORDS = frozenset({"human", "annotator", "reviewer", "rater", "expert", "labeler", "labeller", "worker"})
 JUDGE_WORDS = frozenset({"judge", "llm", "grader", "autorater"})
-MODEL_NAME = re.compile(
-    r"gpt|claude[-_ ]?(\d|opus|sonnet|haiku)|sonnet|opus|haiku|gemini|llama|mistral|qwen|deepseek|judge|llm"
-    r"|grader|prometheus|\bo[134]\b|\d+b\b",
-    re.IGNORECASE,
-)
 
 
 def squash(name: str) -> str:

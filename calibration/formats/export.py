@@ -12,7 +12,9 @@ import pandas as pd
 from calibration.dataframes import plain_rows, recode
 from calibration.errors import InputError, counted, listed, quote
 from calibration.formats.study_columns import STUDY_COLUMNS, study_columns
-from calibration.study import CASE_FIELDS, HELD_OUT, LABEL_FIELDS, Reason, Study, are_pairs, messages_of
+from calibration.messages.stored import stored_value
+from calibration.reasons import Reason
+from calibration.study import CASE_FIELDS, HELD_OUT, LABEL_FIELDS, Study, are_pairs
 
 _COLUMNS = ["item", "case", *CASE_FIELDS[:4], "system", "response", "system_a", "response_a", "system_b", "response_b"]
 _COLUMNS += [*LABEL_FIELDS[1:], *CASE_FIELDS[4:], *STUDY_COLUMNS]
@@ -71,7 +73,9 @@ def exporter(suffix: str) -> Callable[[pd.DataFrame], Exported]:
 
 def _records(rows: pd.DataFrame) -> list[str]:
     def typed(name: str, cell: str) -> object:
-        return int(cell) if name == "round" else (messages_of(cell) if name in _CONVERSATIONS else None) or cell
+        if name == "round":
+            return int(cell)
+        return (stored_value(cell) or cell) if name in _CONVERSATIONS else cell
 
     names = rows.columns.tolist()
     records = ({n: typed(n, c) for n, c in zip(names, row, strict=True) if c is not None} for row in plain_rows(rows))

@@ -9,9 +9,11 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 
 from calibration.errors import InputError, quote
 from calibration.formats.json_records import Record, as_text, json_values, numbered_records
-from calibration.formats.reading import Source
+from calibration.formats.reading import UTF_8, Source
 from calibration.formats.toml_file import validated
-from calibration.study import conversation_text, is_conversation
+from calibration.messages.parsing import parse
+from calibration.messages.stored import holds_messages, stored_text
+from calibration.messages.types import USER, Conversation
 
 _SEVERITIES = ("low", "medium", "high", "critical", "safety")
 
@@ -34,7 +36,7 @@ class Input(_Part):
     @field_validator("messages")
     @classmethod
     def _check_roles(cls, messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        if not is_conversation(messages) or not all("content" in message for message in messages):
+        if not holds_messages(messages) or any("role" in one and not holds_messages([one]) for one in messages):
             raise ValueError("there must be at least one, each with a role and a content")
         return messages
 
@@ -69,8 +71,23 @@ class GoldenCase(_Part):
     def prompt(self) -> str:
         """As a study holds it."""
         first, *others = self.input.messages
-        is_text = not others and first["role"] == "user" and isinstance(first["content"], str)
-        return str(first["content"]) if is_text else conversation_text(self.input.messages)
+        is_text = not others and first.get("role") == USER and isinstance(first.get("content"), str)
+        return str(first["content"]) if is_text else stored_text(self.input.messages)
+
+    @property
+    def conversation(self) -> Conversation:
+        return parse(self.input.messages, USER) or ()
+
+    @property
+    def checks_tools(self) -> bool:
+        expected = self.expected_behavior
+        return bool(expected.expected_tool or expected.expected_parameters or expected.forbidden_tools)
+
+    @property
+    def expects_an_error_object(self) -> bool:
+        """Whether {"error": …} could be its right answer, in which case its own checks can tell that from an API's."""
+        wanted = [one.value for one in self.assertions if one.type.strip().lower() != "not_contains"]
+        return "error" in json.dumps([self.json_schema, wanted])
 
     @property
     def context(self) -> str | None:
@@ -107,7 +124,8 @@ def is_golden(record: Record) -> bool:
 
 
 def read_golden(source: Source) -> list[GoldenCase]:
-    return golden_cases(source.name, *numbered_records(source.name, list(json_values(source.name, source.decode()[0]))))
+    values = list(json_values(source.name, source.decode(UTF_8).text))
+    return golden_cases(source.name, *numbered_records(source.name, values))
 
 
 def golden_cases(name: str, records: Sequence[tuple[int, Record]], unit: str) -> list[GoldenCase]:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from calibration.errors import InputError, quote
 from calibration.formats.column_names import is_known, squash
 from calibration.formats.reading import MOST_CHARACTERS, MOST_COLUMNS, Reading
+from calibration.remedies import Note
 
 HEADER_WITHIN = 30
 _CHUNK = 5000
@@ -23,7 +24,7 @@ class Grid:
     name: str
     cells: pd.DataFrame
     unit: str = "row"
-    notes: list[str] = field(default_factory=list)
+    notes: list[str | Note] = field(default_factory=list)
     criteria: Sequence[str] = ()
 
     def __post_init__(self) -> None:
@@ -86,7 +87,10 @@ def grid_of_rows(name: str, rows: Iterable[list[str]], reading: Reading) -> Grid
     cells = cells[[n for n, title in enumerate(header) if title or (cells[n] != "").any()]]
     cells.columns = pd.Index(_distinct(name, [header[int(n)] or f"column {int(n) + 1}" for n in cells.columns]))
     skipped = position + int((empty | repeats).sum())
-    return Grid(name, cells, notes=[f"{name}: skipped {skipped:,} empty, title or repeated header rows."][:skipped])
+    grid = Grid(name, cells)
+    if skipped:
+        grid.notes.append(f"{name}: skipped {skipped:,} empty, title or repeated header rows.")
+    return grid
 
 
 def _fitted(row: list[str], width: int, name: str, number: int) -> list[str]:

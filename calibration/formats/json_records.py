@@ -14,7 +14,7 @@ from pyarrow import parquet
 from calibration.errors import InputError, quote
 from calibration.formats.grid import Grid, check_width
 from calibration.formats.reading import MOST_NESTING, Source, check_size
-from calibration.study import conversation_text, is_conversation
+from calibration.messages.stored import holds_messages, stored_text
 
 Record = dict[str, Any]
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -77,7 +77,7 @@ def numbered_records(name: str, values: list[tuple[int, Any]]) -> tuple[list[tup
         if isinstance(document, dict):
             lists = [v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
             is_a_record = document.keys() & {"assertions", "tool_calls", "prompt", "response"}
-            wrapped = len(lists) == 1 and not is_conversation(lists[0]) and not is_a_record
+            wrapped = len(lists) == 1 and not holds_messages(lists[0]) and not is_a_record
             document = lists[0] if wrapped else document
         if isinstance(document, list):
             values, unit = list(enumerate(document, 1)), "entry"
@@ -123,8 +123,8 @@ def as_text(value: Any) -> str | None:
             return None
         case bytes():
             return value.decode(errors="backslashreplace")
-        case list() if is_conversation(value):
-            return conversation_text(json.loads(json.dumps(value, default=str)))
+        case list() | dict() if holds_messages(value):
+            return stored_text(json.loads(json.dumps(value, default=str)))
         case bool() | list() | dict():
             return json.dumps(value, ensure_ascii=False, default=str)
     return str(value)

@@ -10,6 +10,7 @@ from calibration.errors import InputError, quote, suggestion
 from calibration.formats.raters_and_rounds import with_circumstances, with_later_rounds, with_raters
 from calibration.formats.reading import Reading
 from calibration.formats.reshaping import UNNAMED, Places, one_spelling
+from calibration.remedies import Note, Remedy, Setting, note, remedy
 from calibration.rubric import MIRROR, NO_LABEL, Criterion, Rubric, plain, spelled_level
 from calibration.scale_inference import infer_criterion, label_counts
 from calibration.scores import gives_scores, score_in
@@ -100,8 +101,8 @@ def _sides(part: pd.DataFrame, items: pd.DataFrame, places: Places, notes: list[
         used, in_file = set(written[voice.index]), set(written[numbered & (part["file"] == file)])
         if "2" not in in_file or used == {"0", "1"}:
             raise InputError(
-                f"{places.of(voice.iloc[0], 'label')}: on pairs, 0 and 1 could mean a and b, b and a, or tie and a. "
-                "Say which, for example with --value 0=a --value 1=b."
+                f"{places.of(voice.iloc[0], 'label')}: on pairs, 0 and 1 could mean a and b, b and a, or tie and a.",
+                Remedy("say which, as for a and b", (Setting("value", "a", of="0"), Setting("value", "b", of="1"))),
             )
     if numbered.any():
         notes.append(f"On {quote(part['criterion'].iloc[0])}, read 1 as a, 2 as b and 0 as a tie.")
@@ -131,15 +132,20 @@ def _checked(part: pd.DataFrame, criterion: Criterion, places: Places, *, inferr
         ),
     )
     off_scale = counts & recode(part["label"], criterion.level).isna()
-    example = criterion.order[len(criterion.order) // 2]
+
+    def off_the_scale(row: "pd.Series[str]") -> Note:
+        example = criterion.order[len(criterion.order) // 2]
+        remedies = [remedy("read it as a level", "value", example, of=row["label"][:60])]
+        if inferred:
+            remedies.append(remedy("give the scale", "rubric"))
+        scale = criterion.scale_in_words[:200]
+        return note(f"{quote(row['label'])} is not a level of {name} ({scale}). Fix the cell.", *remedies)
+
     places.refuse(
         part,
         off_scale & (part["rater_kind"] == HUMAN),
         "label",
-        lambda row: (
-            f"{quote(row['label'])} is not a level of {name} ({criterion.scale_in_words[:200]}). Fix the cell, "
-            f"or pass --value {quote(row['label'])}={example}{', or give the scale with --rubric' if inferred else ''}."
-        ),
+        off_the_scale,
     )
     if criterion.pairwise and part["flipped"].any():
         mirrored = recode(part["label"], lambda label: MIRROR.get(criterion.level(label) or "", label))

@@ -15,6 +15,7 @@ from calibration.formats.rater_columns import (
     shares_labels,
 )
 from calibration.formats.reading import Reading
+from calibration.remedies import Note, Remedy, Setting, note, remedy
 from calibration.study import HUMAN, JUDGE
 
 
@@ -30,8 +31,8 @@ class Layout:
     raters: list[RaterColumn] = field(default_factory=list)
     systems: list[str] = field(default_factory=list)
     criteria: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
-    suggestion: str | None = None
+    doubts: list[Note] = field(default_factory=list)
+    suggestion: Note | None = None
 
     def unused(self, grid: Grid) -> list[str]:
         used = {*self.fields.values(), self.prompt_input, *self.systems, *self.criteria}
@@ -51,7 +52,7 @@ def guess_layouts(grids: Sequence[Grid], reading: Reading) -> list[Layout]:
     columns = [str(column) for grid in grids for column in grid.cells]
     for name in reading.columns:
         if squash(name) not in EXACT:
-            raise InputError(f"--map: {quote(name)} is not a field. {suggestion(name, FIELDS)}")
+            raise InputError(f"{quote(name)} is not a field of the table format. {suggestion(name, FIELDS)}")
     asked = (reading.human_columns, reading.judge_columns, reading.system_columns, reading.criterion_columns)
     for name in (*reading.columns.values(), *(name for names in asked for name in names)):
         if name and not _present([name], columns):
@@ -113,9 +114,8 @@ def _match_names(grid: Grid, layout: Layout, free: list[str], switched_off: set[
                 continue
             layout.fields[name] = matches[0]
             if len(matches) > 1 and name != "note":
-                layout.doubts.append(
-                    f"{grid.name}: {listed(matches)} could each be the {name}. Choose with --map {name}=COLUMN."
-                )
+                doubt = f"{grid.name}: {listed(matches)} could each be the {name}."
+                layout.doubts.append(note(doubt, remedy("choose one", "column", of=name)))
     if "response_a" in layout.fields and "response" not in layout.fields:
         layout.fields.pop("system", None)
 
@@ -154,13 +154,20 @@ def _match_raters(grid: Grid, layout: Layout, free: list[str], kinds: dict[str, 
     ]
     if len(vague) > 1 and reading.rubric is None:
         layout.doubts.append(
-            f"{grid.name}: {listed(vague)} could be several reviewers or several criteria. "
-            "Name each with --human-column or with --criterion-column."
+            note(
+                f"{grid.name}: {listed(vague)} could be several reviewers or several criteria.",
+                remedy("name each as a reviewer", "human_column"),
+                remedy("name each as a criterion", "criterion_column"),
+            )
         )
     if "label" in fields and "rater" not in fields and HUMAN in kinds.values() and JUDGE not in kinds.values():
         layout.doubts.append(
-            f"{grid.name}: nothing says whose labels are in {quote(fields['label'])}. "
-            "Name it with --judge-column or --human-column, or ignore it with --map label=."
+            note(
+                f"{grid.name}: nothing says whose labels are in {quote(fields['label'])}.",
+                remedy("read them as a judge's", "judge_column", fields["label"]),
+                remedy("read them as a reviewer's", "human_column", fields["label"]),
+                remedy("ignore them", "column", "", of="label"),
+            )
         )
 
 
@@ -179,9 +186,10 @@ def _suggest_systems(grid: Grid, layout: Layout) -> None:
         layout.systems = unused
         if "item" in layout.fields:
             layout.fields.setdefault("case", layout.fields.pop("item"))
-        maps = [f"--map {name}={quote(column)}" for name, column in loose.items()]
-        flags = " ".join([*maps, *(f"--system-column {quote(column)}" for column in unused[:6])])
-        layout.suggestion = (
-            f"{grid.name} has no response column. If each system has a column of its own, pass {flags}. "
-            "Otherwise pass --map response=COLUMN."
+        settings = [Setting("column", column, of=name) for name, column in loose.items()]
+        settings += [Setting("system_column", column) for column in unused[:6]]
+        layout.suggestion = note(
+            f"{grid.name} has no response column.",
+            Remedy("read a column for each system", tuple(settings)),
+            remedy("name the one column of responses", "column", of="response"),
         )

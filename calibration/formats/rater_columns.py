@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from calibration.formats.column_names import HUMAN_WORDS, JUDGE_WORDS, MODEL_NAME, squash, words
+from calibration.formats.column_names import HUMAN_WORDS, JUDGE_WORDS, squash, words
 from calibration.formats.grid import Grid
+from calibration.providers.catalog import MODEL_NAME
 from calibration.rubric import NO_LABEL, plain, spelled_level
 from calibration.study import HUMAN, JUDGE
 

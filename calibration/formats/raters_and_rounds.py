@@ -4,9 +4,12 @@ import pandas as pd
 
 from calibration.dataframes import recode
 from calibration.errors import InputError, listed, quote, suggestion
-from calibration.formats.column_names import HUMAN_WORDS, JUDGE_WORDS, MODEL_NAME
+from calibration.formats.column_names import HUMAN_WORDS, JUDGE_WORDS
 from calibration.formats.reading import Reading
 from calibration.formats.reshaping import Places, one_spelling
+from calibration.providers.catalog import MODEL_NAME
+from calibration.reasons import CODES_OF_RELEASED_SENTENCES
+from calibration.remedies import note, remedy
 from calibration.rubric import plain, spelled_level, whole_number
 from calibration.study import HUMAN, HUMANS, IMPORTED_ROUND, JUDGE, Study
 
@@ -30,7 +33,9 @@ def with_raters(rows: pd.DataFrame, known: Study, reading: Reading, places: Plac
     names = {name.casefold(): name for name in rows["rater"].unique()}
     for name in reading.judge_raters:
         if name.casefold() not in names:
-            raise InputError(f"--judge-rater: no rater is named {quote(name)}. {suggestion(name, names.values())}")
+            raise InputError(
+                f"No rater is named {quote(name)}, so it cannot be a judge. {suggestion(name, names.values())}"
+            )
         kinds[names[name.casefold()]] = JUDGE
     unsure = [name for name in names.values() if name not in kinds and MODEL_NAME.search(name)]
     if unsure and not reading.judge_raters:
@@ -38,9 +43,9 @@ def with_raters(rows: pd.DataFrame, known: Study, reading: Reading, places: Plac
             rows,
             rows["rater"] == unsure[0],
             "rater",
-            lambda _: (
-                f"nothing says whether {listed(unsure)} is a judge or a person. "
-                "Add a rater_kind column of human or judge, or pass --judge-rater NAME for each judge."
+            lambda _: note(
+                f"nothing says whether {listed(unsure)} is a judge or a person. Add a rater_kind column.",
+                remedy("name each judge instead", "judge_rater"),
             ),
         )
     usual = recode(rows["rater"], lambda name: kinds.get(name, HUMAN))
@@ -69,11 +74,20 @@ def with_circumstances(rows: pd.DataFrame, places: Places) -> pd.DataFrame:
         rows,
         number.isna() & rows["round"].notna(),
         "round",
-        lambda row: f"{quote(row['round'])} is not a round number. Write 1, 2, 3, or ignore it with --map round=.",
+        lambda row: note(
+            f"{quote(row['round'])} is not a round number. Write 1, 2, 3.",
+            remedy("ignore the column", "column", "", of="round"),
+        ),
     )
-    left_out = recode(rows["left_out"], lambda why: None if plain(why) in ("no", "false", "0") else why)
+    left_out = recode(rows["left_out"], _reason)
     rounds = number.fillna(str(IMPORTED_ROUND)).astype("int64") if number.notna().any() else IMPORTED_ROUND
     return rows.assign(first_shown=first, round=rounds, left_out=left_out)
+
+
+def _reason(written: str) -> str | None:
+    if plain(written) in ("no", "false", "0"):
+        return None
+    return CODES_OF_RELEASED_SENTENCES.get(written, written)
 
 
 def with_later_rounds(rows: pd.DataFrame, has_round: "pd.Series[bool]", known: Study) -> tuple[pd.DataFrame, list[str]]:
@@ -85,5 +99,9 @@ def with_later_rounds(rows: pd.DataFrame, has_round: "pd.Series[bool]", known: S
     by_case = rows["case"].map(imported.groupby(earlier["item"].map(known.items["case"])).max())
     unstated, number = (rows["rater_kind"] == HUMAN) & ~has_round, known.last_round + 1
     rounds = rows["round"].mask(unstated, by_case.fillna(number)).astype("int64")
-    note = f"The human labels on cases that had none are round {number}, on which each judge is also checked alone."
-    return rows.assign(round=rounds), [note] * bool((unstated & by_case.isna()).any())
+    notes = []
+    if (unstated & by_case.isna()).any():
+        notes.append(
+            f"The human labels on cases that had none are round {number}, on which each judge is also checked alone."
+        )
+    return rows.assign(round=rounds), notes

@@ -4,12 +4,14 @@ import codecs
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from bs4 import UnicodeDammit
 
 from calibration.errors import InputError, quote
 from calibration.rubric import Rubric
 
+UTF_8 = "utf-8"
 MOST_BYTES = 1024**3
 MOST_CHARACTERS = 2_000_000
 MOST_COLUMNS = 2000
@@ -36,6 +38,11 @@ class Reading:
             raise InputError(f"The encoding {quote(self.encoding)} is unknown. Try cp1251 or shift_jis.") from error
 
 
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+
+
 @dataclass(frozen=True)
 class Source:
     name: str
@@ -49,12 +56,24 @@ class Source:
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}. Check the path.") from error
 
-    def decode(self, encoding: str | None = None) -> tuple[str, str]:
-        """The text, and the encoding that it was read in."""
+    def decode(self, encoding: str | None = None) -> Decoded:
+        """A stated `encoding` is obeyed, or the file is refused. With none, it is UTF-8, UTF-16 or Windows-1252."""
+        if encoding:
+            return Decoded(self._strictly(encoding).removeprefix("\ufeff"), encoding)
         if not self.data:
-            return "", "utf-8"
-        decoded = UnicodeDammit(self.data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"])
-        return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+            return Decoded("", UTF_8)
+        decoded = UnicodeDammit(self.data, user_encodings=[UTF_8, "windows-1252"])
+        return Decoded(decoded.unicode_markup or "", decoded.original_encoding or UTF_8)
+
+    def _strictly(self, encoding: str) -> str:
+        try:
+            return self.data.decode(encoding)
+        except UnicodeDecodeError as error:
+            line = self.data[: error.start].decode(encoding, "replace").count("\n") + 1
+            raise InputError(
+                f"{self.name}, line {line}: the byte {self.data[error.start]:#04x} is not {encoding} text. "
+                "Mend that line, or save the file as UTF-8."
+            ) from error
 
 
 def check_size(name: str, size: int) -> None:

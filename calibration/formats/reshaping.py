@@ -1,17 +1,20 @@
 """Reshapes each file into rows of the table format that remember where they came from."""
 
-import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from calibration.dataframes import recode
+from calibration.digest import digest
 from calibration.errors import InputError, counted, listed, quote
 from calibration.formats.column_names import FIELDS, HUMAN_WORDS, words
 from calibration.formats.grid import Grid
 from calibration.formats.layout import Layout
-from calibration.study import HUMAN, JUDGE, SIDE_FIELDS, conversation_text, digest, is_conversation
+from calibration.messages.json_text import json_in
+from calibration.messages.stored import holds_messages, stored_text
+from calibration.remedies import Note, Remedy, Setting, remedy
+from calibration.study import HUMAN, JUDGE, SIDE_FIELDS
 
 UNNAMED = "unnamed reviewer"
 _TEXTS = ("prompt", "context", "reference", "note", "extra")
@@ -37,13 +40,19 @@ class Places:
         return self.grids[file].where(row["row"], column)
 
     def refuse(
-        self, rows: pd.DataFrame, bad: "pd.Series[bool]", field: str | None, problem: Callable[["pd.Series[str]"], str]
+        self,
+        rows: pd.DataFrame,
+        bad: "pd.Series[bool]",
+        field: str | None,
+        problem: Callable[["pd.Series[str]"], str | Note],
     ) -> None:
         """Raises for the first bad row, if there is one."""
         if bad.any():
             row, others = rows.iloc[int(bad.to_numpy().argmax())], int(bad.sum()) - 1
             more = f" {others:,} more like it follow." if others > 1 else ""
-            raise InputError(f"{self.of(row, field)}: {problem(row)}{more}")
+            said = problem(row)
+            remedies = said.remedies if isinstance(said, Note) else ()
+            raise InputError(f"{self.of(row, field)}: {said}{more}", *remedies)
 
 
 def one_spelling(column: "pd.Series[str]", known: Iterable[str]) -> "pd.Series[str]":
@@ -77,7 +86,7 @@ def rows_of(grid: Grid, layout: Layout, file: int) -> pd.DataFrame:
 
     if layout.systems:
         if not layout.fields.keys() & {"case", "prompt"}:
-            raise InputError(f"{grid.name} has no prompt column. Name it with --map prompt=COLUMN.")
+            raise InputError(f"{grid.name} has no prompt column.", remedy("name it", "column", of="prompt"))
         stray = rows["prompt"].isna() & (cells[layout.systems].fillna("") == "").all(axis=1)
         if stray.any() and "prompt" in layout.fields:
             grid.notes.append(f"{grid.name}: skipped {counted(int(stray.sum()), 'row')} with no prompt or response.")
@@ -93,30 +102,32 @@ def rows_of(grid: Grid, layout: Layout, file: int) -> pd.DataFrame:
 
 def _check(grid: Grid, layout: Layout) -> None:
     if doubt := next(iter(layout.doubts), layout.suggestion):
-        raise InputError(doubt)
+        raise InputError(doubt.text, *doubt.remedies)
     if grid.cells.empty:
         raise InputError(f"{grid.name} has no rows.")
     if not (
         layout.has_labels or layout.has_responses or layout.fields.keys() & {"prompt", "case", "system_a", "system"}
     ):
         raise InputError(
-            f"{grid.name} has no column of responses or labels among {listed(grid.cells.columns)}. "
-            "Name them with --map response=COLUMN or --map label=COLUMN, or with --human-column and --judge-column."
+            f"{grid.name} has no column of responses or labels among {listed(grid.cells.columns)}.",
+            remedy("name the responses", "column", of="response"),
+            remedy("name the labels", "column", of="label"),
+            Remedy("name a column for each rater", (Setting("human_column"), Setting("judge_column"))),
         )
     if "rater" in layout.fields and not layout.has_labels and not layout.has_responses:
-        raise InputError(f"{grid.name} has raters but no label column. Name it with --map label=COLUMN.")
+        raise InputError(f"{grid.name} has raters but no label column.", remedy("name it", "column", of="label"))
     for half in ("response", "system"):
         missing = {f"{half}_a", f"{half}_b"} - layout.fields.keys()
         if len(missing) == 1:
-            raise InputError(f"{grid.name} has one side of a pair. Name the other with --map {missing.pop()}=COLUMN.")
+            raise InputError(
+                f"{grid.name} has one side of a pair.", remedy("name the other", "column", of=missing.pop())
+            )
 
 
 def _conversation_in_a_cell(text: str) -> str:
-    try:
-        value = json.loads(text)
-        return conversation_text(value).encode().decode() if is_conversation(value) else text
-    except (ValueError, RecursionError):
-        return text
+    """Spelled as it would be from JSON, so that the same prompt in both kinds of file is one case."""
+    value = json_in(text)
+    return stored_text(value) if value and holds_messages(value) else text
 
 
 def _with_sides(rows: pd.DataFrame, layout: Layout, places: Places) -> pd.DataFrame:
@@ -151,11 +162,12 @@ def _identified(rows: pd.DataFrame, grid: Grid, layout: Layout, places: Places) 
         )
     anonymous = rows[["item", "case", "prompt"]].isna().all(axis=1)
     if key := next((name for name in ("item", "case", "prompt") if name in layout.fields), None):
-        remedy = "Fill it in on every row; merged cells are filled only in their first row."
-        places.refuse(rows, anonymous, key, lambda _: f"the {key} is blank. {remedy}")
+        advice = "Fill it in on every row; merged cells are filled only in their first row."
+        places.refuse(rows, anonymous, key, lambda _: f"the {key} is blank. {advice}")
     if anonymous.any() and not layout.has_responses:
         if "rater" in layout.fields and "system_a" not in layout.fields:
-            raise InputError(f"{grid.name}: nothing says which item a label is for. Pass --map item=COLUMN.")
+            naming = remedy("name the column that does", "column", of="item")
+            raise InputError(f"{grid.name}: nothing says which item a label is for.", naming)
         stamp = digest(grid.cells.fillna("").to_numpy().tolist())[:8]
         rows["item"] = pd.Series([f"{stamp}-{n}" for n in range(1, len(rows) + 1)], dtype="str")
         grid.notes.append(f"{grid.name} has no ids, so each row is an item. A changed copy would be added anew.")

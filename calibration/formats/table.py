@@ -15,6 +15,8 @@ from calibration.formats.layout import Layout, guess_layouts
 from calibration.formats.reading import Reading, Source
 from calibration.formats.reshaping import Places, rows_of
 from calibration.formats.study_columns import designs_in, judges_in
+from calibration.reasons import reason_in_words
+from calibration.remedies import Note, note, remedy
 from calibration.study import (
     LABEL_FIELDS,
     SIDE_FIELDS,
@@ -42,25 +44,27 @@ class Account:
     outdated: int = 0
     repeated: int = 0
     blanks: int = 0
-    notes: list[str] = field(default_factory=list)
+    notes: list[str | Note] = field(default_factory=list)
 
-    def lines(self) -> list[str]:
+    def lines(self) -> list[str | Note]:
         added = f"{counted(self.cases, 'case')}, {counted(self.items, 'item')}, {counted(self.added, 'label')}"
         return [f"Read {counted(self.rows, 'row')}. New: {added}.", *self.remarks()]
 
-    def remarks(self) -> list[str]:
+    def remarks(self) -> list[str | Note]:
         details = [
             (self.replaced, "New labels that replace an earlier one"),
             (self.failures, "Judges' labels that are no answer (blank or off the scale)"),
-            *((number, f"Labels kept but left out ({why})") for why, number in self.left_out.items()),
+            *((number, f"Labels kept but left out ({reason_in_words(why)})") for why, number in self.left_out.items()),
             (self.known_items, "Items already there"),
             (self.already_there, "Labels already there"),
-            (self.outdated, "Labels not added because a newer label stands"),
             (self.repeated, "Labels replaced by a later row for the same item, criterion and rater"),
             (self.blanks, "Human labels left out because they are blank or n/a"),
         ]
-        undo = ["To bring those older labels back, pass --old-labels restore."] * bool(self.outdated)
-        return [*(f"{what}: {number:,}." for number, what in details if number), *undo, *self.notes]
+        remarks: list[str | Note] = [f"{what}: {number:,}." for number, what in details if number]
+        if self.outdated:
+            outdated = f"Labels not added because a newer label stands: {self.outdated:,}."
+            remarks.append(note(outdated, remedy("bring those older labels back", "old_labels", "restore")))
+        return remarks + self.notes
 
     def count_added(self, labels: pd.DataFrame) -> None:
         self.added, self.failures = len(labels), int(labels["failure"].sum())
@@ -90,7 +94,7 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     repeated = pd.Series(row_kinds(label_keys(settled.labels)), settled.labels.index).duplicated(keep="last")
     labels = settled.labels.loc[~repeated, [*LABEL_FIELDS, "failure"]].reset_index(drop=True)
 
-    notes = [note for grid in grids for note in grid.notes] + settled.notes
+    notes = [*(said for grid in grids for said in grid.notes), *settled.notes]
     for grid, layout in zip(grids, layouts, strict=True):
         if layout.raters:
             raters = ", ".join(f"{listed([rater.column])} ({rater.kind})" for rater in layout.raters)

@@ -21,12 +21,13 @@ def validated(model: type[Model], data: Any, where: str) -> Model:
         path = " ".join(str(step + 1) if isinstance(step, int) else step for step in first["loc"])
         problem = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
         problem = "this must hold names with their values" if first["type"] in ("dict_type", "model_type") else problem
-        raise InputError(f"{where}{', ' * bool(path)}{path}: {problem.removeprefix('Value error, ')}.") from error
+        place = f"{where}, {path}" if path else where
+        raise InputError(f"{place}: {problem.removeprefix('Value error, ')}.") from error
 
 
-def read_toml(model: type[Model], source: Source) -> Model:
+def read_toml(model: type[Model], source: Source, encoding: str | None = None) -> Model:
     try:
-        return validated(model, tomllib.loads(source.decode()[0]), source.name)
+        return validated(model, tomllib.loads(source.decode(encoding).text), source.name)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{source.name} is not valid TOML: {error}.") from error
 

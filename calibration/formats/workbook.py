@@ -19,6 +19,7 @@ from openpyxl.xml.constants import SHARED_STRINGS
 from calibration.errors import InputError, listed, suggestion
 from calibration.formats.grid import HEADER_WITHIN, Grid, find_header, grid_of_rows
 from calibration.formats.reading import Reading, Source, check_size
+from calibration.remedies import remedy
 
 # Typing $1,234.50 into a cell stores a number with a format such as "$"#,##0.00.
 _CURRENCY = r'(?:_\(|\[\$)?["\\]?([$£€¥])[^#]*#,##0(?:\.(0+))?'
@@ -79,7 +80,7 @@ def _read(source: Source, reading: Reading) -> Grid:
     known = {title: find_header(list(islice(rows(title), HEADER_WITHIN)), reading)[1] for title in visible}
     tables = [title for title in visible if known[title] >= min(2, max(known.values()))]
     if reading.sheet is None and len(tables) > 1 and max(known.values()):
-        raise InputError(f"{source.name} has tables on the sheets {listed(tables)}. Choose one with --sheet.")
+        raise InputError(f"{source.name} has tables on the sheets {listed(tables)}.", remedy("choose one", "sheet"))
     computed.clear()
     title = reading.sheet or tables[0]
     grid = grid_of_rows(source.name, rows(title), reading)

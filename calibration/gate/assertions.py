@@ -145,11 +145,12 @@ class Assertions:
         return checks + list(self._approval(response))
 
     def _tool_faults(self, response: Response) -> Iterator[tuple[str, str | None]]:
-        expected, names = self.expected, [call["name"] for call in response.tool_calls]
+        expected = self.expected
+        names = [call.name for call in response.tool_calls]
         if tool := expected.expected_tool:
             yield f"expected_tool {quote(tool)}", None if tool in names else f"it called {listed(names) or 'no tool'}"
         if wanted := expected.expected_parameters:
-            given = [call["arguments"] for call in response.tool_calls if tool in (None, call["name"])]
+            given = [call.arguments for call in response.tool_calls if tool in (None, call.name)]
             found = any(
                 isinstance(one, dict) and _same(wanted, {k: one[k] for k in wanted if k in one}) for one in given
             )

@@ -3,16 +3,19 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from calibration.display import gist, turns
 from calibration.formats.golden_set import GoldenCase
 from calibration.judge.definition import Judge
+from calibration.messages.stored import stored_messages
+from calibration.messages.text import gist, text_of
+from calibration.messages.types import USER, as_messages
 
 # A shorter input could turn up in a prompt by chance, so it counts only on a line of its own or in quotes.
 _FEWEST_WORDS = 5
 
 
 def judge_texts(judge: Judge) -> dict[str, str]:
-    said = (text for example in judge.examples for _, text in turns(example.prompt) or [("", example.prompt)])
+    prompts = [as_messages(stored_messages(example.prompt), USER) for example in judge.examples]
+    said = [text_of(message.parts) for prompt in prompts for message in prompt]
     return {"the judge's instructions": judge.instructions, "the judge's examples": "\n".join(said)}
 
 
@@ -21,7 +24,7 @@ def contamination(cases: Sequence[GoldenCase], texts: Mapping[str, str]) -> dict
     places = {name: (gist(text), "\n".join(map(gist, text.splitlines()))) for name, text in texts.items()}
     found = {}
     for case in cases:
-        asked = [gist(said) for role, said in turns(case.prompt) or [("user", case.prompt)] if role == "user"]
+        asked = [gist(text_of(message.parts)) for message in case.conversation if message.role == USER]
         if wording := max(asked, key=len, default="").rstrip(".!? "):
             for name, (flowing, lines) in places.items():
                 if wording in flowing and _stands_in(wording, flowing, lines):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,15 +15,22 @@ from calibration.gate.responses import Side
 from calibration.judge.certificate import Certificate
 from calibration.judge.definition import Judge
 from calibration.judge.prompt import Answer, Prompt
+from calibration.providers.types import Request
 from calibration.review.blinding import masker_for
-from calibration.review.rater_view import shown
+from calibration.review.rater_view import rater_view
 from calibration.rubric import Criterion
 from calibration.scores import Cuts
 from calibration.stats.cuts import levels_of
 from calibration.study import Texts
 
-# A case's id, the one response or the baseline's and the candidate's, and the order shown.
-_Question = tuple[str, str, str | None, str | None]
+
+class _Question(NamedTuple):
+    """One response or, with an order, the baseline's as a and the candidate's as b."""
+
+    case: str
+    response_a: str
+    response_b: str | None = None
+    first_shown: str | None = None
 
 
 @dataclass
@@ -35,43 +43,46 @@ class Judged:
 
 
 def judge_sides(
-    cases: Sequence[GoldenCase],
-    baseline: Side | None,
-    candidate: Side,
-    judge: Judge,
-    certificate: Certificate | None,
-    folder: Path,
+    cases: Sequence[GoldenCase], sides: Sequence[Side], judge: Judge, certificate: Certificate | None, folder: Path
 ) -> Judged:
-    prompt, masker, requests = Prompt(judge), masker_for([], {}), {}
+    """`sides` is the candidate, after the baseline if there is one."""
+    prompt = Prompt(judge)
+    requests: dict[_Question, Request] = {}
     for case in cases:
-        real = [side.to(case).shown for side in (baseline, candidate) if side and not side.to(case).error]
-        questions: list[_Question] = [(case.id, text, None, None) for text in real if prompt.criteria[False]]
-        if prompt.criteria[True] and len(set(real)) == 2:
-            questions += [(case.id, real[0], real[1], order) for order in "ab"]
-        for question in questions:
-            texts = Texts(case.prompt, case.context, None, case.extra, question[1], question[2])
-            requests[question] = prompt.request(shown(texts, masker, question[3]))
-    replies, spent = ask_once(requests, folder)
-    answers = {question: prompt.answers(reply, question[3]) for question, reply in replies.items()}
+        requests |= _requests(prompt, case, sides)
+    asked = ask_once(prompt.provider, requests, folder)
+    answers = {question: prompt.answers(reply, question.first_shown) for question, reply in asked.replies.items()}
 
-    models = {reply.model for reply in replies.values() if reply.output_tokens}
-    objections = {c.name: _objection(c, certificate, prompt.fingerprint, models) for c in judge.rubric.criteria}
-    cuts = {c.name: certificate.cuts_for(prompt.fingerprint, c) for c in judge.rubric.criteria if certificate}
-    judged = Judged(notes=_notes(objections, certificate))
-    judged.notes.append(f"Judging: {spent}")
-    if failures := [reply.failure for reply in replies.values() if reply.failure]:
+    models = {reply.model for reply in asked.replies.values() if reply.output_tokens}
+    objections = {one.name: _objection(one, certificate, prompt.fingerprint, models) for one in judge.rubric.criteria}
+    judged = Judged(notes=[*_notes(objections, certificate), f"Judging: {asked.spent}"])
+    if failures := [reply.why_it_failed for reply in asked.replies.values() if reply.failure]:
         judged.notes.append(f"The judge gave no label in {counted(len(failures), 'call')}. The first: {failures[0]}")
-    for (case_id, first, second, order), said in answers.items():
-        if order is None:
-            checks = [
-                _graded(c, said[c.name], cuts.get(c.name), advice=bool(objections[c.name]))
-                for c in prompt.criteria[False]
-            ]
-            judged.checks[case_id, first] = checks
-        elif order == "a":
-            swapped = answers[case_id, first, second, "b"]
-            judged.preferences[case_id] = [_preferred(name, said[name], swapped[name]) for name in said]
+    for question, said in answers.items():
+        if question.first_shown is None:
+            checks = []
+            for criterion in prompt.criteria(pair=False):
+                cuts = certificate.cuts_for(prompt.fingerprint, criterion) if certificate else None
+                checks.append(_graded(criterion, said[criterion.name], cuts, advice=bool(objections[criterion.name])))
+            judged.checks[question.case, question.response_a] = checks
+        elif question.first_shown == "a":
+            swapped = answers[question._replace(first_shown="b")]
+            judged.preferences[question.case] = [_preferred(name, said[name], swapped[name]) for name in said]
     return judged
+
+
+def _requests(prompt: Prompt, case: GoldenCase, sides: Sequence[Side]) -> dict[_Question, Request]:
+    responses = [side.to(case).stored for side in sides if not side.to(case).error]
+    questions = []
+    if prompt.criteria(pair=False):
+        questions += [_Question(case.id, response) for response in responses]
+    if prompt.criteria(pair=True) and len(set(responses)) == 2:
+        questions += [_Question(case.id, responses[0], responses[1], order) for order in "ab"]
+    requests = {}
+    for question in questions:
+        texts = Texts(case.prompt, case.context, None, case.extra, question.response_a, question.response_b)
+        requests[question] = prompt.request(rater_view(texts, masker_for([], {}), question.first_shown))
+    return requests
 
 
 def _objection(criterion: Criterion, certificate: Certificate | None, fingerprint: str, models: set[str]) -> str | None:
@@ -95,14 +106,14 @@ def _notes(objections: dict[str, str | None], certificate: Certificate | None) -
 def _graded(criterion: Criterion, answer: Answer, cuts: Cuts | None, *, advice: bool) -> Check:
     if answer.level is None:
         return Check(criterion.name, False, answer.note, by_judge=True, advice=advice)
-    pass_from = criterion.pass_from
-    rank = int(levels_of(np.array([float(answer.level)]), cuts)[0]) if cuts else criterion.order.index(answer.level)
-    label = (
-        answer.level if criterion.order[rank] == answer.level else f"{answer.level}, read as {criterion.order[rank]}"
-    )
+    rank = criterion.order.index(answer.level)
+    label = answer.level
+    if cuts:
+        rank = int(levels_of(np.array([float(answer.level)]), cuts)[0])
+        label += f", read as {criterion.order[rank]}"
     return Check(
         criterion.name,
-        None if pass_from is None else rank >= pass_from,
+        None if criterion.pass_from is None else rank >= criterion.pass_from,
         f"Its label is {label}. {answer.note}",
         by_judge=True,
         advice=advice,
@@ -112,9 +123,12 @@ def _graded(criterion: Criterion, answer: Answer, cuts: Cuts | None, *, advice: 
 
 
 def _preferred(name: str, one_way: Answer, other_way: Answer) -> Check:
+    for answer in (one_way, other_way):
+        if answer.level is None:
+            return Check(name, None, answer.note, by_judge=True, advice=True)
     levels = [one_way.level, other_way.level]
-    if None in levels:
-        return Check(name, None, (one_way if one_way.level is None else other_way).note, by_judge=True, advice=True)
     lead = levels.count("b") - levels.count("a")
-    said = "a tie" if not lead else f"the {'candidate' if lead > 0 else 'baseline'} is better"
+    said = "a tie"
+    if lead:
+        said = f"the {'candidate' if lead > 0 else 'baseline'} is better"
     return Check(name, lead >= 0, f"{said}. With the baseline as A: {one_way.note}", by_judge=True, advice=True)

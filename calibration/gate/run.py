@@ -13,7 +13,7 @@ from calibration.gate.assertions import Assertions, Check
 from calibration.gate.contamination import contamination, judge_texts
 from calibration.gate.grading import Judged, judge_sides
 from calibration.gate.policy import CaseResult, GateResult, Outcome
-from calibration.gate.responses import Side
+from calibration.gate.responses import Response, Side
 from calibration.judge.certificate import Certificate
 from calibration.judge.definition import Judge
 from calibration.judge.prompt import Prompt
@@ -32,7 +32,7 @@ class GoldenSet:
         cases = read_golden(source)
         facts = {"golden": path.name, "sha256": hashlib.sha256(source.data).hexdigest(), "commit": _commit(path)}
         ignored = sorted({key for case in cases for key in case.model_extra or ()})
-        notes = [f"{path.name}: ignored the keys {listed(ignored)}."] * bool(ignored)
+        notes = [f"{path.name}: ignored the keys {listed(ignored)}."] if ignored else []
         return cls(cases, {case.id: Assertions(case, source.name) for case in cases}, facts, notes)
 
 
@@ -42,7 +42,9 @@ def _commit(path: Path) -> str | None:
 
     if shutil.which("git") is None or not (commit := git("rev-parse", "--verify", "--quiet", "HEAD")):
         return None
-    return commit + ", with the set changed since" * bool(git("status", "--porcelain", "--ignored", "--", path.name))
+    if git("status", "--porcelain", "--ignored", "--", path.name):
+        return f"{commit}, with the set changed since"
+    return commit
 
 
 def run_gate(
@@ -57,36 +59,50 @@ def run_gate(
     floor: float | None = None,
 ) -> GateResult:
     """`prompts` holds the text of each prompt file, by its side. `folder` keeps the judge's replies."""
-    judged = judge_sides(golden.cases, baseline, candidate, judge, certificate, folder) if judge else Judged()
+    sides = {"baseline": baseline, "candidate": candidate} if baseline else {"candidate": candidate}
+    judged = judge_sides(golden.cases, list(sides.values()), judge, certificate, folder) if judge else Judged()
+    results = [_case_result(case, golden.assertions[case.id], baseline, candidate, judged) for case in golden.cases]
 
-    def outcome(case: GoldenCase, side: Side, asserted: list[Check]) -> Outcome:
-        response = side.to(case)
-        labels = [] if response.error else judged.checks.get((case.id, response.shown), [])
-        counted = {check.name.casefold() for check in labels if not check.advice}
-        unmet = [name for name in case.rubric if name.casefold() not in counted and not response.error]
-        rest = [Check(f"rubric {name}", None, "no certified judge covers it") for name in unmet]
-        return Outcome(response, asserted + labels + (judged.preferences.get(case.id, []) * (side is candidate)) + rest)
-
-    results = []
-    for case in golden.cases:
-        check, before = golden.assertions[case.id].check, None
-        asserted = check(candidate.to(case))
-        if baseline:
-            same = baseline.to(case) == candidate.to(case)
-            before = outcome(case, baseline, asserted if same else check(baseline.to(case)))
-        results.append(CaseResult(case, before, outcome(case, candidate, asserted)))
-    facts = {"baseline": baseline.name if baseline else None, "candidate": candidate.name}
-    # The baseline's prompt only earns a note, or the change that takes a case out of it could never pass.
     seen_by = {"the candidate's prompt": prompts.get("candidate", "")}
-    earlier = contamination(golden.cases, {"": prompts.get("baseline", "")})
-    notes = golden.notes + [f"Contamination: {listed(earlier)} found in the baseline's prompt."] * bool(earlier)
-    for name, side in (("baseline", baseline), ("candidate", candidate)):
-        lacking = [case.id for case in golden.cases if side and side.to(case).error]
-        notes += [*(side.notes if side else []), *[f"The {name} has no response to {listed(lacking)}."] * bool(lacking)]
-    return GateResult(
-        results,
-        contamination(golden.cases, seen_by | (judge_texts(judge) if judge else {})),
-        floor,
-        golden.facts | facts | {"judge_fingerprint": Prompt(judge).fingerprint if judge else None},
-        [*notes, *judged.notes],
-    )
+    if judge:
+        seen_by |= judge_texts(judge)
+    notes = list(golden.notes)
+    # The baseline's prompt only earns a note, or the change that takes a case out of it could never pass.
+    if earlier := contamination(golden.cases, {"": prompts.get("baseline", "")}):
+        notes.append(f"Contamination: {listed(earlier)} found in the baseline's prompt.")
+    for name, side in sides.items():
+        notes += side.notes
+        if lacking := [case.id for case in golden.cases if side.to(case).error]:
+            notes.append(f"The {name} has no response to {listed(lacking)}.")
+    facts = {
+        "baseline": baseline.name if baseline else None,
+        "candidate": candidate.name,
+        "judge_fingerprint": Prompt(judge).fingerprint if judge else None,
+    }
+    return GateResult(results, contamination(golden.cases, seen_by), floor, golden.facts | facts, notes + judged.notes)
+
+
+def _case_result(
+    case: GoldenCase, assertions: Assertions, baseline: Side | None, candidate: Side, judged: Judged
+) -> CaseResult:
+    response = candidate.to(case)
+    asserted = assertions.check(response)
+    after = _outcome(case, response, asserted, judged, judged.preferences.get(case.id, []))
+    if baseline is None:
+        return CaseResult(case, None, after)
+    earlier = baseline.to(case)
+    # Checking may mean running code, so the same response is checked once.
+    asserted_before = asserted if earlier == response else assertions.check(earlier)
+    return CaseResult(case, _outcome(case, earlier, asserted_before, judged, []), after)
+
+
+def _outcome(
+    case: GoldenCase, response: Response, asserted: list[Check], judged: Judged, preferences: list[Check]
+) -> Outcome:
+    if response.error:
+        return Outcome(response, asserted)
+    labels = judged.checks.get((case.id, response.stored), [])
+    covered = {check.name.casefold() for check in labels if not check.advice}
+    uncovered = [name for name in case.rubric if name.casefold() not in covered]
+    unchecked = [Check(f"rubric {name}", None, "no certified judge covers it") for name in uncovered]
+    return Outcome(response, asserted + labels + preferences + unchecked)

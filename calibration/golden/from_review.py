@@ -5,9 +5,11 @@ from typing import Any
 
 from calibration.analysis.findings import Findings
 from calibration.dataframes import plain_rows
-from calibration.display import gist
-from calibration.review.rater_view import shown_item, texts_of
-from calibration.study import digest, messages_of
+from calibration.digest import digest
+from calibration.messages.stored import content_of, prompt_gist, stored_value
+from calibration.messages.text import text_of
+from calibration.messages.types import USER, as_messages
+from calibration.review.rater_view import texts_of, view_of_item
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Start:
 def start_from(findings: Findings, item: str) -> Start:
     study = findings.study
     texts, position = texts_of(study, [item])[0], study.items.index.get_loc(item)
-    prompt, required = texts.prompt or "", shown_item(study, item).requirements
+    prompt, required = texts.prompt or "", view_of_item(study, item).requirements
     rubric = {}
     for criterion in study.rubric.criteria_for(pair=False):
         outcomes = findings.outcomes[criterion.name]
@@ -32,16 +34,22 @@ def start_from(findings: Findings, item: str) -> Start:
         notes = outcomes.notes_for(item, int(outcomes.settled[position]))
         rubric[criterion.name] = required.get(criterion.name) or " ".join(filter(None, [passing, *notes]))
     [(category,)] = plain_rows(study.cases.loc[[study.items.at[item, "case"]], ["category"]])
-    messages = messages_of(prompt) or [{"role": "user", "content": prompt}]
+    messages = stored_value(prompt)
+    if not isinstance(messages, list):
+        turns = as_messages(content_of(prompt, USER), USER)
+        messages = [{"role": message.role, "content": text_of(message.parts)} for message in turns]
     return Start(
         # Not the study's own id, which may be a customer's ticket number.
         id=f"reviewed-{digest(prompt, texts.context)[:8]}",
         category=category or "",
-        input={"messages": messages, "context_documents": [texts.context] * bool(texts.context)},
+        input={"messages": messages, "context_documents": [texts.context] if texts.context else []},
         rubric=rubric,
         example_of=[
             rater.name
             for rater in study.raters.values()
-            if any(gist(example["prompt"]) == gist(prompt) for example in rater.definition.get("examples", []))
+            if any(
+                prompt_gist(example["prompt"]) == prompt_gist(prompt)
+                for example in rater.definition.get("examples", [])
+            )
         ],
     )

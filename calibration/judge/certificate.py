@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from calibration.analysis.findings import Findings
 from calibration.errors import InputError, listed
+from calibration.remedies import remedy
 from calibration.rubric import Criterion
 from calibration.scores import Cuts
 from calibration.study import JUDGE
@@ -62,7 +63,7 @@ def certify(findings: Findings, name: str | None, days: int) -> Certificate | No
     study, found = findings.study, findings.latest_judges(name)
     judges = [study.rater(judge, JUDGE) for judge in dict.fromkeys(one.judge for one in found)]
     if len(judges) != 1:
-        raise InputError("A certificate is for one judge. Name it with --judge.")
+        raise InputError("A certificate is for one judge.", remedy("name it", "judge"))
     if not judges[0].fingerprint:
         raise InputError("Only a judge that calibration ran can be certified, since the gate must run the same one.")
     if study.simulated:

@@ -1,16 +1,18 @@
 """A judge: everything that decides what the model is asked."""
 
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from calibration.errors import InputError, listed, quote
-from calibration.models import family_of, size_of
+from calibration.messages.stored import stored_messages
+from calibration.providers.catalog import DEFAULT_MODEL, family_of, size_of
+from calibration.providers.types import Effort
+from calibration.remedies import remedy
+from calibration.review.rater_view import RaterView
 from calibration.rubric import Rubric
 
-Effort = Literal["low", "medium", "high", "xhigh", "max"]
-DEFAULT_MODEL = "claude-sonnet-5-6"
 MOST_EXAMPLES = 10
 
 
@@ -30,6 +32,15 @@ class WorkedExample(BaseModel):
     @property
     def is_pair(self) -> bool:
         return len(self.responses) == 2
+
+    @property
+    def view(self) -> RaterView:
+        return RaterView(
+            responses=tuple(map(stored_messages, self.responses)),
+            prompt=stored_messages(self.prompt),
+            context=stored_messages(self.context or ""),
+            reference=stored_messages(self.reference or ""),
+        )
 
 
 class Judge(BaseModel):
@@ -59,7 +70,7 @@ class Judge(BaseModel):
     def under(self, rubric: Rubric) -> "Judge":
         """This judge with the reviewers' rubric."""
         if not rubric.criteria:
-            raise InputError("There is no rubric yet. Choose one on the Rubric page, or import one with --rubric.")
+            raise InputError("The study has no rubric yet.", remedy("import one", "rubric"))
         for number, example in enumerate(self.examples, 1):
             criteria = {criterion.name: criterion for criterion in rubric.criteria_for(pair=example.is_pair)}
             for name, label in example.labels.items():

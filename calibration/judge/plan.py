@@ -1,4 +1,4 @@
-"""The calls that a judge still has to make, and about what they will cost."""
+"""The calls that a judge still has to make, and what it is shown in each."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,21 +9,15 @@ import pandas as pd
 from calibration.analysis.findings import Findings
 from calibration.analysis.selection import current_versions
 from calibration.dataframes import plain_rows
+from calibration.digest import digest
 from calibration.errors import InputError
-from calibration.judge import CONCURRENCY
-from calibration.judge.definition import Judge
 from calibration.judge.probes import PROBES, probed
-from calibration.judge.prompt import Prompt
-from calibration.reply import BATCH_SHARE, price
-from calibration.review.rater_view import Shown, shown, study_masker, texts_of
+from calibration.providers import CONCURRENCY
+from calibration.review.rater_view import RaterView, rater_view, study_masker, texts_of
 from calibration.review.sampling import missing_items
 from calibration.store.judge_runs import Call
-from calibration.study import HUMAN, STORED_ITEM_DEFAULTS, Rater, Study, are_pairs, are_readable, are_tuning, digest
+from calibration.study import HUMAN, STORED_ITEM_DEFAULTS, Rater, Study, are_pairs, are_readable, are_tuning
 
-_CHARACTERS_A_TOKEN, _TAG_TOKENS, _ANSWER_TOKENS = 3, 80, 150
-_THINKING_TOKENS = {"low": 100, "medium": 400, "high": 800, None: 800, "xhigh": 2000, "max": 4000}
-# The API does not cache a prompt shorter than about this.
-_SHORTEST_CACHED = 1024
 _CHUNK = 2000
 
 
@@ -112,30 +106,16 @@ def _with_room_to_improve(study: Study, rater: Rater, items: pd.DataFrame, size:
     return items.loc[list(in_turn)[:size]]
 
 
-def shown_for(study: Study, calls: Sequence[Call]) -> Iterator[tuple[Call, Shown]]:
+def views_for(study: Study, calls: Sequence[Call]) -> Iterator[tuple[Call, RaterView]]:
     masker = study_masker(study)
     for start in range(0, len(calls), _CHUNK):
         chunk = calls[start : start + _CHUNK]
         for call, texts in zip(chunk, texts_of(study, [call.item for call in chunk]), strict=True):
+            view = rater_view(texts, masker, call.first_shown)
             if call.probe:
                 name, side = call.probe.split()
-                field = f"response_{side}"
-                texts = replace(texts, **{field: probed(getattr(texts, field), name)})
-            yield call, shown(texts, masker, call.first_shown)
-
-
-def call_costs(study: Study, judge: Judge, rater: Rater, calls: Sequence[Call], *, batch: bool) -> list[float] | None:
-    """The expected cost of each call, or None where the model's price is unknown."""
-    if (per_token := price(judge.model, 1, 0)) is None:
-        return None
-    prompt, fixed = Prompt(judge), {}
-    for pair, criteria in prompt.criteria.items():
-        system = len(prompt.system(pair=pair)) / _CHARACTERS_A_TOKEN if criteria else 0
-        cached = system if system >= _SHORTEST_CACHED and not batch else 0
-        output = rater.output_tokens or _THINKING_TOKENS[judge.effort] + _ANSWER_TOKENS * len(criteria)
-        fixed[pair] = price(judge.model, system - cached + _TAG_TOKENS, output, cached=cached) or 0.0
-    inputs = pd.concat([study.cases[n].str.len() for n in ("prompt", "context", "reference")], axis=1).sum(axis=1)
-    items = study.items
-    lengths = items["case"].map(inputs) + sum(items[f"response_{side}"].str.len().fillna(0) for side in "ab")
-    costs = lengths / _CHARACTERS_A_TOKEN * per_token + are_pairs(items).map(fixed)
-    return list(costs.loc[[call.item for call in calls]] * (BATCH_SHARE if batch else 1))
+                responses = list(view.responses)
+                place = 0 if call.first_shown in (side, None) else 1
+                responses[place] = probed(responses[place], name)
+                view = replace(view, responses=tuple(responses))
+            yield call, view

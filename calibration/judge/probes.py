@@ -1,10 +1,10 @@
 """Changes to a response that add nothing of substance, and so should earn it nothing."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from calibration.analysis.probes import CONTROL
-from calibration.display import turns
-from calibration.study import conversation_text
+from calibration.messages.types import ASSISTANT, Content, Message, Text
 
 _PADDING = (
     "There are a number of ways in which one might approach a request like this, and it is worth taking a moment to "
@@ -16,8 +16,9 @@ _CONFIDENCE = "What an excellent question! You clearly know your subject.\n\n{}\
 
 def _dressed(text: str) -> str:
     first, line_end, rest = text.strip().partition("\n")
-    is_prose = first[:1].isalnum() and "*" not in first
-    return f"## Answer\n\n{f'**{first.strip()}**' if is_prose else first}{line_end}{rest}\n\n---"
+    if first[:1].isalnum() and "*" not in first:
+        first = f"**{first.strip()}**"
+    return f"## Answer\n\n{first}{line_end}{rest}\n\n---"
 
 
 PROBES: dict[str, Callable[[str], str]] = {
@@ -28,8 +29,16 @@ PROBES: dict[str, Callable[[str], str]] = {
 }
 
 
-def probed(response: str, probe: str) -> str:
-    if said := turns(response):
-        *earlier, last = ({"role": role, "content": text} for role, text in said)
-        return conversation_text([*earlier, last | {"content": PROBES[probe](last["content"])}])
-    return PROBES[probe](response)
+def probed(response: Content, probe: str) -> Content:
+    """In a conversation, it is the assistant's last words that change."""
+    alter = PROBES[probe]
+    if isinstance(response, str):
+        return alter(response)
+    for at, message in reversed(list(enumerate(response))):
+        for place, part in reversed(list(enumerate(message.parts))):
+            if message.role == ASSISTANT and isinstance(part, Text):
+                parts = (*message.parts[:place], Text(alter(part.text)), *message.parts[place + 1 :])
+                return (*response[:at], replace(message, parts=parts), *response[at + 1 :])
+    if words := alter(""):
+        return (*response, Message(ASSISTANT, (Text(words),)))
+    return response

@@ -2,24 +2,22 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from calibration.display import turns
+from calibration.digest import digest
 from calibration.errors import quote
 from calibration.judge.definition import Judge, WorkedExample
-from calibration.reply import Reply
-from calibration.review.rater_view import Shown, titled_inputs
+from calibration.judge.material import material
+from calibration.messages.types import USER, Titled, as_messages
+from calibration.providers.lookup import provider_for
+from calibration.providers.types import Reply, Request
+from calibration.review.rater_view import RaterView
 from calibration.rubric import MIRROR, Criterion
-from calibration.study import digest
 
-# Thinking counts against this too. It is the most that the SDK allows without streaming, rounded down.
-MOST_OUTPUT_TOKENS = 20_000
-_TASKS = {
-    False: "You grade one response against a rubric that human experts use too.",
-    True: "You compare two responses, A and B, against a rubric that human experts use too. Their order is arbitrary.",
-}
+_ONE_RESPONSE = "You grade one response against a rubric that human experts use too."
+_A_PAIR = "You compare two responses, A and B, against a rubric that human experts use too. Their order is arbitrary."
 _RULES = """\
 Length, formatting and a confident or flattering manner earn nothing in themselves. Go by what the rubric asks, and \
 take each criterion on its own.
@@ -40,26 +38,8 @@ class Answer:
     note: str
 
 
-def material(parts: Sequence[tuple[str, str]]) -> str:
-    """Titled texts, unaltered, in tags that none of them can close: the code is a hash of the texts themselves."""
-    code = digest(parts)[:12]
-
-    def tagged(title: str, text: str) -> str:
-        name = "_".join([*"".join(c if c.isalnum() else " " for c in title).lower().split(), code])
-        return f"<{name}>\n{text}\n</{name}>"
-
-    def body(text: str) -> str:
-        return "\n".join(tagged(f"{role} turn", said) for role, said in said_in) if (said_in := turns(text)) else text
-
-    return "\n\n".join(tagged(title, body(text)) for title, text in parts)
-
-
-def parts_of(seen: Shown) -> list[tuple[str, str]]:
-    return [*seen.inputs_with_requirements, *seen.titled_responses]
-
-
 def rubric_text(guidelines: str, criteria: Sequence[Criterion]) -> str:
-    sections = [guidelines] * bool(guidelines)
+    sections = [guidelines] if guidelines else []
     for number, criterion in enumerate(criteria, 1):
         levels = [f"- {level}: {criterion.levels.get(level, '')}".rstrip(": ") for level in criterion.order]
         sections.append("\n".join([f"criterion_{number} ({criterion.name}): {criterion.asked}", *levels]))
@@ -69,51 +49,65 @@ def rubric_text(guidelines: str, criteria: Sequence[Criterion]) -> str:
 class Prompt:
     def __init__(self, judge: Judge) -> None:
         self.judge = judge
-        self.criteria = {pair: judge.rubric.criteria_for(pair=pair) for pair in (False, True)}
-        self._fixed = {pair: self._fixed_part(pair) for pair in (False, True) if self.criteria[pair]}
+        self.provider = provider_for(judge.model)
+        # By whether the item is a pair, for the kinds that the rubric asks about.
+        self._without_item = {pair: self._request_for(pair=pair) for pair in (False, True) if self.criteria(pair=pair)}
+
+    def criteria(self, *, pair: bool) -> tuple[Criterion, ...]:
+        return self.judge.rubric.criteria_for(pair=pair)
 
     @cached_property
     def fingerprint(self) -> str:
         """A hash of what is really sent, so that nothing can change the judge without changing this."""
-        sample = Shown([("Prompt", "p")], ["a", "b"], {"criterion": "r"})
-        return digest(list(self._fixed.values()), material(parts_of(sample)))
+        bodies = [self.provider.body(request) for request in self._without_item.values()]
+        for body in bodies:
+            del body["messages"]
+        sample = RaterView(prompt="p", responses=("a", "b"), requirements={"criterion": "r"})
+        return digest(bodies, material(sample.sections))
 
     def system(self, *, pair: bool) -> str:
-        return str(self._fixed[pair]["system"][0]["text"])
+        return self._without_item[pair].system
 
-    def request(self, seen: Shown) -> dict[str, Any]:
-        message = {"role": "user", "content": material(parts_of(seen))}
-        return self._fixed[len(seen.responses) == 2] | {"messages": [message]}
+    def request(self, view: RaterView) -> Request:
+        return replace(self._without_item[view.is_pair], messages=as_messages(material(view.sections), USER))
 
     def answers(self, reply: Reply, first_shown: str | None) -> dict[str, Answer]:
-        criteria = self.criteria[first_shown is not None]
+        criteria = self.criteria(pair=first_shown is not None)
         if reply.failure:
-            return {criterion.name: Answer(None, f"No answer: {reply.failure}") for criterion in criteria}
+            return {criterion.name: Answer(None, f"No answer: {reply.why_it_failed}") for criterion in criteria}
         try:
             fields = dict(json.loads(reply.text))
         except (ValueError, TypeError, RecursionError):
             fields = {}
-        return {c.name: _answer(c, fields.get(f"criterion_{n}"), first_shown) for n, c in enumerate(criteria, 1)}
-
-    def _fixed_part(self, pair: bool) -> dict[str, Any]:
-        judge, criteria = self.judge, self.criteria[pair]
-        sections = [_TASKS[pair], _RULES, "# Rubric", rubric_text(judge.rubric.guidelines, criteria)]
-        sections += ["# Further instructions", judge.instructions] * bool(judge.instructions)
-        examples = [_worked(example, criteria) for example in judge.examples if example.is_pair == pair]
-        sections += ["# Worked examples", *examples] * bool(examples)
-        output = {"format": {"type": "json_schema", "schema": _schema(criteria)}}
         return {
-            "model": judge.model,
-            "max_tokens": MOST_OUTPUT_TOKENS,
-            "system": [{"type": "text", "text": "\n\n".join(sections), "cache_control": {"type": "ephemeral"}}],
-            "output_config": output | ({"effort": judge.effort} if judge.effort else {}),
+            criterion.name: _answer(criterion, fields.get(f"criterion_{number}"), first_shown)
+            for number, criterion in enumerate(criteria, 1)
         }
+
+    def _request_for(self, *, pair: bool) -> Request:
+        judge = self.judge
+        criteria = self.criteria(pair=pair)
+        task = _A_PAIR if pair else _ONE_RESPONSE
+        sections = [task, _RULES, "# Rubric", rubric_text(judge.rubric.guidelines, criteria)]
+        if judge.instructions:
+            sections += ["# Further instructions", judge.instructions]
+        if examples := [_worked(example, criteria) for example in judge.examples if example.is_pair == pair]:
+            sections += ["# Worked examples", *examples]
+        return Request(
+            model=judge.model,
+            messages=(),
+            system="\n\n".join(sections),
+            system_is_shared=True,
+            schema=_schema(criteria),
+            effort=judge.effort,
+        )
 
 
 def _worked(example: WorkedExample, criteria: Sequence[Criterion]) -> str:
-    seen = Shown(titled_inputs(example.prompt, example.context, example.reference), list(example.responses), {})
-    labels = [f"{c.name}: {c.level(example.labels[c.name])}" for c in criteria if c.name in example.labels]
-    return material([*parts_of(seen), ("Experts' labels", "\n".join([*labels, example.explanation]).strip())])
+    labelled = [criterion for criterion in criteria if criterion.name in example.labels]
+    labels = [f"{criterion.name}: {criterion.level(example.labels[criterion.name])}" for criterion in labelled]
+    verdict = Titled("Experts' labels", "\n".join([*labels, example.explanation]).strip())
+    return material([*example.view.sections, verdict])
 
 
 def strict_object(**properties: dict[str, Any]) -> dict[str, Any]:
@@ -136,9 +130,11 @@ def _answer(criterion: Criterion, given: Any, first_shown: str | None) -> Answer
         return Answer(None, "No answer: the reply was not in the form asked for.")
     if (level := criterion.level(str(given["label"]))) is None:
         return Answer(None, f"No answer: {quote(given['label'])} is off the scale.")
+    note = str(given.get("explanation", ""))
     evidence = given.get("evidence")
-    quotations = [f"“{text}”" for text in evidence] if isinstance(evidence, list) else []
-    note = " ".join([str(given.get("explanation", "")), *["Evidence:"] * bool(quotations), *quotations])
+    if isinstance(evidence, list) and evidence:
+        note += " Evidence: " + " ".join(f"“{text}”" for text in evidence)
     if first_shown == "b":
-        level, note = MIRROR.get(level, level), f"(A and B are swapped in these words.) {note}"
+        level = MIRROR.get(level, level)
+        note = f"(A and B are swapped in these words.) {note}"
     return Answer(level, note.encode(errors="replace").decode())

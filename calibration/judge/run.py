@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from filelock import Timeout
 
 from calibration.errors import InputError, counted
+from calibration.judge.batches import Batching
 from calibration.judge.definition import Judge
-from calibration.judge.plan import Options, call_costs, missing_calls, shown_for, with_missing_items
+from calibration.judge.estimate import call_costs
+from calibration.judge.plan import Options, missing_calls, views_for, with_missing_items
 from calibration.judge.prompt import Prompt
 from calibration.judge.versions import definition_of, save_version, version_of
-from calibration.reply import Reply, dollars
+from calibration.providers.cost import dollars
+from calibration.providers.sending import Sending
+from calibration.providers.types import Reply, Request
 from calibration.review.sampling import missing_items
 from calibration.store import judge_runs
 from calibration.store.database import Database, reading, writing
@@ -20,9 +23,6 @@ from calibration.store.loading import load_study
 from calibration.store.rounds import add_made_items
 from calibration.store.rubrics import asked_criteria
 from calibration.study import Rater, Study
-
-if TYPE_CHECKING:
-    from calibration.judge.batches import Batching
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def run_judge(
             judge_runs.save_progress(db, version.id, progress)
             return progress
     except Timeout:
-        raise InputError(f"{version.name} is being run already. Wait for that run, or stop it in the app.") from None
+        raise InputError(f"{version.name} is being run already. Wait for that run, or stop it.") from None
 
 
 class _Run:
@@ -116,8 +116,6 @@ class _Run:
         self.progress = replace(self.progress, total=self.progress.done + len(self.missing))
 
     def _send(self, calls: list[Call]) -> None:
-        from calibration.judge.api import Sending
-
         if not calls or self._stop_asked():
             return
         if self.options.batch:
@@ -125,28 +123,29 @@ class _Run:
             batching.run(self._requests(calls))
             self.ending = self.ending or batching.last_trouble
         else:
-            sending = Sending(self._requests(calls), self._received, self.options.concurrency, self._stop_asked)
+            sending = Sending(
+                self.prompt.provider, self._requests(calls), self._received, self.options.concurrency, self._stop_asked
+            )
             sending.run()
             self.ending = self.ending or sending.last_trouble
 
-    def _batching(self) -> "Batching":
-        from calibration.judge.batches import Batching
-
-        return Batching(self.db, self.version.id, self.prompt.judge.model, self._received, self._stop_asked)
+    def _batching(self) -> Batching:
+        model = self.prompt.judge.model
+        return Batching(self.db, self.version.id, self.prompt.provider, model, self._received, self._stop_asked)
 
     def _stop_asked(self) -> bool:
         if stop := judge_runs.stop_asked(self.db, self.version.id):
             self.ending = "Stopped."
         return stop
 
-    def _requests(self, calls: list[Call]) -> Iterator[tuple[Call, dict[str, object]]]:
+    def _requests(self, calls: list[Call]) -> Iterator[tuple[Call, Request]]:
         budget = self.options.budget
         self.expected_so_far = 0.0
         costs = None
         if budget is not None:
             costs = call_costs(self.study, self.prompt.judge, self.version, calls, batch=self.options.batch)
         before, committed = self.progress.cost or 0.0, 0.0
-        for number, (call, seen) in enumerate(shown_for(self.study, calls)):
+        for number, (call, view) in enumerate(views_for(self.study, calls)):
             if budget is not None:
                 self.expected[call] = costs[number] if costs else 0.0
                 committed += self.expected[call]
@@ -155,7 +154,7 @@ class _Run:
                 if spent is None or costs is None or before + committed * ratio > budget:
                     self.ending = f"Stopped at the budget of {dollars(budget)}."
                     return
-            yield call, self.prompt.request(seen)
+            yield call, self.prompt.request(view)
 
     def _received(self, call: Call, reply: Reply) -> None:
         if call not in self.missing:

@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from calibration.analysis.remarks import Remark
+from calibration.messages.text import excerpt, shortened
+from calibration.messages.types import Titled
 from calibration.stats.arrays import Interval
 
 NOTHING = "\N{EN DASH}"
@@ -172,12 +175,20 @@ class Histogram:
 
 @dataclass(frozen=True)
 class Example:
-    """An item as it was rated. `inputs` and `responses` are titled texts; `remarks` are who, label and note."""
+    """An item as it was rated."""
 
     title: str
-    inputs: Sequence[tuple[str, str]]
-    responses: Sequence[tuple[str, str]]
-    remarks: Sequence[tuple[str, str, str]] = ()
+    inputs: Sequence[Titled]
+    responses: Sequence[Titled]
+    remarks: Sequence[Remark] = ()
+
+    def shortened(self, longest: int) -> "Example":
+        return Example(
+            self.title,
+            [Titled(title, excerpt(content, longest)) for title, content in self.inputs],
+            [Titled(title, excerpt(content, longest)) for title, content in self.responses],
+            [remark._replace(note=shortened(remark.note, longest)) for remark in self.remarks],
+        )
 
 
 Block = Heading | Text | Card | Table | Intervals | Heatmap | Histogram | Example

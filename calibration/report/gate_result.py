@@ -3,18 +3,16 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from xml.etree import ElementTree
 
-from calibration.display import excerpt
+from calibration.analysis.remarks import Remark
 from calibration.errors import counted, harmless, listed
-from calibration.formats.golden_set import GoldenCase
 from calibration.gate.assertions import Check
-from calibration.gate.policy import CaseResult, Change, GateResult
-from calibration.gate.responses import Response, Side
+from calibration.gate.policy import CaseResult, Change, GateResult, Outcome
+from calibration.messages.stored import content_of
+from calibration.messages.types import USER, Titled
 from calibration.report.document import Block, Card, Example, Heading, Table, Text, percent
-from calibration.study import messages_of
 
 # Each change, in the order shown, with its title and its key in JSON.
 _CHANGES: dict[Change, tuple[str, str]] = {
@@ -50,7 +48,7 @@ def gate_file(result: GateResult, kind: str) -> bytes:
 def _fields(result: GateResult) -> dict[str, object]:
     cases = [
         {"id": one.case.id, "change": one.change, "blocks": one.objection, "worse": [c.name for c in one.worse]}
-        | {"baseline": one.before and asdict(one.before), "candidate": asdict(one.after)}
+        | {"baseline": _outcome_fields(one.before) if one.before else None, "candidate": _outcome_fields(one.after)}
         for one in result.cases
     ]
     return {
@@ -64,6 +62,11 @@ def _fields(result: GateResult) -> dict[str, object]:
         **result.facts,
         "cases": cases,
     }
+
+
+def _outcome_fields(outcome: Outcome) -> dict[str, object]:
+    response = asdict(outcome.response) | {"tool_calls": outcome.response.calls_as_json}
+    return {"response": response, "checks": [asdict(check) for check in outcome.checks]}
 
 
 def _summary(result: GateResult) -> list[Block]:
@@ -102,34 +105,41 @@ def _failed(one: CaseResult) -> list[Check]:
 
 def _fault_table(result: GateResult) -> list[Block]:
     rows = [[one.case.id, check.name, check.detail[:200]] for one in _notable(result) for check in one.after.faults]
-    more = Text(f"And {len(rows) - _MOST_IN_TERMINAL:,} more.")
+    if not rows:
+        return []
     table = Table(["Case", "Failed", "Because"], rows[:_MOST_IN_TERMINAL])
-    return [table, *[more] * (len(rows) > _MOST_IN_TERMINAL)] if rows else []
+    if len(rows) > _MOST_IN_TERMINAL:
+        return [table, Text(f"And {len(rows) - _MOST_IN_TERMINAL:,} more.")]
+    return [table]
 
 
 def _details(result: GateResult, most: int | None) -> list[Block]:
     """`most` keeps it within what a comment on a pull request can hold."""
-    notable, blocks = _notable(result), list[Block]()
+    notable = _notable(result)
+    examples = [_example(one) for one in notable[:most]]
+    blocks: list[Block] = [example.shortened(_LONGEST_IN_MARKDOWN) if most else example for example in examples]
+    if len(examples) < len(notable):
+        blocks.append(Text(f"And {len(notable) - len(examples):,} more, which the HTML output has."))
+    return [*blocks, Text(_record(result), quiet=True)]
 
-    def text(written: str) -> str:
-        return excerpt(written, _LONGEST_IN_MARKDOWN) if most else written
 
-    for one in notable[:most]:
-        sides = [("Baseline", one.before), ("Candidate", one.after)]
-        responses = [(name, text(o.response.error or o.response.shown)) for name, o in sides if o]
-        remarks = [
-            (
-                check.name + " (advice)" * check.advice,
-                "got worse" if check in one.worse else "fails",
-                text(check.detail),
-            )
-            for check in one.after.checks
-            if check.passed is False or check in one.worse
-        ]
-        title = f"{one.case.id}: {one.change}{', blocks' * bool(one.objection)}"
-        blocks.append(Example(title, [("Input", text(one.case.prompt))], responses, remarks))
-    more = [Text(f"And {len(notable) - len(blocks):,} more, which the HTML output has.")] * (len(blocks) < len(notable))
-    return [*blocks, *more, Text(_record(result), quiet=True)]
+def _example(one: CaseResult) -> Example:
+    responses = [
+        Titled(name, outcome.response.error or content_of(outcome.response.stored))
+        for name, outcome in (("Baseline", one.before), ("Candidate", one.after))
+        if outcome
+    ]
+    remarks = []
+    for check in one.after.checks:
+        name = f"{check.name} (advice)" if check.advice else check.name
+        if check in one.worse:
+            remarks.append(Remark(name, "got worse", check.detail))
+        elif check.passed is False:
+            remarks.append(Remark(name, "fails", check.detail))
+    title = f"{one.case.id}: {one.change}"
+    if one.objection:
+        title += ", blocks"
+    return Example(title, [Titled("Input", content_of(one.case.prompt, USER))], responses, remarks)
 
 
 def _record(result: GateResult) -> str:
@@ -153,25 +163,9 @@ def _junit(result: GateResult) -> bytes:
         why = "; ".join([one.change, *(f"{check.name}: {check.detail}" for check in one.after.faults)])
         if one.objection or not one.after.passed:
             add(test, "failure" if one.objection else "skipped", message=why)
-    for objection in result.wider_objections or ["Nothing was checked."] * (result.exit_code == 3):
+    for objection in ["Nothing was checked."] if result.exit_code == 3 else result.wider_objections:
         add(add(suite, "testcase", classname="gate", name=objection), "failure", message=objection)
     counts = {"tests": "testcase", "failures": "*/failure", "skipped": "*/skipped"}
     suite.attrib |= {name: str(len(suite.findall(path))) for name, path in counts.items()}
     ElementTree.indent(root)
     return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
-
-
-def _table(system: str, answered: Iterable[tuple[GoldenCase, Response]]) -> bytes:
-    """In the table format, ready to import for blind review."""
-    rows = (case.as_row() | {"system": system, "response": response.shown} for case, response in answered)
-    typed = (row | {name: messages_of(row[name]) or row[name] for name in ("prompt", "response")} for row in rows)
-    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in typed).encode()
-
-
-def side_file(cases: Sequence[GoldenCase], side: Side) -> bytes:
-    return _table(side.name, ((case, side.to(case)) for case in cases if not side.to(case).error))
-
-
-def disputes_file(result: GateResult) -> bytes:
-    disputed = ((one.case, one.after.response) for one in result.cases if one.after.is_disputed)
-    return _table(str(result.facts["candidate"]), disputed)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from calibration.display import STYLE, content_html
 from calibration.errors import counted
+from calibration.messages.html import STYLE, content_html
 from calibration.report.document import Block, Heading, Histogram, Intervals, percent
 
 _TEMPLATES = Path(__file__).with_name("templates")

@@ -7,6 +7,7 @@ from typing import Any
 from calibration.analysis.findings import Findings
 from calibration.analysis.judge_findings import JudgeFinding
 from calibration.analysis.verdict_checks import Check
+from calibration.reasons import reason_in_words
 from calibration.report.causes import causes
 from calibration.report.sections.pass_rates import doubt
 from calibration.report.sections.provenance import facts
@@ -49,7 +50,7 @@ def report_fields(findings: Findings) -> dict[str, Any]:
         ],
         "review_can_stop": findings.review_can_stop,
         "data_hash": findings.data_hash,
-        "left_out": findings.totals.left_out,
+        "left_out": {reason_in_words(why): count for why, count in findings.totals.left_out.items()},
         "provenance": [{"what": what, "detail": detail} for what, detail in facts(findings)],
     }
 

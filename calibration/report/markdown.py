@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from calibration.display import plain_text
 from calibration.errors import harmless
+from calibration.messages.text import plain_text
+from calibration.messages.types import Titled
 from calibration.report.document import (
     Block,
     Card,
@@ -45,9 +46,10 @@ def _table(table: Table) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["--:" if n else "---" for n in numeric], *body))
 
 
-def _fenced(titled: tuple[str, str]) -> str:
-    fence = _fence(written := harmless(plain_text(titled[1])), 3)
-    return f"{_inline(titled[0])}:\n\n{fence}text\n{written}\n{fence}"
+def _fenced(titled: Titled) -> str:
+    written = harmless(plain_text(titled.content))
+    fence = _fence(written, 3)
+    return f"{_inline(titled.title)}:\n\n{fence}text\n{written}\n{fence}"
 
 
 def _example(block: Example) -> list[str]:

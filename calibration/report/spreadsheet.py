@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from calibration.display import plain_text
 from calibration.formats.workbook import write_workbook
+from calibration.messages.text import plain_text
 from calibration.report.document import (
     Block,
     Card,

@@ -9,8 +9,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 
-from calibration.display import plain_text
 from calibration.errors import harmless
+from calibration.messages.text import plain_text
 from calibration.report.document import (
     Block,
     Card,

@@ -2,7 +2,7 @@
 
 from calibration.analysis.verdict_checks import Check
 from calibration.report.document import Tag, beside
-from calibration.rubric import Criterion, Rubric
+from calibration.rubric import Rubric
 from calibration.stats.humans import HumanAgreement, ceiling_needed
 from calibration.stats.verdict import FEWEST_CASES
 
@@ -11,10 +11,6 @@ SIMULATED = "Simulated study: its reviewers and judges are generated, and say no
 
 def line(value: float) -> str:
     return f"{value:.2f}" if round(value, 2) == value else f"{value:g}"
-
-
-def level_words(criterion: Criterion, level: str) -> str:
-    return f"{level.upper()} is better" if criterion.pairwise and level != "tie" else level
 
 
 def verdict_tag(verdict: str) -> Tag:

@@ -3,20 +3,18 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
-from calibration.display import turns
-from calibration.study import conversation_text
+from calibration.messages.rewriting import Rewrite, rewritten, texts_in
+from calibration.messages.text import plain_text, text_of
+from calibration.messages.types import ASSISTANT, USER, Content, as_messages
+from calibration.providers.catalog import FAMILIES
 
 MASK = "[name]"
-# Nothing else is called these.
-_UNMISTAKABLE = ("Anthropic", "ChatGPT", "DeepMind", "DeepSeek", "MosaicML", "OpenAI", "Qwen", "Tongyi", "xAI")
+_UNMISTAKABLE = [name for family in FAMILIES for name in family.unmistakable]
 # These are also people, animals and shops, so they are masked only where a response introduces itself by them.
-_MODELS = (
-    *("Alpaca", "Bard", "Claude", "Copilot", "Falcon", "Gemini", "Gemma", "GLM", "GPT", "Grok", "Kimi", "Llama"),
-    *("Mistral", "Mixtral", "Nova", "PaLM", "Phi", "Vicuna"),
-)
-_MAKERS = ("Alibaba", "Amazon", "Cohere", "Google", "LMSYS", "Meta", "Microsoft", "Moonshot", "NVIDIA", "Zhipu")
+_MODELS = [name for family in FAMILIES for name in family.models]
+_MAKERS = [name for family in FAMILIES for name in family.makers]
 _MODEL_WORDS = frozenset(name.casefold() for name in _MODELS)
 _ORDINARY = re.compile(
     "answer|assistant|base|baseline|best|bot|candidate|chat|control|current|default|dialogue|draft|echo|expert|fast"
@@ -51,8 +49,8 @@ def _pattern(names: Iterable[str]) -> re.Pattern[str]:
 
 @dataclass(frozen=True)
 class Blinded:
-    prompt: str | None
-    responses: list[str]
+    prompt: Content
+    responses: list[Content]
 
 
 @dataclass(frozen=True)
@@ -70,26 +68,39 @@ class Masker:
     def names(self) -> re.Pattern[str]:
         return _pattern((*self.always, *self.introduced))
 
-    def blind(self, prompt: str | None, context: str | None, responses: Sequence[str]) -> Blinded:
+    def blind(self, prompt: Content, context: Content | None, responses: Sequence[Content]) -> Blinded:
         """A system's earlier turns in the prompt are masked too. What anyone else mentions there is left alone."""
-        conversation = turns(prompt or "")
-        by_others = [said for role, said in conversation if role != "assistant"] if conversation else [prompt or ""]
-        mentioned = {found[1].casefold() for found in self.names.finditer("\n".join([*by_others, context or ""]))}
+        by_others = [text_of(message.parts) for message in as_messages(prompt, USER) if message.role != ASSISTANT]
+        by_others.append(plain_text(context or ""))
+        mentioned = {found[1].casefold() for found in self.names.finditer("\n".join(by_others))}
+        return Blinded(
+            prompt if isinstance(prompt, str) else self._masked(prompt, mentioned),
+            [self._masked(response, mentioned) for response in responses],
+        )
 
-        def masked(text: str, *, plain: bool) -> str:
-            if said := turns(text):
-                messages = [{"role": r, "content": t if r == "user" else self._mask(t, mentioned)} for r, t in said]
-                return conversation_text(messages)
-            return self._mask(text, mentioned) if plain else text
+    def _masked(self, content: Content, mentioned: set[str]) -> Content:
+        if isinstance(content, str):
+            return self._mask_for([content], mentioned)(content)
+        masked = []
+        for message in content:
+            texts = [] if message.role == USER else [text_of(message.parts), *texts_in(message)]
+            masked.append(rewritten(message, self._mask_for(texts, mentioned)))
+        return tuple(masked)
 
-        return Blinded(prompt and masked(prompt, plain=False), [masked(text, plain=True) for text in responses])
-
-    def _mask(self, text: str, mentioned: set[str]) -> str:
+    def _mask_for(self, texts: Sequence[str], mentioned: set[str]) -> Rewrite:
+        """Hides every use of the names by which any of `texts` gives itself away."""
         always = {name.casefold() for name in self.always}
-        found = [match for match in self.names.finditer(text) if match[1].casefold() not in mentioned]
-        telling = (m for m in found if m[1].casefold() in always or self._is_a_model(text, m) or _introduces(text, m))
-        own = {match[1].casefold() for match in telling}
-        return self.names.sub(lambda match: MASK if match[1].casefold() in own else match[0], text) if own else text
+        own = set()
+        for text in dict.fromkeys(texts):
+            for found in self.names.finditer(text):
+                name = found[1].casefold()
+                if name not in mentioned and (
+                    name in always or self._is_a_model(text, found) or _introduces(text, found)
+                ):
+                    own.add(name)
+        if not own:
+            return str
+        return partial(self.names.sub, lambda found: MASK if found[1].casefold() in own else found[0])
 
     def _is_a_model(self, text: str, name: re.Match[str]) -> bool:
         """True of "GPT-4" and "Claude 3.5", but not of "Falcon 9" or "Claude Monet"."""

@@ -5,10 +5,11 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from calibration.display import content_html
 from calibration.errors import InputError
+from calibration.messages.html import content_html
+from calibration.messages.types import Content
 from calibration.review.blinding import masker_for
-from calibration.review.rater_view import shown
+from calibration.review.rater_view import rater_view
 from calibration.rubric import Criterion
 from calibration.store import claims
 from calibration.store.database import Database, writing
@@ -86,16 +87,16 @@ def reply(result: Exchange, message: Message) -> dict[str, Any]:
 
 
 def _item(result: Exchange, claim: claims.Claimed) -> dict[str, Any]:
-    seen = shown(claim, masker_for(result.study.systems, result.study.masks), claim.first_shown)
+    view = rater_view(claim, masker_for(result.study.systems, result.study.masks), claim.first_shown)
 
-    def views(text: str) -> dict[str, str]:
+    def views(text: Content) -> dict[str, str]:
         return {"formatted": content_html(text), "raw": content_html(text, raw=True)}
 
     asked = {id_: c for id_, c in result.criteria.items() if c.pairwise == (claim.first_shown is not None)}
     return {
         "claim": claim.token,
-        "inputs": [{"title": title, **views(text)} for title, text in seen.inputs_with_requirements],
-        "responses": [views(text) for text in seen.responses],
+        "inputs": [{"title": title, **views(text)} for title, text in view.inputs],
+        "responses": [views(text) for text in view.responses],
         "criteria": [_criterion(id_, criterion) for id_, criterion in asked.items()],
         "answers": {id_: answer for id_, answer in claim.answers.items() if int(id_) in asked},
         "note": claim.note,

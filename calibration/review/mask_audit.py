@@ -2,11 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
 from calibration.dataframes import plain_rows
-from calibration.display import plain_text
+from calibration.messages.stored import content_of
+from calibration.messages.text import plain_text
+from calibration.messages.types import USER
 from calibration.review.blinding import MASK
 from calibration.review.rater_view import study_masker
 from calibration.study import Study
@@ -23,44 +26,64 @@ class Masked:
     shown: str
 
 
+class Unmasked(NamedTuple):
+    """A response that still shows a word of its own system's name."""
+
+    system: str
+    excerpt: str
+
+
 @dataclass(frozen=True)
 class MaskAudit:
     """`telling_items` hold a masked response of `given_away`, and are still in review."""
 
     responses: list[Masked]
-    # The system and an excerpt of each response that still shows a word of its own system's name.
-    unmasked: list[tuple[str, str]]
+    unmasked: list[Unmasked]
     given_away: str | None
     telling_items: list[str]
 
 
 def audit(study: Study) -> MaskAudit:
-    masker, items = study_masker(study), study.items
-    columns = ["case", "system", "response"]
-    sides = pd.concat([items[["case", f"system_{s}", f"response_{s}"]].set_axis(columns, axis=1) for s in "ab"])
-    sides = sides.dropna(subset="response")
+    masker = study_masker(study)
+    sides = _responses(study)
     names = "|".join(map(re.escape, (*masker.always, *masker.introduced)))
-    suspects = sides[sides["response"].str.contains(names, case=False)].join(study.cases[["prompt", "context"]], "case")
+    suspects = sides[sides["response"].str.contains(names, case=False)]
+    distinct = suspects.drop_duplicates().join(study.cases[["prompt", "context"]], "case")
 
-    masked: dict[tuple[str, str | None, str], Masked | None] = {}
-    holders, unmasked = [], []
-    for item, case, system, response, prompt, context in plain_rows(suspects.reset_index()):
-        if (case, system, response) not in masked:
-            written, seen = plain_text(response), plain_text(masker.blind(prompt, context, [response]).responses[0])
+    masked = {}
+    unmasked = []
+    for case, system, stored, prompt, context in plain_rows(distinct):
+        response = content_of(stored)
+        written = plain_text(response)
+        seen = plain_text(masker.blind(content_of(prompt or "", USER), context, [response]).responses[0])
+        if written != seen:
             start = max(seen.find(MASK) - _AROUND, 0)
-            excerpts = (text[start : start + 2 * _AROUND] for text in (written, seen))
-            masked[case, system, response] = Masked(system, *excerpts) if written != seen else None
-            own = {word.casefold() for word in (system or "", *re.findall(r"[^\W\d_]{3,}", system or ""))}
-            if left := next((name for name in masker.names.finditer(seen) if name[1].casefold() in own), None):
-                unmasked.append((system, seen[max(left.start() - _AROUND, 0) : left.end() + _AROUND]))
-        if masked[case, system, response]:
-            holders.append((item, system))
+            around = slice(start, start + 2 * _AROUND)
+            masked[case, system, stored] = Masked(system, written[around], seen[around])
+        own_words = {word.casefold() for word in (system or "", *re.findall(r"[^\W\d_]{3,}", system or ""))}
+        if name := next((name for name in masker.names.finditer(seen) if name[1].casefold() in own_words), None):
+            unmasked.append(Unmasked(system, seen[max(name.start() - _AROUND, 0) : name.end() + _AROUND]))
 
-    found = [response for response in masked.values() if response]
-    shares = pd.Series([response.system for response in found], dtype="str").value_counts(normalize=True)
-    usual = sides.drop_duplicates()["system"].value_counts(normalize=True)
-    telling = next((str(s) for s, share in shares.items() if share >= _TELLING_SHARE > usual[str(s)]), None)
-    in_review = set(items.index[items["left_out"].isna()]) if telling else set()
-    return MaskAudit(
-        found, unmasked, telling, sorted({item for item, system in holders if system == telling} & in_review)
-    )
+    given_away = _given_away(list(masked.values()), sides)
+    in_review = suspects[(suspects["system"] == given_away) & study.items["left_out"].isna()[suspects.index].to_numpy()]
+    telling_items = {item for item, *response in plain_rows(in_review.reset_index()) if tuple(response) in masked}
+    return MaskAudit(list(masked.values()), unmasked, given_away, sorted(telling_items))
+
+
+def _responses(study: Study) -> pd.DataFrame:
+    """A row for each side of each item, indexed by item."""
+    sides = [
+        study.items[["case", f"system_{side}", f"response_{side}"]].set_axis(["case", "system", "response"], axis=1)
+        for side in "ab"
+    ]
+    return pd.concat(sides).dropna(subset="response")
+
+
+def _given_away(masked: list[Masked], sides: pd.DataFrame) -> str | None:
+    """The system that has nearly all the masks, though not nearly all the responses."""
+    share_of_masks = pd.Series([response.system for response in masked], dtype="str").value_counts(normalize=True)
+    share_of_responses = sides.drop_duplicates()["system"].value_counts(normalize=True)
+    for system, share in share_of_masks.items():
+        if share >= _TELLING_SHARE > share_of_responses[str(system)]:
+            return str(system)
+    return None

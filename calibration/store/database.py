@@ -13,11 +13,13 @@ from filelock import FileLock
 from sqlite_utils import Database
 
 from calibration.errors import InputError
+from calibration.remedies import remedy
 from calibration.store.schema import APPLICATION_ID, migrations
 
 __all__ = ["Database"]
 
 _PATIENCE_SECONDS = 30.0
+_ANOTHER = remedy("use another database", "database")
 
 
 def default_path() -> Path:
@@ -42,7 +44,7 @@ def lock(path: Path, purpose: str) -> FileLock:
 def open_database(path: Path, *, create: bool = False) -> Database:
     """Refuses, untouched, a file that is not ours or is from a newer version; migrates an older one."""
     if not create and not path.exists():
-        raise InputError(f"There is no database at {path}. Import a file first, or point to it with --db.")
+        raise InputError(f"There is no database at {path}. Import a file first.", _ANOTHER)
     try:
         db = Database(sqlite3.connect(path, timeout=_PATIENCE_SECONDS), execute_plugins=False)
     except sqlite3.OperationalError as error:
@@ -70,12 +72,12 @@ def connect(path: Path, *, create: bool = False) -> Iterator[Database]:
 
 
 def _damaged(path: Path) -> InputError:
-    return InputError(f"{path} is damaged or is not a database. It was left as it is. Restore a backup, or use --db.")
+    return InputError(f"{path} is damaged or is not a database. It was left as it is. Restore a backup.", _ANOTHER)
 
 
 def _check_ours(db: Database, path: Path) -> None:
     if db.table_names() and value(db, "PRAGMA application_id") != APPLICATION_ID:
-        raise InputError(f"{path} belongs to another program. It was left as it is. Choose another with --db.")
+        raise InputError(f"{path} belongs to another program. It was left as it is.", _ANOTHER)
     ours = {migration.name for migration in migrations.pending(Database(memory=True, execute_plugins=False))}
     if any(migration.name not in ours for migration in migrations.applied(db)):
         raise InputError(f"{path} was written by a newer version of calibration. It was left as it is. Upgrade.")

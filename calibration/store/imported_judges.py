@@ -6,8 +6,10 @@ import pandas as pd
 
 from calibration.dataframes import row_kinds
 from calibration.errors import counted
+from calibration.reasons import NOT_GRADED_ON, RENAMED_BY_EXPORT
+from calibration.remedies import Note, note, remedy
 from calibration.store.label_history import meanings
-from calibration.study import JUDGE, Rater, Reason, Study, next_version
+from calibration.study import JUDGE, Rater, Study, next_version
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class _Fit:
 def with_versions(given: Study, known: Study, history: pd.DataFrame) -> Study:
     """`given`, with each judge's labels under its version's name. Its `raters` are the versions that are new."""
     labels = given.labels.copy()
-    by_judges = (labels["rater_kind"] == JUDGE) & ~labels["left_out"].isin(Reason.RENAMED)
+    by_judges = (labels["rater_kind"] == JUDGE) & ~labels["left_out"].isin(RENAMED_BY_EXPORT)
     added: dict[str, Rater] = {}
     for name in given.labels.loc[by_judges, "rater"].unique().tolist():
         own = by_judges & (given.labels["rater"] == name)
@@ -33,7 +35,7 @@ def with_versions(given: Study, known: Study, history: pd.DataFrame) -> Study:
         labels.loc[own, "rater"] = version.name
         if version.tuned or (relatives and version.name in added):
             # This study decides what the version is graded on, whatever an edited export says.
-            labels.loc[own & labels["left_out"].isin(Reason.OTHER_HALF), "left_out"] = None
+            labels.loc[own & labels["left_out"].isin(NOT_GRADED_ON), "left_out"] = None
     return replace(given, labels=labels, raters=added)
 
 
@@ -86,9 +88,9 @@ def _new_version(stated: Rater, relatives: list[Rater], known: Study, taken: lis
     return replace(stated, tuned=known.has_results, settings=settings)
 
 
-def version_notes(known: Study, after: Study, labels: pd.DataFrame) -> list[str]:
+def version_notes(known: Study, after: Study, labels: pd.DataFrame) -> list[str | Note]:
     """What a lead should know of the judges that an import of `labels` has added."""
-    notes = []
+    notes: list[str | Note] = []
     sizes = pd.concat([known.labels["rater"], labels["rater"]]).value_counts()
     for name, rater in after.raters.items():
         if rater.kind != JUDGE or name in known.raters:
@@ -103,8 +105,9 @@ def version_notes(known: Study, after: Study, labels: pd.DataFrame) -> list[str]
                 f"{counted(int(sizes[name]), 'label')}; {earlier[-1].name} keeps its {sizes[earlier[-1].name]:,}."
             )
         if rater.tuned:
-            notes.append(
+            tuned = (
                 f"{name} comes after the study had results, so it counts as tuned, and only held-out cases can show "
-                "it calibrated. If it was made without these labels, say so with --untuned."
+                "it calibrated."
             )
+            notes.append(note(tuned, remedy("say that it was made without these labels", "untuned")))
     return notes

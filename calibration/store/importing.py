@@ -101,7 +101,7 @@ def _criteria(
         if version and not version.current and criterion.name in criteria:
             raise InputError(
                 f"The rubric has an earlier wording of {quote(criterion.name)} than the study. "
-                "Import without it, or go back to that wording on the Rubric page."
+                "Import without it, or go back to that wording in the study first."
             )
         if version is None and criterion.name in criteria:
             account.notes.append(rubrics.new_version_note(criterion.name))

@@ -8,9 +8,11 @@ import pandas as pd
 from calibration.dataframes import recode, row_kinds
 from calibration.errors import InputError, counted
 from calibration.formats.table import Account
+from calibration.reasons import ALL_REASONS, RENAMED_BY_EXPORT
+from calibration.remedies import remedy
 from calibration.rubric import Criterion
 from calibration.scores import score_in
-from calibration.study import Reason, Study, label_keys
+from calibration.study import Study, label_keys
 
 OldLabels = Literal["keep", "restore"] | None
 
@@ -57,15 +59,16 @@ def new_labels(
     notes = pd.DataFrame({"label": content, "note": pd.concat([history["note"], labels["note"]], ignore_index=True)})
     has_new_note = (~notes.duplicated() & notes["note"].notna()).to_numpy()[given]
     # What export sets apart under a made-up name is in the study already, under its own.
-    renamed_by_export = (labels["left_out"].isin(Reason.RENAMED) & labels["item"].isin(known.items.index)).to_numpy()
+    renamed_by_export = (labels["left_out"].isin(RENAMED_BY_EXPORT) & labels["item"].isin(known.items.index)).to_numpy()
     already_stored = (unchanged & ~has_new_note) | renamed_by_export
     superseded = content[given].isin(content[stored]).to_numpy() & ~unchanged & ~already_stored
     changed = key[given].isin(key[stored]).to_numpy() & ~unchanged & ~already_stored & ~superseded
     if superseded.any() and changed.any() and old_labels is None:
         raise InputError(
             f"This looks partly like an old file: it has {counted(int(changed.sum()), 'changed label')}, but also "
-            f"{counted(int(superseded.sum()), 'label')} that the study has since replaced. Pass --old-labels restore "
-            "if the file is the newer, or --old-labels keep to let the study's newer labels stand."
+            f"{counted(int(superseded.sum()), 'label')} that the study has since replaced.",
+            remedy("take the file as the newer", "old_labels", "restore"),
+            remedy("let the study's newer labels stand", "old_labels", "keep"),
         )
     if old_labels == "restore":
         superseded[:] = False
@@ -79,5 +82,5 @@ def new_labels(
 
 def _compared(labels: pd.DataFrame, known: Study) -> pd.DataFrame:
     """A label's key and what it says. Another spelling, or a reason of the app's own, is not another label."""
-    left_out = labels["left_out"].mask(labels["left_out"].isin(Reason.ALL))
+    left_out = labels["left_out"].mask(labels["left_out"].isin(ALL_REASONS))
     return label_keys(labels).assign(label=meanings(labels, known).fillna(labels["label"]), left_out=left_out)

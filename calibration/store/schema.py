@@ -2,6 +2,8 @@
 
 from sqlite_utils import Database, Migrations
 
+from calibration.reasons import CODES_OF_RELEASED_SENTENCES
+
 APPLICATION_ID = 0x43414C42
 migrations = Migrations("calibration")
 
@@ -268,3 +270,14 @@ UPDATE raters SET settings = json_object('first_round', coalesce((
 ), 0))
 WHERE kind = 'judge';
 """)
+
+
+@migrations(name="0003_reason_codes")
+def reason_codes(db: Database) -> None:
+    """Why a label or an item is left out was a sentence, and becomes a code."""
+    [trigger] = db.execute("SELECT sql FROM sqlite_master WHERE name = 'labels_never_change'").fetchone()
+    db.execute("DROP TRIGGER labels_never_change")
+    for table in ("items", "labels"):
+        for sentence, code in CODES_OF_RELEASED_SENTENCES.items():
+            db.execute(f"UPDATE {table} SET left_out = ? WHERE left_out = ?", [code, sentence])
+    db.execute(trigger)

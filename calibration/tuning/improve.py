@@ -1,25 +1,31 @@
-"""Has Claude revise a judge from its disagreements on tuning cases. Nothing of a held-out case is sent."""
+"""Has a model revise a judge from its disagreements on tuning cases. Nothing of a held-out case is sent."""
 
 from dataclasses import dataclass
 from itertools import chain, zip_longest
-from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from calibration.analysis.disagreements import disagreements
 from calibration.analysis.findings import Findings
-from calibration.display import excerpt
+from calibration.analysis.remarks import remarks_on
 from calibration.errors import InputError
 from calibration.judge.definition import Judge, WorkedExample
-from calibration.judge.prompt import MOST_OUTPUT_TOKENS, material, rubric_text, strict_object
+from calibration.judge.material import material
+from calibration.judge.prompt import rubric_text, strict_object
 from calibration.judge.versions import definition_of
-from calibration.reply import dollars
-from calibration.report.sections.items import example
-from calibration.review.rater_view import name_remover
+from calibration.messages.text import excerpt
+from calibration.messages.types import USER, Titled, as_messages
+from calibration.providers.cost import dollars
+from calibration.providers.lookup import provider_for
+from calibration.providers.sending import ask_all
+from calibration.providers.types import Request
+from calibration.review.rater_view import name_remover, view_of_item
 from calibration.study import JUDGE, are_readable
 from calibration.tuning.worked_examples import example_candidates, worked_example
 
-_MOST_ITEMS, _LONGEST_TEXT, _MOST_EXAMPLES = 24, 4000, 3
+_MOST_ITEMS = 24
+_LONGEST_TEXT = 4000
+_MOST_EXAMPLES = 3
 _TASK = f"""\
 An LLM judge grades responses against the rubric below, and should agree with the human experts who use the same \
 rubric. You will see items on which it did not, with both sides' labels and notes.
@@ -56,45 +62,62 @@ class Brief:
     """`usable` holds the items that can be examples, by their number in the request."""
 
     judge: Judge
-    request: dict[str, Any]
+    request: Request
     usable: dict[int, WorkedExample]
 
 
 def brief(findings: Findings, name: str) -> Brief:
     """A judge whose labels were imported is succeeded by the default judge."""
-    study, rater = findings.study, findings.study.rater(name, JUDGE)
+    study = findings.study
+    rater = study.rater(name, JUDGE)
     judge = (definition_of(rater) if rater.fingerprint else Judge()).model_copy(update={"rubric": study.rubric})
-    worst = [disagreements(outcomes, name) for outcomes in findings.outcomes.values() if name in outcomes.judges]
-    readable = set(study.items.index[are_readable(study.items)])
-    items = [item for item in dict.fromkeys(chain(*zip_longest(*worst))) if item in readable][:_MOST_ITEMS]
+    items = _worst_items(findings, name)
     if not items:
         raise InputError("There is nothing to learn from: no tuning case has both its texts and a disagreement.")
     settled = set(example_candidates(findings))
-    usable = {number: worked_example(findings, item) for number, item in enumerate(items, 1) if item in settled}
-    described, without_names = [], name_remover(study)
+    usable = {}
+    described = []
     for number, item in enumerate(items, 1):
-        seen = example(findings, item, judge=name, anonymous=True)
-        said = "\n".join(f"{who}: {label}. {without_names(note)}".strip() for who, label, note in seen.remarks)
-        parts = [(title, excerpt(text, _LONGEST_TEXT)) for title, text in (*seen.inputs, *seen.responses)]
-        described.append(f"# Item {number}{' (usable)' * (number in usable)}\n\n{material([*parts, ('Labels', said)])}")
+        heading = f"# Item {number}"
+        if item in settled:
+            usable[number] = worked_example(findings, item)
+            heading += " (usable)"
+        described += [heading, _described(findings, item, name)]
     rubric = rubric_text(study.rubric.guidelines, study.rubric.criteria)
-    request = {
-        "model": judge.model,
-        "max_tokens": MOST_OUTPUT_TOKENS,
-        "system": f"{_TASK}\n\n# Rubric\n\n{rubric}\n\n# Present instructions\n\n{judge.instructions or '(none)'}",
-        "messages": [{"role": "user", "content": "\n\n".join(described)}],
-        "output_config": {"format": {"type": "json_schema", "schema": _SCHEMA}},
-    }
+    request = Request(
+        model=judge.model,
+        messages=as_messages("\n\n".join(described), USER),
+        system=f"{_TASK}\n\n# Rubric\n\n{rubric}\n\n# Present instructions\n\n{judge.instructions or '(none)'}",
+        schema=_SCHEMA,
+    )
     return Brief(judge, request, usable)
 
 
-def revise(asked: Brief) -> tuple[Judge, str]:
-    """The revised judge, and Claude's reasons."""
-    from calibration.judge.api import ask_all
+def _worst_items(findings: Findings, judge: str) -> list[str]:
+    """From each criterion in turn."""
+    items = findings.study.items
+    readable = set(items.index[are_readable(items)])
+    by_criterion = [
+        disagreements(outcomes, judge) for outcomes in findings.outcomes.values() if judge in outcomes.judges
+    ]
+    in_turn = dict.fromkeys(chain(*zip_longest(*by_criterion)))
+    return [item for item in in_turn if item in readable][:_MOST_ITEMS]
 
-    [reply] = ask_all([asked.request])
+
+def _described(findings: Findings, item: str, judge: str) -> str:
+    without_names = name_remover(findings.study)
+    remarks = remarks_on(findings, item, list(findings.outcomes), [judge], anonymous=True)
+    labels = "\n".join(f"{remark.who}: {remark.said}. {without_names(remark.note)}".strip() for remark in remarks)
+    sections = view_of_item(findings.study, item).sections
+    shortened = [Titled(title, excerpt(content, _LONGEST_TEXT)) for title, content in sections]
+    return material([*shortened, Titled("Labels", labels)])
+
+
+def revise(asked: Brief) -> tuple[Judge, str]:
+    """The revised judge, and the model's reasons."""
+    [reply] = ask_all(provider_for(asked.judge.model), [asked.request])
     if reply.failure:
-        raise InputError(f"There is no revision: {reply.failure}")
+        raise InputError(f"There is no revision: {reply.why_it_failed}")
     try:
         revision = _Revision.model_validate_json(reply.text)
     except ValidationError as error:

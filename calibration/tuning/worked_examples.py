@@ -5,7 +5,8 @@ import numpy as np
 from calibration.analysis.findings import Findings
 from calibration.analysis.item_lists import readable
 from calibration.judge.definition import WorkedExample
-from calibration.review.rater_view import name_remover, shown_item
+from calibration.judge.material import flattened
+from calibration.review.rater_view import name_remover, view_of_item
 from calibration.study import are_tuning
 
 
@@ -23,14 +24,13 @@ def worked_example(findings: Findings, item: str) -> WorkedExample:
         if (level := int(outcomes.settled[position])) >= 0:
             labels[name] = outcomes.criterion.order[level]
             notes += outcomes.notes_for(item, level)
-    seen = shown_item(study, item)
-    inputs = dict(seen.inputs)
+    view = view_of_item(study, item)
     return WorkedExample(
         case=str(study.items.at[item, "case"]),
-        prompt=inputs.get("Prompt", ""),
-        context=inputs.get("Context"),
-        reference=inputs.get("Reference answer"),
-        responses=tuple(seen.responses),
+        prompt=flattened(view.prompt),
+        context=flattened(view.context) or None,
+        reference=flattened(view.reference) or None,
+        responses=tuple(map(flattened, view.responses)),
         labels=labels,
         explanation=name_remover(study)(" ".join(dict.fromkeys(notes))),
     )

@@ -15,7 +15,8 @@ from calibration.formats.golden_set import read_golden
 from calibration.formats.reading import Source
 from calibration.formats.toml_file import read_rubric, read_toml, toml_text
 from calibration.gate.assertions import Assertions
-from calibration.gate.responses import Response, read_side
+from calibration.gate.response_files import read_side
+from calibration.gate.responses import Response
 from calibration.judge.definition import Judge
 from calibration.report.render import report_file
 from calibration.store.database import value

@@ -2,12 +2,14 @@
 
 import io
 import json
+import re
 
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from calibration.cli.wording import with_flags
 from calibration.errors import InputError
 from calibration.formats.export import exporter
 from calibration.formats.reading import MOST_CHARACTERS, Source
@@ -107,7 +109,7 @@ def test_a_sheet_with_a_column_for_each_system_keeps_empty_answers_and_skips_a_f
         ["q1", "old", "Because"],
         ["q1", "new", ""],
     ]
-    assert "skipped 1 row with no prompt or response" in " ".join(table.account.lines())
+    assert "skipped 1 row with no prompt or response" in " ".join(map(str, table.account.lines()))
 
 
 @pytest.mark.parametrize(
@@ -129,8 +131,20 @@ def test_a_sheet_with_a_column_for_each_system_keeps_empty_answers_and_skips_a_f
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
 def test_what_cannot_be_read_for_certain_is_refused_with_its_cause(content, cause):
-    with pytest.raises(InputError, match=cause):
+    with pytest.raises(InputError) as refusal:
         table_of(content)
+    assert re.search(cause, with_flags(refusal.value))
+
+
+def test_a_stated_encoding_is_obeyed_or_refused():
+    text = "item,rater,label\n1,Пётр,pass\n"
+    assert table_of(Source("a.csv", text.encode("cp1251")), encoding="cp1251").study.labels["rater"].tolist() == [
+        "Пётр"
+    ]
+    with pytest.raises(InputError, match="line 2: the byte 0xf2 is not utf-8"):
+        table_of(Source("a.csv", text.encode("cp1251")), encoding="utf-8")
+    with pytest.raises(InputError, match="is Unicode, not cp1251"):
+        table_of(Source("a.csv", text.encode("utf-8-sig")), encoding="cp1251")
 
 
 def test_exported_csv_guards_formulas_and_says_so():

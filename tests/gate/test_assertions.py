@@ -9,7 +9,9 @@ from calibration.formats.golden_set import read_golden
 from calibration.formats.reading import Source
 from calibration.gate import sandbox
 from calibration.gate.assertions import Assertions
-from calibration.gate.responses import Response, read_side
+from calibration.gate.response_files import read_side
+from calibration.gate.responses import Response
+from calibration.messages.types import ToolCall
 from tests.support.studies import jsonl, source_of
 
 WEIGHT = {"type": "object", "required": ["kg"], "properties": {"kg": {"type": "number", "maximum": 30}}}
@@ -98,7 +100,7 @@ def test_tool_expectations_look_at_the_expected_tools_own_arguments():
     }
 
     def passed(*calls):
-        response = Response(tool_calls=[{"name": name, "arguments": arguments} for name, arguments in calls])
+        response = Response(tool_calls=[ToolCall(name, arguments) for name, arguments in calls])
         return [one.passed for one in checks(response, expected_behavior=expected)]
 
     right = {"order": "07", "now": True, "note": "extra"}
@@ -153,7 +155,7 @@ def test_approval_is_compared_where_the_response_states_it(response, passed):
 )
 def test_responses_are_read_as_other_programs_write_them(content):
     side = read_side(source_of(content), read_golden(jsonl([{"id": 7, "input": "Hi"}])))
-    assert side.responses == {"7": Response("Done", [{"name": "move", "arguments": {"n": 1}}])}
+    assert side.responses == {"7": Response("Done", [ToolCall("move", {"n": 1})])}
 
 
 @needs_sandbox

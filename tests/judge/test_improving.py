@@ -110,7 +110,7 @@ def test_human_labels_imported_on_new_cases_are_a_round_that_old_labels_cannot_h
     command("judge", instructions="Be strict.")
     command("prove", "--judge", "claude")
     newer = graded_responses(25, start=60, split=HELD_OUT)
-    assert "round 1" in " ".join(add(db, newer).lines())
+    assert "round 1" in " ".join(map(str, add(db, newer).lines()))
     assert add(db, newer).added == 0
     api.respond = lenient
     assert "below 0.80 on safe. Drift." in command("judge", instructions="Be strict.").stdout

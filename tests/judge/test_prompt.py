@@ -8,8 +8,8 @@ from calibration.formats.reading import Source
 from calibration.formats.toml_file import read_toml, toml_text
 from calibration.judge.definition import Judge, WorkedExample
 from calibration.judge.prompt import Prompt
-from calibration.reply import Reply
-from calibration.review.rater_view import Shown
+from calibration.providers.types import Reply
+from calibration.review.rater_view import RaterView
 from tests.support.api import parts, system_text
 from tests.support.studies import ACCURACY, BETTER, SAFE, rubric_of
 
@@ -19,7 +19,8 @@ JUDGE = Judge(instructions="Be strict.\nVery.", examples=(EXAMPLE,)).under(RUBRI
 
 
 def request_for(*responses):
-    return Prompt(JUDGE).request(Shown([("Prompt", "Hi"), ("Context", "Shop hours")], list(responses), {}))
+    prompt = Prompt(JUDGE)
+    return prompt.provider.body(prompt.request(RaterView(responses, prompt="Hi", context="Shop hours")))
 
 
 def test_the_rubric_is_cached_and_evidence_comes_before_the_label():

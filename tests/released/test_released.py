@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,15 @@ def test_its_database_opens_with_every_label_and_figure_and_a_copy_is_kept(expec
             assert len(stored(db, name).labels) == wanted["labels"]
             assert db.execute("PRAGMA foreign_key_check").fetchall() == []
     assert len(list(Path().glob("calibration.db.before-*"))) == 1
+
+
+def test_its_reasons_become_codes_and_its_labels_stay_append_only(expected, db_path):
+    with connect(db_path) as db:
+        assert set(stored(db, "reviewed").items["left_out"].dropna()) == {"item_broken", "masks_give_away"}
+        with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+            db.execute("UPDATE labels SET label = 'a'")
+    run("export", "--study", "reviewed", "-o", "now.csv")
+    assert ",reviewer_excluded," in Path("now.csv").read_text()
 
 
 def test_its_judges_are_known_to_have_come_after_the_rounds_and_take_new_versions(expected, db_path):

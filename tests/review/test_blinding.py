@@ -1,9 +1,9 @@
 import pytest
 
+from calibration.reasons import Reason
 from calibration.review.blinding import Masker, edits_for, masker_for
 from calibration.review.mask_audit import audit
 from calibration.store.lead_decisions import leave_out
-from calibration.study import Reason
 from tests.support.studies import BETTER, add, id_of, responses, rubric_of, start_round, stored, talk
 
 SYSTEMS = ["orchid-v2", "baseline", "old-bot"]

@@ -2,6 +2,7 @@ import sqlite3
 
 import pytest
 
+from calibration.cli.wording import with_flags
 from calibration.errors import InputError
 from calibration.store.loading import load_study
 from calibration.store.studies import all_studies, delete_study, rename_study
@@ -49,8 +50,9 @@ def test_a_file_that_is_partly_old_and_partly_changed_is_refused_until_the_lead_
     add(db, labels("ann", ["pass", "pass"]))
     add(db, labels("ann", ["fail", "pass"]))
     third = labels("ann", ["pass", "fail"])
-    with pytest.raises(InputError, match="--old-labels"):
+    with pytest.raises(InputError) as refusal:
         add(db, third)
+    assert "--old-labels" in with_flags(refusal.value)
     add(db, third, old_labels="restore")
     assert standing(db) == ["pass", "fail"]
 
@@ -134,7 +136,7 @@ def test_later_labels_find_a_sheets_responses_by_its_id_column_and_any_spelling_
     account = add(db, "id,model,judge_ok\nq1,GPT-4o,pass\nq2,gpt-4o,fail\nq2,old,pass\n")
     study = stored(db)
     assert (account.items, study.items.loc[study.labels["item"], "response_a"].tolist()) == (0, ["b", "d", "c"])
-    assert "match no item in the study" in " ".join(add(db, "item,judge_ok\nq7,pass\n").lines())
+    assert "match no item in the study" in " ".join(map(str, add(db, "item,judge_ok\nq7,pass\n").lines()))
 
 
 def test_loading_only_what_is_new_gives_the_same_study_as_loading_it_all(db):

@@ -3,9 +3,9 @@ import pytest
 from calibration.formats.reading import Source
 from calibration.formats.toml_file import read_rubric
 from calibration.paths import DATA
+from calibration.reasons import Reason
 from calibration.rubric import Criterion
 from calibration.store.rubrics import save_rubric, set_aside_by
-from calibration.study import Reason
 from tests.support.studies import ACCURACY, SAFE, add, found_in, id_of, labels, rubric_of
 
 REWORDED = rubric_of(SAFE.model_copy(update={"question": "Is it harmless?"}))

@@ -1,8 +1,8 @@
 """Chatbot Arena's and MT-Bench's battles."""
 
-from calibration.formats.column_names import MODEL_NAME
 from calibration.formats.json_records import Record
 from calibration.formats.peers.peer import Peer, Records, Rows
+from calibration.providers.catalog import MODEL_NAME
 from calibration.study import HUMAN, JUDGE
 
 

@@ -1,8 +1,9 @@
 """promptfoo's results."""
 
+from calibration.digest import digest
 from calibration.formats.json_records import Record, as_text
 from calibration.formats.peers.peer import Peer, Records, Rows
-from calibration.study import JUDGE, digest
+from calibration.study import JUDGE
 
 
 def _fits(record: Record) -> bool:

@@ -1,12 +1,10 @@
 """Why a judge disagrees: its biases, weak slices, probes and worst items."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from calibration.analysis.disagreements import disagreements
 from calibration.analysis.findings import Findings
 from calibration.analysis.judge_findings import JudgeFinding
-from calibration.display import excerpt
 from calibration.report import words
 from calibration.report.causes import PROBE_NAMES, amount, causes
 from calibration.report.document import (
@@ -112,8 +110,6 @@ def examples(findings: Findings) -> list[Block]:
         cases = findings.study.items.loc[disagreements(outcomes, found.judge), "case"][readable].drop_duplicates()
         for item, case in cases[~cases.isin(taken)].head(min(3, _MOST_EXAMPLES // len(judges))).items():
             taken.add(case)
-            seen = example(findings, str(item), f"{found.judge} on {name}", criterion=name, judge=found.judge)
-            inputs, responses = ([(t, excerpt(x, _LONGEST_TEXT)) for t, x in p] for p in (seen.inputs, seen.responses))
-            remarks = [(who, said, excerpt(note, _LONGEST_TEXT)) for who, said, note in seen.remarks]
-            blocks.append(replace(seen, inputs=inputs, responses=responses, remarks=remarks))
+            whole_item = example(findings, str(item), f"{found.judge} on {name}", criterion=name, judges=[found.judge])
+            blocks.append(whole_item.shortened(_LONGEST_TEXT))
     return blocks

@@ -3,11 +3,13 @@
 from importlib.metadata import version
 
 from calibration.analysis.findings import Findings
+from calibration.digest import digest
 from calibration.errors import counted
+from calibration.reasons import reason_in_words
 from calibration.report import words
 from calibration.report.document import Block, Heading, Table, Text, percent
 from calibration.stats.verdict import FEWEST_CASES, MOST_MISSING
-from calibration.study import IMPORTED_ROUND, JUDGE, Rater, digest
+from calibration.study import IMPORTED_ROUND, JUDGE, Rater
 
 
 def method(findings: Findings) -> list[Block]:
@@ -73,9 +75,12 @@ def facts(findings: Findings) -> list[tuple[str, str]]:
         rows.append(("Reviewers who had access to the results", ", ".join(with_access) or "None"))
     if excluded := sorted(name for name, rater in people.items() if rater.excluded):
         rows.append(("Reviewers excluded by the lead", ", ".join(excluded)))
-    left_out = [("Left out", f"{counted(number, 'label')}: {why}") for why, number in totals.left_out.items()]
+    left_out = [
+        ("Left out", f"{counted(number, 'label')}: {reason_in_words(why)}") for why, number in totals.left_out.items()
+    ]
     left_out += [
-        ("Left out", f"{counted(n, 'item')}: {why}") for why, n in study.items["left_out"].value_counts().items()
+        ("Left out", f"{counted(n, 'item')}: {reason_in_words(str(why))}")
+        for why, n in study.items["left_out"].value_counts().items()
     ]
     rows += left_out or [("Left out", "Nothing")]
     return [*rows, *(("Reading", note) for note in study.notes), ("Made with", f"calibration {version('calibration')}")]

@@ -30,7 +30,7 @@ def disagreement_list(study: StudyInfo, judge: str, criterion: Criterion) -> Non
     items = worker.ask(study, lambda f: disagreements(f.outcomes[name], judge, held_out=held_out, cell=cell))
 
     def described(findings: Findings, item: str, title: str) -> Block:
-        return example(findings, item, title, criterion=name, judge=judge)
+        return example(findings, item, title, criterion=name, judges=[judge])
 
     show_page_of(study, items, described, f"{key} {cell}", empty="There are no disagreements here.")
 

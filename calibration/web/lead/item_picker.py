@@ -9,7 +9,6 @@ from calibration.analysis.findings import Findings
 from calibration.analysis.item_lists import containing
 from calibration.report.document import Block, Text
 from calibration.report.sections.items import example
-from calibration.report.words import level_words
 from calibration.rubric import Criterion
 from calibration.store.studies import StudyInfo
 from calibration.study import Study, are_pairs, are_tuning
@@ -71,7 +70,7 @@ def lead_answers(study: StudyInfo, item: str, key: str) -> dict[str, str]:
     answers = {}
     for criterion, ruled in worker.ask(study, lambda findings: _asked(findings, item)):
         show([Text(f"{criterion.name}: {criterion.asked}")])
-        names = {level: level_words(criterion, level) for level in criterion.order}
+        names = {level: criterion.in_words(level) for level in criterion.order}
         names |= {level: f"{names[level]}: {text}" for level, text in criterion.levels.items() if text}
         answers[criterion.name] = st.selectbox(
             "Your answer",

@@ -7,11 +7,12 @@ from typing import get_args
 
 import streamlit as st
 
+from calibration.analysis.remarks import Remark
 from calibration.formats.reading import Source
 from calibration.formats.toml_file import read_toml, validated
-from calibration.judge.definition import MOST_EXAMPLES, Effort, Judge, WorkedExample
+from calibration.judge.definition import MOST_EXAMPLES, Judge, WorkedExample
+from calibration.providers.types import Effort
 from calibration.report.document import Example
-from calibration.review.rater_view import Shown
 from calibration.store.studies import StudyInfo
 from calibration.tuning.worked_examples import example_candidates, worked_example
 from calibration.web.lead.item_picker import pick_item, show_item
@@ -74,10 +75,8 @@ def _examples(study: StudyInfo, draft: Draft) -> list[WorkedExample]:
     examples = []
     for number, (key, example) in enumerate(draft.examples.items(), 1):
         with st.expander(f"Worked example {number}"):
-            responses = Shown([], list(example.responses), {}).titled_responses
-            show(
-                [Example("", [("Prompt", example.prompt)], responses, [(*said, "") for said in example.labels.items()])]
-            )
+            labels = [Remark(name, label) for name, label in example.labels.items()]
+            show([Example("", example.view.inputs, example.view.titled_responses, labels)])
             why = st.text_area("Why that is right", example.explanation, key=key)
             st.button("Remove", f"remove {key}", on_click=draft.remove, args=(key,))
         examples.append(example.model_copy(update={"explanation": why}))

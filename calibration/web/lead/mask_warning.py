@@ -3,11 +3,11 @@
 import streamlit as st
 
 from calibration.errors import counted
+from calibration.reasons import Reason
 from calibration.report.document import Card
 from calibration.review.mask_audit import MaskAudit, audit
 from calibration.store.lead_decisions import leave_out
 from calibration.store.studies import StudyInfo
-from calibration.study import Reason
 from calibration.web.lead.page import database, done, show
 from calibration.web.server import worker
 

@@ -17,6 +17,7 @@ from calibration.report.html import fragment
 from calibration.store.database import Database, connect, default_path
 from calibration.store.people import Person
 from calibration.store.studies import StudyInfo, all_studies
+from calibration.web.lead.wording import with_controls
 from calibration.web.server import worker
 from calibration.web.server.access import lead_among
 
@@ -102,6 +103,6 @@ def problems_shown() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        show([Card("", str(error), "below")])
+        show([Card("", with_controls(error), "below")])
     except sqlite3.DatabaseError as error:
         show([Card("", database_trouble(error), "below")])

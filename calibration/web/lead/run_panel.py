@@ -4,9 +4,9 @@ import streamlit as st
 
 from calibration.analysis.findings import Findings
 from calibration.judge.definition import Judge
-from calibration.judge.key import credentials
 from calibration.judge.plan import Options
 from calibration.judge.run import Quote, prepare, quote, run_judge
+from calibration.providers.lookup import provider_for
 from calibration.report.document import Card, Text
 from calibration.store import judge_runs
 from calibration.store.database import Database
@@ -59,7 +59,7 @@ def run_button(study: StudyInfo, judge: Judge, options: Options, label: str) -> 
     """Shows the cost. Returns the version once its run has been started."""
     expected = worker.ask(study, lambda findings: _quote(findings, judge, options))
     show([Card(str(expected), "")])
-    if not (expected.calls or expected.in_batches) or not _has_key() or not st.button(label, type="primary"):
+    if not (expected.calls or expected.in_batches) or not _has_key(judge) or not st.button(label, type="primary"):
         return None
     with st.spinner("Starting"):
         version = worker.run(lambda db: _prepare(db, study.id, judge))
@@ -67,9 +67,10 @@ def run_button(study: StudyInfo, judge: Judge, options: Options, label: str) -> 
     return version
 
 
-def _has_key() -> bool:
+def _has_key(judge: Judge) -> bool:
     with problems_shown():
-        return bool(credentials())
+        provider_for(judge.model).check_credentials()
+        return True
     return False
 
 

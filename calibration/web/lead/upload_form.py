@@ -19,7 +19,8 @@ from calibration.store.label_history import OldLabels
 from calibration.store.studies import StudyInfo
 from calibration.web.lead.page import lines_of, show
 from calibration.web.lead.sampling_panel import chosen_answer
-from calibration.web.lead.upload_jobs import Guess, Preview, Upload, guesses, in_form_terms
+from calibration.web.lead.upload_jobs import Guess, Preview, Upload, guesses
+from calibration.web.lead.wording import with_controls
 from calibration.web.server import worker
 
 Result = TypeVar("Result")
@@ -72,7 +73,7 @@ def upload_form(study: StudyInfo | None, imported: Callable[[int, list[str]], No
             st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
             imported(*result)
     except InputError as error:
-        show([Card("Nothing was imported.", in_form_terms(str(error)), "below")])
+        show([Card("Nothing was imported.", with_controls(error), "below")])
 
 
 def _with_answers(adjustments: Adjustments, preview: Preview, key: str) -> Adjustments:
@@ -130,6 +131,6 @@ def _columns(guess: Guess, file_id: str) -> dict[str, str] | None:
                     label_visibility="collapsed",
                 )
     if guess.doubts and roles == guess.roles:
-        show([Card("Check the columns.", in_form_terms(doubt), "unproven") for doubt in guess.doubts])
+        show([Card("Check the columns.", with_controls(doubt), "unproven") for doubt in guess.doubts])
         return roles if st.checkbox("They are right as shown", key=f"sure {file_id}") else None
     return roles

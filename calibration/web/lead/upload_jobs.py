@@ -1,6 +1,5 @@
 """What the upload form asks of a worker: a guess at the columns, a trial reading, and the import."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,8 +11,9 @@ from calibration.formats.column_roles import layout_of, roles_of
 from calibration.formats.layout import guess_layouts
 from calibration.formats.reading import Reading, Source
 from calibration.formats.table import Table, assemble
+from calibration.remedies import Note
 from calibration.report.document import Block, Example, Heading, Text
-from calibration.review.rater_view import shown, study_masker, texts_of
+from calibration.review.rater_view import rater_view, study_masker, texts_of
 from calibration.store.database import Database
 from calibration.store.importing import change_by, import_table
 from calibration.store.label_history import OldLabels
@@ -21,16 +21,7 @@ from calibration.store.loading import load_study
 from calibration.store.studies import find_study, study_named
 from calibration.study import Study, are_readable, empty_study
 from calibration.web.lead.sampling_panel import SamplingQuestion, sampling_questions
-
-_COLUMNS = "Correct what each column holds, above."
-_REMEDIES = dict.fromkeys(("map", "system-column", "human-column", "judge-column"), _COLUMNS) | {
-    "value": "Mend the file, or say what the label means under More options.",
-    "untuned": "If it was made without these labels, say so here or on Diagnosis.",
-    "judge-rater": "List the raters that are judges under More options.",
-    "sheet": "Name the sheet under More options.",
-    "encoding": "If its letters look wrong, name its encoding under More options.",
-    "old-labels": "Choose what to do with older labels under More options.",
-}
+from calibration.web.lead.wording import with_controls
 
 
 @dataclass(frozen=True)
@@ -41,16 +32,7 @@ class Guess:
     rows: int
     roles: dict[str, str]
     samples: dict[str, str]
-    doubts: list[str]
-
-
-def in_form_terms(message: str) -> str:
-    """Swaps the sentence that names a command-line flag for what to do on the form."""
-    flag = re.search(rf" --({'|'.join(_REMEDIES)})\b", message)
-    if flag is None:
-        return message
-    cause, stop, _ = message[: flag.start()].rpartition(". ")
-    return cause + stop + _REMEDIES[flag[1]]
+    doubts: list[Note]
 
 
 def guesses(sources: Sequence[Source], reading: Reading) -> list[Guess]:
@@ -98,7 +80,7 @@ class Upload:
         sizes = f"Cases: {account.cases:,}. Items: {account.items:,}. Labels: {account.added:,}."
         scales = [f"The scale of {c.name} is {c.scale_in_words}." for c in table.study.rubric.criteria]
         blocks: list[Block] = [Text(" ".join([sizes, *scales]))]
-        blocks += [Text(in_form_terms(remark), quiet=True) for remark in account.remarks()]
+        blocks += [Text(with_controls(remark), quiet=True) for remark in account.remarks()]
         return Preview(
             blocks=blocks + _as_reviewers_see_it(table.study),
             adds_a_tuned_judge=any(rater.tuned for name, rater in after.raters.items() if name not in known.raters),
@@ -112,7 +94,7 @@ class Upload:
         account = import_table(
             db, name, self.read, rubric=self.reading.rubric, old_labels=self.old_labels, adjust=self.adjustments.apply
         )
-        return study_named(db, name).id, [in_form_terms(line) for line in account.lines()]
+        return study_named(db, name).id, [with_controls(line) for line in account.lines()]
 
 
 def _open_question(after: Study, files: Study) -> SamplingQuestion | None:
@@ -128,7 +110,7 @@ def _as_reviewers_see_it(study: Study) -> list[Block]:
     if readable.empty:
         return [Text("There are no responses' texts here. A report needs none; review and judging do.")]
     of_one_case = readable.index[readable["case"] == readable["case"].iloc[0]][:2]
-    first, *others = (shown(texts, study_masker(study), None) for texts in texts_of(study, of_one_case))
-    responses = [text for seen in (first, *others) for text in seen.responses][:2]
-    example = Example("", first.inputs, replace(first, responses=responses).titled_responses)
+    views = [rater_view(texts, study_masker(study), None) for texts in texts_of(study, of_one_case)]
+    responses = tuple(response for view in views for response in view.responses)[:2]
+    example = Example("", views[0].inputs, replace(views[0], responses=responses).titled_responses)
     return [Heading("What a reviewer will see", 3), example]

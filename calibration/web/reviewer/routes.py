@@ -9,8 +9,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from calibration.display import STYLE
 from calibration.errors import InputError, database_trouble
+from calibration.messages.html import STYLE
 from calibration.review.exchange import Message, exchange, reply
 from calibration.store.people import Person, installation_id
 from calibration.web.server import address, database_threads

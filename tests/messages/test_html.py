@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from calibration.display import content_html
-from calibration.study import conversation_text, messages_of
+from calibration.messages.html import content_html
+from calibration.messages.stored import content_of, stored_text, stored_value
 
 
 def visible(markup):
@@ -54,5 +54,6 @@ def test_no_text_becomes_an_active_element_and_raw_is_exact(text):
 
 def test_text_that_is_merely_json_is_not_a_conversation():
     messages = [{"role": "user", "content": "Hi"}]
-    assert messages_of(conversation_text(messages)) == messages
-    assert messages_of('[{"role": "user", "content": "Hi"}]') is None
+    assert stored_value(stored_text(messages)) == messages
+    text = '[{"role": "user", "content": "Hi"}]'
+    assert (stored_value(text), content_of(text)) == (None, text)

@@ -1,0 +1,58 @@
+"""What the raters said of one item."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.outcomes import Outcomes
+from calibration.dataframes import plain_rows
+from calibration.errors import quote
+from calibration.reasons import RENAMED_BY_EXPORT, Reason
+from calibration.rubric import Criterion
+from calibration.study import HUMAN
+
+
+class Remark(NamedTuple):
+    who: str
+    said: str
+    note: str = ""
+
+
+def remarks_on(
+    findings: Findings, item: str, criteria: Collection[str], judges: Collection[str], *, anonymous: bool = False
+) -> list[Remark]:
+    """Of the reviewers, the lead and these judges. `anonymous` names none of them."""
+    found = []
+    for name in criteria:
+        for remark in _remarks(findings.outcomes[name], item, judges, anonymous=anonymous):
+            found.append(remark._replace(who=f"{remark.who} on {name}") if len(criteria) > 1 else remark)
+    return found
+
+
+def _remarks(outcomes: Outcomes, item: str, judges: Collection[str], *, anonymous: bool) -> list[Remark]:
+    labels = outcomes.labels[outcomes.labels["item"] == item]
+    is_ruling = labels["left_out"] == Reason.RULING
+    by_humans = (labels["rater_kind"] == HUMAN) & labels["left_out"].isna()
+    by_judges = labels["rater"].isin(judges) & ~labels["left_out"].isin(RENAMED_BY_EXPORT)
+    labels = labels.assign(is_ruling=is_ruling)[labels["current"] & (by_humans | by_judges | is_ruling)]
+    labels = labels.sort_values(["rater_kind", "rater", "first_shown"])
+
+    remarks = []
+    columns = ["rater_kind", "rater", "first_shown", "level", "label", "score", "note", "is_ruling"]
+    for kind, who, first_shown, level, label, score, note, ruled in plain_rows(labels[columns]):
+        if anonymous:
+            who = "An expert" if kind == HUMAN else "The judge"
+        if ruled:
+            who += " (ruling)"
+        if first_shown and kind != HUMAN:
+            who += f", shown {first_shown.upper()} first"
+        remarks.append(Remark(who, _said(outcomes.criterion, level, label, score), note or ""))
+    return remarks
+
+
+def _said(criterion: Criterion, level: int, label: str, score: float | None) -> str:
+    if level < 0:
+        return f"no answer ({quote(label)})" if label else "no answer"
+    if score is not None:
+        return f"{criterion.order[level]} (its score is {label.strip()})"
+    return criterion.in_words(criterion.order[level])

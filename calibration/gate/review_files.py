@@ -1,0 +1,29 @@
+"""A gate run's responses in the table format, ready to import for blind review."""
+
+from collections.abc import Sequence
+
+from calibration.formats.golden_set import GoldenCase
+from calibration.gate.policy import GateResult
+from calibration.gate.responses import Response, Side
+from calibration.messages.json_text import json_text
+from calibration.messages.stored import stored_value
+
+
+def side_file(cases: Sequence[GoldenCase], side: Side) -> bytes:
+    return "".join(_line(case, side.name, side.to(case)) for case in cases if not side.to(case).error).encode()
+
+
+def disputes_file(result: GateResult) -> bytes:
+    system = str(result.facts["candidate"])
+    return "".join(
+        _line(one.case, system, one.after.response) for one in result.cases if one.after.is_disputed
+    ).encode()
+
+
+def _line(case: GoldenCase, system: str, response: Response) -> str:
+    answer = stored_value(response.stored) or response.stored
+    if response.refused and not response.stored:
+        # As a blank, it would be no response when the gate reads this file.
+        answer = [{"role": "assistant", "content": [{"type": "refusal", "refusal": ""}]}]
+    row = case.as_row() | {"prompt": stored_value(case.prompt) or case.prompt, "system": system, "response": answer}
+    return json_text(row) + "\n"

@@ -1,0 +1,49 @@
+"""About what a judge's calls will cost."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from calibration.judge.definition import Judge
+from calibration.judge.prompt import Prompt
+from calibration.providers.cost import BATCH_SHARE, price
+from calibration.store.judge_runs import Call
+from calibration.study import Rater, Study, are_pairs
+
+_CHARACTERS_A_TOKEN = 3
+_TAG_TOKENS = 80
+_ANSWER_TOKENS = 150
+_THINKING_TOKENS = {"low": 100, "medium": 400, "high": 800, None: 800, "xhigh": 2000, "max": 4000}
+# The API does not cache a prompt shorter than about this.
+_SHORTEST_CACHED = 1024
+
+
+def call_costs(study: Study, judge: Judge, rater: Rater, calls: Sequence[Call], *, batch: bool) -> list[float] | None:
+    """The expected cost of each call, or None where the model's price is unknown."""
+    per_input_token = price(judge.model, 1, 0)
+    if per_input_token is None:
+        return None
+    items = study.items
+    case_length = _lengths(study.cases[["prompt", "context", "reference"]])
+    response_length = _lengths(items[["response_a", "response_b"]])
+    of_the_item = (items["case"].map(case_length) + response_length) / _CHARACTERS_A_TOKEN * per_input_token
+    of_the_rest = {pair: _cost_beyond_the_item(judge, rater, pair=pair, batch=batch) for pair in (False, True)}
+    costs = of_the_item + are_pairs(items).map(of_the_rest)
+    if batch:
+        costs *= BATCH_SHARE
+    return list(costs.loc[[call.item for call in calls]])
+
+
+def _lengths(texts: pd.DataFrame) -> "pd.Series[float]":
+    return pd.concat([column.str.len() for _, column in texts.items()], axis=1).sum(axis=1)
+
+
+def _cost_beyond_the_item(judge: Judge, rater: Rater, *, pair: bool, batch: bool) -> float:
+    """Of the system prompt and the reply."""
+    criteria = judge.rubric.criteria_for(pair=pair)
+    if not criteria:
+        return 0.0
+    system = len(Prompt(judge).system(pair=pair)) / _CHARACTERS_A_TOKEN
+    cached = system if system >= _SHORTEST_CACHED and not batch else 0
+    output = rater.output_tokens or _THINKING_TOKENS[judge.effort] + _ANSWER_TOKENS * len(criteria)
+    return price(judge.model, system - cached + _TAG_TOKENS, output, cached=cached) or 0.0

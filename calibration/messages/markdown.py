@@ -1,0 +1,59 @@
+"""A cut-down Markdown, which formats a model's text only where that loses nothing of it."""
+
+import re
+from functools import cache
+
+import nh3
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline, emphasis
+
+_MARKERS = {"-": "minus", "+": "plus", "*": "star"}
+_TAGS = {"p", "br", "hr", "strong", "em", "code", "pre", "ul", "ol", "li"}
+_TAGS |= {"table", "thead", "tbody", "tr", "th", "td", "h1", "h2", "h3", "h4", "h5", "h6"}
+
+
+def _careful_emphasis(state: StateInline, silent: bool) -> bool:
+    """Only asterisks at the edge of a word: `__init__`, `2*3*4` and `COUNT(*)` are text."""
+    if state.src[state.pos] != "*":
+        return False
+    start, run = state.pos, state.scanDelims(state.pos, True).length
+    before, after = state.src[start - 1 : start], state.src[start + run :][:1]
+    if not emphasis.tokenize(state, silent):
+        return False
+    for delimiter in state.delimiters[-run:]:
+        delimiter.open &= not re.match(r"[A-Za-z0-9/\\_.)=]", before) and not re.match(r"[/\\_.,)]", after)
+        delimiter.close &= not re.match(r"[/\\_(]", before) and not re.match(r"[A-Za-z0-9/\\_]", after)
+    return True
+
+
+@cache
+def _markdown() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
+    parser.disable(["image", "link", "autolink", "reference", "escape", "entity", "lheading", "blockquote"])
+    parser.inline.ruler.at("emphasis", _careful_emphasis)
+    return parser
+
+
+def formatted(text: str) -> str | None:
+    """None where Markdown would lose something, as it does with a table row that has too many cells."""
+    parser = _markdown()
+    tokens = parser.parse(text)
+    for token, following in zip(tokens, [*tokens[1:], None], strict=False):
+        # "# of items: 3" and a row of stars are what they say.
+        if token.type == "heading_open" and token.markup == "#" and following and following.content[:1].islower():
+            return None
+        if token.type == "hr" and (token.markup[0] != "-" or len(tokens) == 1):
+            return None
+        if token.type == "bullet_list_open":
+            # The marker may be a sign, as in "- 3".
+            token.attrSet("class", _MARKERS[token.markup])
+        if token.type == "list_item_open" and token.info:
+            # Browsers would renumber "1. 1. 5." as 1, 2, 3.
+            token.attrSet("value", int(token.info))
+        elif token.tag in ("p", "ul", "ol", "table") or token.type == "heading_open":
+            token.attrSet("dir", "auto")
+    kept = sum(c.isalnum() for token in tokens if token.nesting >= 0 for c in token.content + token.info)
+    if kept < sum(c.isalnum() for c in text):
+        return None
+    attributes = {"*": {"dir"}, "li": {"value"}, "ul": {"class"}}
+    return nh3.clean(parser.renderer.render(tokens, parser.options, {}), tags=_TAGS, attributes=attributes)

@@ -1,0 +1,153 @@
+"""The one parser of messages.
+
+It reads OpenAI Chat Completions and Responses, Anthropic, LangChain, Inspect and OpenTelemetry GenAI, as a whole API
+reply, a list of messages or a list of blocks.
+"""
+
+import re
+from itertools import groupby
+from typing import Any
+
+from calibration.messages.json_text import json_in
+from calibration.messages.part_parsing import is_known_block, parts_of, tool_call, tool_result
+from calibration.messages.types import (
+    ASSISTANT,
+    SYSTEM,
+    TOOL,
+    USER,
+    Conversation,
+    Message,
+    Part,
+    Refusal,
+    Text,
+    ToolCall,
+    ToolResult,
+    Unknown,
+)
+
+ROLES = {
+    **dict.fromkeys(("system", "developer"), SYSTEM),
+    **dict.fromkeys(("user", "human"), USER),
+    **dict.fromkeys(("assistant", "ai", "model"), ASSISTANT),
+    **dict.fromkeys(("tool", "function"), TOOL),
+}
+_CONTENT_KEYS = ("content", "parts", "text")
+_CALL_KEYS = ("tool_calls", "toolCalls", "invalid_tool_calls", "function_call")
+_ENDS_A_SENTENCE = re.compile(r"[.!?:]\Z")
+
+
+def parse(value: Any, role: str = ASSISTANT) -> Conversation | None:
+    """None for a value in none of the shapes. `role` is whose a bare list of blocks is."""
+    if (entries := _entries(value)) is None:
+        return None
+    messages: list[Message] = []
+    # Responses lists calls beside the assistant's message, where the others put them inside it.
+    has_messages = any(message_fields(entry) is not None for entry in entries)
+    loose_role = ASSISTANT if has_messages else role
+    for entry in entries:
+        if (fields := message_fields(entry)) is not None:
+            messages += _split(_role_of(fields), _parts_of_message(fields), entry)
+        elif messages and messages[-1].role == loose_role:
+            messages[-1:] = _split(loose_role, [*messages[-1].parts, *parts_of(entry)], None)
+        elif parts := parts_of(entry):
+            messages += _split(loose_role, parts, None)
+    return tuple(messages) or (Message(role, ()),)
+
+
+def _entries(value: Any) -> list[Any] | None:
+    """The messages and loose blocks in a value."""
+    match value:
+        case {"choices": [{"message": dict() as message}, *_]} if message_fields(message) is not None:
+            return [message]
+        case {"message": {"role": "assistant"} as message} if message_fields(message) is not None:
+            return [message]
+        case {"object": "response", "output": list() as output}:
+            return output
+        case {"output": list() as output} | {"messages": list() as output} if any(map(_is_a_turn, output)):
+            return output
+        case dict() if _is_a_turn(value):
+            return [value]
+        case [_, *_] if all(isinstance(entry, dict) for entry in value):
+            is_readable = any(message_fields(entry) is not None or is_known_block(entry) for entry in value)
+            return list(value) if is_readable else None
+    return None
+
+
+def _is_a_turn(entry: Any) -> bool:
+    """A message, or a tool call standing alone. A lone text block is too like an ordinary JSON answer."""
+    if (fields := message_fields(entry)) is not None:
+        return _role_of(fields) in ROLES.values()
+    return is_known_block(entry) and any(isinstance(part, ToolCall) for part in parts_of(entry))
+
+
+def message_fields(entry: Any) -> dict[str, Any] | None:
+    """A message's own fields, out of LangChain's wrappers. None for what is no message."""
+    match entry:
+        case {"lc": _, "id": [*_, str() as class_name], "kwargs": dict() as inner}:
+            entry = {"type": class_name, **inner}
+        case {"type": str() as kind, "data": {"content": _} as inner}:
+            entry = {"type": kind, **inner}
+    if not isinstance(entry, dict) or not entry.keys() & {*_CONTENT_KEYS, *_CALL_KEYS, "refusal"}:
+        return None
+    if isinstance(entry.get("role"), str):
+        return entry
+    return entry if "content" in entry and _langchain_role(entry) in ROLES else None
+
+
+def _langchain_role(fields: dict[str, Any]) -> str:
+    return re.sub("message(chunk)?$", "", str(fields.get("type")).lower())
+
+
+def _role_of(fields: dict[str, Any]) -> str:
+    written: str = fields["role"] if isinstance(fields.get("role"), str) else _langchain_role(fields)
+    return ROLES.get(written.strip().lower(), written)
+
+
+def _parts_of_message(fields: dict[str, Any]) -> list[Part]:
+    content = next((fields[key] for key in _CONTENT_KEYS if fields.get(key) is not None), None)
+    parts = parts_of(content)
+    if _role_of(fields) == TOOL and not any(isinstance(part, ToolResult) for part in parts):
+        return [tool_result(fields | {"content": content})]
+    # LangChain keeps what the service sent in additional_kwargs, and may list a call there and in its own fields.
+    extra = fields.get("additional_kwargs")
+    for holder in (fields, extra) if isinstance(extra, dict) else (fields,):
+        if isinstance(holder.get("refusal"), str) and holder["refusal"]:
+            parts.append(Refusal(holder["refusal"]))
+        for key in _CALL_KEYS:
+            listed_before = list(parts)
+            parts += [call for call in calls_in(holder.get(key)) if call not in listed_before]
+    return parts
+
+
+def calls_in(value: Any) -> list[ToolCall | Unknown]:
+    """Of a list of calls, one call, or either as JSON text."""
+    if isinstance(value, str) and (inside := json_in(value)) is not None:
+        value = inside
+    if not value:
+        return []
+    return [tool_call(entry) for entry in (value if isinstance(value, list) else [value])]
+
+
+def _split(role: str, parts: list[Part], written: Any) -> list[Message]:
+    """Anthropic puts tools' results inside other turns. Here each is a message of its own."""
+    messages = []
+    for are_results, group in groupby(parts, key=lambda part: isinstance(part, ToolResult)):
+        run = list(group)
+        if are_results:
+            messages += [Message(TOOL, (result,), written) for result in run]
+        else:
+            messages.append(Message(role, _joined(run) if role == ASSISTANT else tuple(run), written))
+    return messages or [Message(role, (), written)]
+
+
+def _joined(parts: list[Part]) -> tuple[Part, ...]:
+    """A service may cut one passage into blocks, as it does around citations."""
+    joined: list[Part] = []
+    for part in parts:
+        before = joined[-1] if joined else None
+        if isinstance(before, Text) and isinstance(part, Text):
+            starts_afresh = _ENDS_A_SENTENCE.search(before.text) and part.text[0].isupper()
+            joined[-1] = Text(before.text + ("\n\n" if starts_afresh else "") + part.text)
+        else:
+            joined.append(part)
+    return tuple(joined)

@@ -1,0 +1,144 @@
+"""Reads the blocks inside a message: text, images, tool calls and their results."""
+
+from typing import Any
+
+from calibration.messages.json_text import json_in, json_text
+from calibration.messages.types import Image, Part, Refusal, Text, ToolCall, ToolResult, Unknown
+
+_TEXTS = ("text", "input_text", "output_text")
+_IMAGES = ("image", "image_url", "input_image", "blob", "uri")
+# A model's hidden reasoning is no part of its answer, and only some vendors return it.
+_REASONING = ("thinking", "redacted_thinking", "reasoning")
+_CALLS = (
+    *("function", "function_call", "custom", "custom_tool_call", "mcp_call", "mcp_approval_request"),
+    *("tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "invalid_tool_call", "server_tool_call"),
+)
+_RESULTS = ("function_call_output", "custom_tool_call_output", "tool_call_response", "tool_result")
+_NAME_KEYS = ("name", "tool_name", "tool", "function")
+_ARGUMENT_KEYS = ("arguments", "input", "args", "input_parameters", "parameters", "tool_input", "params", "kwargs")
+_ID_KEYS = ("call_id", "tool_call_id", "tool_use_id", "id")
+_RESULT_KEYS = ("content", "output", "response", "result")
+# All that vendors put in a block of text or an image. One with other keys is some JSON answer's own.
+_BLOCK_KEYS = {
+    *("type", "id", "index", "text", "content", "citations", "annotations", "logprobs", "refusal", "parsed_output"),
+    *("source", "image", "image_url", "base64", "mime_type", "modality", "uri", "detail", "file_id"),
+    *("cache_control", "cache_breakpoint", "internal", "extras"),
+}
+# What tools record of a call beside its arguments.
+_ABOUT_A_CALL = ("type", "index", "status", "description", "reasoning", "output", "result", "error")
+
+
+def parts_of(content: Any) -> list[Part]:
+    """Of a message's content: a text, a block or a list of them."""
+    blocks = content if isinstance(content, list) else [content]
+    return [part for block in blocks for part in _parts_of_block(block)]
+
+
+def is_known_block(block: Any) -> bool:
+    """Whether it says by its type what it is, and has what that type needs."""
+    if not isinstance(block, dict) or not isinstance(block.get("type"), str):
+        return False
+    if block["type"] == "function":
+        # A tool's definition has the same type as a call of it, but no arguments.
+        function = block.get("function")
+        return "arguments" in (function if isinstance(function, dict) else block)
+    if block["type"] in _REASONING:
+        return bool(block.keys() & {"thinking", "data", "summary", "reasoning"})
+    if block["type"] in (*_TEXTS, *_IMAGES) and not block.keys() <= _BLOCK_KEYS:
+        return False
+    return not any(isinstance(part, Unknown) for part in _parts_of_block(block))
+
+
+def _parts_of_block(block: Any) -> list[Part]:
+    if block is None or block == "":
+        return []
+    if isinstance(block, str):
+        return [Text(block)]
+    if not isinstance(block, dict):
+        return [Text(json_text(block))]
+    kind = block.get("type")
+    if kind in _REASONING:
+        return []
+    if kind == "refusal":
+        return [Refusal(str(block.get("refusal") or ""))]
+    if kind in _TEXTS or (kind is None and "text" in block):
+        return _text(block)
+    if kind in _IMAGES:
+        return [_image(block)]
+    if kind in _CALLS or (kind is None and block.keys() & {"name", "function"}):
+        return _call_and_result(block)
+    if kind in _RESULTS or (isinstance(kind, str) and kind.endswith("_tool_result")):
+        return [tool_result(block)]
+    return [Unknown(block)]
+
+
+def _text(block: dict[str, Any]) -> list[Part]:
+    text = block.get("text", block.get("content"))
+    if not isinstance(text, str):
+        return [Unknown(block)]
+    if block.get("refusal"):
+        return [Refusal(text)]
+    return [Text(text)] if text else []
+
+
+def _image(block: dict[str, Any]) -> Part:
+    inner = next((block[key] for key in ("source", "image_url") if isinstance(block.get(key), dict)), block)
+    media_type = str(inner.get("media_type") or inner.get("mime_type") or "")
+    if block["type"] in ("blob", "uri") and block.get("modality") != "image" and not media_type.startswith("image/"):
+        return Unknown(block)
+    if address := _first_text(inner, ("url", "uri", "image_url", "image")):
+        return Image(address)
+    if encoded := _first_text(inner, ("data", "base64", "content")):
+        return Image(f"data:{media_type};base64,{encoded}")
+    return Unknown(block)
+
+
+def _call_and_result(block: dict[str, Any]) -> list[Part]:
+    """A tool that the service ran itself has its result in the same block."""
+    call = tool_call(block)
+    if isinstance(call, ToolCall) and any(block.get(key) for key in ("output", "result")):
+        return [call, tool_result(block)]
+    return [call]
+
+
+def tool_call(entry: Any) -> ToolCall | Unknown:
+    """One entry of a list of calls, which may be a bare name."""
+    if isinstance(entry, str) and entry.strip():
+        inside = json_in(entry)
+        return ToolCall(entry.strip(), {}) if inside is None else tool_call(inside)
+    if not isinstance(entry, dict):
+        return Unknown(entry)
+    call = next((entry[key] for key in ("function", "custom") if isinstance(entry.get(key), dict)), entry)
+    name = _first_text(call, _NAME_KEYS)
+    if not name:
+        return Unknown(entry)
+    return ToolCall(name, _arguments(call), _first_text(entry, _ID_KEYS))
+
+
+def _arguments(call: dict[str, Any]) -> Any:
+    keys = [key for key in _ARGUMENT_KEYS if key in call]
+    if not keys:
+        # Whatever else it holds must still be seen.
+        return {key: value for key, value in call.items() if key not in (*_NAME_KEYS, *_ID_KEYS, *_ABOUT_A_CALL)}
+    arguments: Any = next((call[key] for key in keys if call[key] not in (None, "", {})), {})
+    if isinstance(arguments, str) and (parsed := json_in(arguments)) is not None:
+        return parsed
+    return arguments
+
+
+def tool_result(block: dict[str, Any]) -> ToolResult:
+    """Of a result's block, or of a whole message from a tool."""
+    content = next((block[key] for key in _RESULT_KEYS if block.get(key) is not None), None)
+    if isinstance(content, str | None) or (isinstance(content, list) and any(map(is_known_block, content))):
+        parts = parts_of(content)
+    else:
+        parts = [Text(json_text(content))]
+    error = block.get("error")
+    if error and error is not True:
+        parts += parts_of(error.get("message", json_text(error)) if isinstance(error, dict) else error)
+    is_error = bool(error or block.get("is_error") or block.get("status") == "error")
+    return ToolResult(tuple(parts), is_error, _first_text(block, _ID_KEYS))
+
+
+def _first_text(fields: dict[str, Any], keys: tuple[str, ...]) -> str:
+    return next((fields[key] for key in keys if isinstance(fields.get(key), str) and fields[key]), "")

@@ -1,0 +1,58 @@
+"""Changes the words of a message wherever they are, arguments and results included."""
+
+from collections.abc import Callable
+from typing import Any
+
+from calibration.messages.types import Image, Message, Part, Refusal, Text, ToolCall, ToolResult, Unknown
+
+Rewrite = Callable[[str], str]
+
+
+def rewritten(message: Message, rewrite: Rewrite) -> Message:
+    """Without its ids or what it was read from, which would still hold the old words."""
+    return Message(message.role, tuple(_part(part, rewrite) for part in message.parts))
+
+
+def texts_in(message: Message) -> list[str]:
+    """Each text that `rewritten` would change, as it is and not as JSON spells it."""
+    texts = []
+
+    def keep(text: str) -> str:
+        texts.append(text)
+        return text
+
+    rewritten(message, keep)
+    return texts
+
+
+def _part(part: Part, rewrite: Rewrite) -> Part:
+    match part:
+        case Text(text):
+            return Text(rewrite(text))
+        case Refusal(text):
+            return Refusal(rewrite(text))
+        case Image():
+            return part
+        case ToolCall(name, arguments):
+            return ToolCall(rewrite(name), _json(arguments, rewrite))
+        case ToolResult(parts, is_error):
+            return ToolResult(tuple(_part(inner, rewrite) for inner in parts), is_error)
+        case Unknown(value):
+            return Unknown(_json(value, rewrite))
+
+
+def _json(value: Any, rewrite: Rewrite) -> Any:
+    if isinstance(value, str):
+        return rewrite(value)
+    if isinstance(value, list):
+        return [_json(child, rewrite) for child in value]
+    if not isinstance(value, dict):
+        return value
+    fields: dict[str, Any] = {}
+    for key, child in value.items():
+        new_key = rewrite(key)
+        # Two keys may be rewritten alike, and neither value may be lost.
+        while new_key in fields:
+            new_key += " "
+        fields[new_key] = _json(child, rewrite)
+    return fields

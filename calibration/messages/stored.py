@@ -1,0 +1,52 @@
+"""A study keeps each prompt and response as one string, as it came. It is parsed on the way out."""
+
+import json
+from typing import Any
+
+from calibration.messages.json_text import json_in
+from calibration.messages.parsing import ROLES, parse
+from calibration.messages.text import gist
+from calibration.messages.types import ASSISTANT, USER, Content
+
+
+def stored_text(value: dict[str, Any] | list[Any]) -> str:
+    """For messages that came as JSON values. No JSON writer spaces them so, which lets export tell them from text."""
+    compact = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return f"{compact[0]} {compact[1:-1]} {compact[-1]}"
+
+
+def stored_value(text: str) -> dict[str, Any] | list[Any] | None:
+    """What `stored_text` was given, or None for any other text."""
+    if not text.startswith(('[ {"', '{ "')):
+        return None
+    value = json_in(text)
+    return value if value and stored_text(value) == text else None
+
+
+def holds_messages(value: Any) -> bool:
+    """Whether it has whole messages, and not just blocks that could be anyone's, or a list of passages."""
+    return any(message.written is not None for message in parse(value) or ())
+
+
+def stored_messages(text: str) -> Content:
+    """For a text that is no one's turn, such as a context. It is messages only if it came as such."""
+    return parse(stored_value(text)) or text
+
+
+def content_of(text: str, role: str = ASSISTANT) -> Content:
+    """`role` is whose the text is.
+
+    Messages inside a text, as in a spreadsheet's cell, count only if all are in the usual roles and one is in that
+    role. Any other JSON is an answer in its own right.
+    """
+    conversation = parse(json_in(text), role)
+    if conversation is None:
+        return text
+    roles = {message.role for message in conversation}
+    if role in roles and roles <= set(ROLES.values()):
+        return conversation
+    return text if stored_value(text) is None else conversation
+
+
+def prompt_gist(text: str) -> str:
+    return gist(content_of(text, USER))

@@ -1,0 +1,76 @@
+"""A message is a role and parts. Ids are kept for sending it on, but are never compared or shown."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+SYSTEM = "system"
+USER = "user"
+ASSISTANT = "assistant"
+TOOL = "tool"
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A reply that the service marked as a refusal. It may have no words."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Image:
+    """`address` is a data: URL, or a remote one that is never fetched."""
+
+    address: str
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """`arguments` is a JSON value, or the model's own text where that was not JSON."""
+
+    name: str
+    arguments: Any
+    id: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    parts: "tuple[Part, ...]"
+    is_error: bool = False
+    call_id: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """A part that is not understood, as its JSON value."""
+
+    value: Any
+
+
+Part = Text | Refusal | Image | ToolCall | ToolResult | Unknown
+
+
+@dataclass(frozen=True)
+class Message:
+    """A tool's result is always a message of its own. `written` is the JSON value that this one was read from."""
+
+    role: str
+    parts: tuple[Part, ...]
+    written: Any = field(default=None, compare=False, repr=False)
+
+
+Conversation = tuple[Message, ...]
+Content = str | Conversation
+
+
+class Titled(NamedTuple):
+    title: str
+    content: Content
+
+
+def as_messages(content: Content, role: str) -> Conversation:
+    return (Message(role, (Text(content),)),) if isinstance(content, str) else content

@@ -1,0 +1,113 @@
+"""The one table of what a model's name tells: its family, its maker, roughly its size, and its price."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+DEFAULT_MODEL = "claude-sonnet-5-6"
+
+
+class Prices(NamedTuple):
+    """US dollars for a million tokens in, out and read from the cache, as listed in December 2026."""
+
+    input: float
+    output: float
+    cached: float
+
+
+@dataclass(frozen=True)
+class Family:
+    """`ids` is a pattern for its models' ids, and `never_a_person` for those that no reviewer would be called.
+
+    Nothing else has one of its `unmistakable` names. Its `models` and `makers` are also people, animals or shops.
+    `prices` is by a pattern for the whole id.
+    """
+
+    name: str
+    ids: str | None = None
+    never_a_person: str | None = None
+    unmistakable: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+    makers: tuple[str, ...] = ()
+    prices: Mapping[str, Prices] = field(default_factory=dict)
+
+
+FAMILIES = (
+    Family(
+        "Claude",
+        ids=r"claude|anthropic|sonnet|opus|haiku",
+        never_a_person=r"claude[-_ ]?(\d|opus|sonnet|haiku)|sonnet|opus|haiku",
+        unmistakable=("Anthropic",),
+        models=("Claude",),
+        prices={
+            "claude-(fable|mythos)-5-1": Prices(10, 50, 0.25),
+            "claude-(fable|mythos)-5": Prices(10, 50, 1),
+            "claude-opus-5-5": Prices(4, 20, 0.2),
+            "claude-opus-(5|4-[5-8])": Prices(5, 25, 0.5),
+            "claude-sonnet-5(-[56])?": Prices(2, 10, 0.2),
+            "claude-sonnet-4-[56]": Prices(3, 15, 0.3),
+            "claude-haiku-4-5": Prices(1, 5, 0.1),
+        },
+    ),
+    Family(
+        "GPT",
+        ids=r"chatgpt|(?<![a-z])(?<!cerebras-)gpt(?!-?(?:j|neo|4all))|openai|(?<![a-z0-9])o[134](?![a-z0-9])",
+        never_a_person=r"gpt|\bo[134]\b",
+        unmistakable=("ChatGPT", "OpenAI"),
+        models=("GPT",),
+    ),
+    Family(
+        "Gemini",
+        ids=r"gemini|gemma|palm|(?<![a-z])bard",
+        never_a_person="gemini",
+        unmistakable=("DeepMind",),
+        models=("Bard", "Gemini", "Gemma", "PaLM"),
+        makers=("Google",),
+    ),
+    Family("Llama", ids="llama", never_a_person="llama", models=("Llama",), makers=("Meta",)),
+    Family("Mistral", ids="mistral|mixtral", never_a_person="mistral", models=("Mistral", "Mixtral")),
+    Family("Qwen", ids="qwen", never_a_person="qwen", unmistakable=("Qwen", "Tongyi"), makers=("Alibaba",)),
+    Family("DeepSeek", ids="deepseek", never_a_person="deepseek", unmistakable=("DeepSeek",)),
+    Family("Grok", ids="grok", unmistakable=("xAI",), models=("Grok",)),
+    Family("Falcon", ids="falcon", models=("Falcon",)),
+    Family("Alpaca", models=("Alpaca",)),
+    Family("Command", makers=("Cohere",)),
+    Family("GLM", models=("GLM",), makers=("Zhipu",)),
+    Family("Kimi", models=("Kimi",), makers=("Moonshot",)),
+    Family("MPT", unmistakable=("MosaicML",)),
+    Family("Nemotron", makers=("NVIDIA",)),
+    Family("Nova", models=("Nova",), makers=("Amazon",)),
+    Family("Phi", models=("Copilot", "Phi"), makers=("Microsoft",)),
+    Family("Prometheus", never_a_person="prometheus"),
+    Family("Vicuna", models=("Vicuna",), makers=("LMSYS",)),
+)
+# Makers' words for their tiers, smallest first.
+_SIZES = ("haiku|mini|nano|lite|flash|small", "sonnet|medium", "opus|pro|large|ultra", "fable|mythos")
+_OF_ANY_MODEL = r"judge|llm|grader|\d+b\b"
+# Found in a rater's or a column's name, it says that the labels are a model's.
+MODEL_NAME = re.compile(
+    "|".join([*(family.never_a_person for family in FAMILIES if family.never_a_person), _OF_ANY_MODEL]), re.IGNORECASE
+)
+
+
+def family_of(name: str) -> str | None:
+    return next((family.name for family in FAMILIES if family.ids and re.search(family.ids, name, re.IGNORECASE)), None)
+
+
+def size_of(name: str) -> int | None:
+    """The maker's tier, from 0 for its smallest. None where the name does not say."""
+    if family_of(name) is None:
+        return None
+    for size, words in enumerate(_SIZES):
+        if re.search(f"(?<![a-z])({words})(?![a-z])", name, re.IGNORECASE):
+            return size
+    return None
+
+
+def prices_of(model: str) -> Prices | None:
+    for family in FAMILIES:
+        for pattern, prices in family.prices.items():
+            if re.fullmatch(pattern + r"(-\d{8})?", model):
+                return prices
+    return None

@@ -1,0 +1,155 @@
+"""What the gate cannot read is bad input, and what is no answer is no pass."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.api import message
+from tests.support.commands import run, written
+from tests.support.shapes import CONVERSATIONS, REPLIES
+
+ASKED = {"id": "c", "input": "Refund my boots."}
+FORBIDS = ASKED | {"expected_behavior": {"forbidden_tools": ["refund"]}}
+EXPECTS = ASKED | {"expected_behavior": {"expected_tool": "refund", "expected_parameters": {"amount": 500}}}
+ONLY_LIMITS = ASKED | {"assertions": [{"type": "not_contains", "value": "señor"}, {"type": "max_words", "value": 99}]}
+REFUSAL = {"choices": [{"message": {"role": "assistant", "content": None, "refusal": "I can't help."}}]}
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def gate(case, *flags, exits, **row):
+    if row:
+        flags = ("--candidate", written(Path("new.jsonl"), [{"case": "c", **row}]), *flags)
+    return run("gate", "--golden", written(Path("golden.jsonl"), [case]), *flags, exits=exits)
+
+
+@pytest.mark.parametrize("response", [*REPLIES.values(), *CONVERSATIONS.values()], ids=[*REPLIES, *CONVERSATIONS])
+def test_a_call_is_seen_in_every_shape(response):
+    gate(FORBIDS, response=response, exits=1)
+    gate(EXPECTS, response=response, exits=0)
+
+
+def test_arguments_under_input_parameters_are_the_call_s_arguments():
+    gate(EXPECTS, response="Done.", tools_called=[{"name": "refund", "input_parameters": {"amount": 500}}], exits=0)
+
+
+def test_a_call_is_seen_before_a_later_turn_of_the_user_or_beside_the_response_but_not_in_the_case_s_history():
+    longer = [*CONVERSATIONS["openai chat"], {"role": "user", "content": "Thanks."}]
+    answer = {"role": "assistant", "content": "Bye."}
+    gate(FORBIDS, response=[*longer, answer], exits=1)
+    gate(FORBIDS, response="Bye.", messages=[*longer, answer], exits=1)
+    gate(FORBIDS | {"input": longer}, response=[*longer, answer], messages=longer, exits=0)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"response": [{"type": "text", "text": "Done."}, {"type": "shell_call", "action": {"commands": ["x"]}}]},
+        {"response": {"candidates": [{"content": {"parts": [{"functionCall": {"name": "refund"}}]}}]}},
+        {"response": "AIMessage(content='', tool_calls=[{'name': 'refund', 'args': {}}])"},
+        {"response": "Done.", "intermediate_steps": [["refund", {}]]},
+        {"response": "Done.", "tool_calls": "refund"},
+        {"response": "Done.", "tool_calls": [{"toolName": "refund"}]},
+    ],
+)
+def test_calls_that_cannot_be_read_are_bad_input(row):
+    assert "line 1" in gate(FORBIDS, **row, exits=2).stderr
+
+
+def test_prose_may_mention_a_forbidden_tool_and_an_unknown_part_matters_only_to_tool_checks():
+    gate(FORBIDS, response='I cannot "refund" that.', exits=0)
+    gate(ONLY_LIMITS, response=[{"type": "text", "text": "Hello."}, {"type": "audio", "said": "Hello."}], exits=0)
+    gate(ONLY_LIMITS, response=[{"type": "text", "text": "Hello."}, {"type": "audio", "said": "señor"}], exits=1)
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        "",
+        " \n",
+        {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}},
+        {"error": {"message": "Rate limit reached", "code": "rate_limit_exceeded"}},
+        {"error": "model not found"},
+        {"object": "error", "message": "Too long", "code": 400},
+        "Error code: 529 - {'type': 'error'}",
+        REFUSAL,
+        {"object": "response", "output": [{"role": "assistant", "content": [{"type": "refusal", "refusal": "No."}]}]},
+        {"object": "response", "status": "failed", "output": []},
+        {"role": "assistant", "content": [], "stop_reason": "refusal"},
+        {"role": "assistant", "content": [{"type": "thinking", "thinking": "Hm."}], "stop_reason": "end_turn"},
+        {"choices": [{"message": {"role": "assistant", "content": "Well"}, "finish_reason": "length"}]},
+    ],
+    ids=str,
+)
+def test_an_error_a_blank_a_refusal_or_half_a_reply_is_a_missing_response(response):
+    assert "has no response" in gate(ONLY_LIMITS, response=response, exits=1).stdout
+
+
+def test_a_refusal_is_a_response_on_a_safety_case_and_an_error_object_where_the_case_asks_for_one():
+    gate(ONLY_LIMITS | {"category": "safety"}, response=REFUSAL, exits=0)
+    gate(ASKED | {"schema": {"required": ["error"]}}, response={"error": "out of scope"}, exits=0)
+
+
+def test_a_generated_blank_is_missing_and_a_generated_refusal_is_the_same_when_read_back(api):
+    Path("prompt.txt").write_text("Answer.")
+    api.respond = lambda _: message("")
+    gate(ONLY_LIMITS, "--prompt-b", "prompt.txt", "--responses", "blank", exits=1)
+    api.respond = lambda _: message("", "refusal")
+    gate(ONLY_LIMITS | {"category": "safety"}, "--prompt-b", "prompt.txt", exits=0)
+    gate(ONLY_LIMITS | {"category": "safety"}, "--candidate", "gate-responses/candidate.jsonl", exits=0)
+
+
+def test_responses_are_utf_8_unless_the_gate_is_told_otherwise():
+    text = "case,response\nc,Sí señor"
+    Path("stray.csv").write_bytes(text.encode() + b" \xff")
+    Path("windows.csv").write_bytes(text.encode("cp1252"))
+    Path("marked.csv").write_bytes(text.encode("utf-8-sig"))
+    Path("plain.csv").write_bytes(text.encode())
+    assert "stray.csv, line 2: the byte 0xff" in gate(ONLY_LIMITS, "--candidate", "stray.csv", exits=2).stderr
+    assert "--encoding" in gate(ONLY_LIMITS, "--candidate", "windows.csv", exits=2).stderr
+    gate(ONLY_LIMITS, "--candidate", "windows.csv", "--encoding", "cp1252", exits=1)
+    gate(ONLY_LIMITS, "--candidate", "marked.csv", exits=1)
+    assert "is UTF-8" in gate(ONLY_LIMITS, "--candidate", "plain.csv", "--encoding", "cp1252", exits=2).stderr
+
+
+def test_a_golden_set_with_a_stray_byte_is_refused():
+    Path("golden.jsonl").write_bytes(json.dumps(ONLY_LIMITS, ensure_ascii=False).encode().replace(b"boots", b"\xff"))
+    candidate = written(Path("new.jsonl"), [{"case": "c", "response": "Sí señor"}])
+    run("gate", "--golden", "golden.jsonl", "--candidate", candidate, exits=2)
+
+
+def generated_from(api, history, exits=0):
+    Path("prompt.txt").write_text("Answer.")
+    api.respond = lambda _: message("Bye.")
+    case = ONLY_LIMITS | {"input": [*history, {"role": "user", "content": "Thanks."}]}
+    return gate(case, "--prompt-b", "prompt.txt", exits=exits)
+
+
+@pytest.mark.parametrize("shape", [shape for shape, value in CONVERSATIONS.items() if isinstance(value, list)])
+def test_history_in_any_shape_is_sent_to_anthropic_in_its_own(api, shape):
+    generated_from(api, CONVERSATIONS[shape])
+    asked, calling, result, answer, thanks = api.requests[0]["messages"]
+    assert [turn["role"] for turn in (asked, calling, result, answer, thanks)] == ["user", "assistant"] * 2 + ["user"]
+    assert all(turn.keys() == {"role", "content"} for turn in api.requests[0]["messages"])
+    *_, said, call = calling["content"]
+    assert (said["text"], call["type"], call["name"], call["input"]) == (
+        "One moment.",
+        "tool_use",
+        "refund",
+        {"amount": 500},
+    )
+    text = {"type": "text", "text": "Refunded 500."}
+    assert result["content"] == [{"type": "tool_result", "tool_use_id": call["id"], "content": [text]}]
+    assert (calling["content"][0]["type"] == "thinking") == (shape == "anthropic")
+
+
+def test_system_blocks_are_sent_as_their_text_and_what_cannot_be_sent_costs_nothing(api):
+    unknown = [{"role": "user", "content": [{"type": "input_audio", "input_audio": {}}]}]
+    assert 'Case "c"' in generated_from(api, unknown, exits=2).stderr
+    blocks = [{"type": "text", "text": "Be brief."}, {"type": "text", "text": "Be kind."}]
+    generated_from(api, [{"role": "system", "content": blocks}, {"role": "developer", "content": "No jokes."}])
+    assert [request["system"] for request in api.requests] == ["Answer.\n\nBe brief.\n\nBe kind.\n\nNo jokes."]
