@@ -23,12 +23,15 @@ def positions(index: "pd.Index[str]", keys: "pd.Series[str]") -> "np.ndarray[Any
 
 def row_kinds(frame: pd.DataFrame) -> "np.ndarray[Any, np.dtype[np.int64]]":
     """A number for each row, the same for equal rows. Unlike groupby, it spends little on a column of one value."""
-    kinds, count = np.zeros(len(frame), np.int64), 1
+    kinds = np.zeros(len(frame), np.int64)
+    count = 1
     for _, column in frame.items():
         codes, distinct = pd.factorize(column) if column.notna().any() else (0, ())
         if count * (len(distinct) + 1) > 2**48:
-            kinds, count = pd.factorize(kinds)[0], len(frame)
-        kinds, count = kinds * (len(distinct) + 1) + codes + 1, count * (len(distinct) + 1)
+            kinds = pd.factorize(kinds)[0]
+            count = len(frame)
+        kinds = kinds * (len(distinct) + 1) + codes + 1
+        count = count * (len(distinct) + 1)
     return kinds
 
 

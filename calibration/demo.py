@@ -69,7 +69,8 @@ def _rows(criteria: tuple[Criterion, ...]) -> Iterator[dict[str, Any]]:
             yield from _labels(rng, item, tone, int(reply["tone"] == "pass"), 1 if lenient else None)
         for two in combinations(replies, 2):
             first, second = rng.sample(two, 2)
-            a, b = replies[first], replies[second]
+            a = replies[first]
+            b = replies[second]
             item = given | {"system_a": first, "response_a": a["text"], "system_b": second, "response_b": b["text"]}
             merit_a, merit_b = ((reply["accuracy"], reply["tone"] == "pass") for reply in (a, b))
             truth = 1 + (merit_b > merit_a) - (merit_a > merit_b)
@@ -80,9 +81,11 @@ def _labels(
     rng: random.Random, item: dict[str, Any], criterion: Criterion, truth: int, by_length: int | None
 ) -> Iterator[dict[str, Any]]:
     for rater in _RATERS:
-        level, note = truth, None
+        level = truth
+        note = None
         if rng.random() < rater.swayed and by_length is not None:
-            level, note = by_length, "Simulated: the longer text looked more thorough."
+            level = by_length
+            note = "Simulated: the longer text looked more thorough."
         elif rng.random() < rater.slips:
             level = rng.choice([near for near in (truth - 1, truth + 1) if 0 <= near < len(criterion.order)])
         said = {"criterion": criterion.name, "label": criterion.order[level], "note": note}

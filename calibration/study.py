@@ -13,10 +13,12 @@ from calibration.judge_settings import JudgeSettings
 from calibration.rubric import Rubric
 from calibration.sample_design import STRATA_FIELDS, Design
 
-HUMAN, JUDGE = "human", "judge"
+HUMAN = "human"
+JUDGE = "judge"
 # The source of the ratings that come from the reviewers.
 HUMANS = "humans"
-TUNING, HELD_OUT = "tuning", "held-out"
+TUNING = "tuning"
+HELD_OUT = "held-out"
 IMPORTED_ROUND = 0
 
 CASE_FIELDS = ["prompt", "context", "reference", "category", "split", "extra"]

@@ -35,7 +35,8 @@ if made:
 st.caption("Make a reviewed item into a case that `calibration gate` checks on every change.")
 item = pick_item(study, reviewed_items, "golden", empty="No item with its texts has been reviewed yet.") or st.stop()
 show_item(study, item)
-start, key = worker.ask(study, lambda findings: start_from(findings, item)), f"golden {study.id} {item}"
+start = worker.ask(study, lambda findings: start_from(findings, item))
+key = f"golden {study.id} {item}"
 if start.example_of:
     why = "The gate blocks a golden case that its judge has been shown."
     show([Card(f"This is a worked example of {listed(start.example_of)}.", why, "unproven")])

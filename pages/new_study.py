@@ -12,7 +12,8 @@ from calibration.web.server.address import review_path
 
 STEPS = ("Upload", "Rubric", "Sample", "Invite")
 
-lead, study = current_lead(), chosen_study()
+lead = current_lead()
+study = chosen_study()
 study_id, step = st.session_state.get("setting up", (None, 0))
 step = step if study and study.id == study_id else 0
 

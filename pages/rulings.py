@@ -23,7 +23,8 @@ def split_items() -> None:
         study, among, "split", empty="There are no such items. Those whose texts were not imported are not listed."
     ):
         show_item(study, item)
-        answers, note = lead_answers(study, item, "split"), st.text_input("Why (optional)", key=f"why {item}")
+        answers = lead_answers(study, item, "split")
+        note = st.text_input("Why (optional)", key=f"why {item}")
         if st.button("Settle", f"settle {item}", type="primary", disabled=not answers):
             with database() as db:
                 lead_decisions.add_ruling(db, study.id, item, current_lead().name, answers, note)

@@ -13,7 +13,8 @@ from calibration.stats.bias import clustered_mean, clustered_slope
 from calibration.study import JUDGE
 
 # Several biases are tested at once, so one is found only past about its 99% interval, and only if it matters.
-_STRICTER, _SMALLEST = 1.32, 0.03
+_STRICTER = 1.32
+_SMALLEST = 0.03
 Strength = Literal["found", "possible", "not seen"]
 
 
@@ -36,11 +37,15 @@ class Bias:
 
 
 def biases(outcomes: Outcomes, name: str, style: tuple[Floats, Floats] | None) -> list[Bias]:
-    criterion, judge, steps = outcomes.criterion, outcomes.judges[name], outcomes.levels.count - 1
+    criterion = outcomes.criterion
+    judge = outcomes.judges[name]
+    steps = outcomes.levels.count - 1
     if criterion.scale == "choice" or not steps:
         return []
-    case, said = outcomes.case, np.where(judge.answered & outcomes.labelled, judge.level, np.nan)
-    gap, steps = said - outcomes.shares @ np.arange(steps + 1), 1 if criterion.pairwise else steps
+    case = outcomes.case
+    said = np.where(judge.answered & outcomes.labelled, judge.level, np.nan)
+    gap = said - outcomes.shares @ np.arange(steps + 1)
+    steps = 1 if criterion.pairwise else steps
     plain = _position(outcomes, judge) if criterion.pairwise else gap
     # Only single responses are ever weighted.
     weight = outcomes.tally.weight(judge.scope)

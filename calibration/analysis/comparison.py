@@ -32,8 +32,11 @@ class Comparison:
 
 
 def compare(outcomes: Outcomes, first: str, second: str) -> Comparison:
-    study, a, b = outcomes.study, outcomes.judges[first], outcomes.judges[second]
-    tuning, bases = are_tuning(study), {a.basis, b.basis}
+    study = outcomes.study
+    a = outcomes.judges[first]
+    b = outcomes.judges[second]
+    tuning = are_tuning(study)
+    bases = {a.basis, b.basis}
     shared = a.usable & b.usable & (a.level != NOT_JUDGED) & (b.level != NOT_JUDGED) & outcomes.labelled
     among = shared & (tuning if "tuning cases" in bases else a.scope & b.scope)
     samples = outcomes.sample(a, among), outcomes.sample(b, among)

@@ -25,8 +25,10 @@ def disagreements(outcomes: Outcomes, name: str, *, held_out: bool = False, cell
     positions = _differing(outcomes, name, held_out)
     if cell:
         positions = positions[_in_cell(outcomes, name, positions, cell)]
-    level, shares = outcomes.judges[name].level[positions], outcomes.shares[positions]
-    answered, pass_from = level != FAILED, outcomes.criterion.pass_from or 0
+    level = outcomes.judges[name].level[positions]
+    shares = outcomes.shares[positions]
+    answered = level != FAILED
+    pass_from = outcomes.criterion.pass_from or 0
     against = 1 - shares[np.arange(len(level)), level] * answered
     wrongly_passed = shares[:, :pass_from].sum(axis=1) * (level >= pass_from)
     distance = (shares * np.abs(np.arange(shares.shape[1]) - level[:, None])).sum(axis=1)
@@ -36,13 +38,15 @@ def disagreements(outcomes: Outcomes, name: str, *, held_out: bool = False, cell
 
 
 def cell_counts(outcomes: Outcomes, name: str, *, held_out: bool) -> dict[Cell, int]:
-    positions, levels = _differing(outcomes, name, held_out), range(outcomes.levels.count)
+    positions = _differing(outcomes, name, held_out)
+    levels = range(outcomes.levels.count)
     cells = ((row, column) for row in (*levels, FAILED) for column in levels if row != column)
     return {cell: int(_in_cell(outcomes, name, positions, cell).sum()) for cell in cells}
 
 
 def _differing(outcomes: Outcomes, name: str, held_out: bool) -> Ints:
-    judge, visible = outcomes.judges[name], opened(outcomes) if held_out else are_tuning(outcomes.study)
+    judge = outcomes.judges[name]
+    visible = opened(outcomes) if held_out else are_tuning(outcomes.study)
     positions = np.flatnonzero(visible & judge.usable & outcomes.labelled & (judge.level != NOT_JUDGED))
     level = judge.level[positions]
     return np.asarray(positions[(level == FAILED) | (outcomes.shares[positions, level] < 1)])

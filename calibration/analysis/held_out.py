@@ -36,7 +36,8 @@ class Ledger:
 
 def ledger(uses: Sequence[HeldOutUse]) -> Ledger:
     proofs: dict[str, Proof] = {}
-    used_through, tries = NO_ROUND, 0
+    used_through = NO_ROUND
+    tries = 0
     for use in uses:
         fresh = use.round > used_through
         if use.judge is not None and fresh:
@@ -45,7 +46,8 @@ def ledger(uses: Sequence[HeldOutUse]) -> Ledger:
         elif use.judge is not None:
             proofs.setdefault(use.judge, Proof(NO_ROUND, spent=True))
         if fresh and (use.judge is None or tries == TRIES):
-            used_through, tries = use.round, 0
+            used_through = use.round
+            tries = 0
     return Ledger(proofs, used_through, tries)
 
 

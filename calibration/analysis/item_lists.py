@@ -40,8 +40,10 @@ def known_answers(findings: Findings) -> list[str]:
 
 def known_answer_candidates(findings: Findings) -> list[str]:
     """In random order, with unlabelled items first: taking those costs the figures nothing."""
-    study, has_labels = findings.study, labelled_anywhere(findings)
-    free, rng = ~study.items["known_answer"].to_numpy(), np.random.default_rng(study.seed)
+    study = findings.study
+    has_labels = labelled_anywhere(findings)
+    free = ~study.items["known_answer"].to_numpy()
+    rng = np.random.default_rng(study.seed)
     return [str(i) for among in (~has_labels, has_labels) for i in rng.permutation(readable(study, free & among))]
 
 

@@ -40,7 +40,8 @@ class Leaderboard:
 def games_of(outcomes: Outcomes, source: str) -> tuple[Games, Ints]:
     """The games between two named, different systems, and the position of each one's item."""
     if source == HUMANS:
-        position, level = outcomes.votes["position"].to_numpy(), outcomes.votes["level"].to_numpy()
+        position = outcomes.votes["position"].to_numpy()
+        level = outcomes.votes["level"].to_numpy()
     else:
         judge = outcomes.judges[source]
         position = judge.labels["position"].unique()
@@ -54,16 +55,21 @@ def games_of(outcomes: Outcomes, source: str) -> tuple[Games, Ints]:
 
 def leaderboard(outcomes: Outcomes, source: str, style: tuple[Floats, Floats] | None) -> Leaderboard:
     """`style` holds each item's style counts for a and for b, or is None when texts are missing."""
-    (games, position), names = games_of(outcomes, source), outcomes.systems[0]
-    classic, controlled = classic_elo(games), {}
+    games, position = games_of(outcomes, source)
+    names = outcomes.systems[0]
+    classic = classic_elo(games)
+    controlled = {}
     if style is not None and not np.isnan(style[0][position] + style[1][position]).any():
         controlled = style_controlled(games, style[0][position], style[1][position])
     standings = []
     for number, group in enumerate(bradley_terry(games), 1):
-        order, met = np.argsort(-group.ratings.round(6), kind="stable"), group.wins + group.wins.T
+        order = np.argsort(-group.ratings.round(6), kind="stable")
+        met = group.wins + group.wins.T
         is_ahead = group.ratings[:, None] - group.ratings > group.difference_margins
         for place, (at, below) in enumerate(zip(order, [*order[1:], None], strict=True), 1):
-            system, rating, margin = int(group.systems[at]), float(group.ratings[at]), float(group.margins[at])
+            system = int(group.systems[at])
+            rating = float(group.ratings[at])
+            margin = float(group.margins[at])
             rivals = {
                 names[group.systems[rival]]: (float(group.wins[at, rival] / met[at, rival]), round(met[at, rival]))
                 for rival in np.flatnonzero(met[at])
@@ -94,7 +100,9 @@ def favourites(outcomes: Outcomes) -> Ints | None:
     if not groups:
         return None
     # One more entry, for the -1 of an unnamed system.
-    rating, member = np.zeros(len(names) + 1), np.zeros(len(names) + 1)
+    rating = np.zeros(len(names) + 1)
+    member = np.zeros(len(names) + 1)
     for number, group in enumerate(groups, 1):
-        rating[group.systems], member[group.systems] = group.ratings.round(6), number
+        rating[group.systems] = group.ratings.round(6)
+        member[group.systems] = number
     return np.where(member[a] == member[b], 1 + np.sign(rating[b] - rating[a]), 1).astype(np.int64)

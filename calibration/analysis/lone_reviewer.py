@@ -11,7 +11,9 @@ from calibration.analysis.reviewers import Reviewer
 from calibration.stats.agreement import Sample, point_estimate
 from calibration.stats.humans import among_humans, ceiling_needed
 
-_FEWEST_SHARED, _FEWEST_KNOWN, _ENOUGH_RIGHT = 10, 5, 0.7
+_FEWEST_SHARED = 10
+_FEWEST_KNOWN = 5
+_ENOUGH_RIGHT = 0.7
 
 
 @dataclass(frozen=True)

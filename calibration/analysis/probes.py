@@ -12,7 +12,8 @@ from calibration.stats.bias import sign_test
 
 # The probe that changes nothing. Items are chosen for their poor labels, some of which would improve by luck alone.
 CONTROL = "unchanged"
-_FEWEST_WITH_ROOM, _NEGLIGIBLE = 10, 0.1
+_FEWEST_WITH_ROOM = 10
+_NEGLIGIBLE = 0.1
 ProbeResult = Literal["found", "possible", "not seen", "too few to tell"]
 
 

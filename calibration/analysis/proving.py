@@ -13,7 +13,9 @@ def proof_terms(findings: Findings, name: str) -> str:
     study = findings.study
     if not study.rater(name, JUDGE).tuned:
         raise InputError(f"{name} was not made after the labels were seen, so its verdict needs no separate proof.")
-    book, labelled, missing = ledger(study.held_out_uses), 0, 0
+    book = ledger(study.held_out_uses)
+    labelled = 0
+    missing = 0
     for outcomes in findings.outcomes.values():
         if judge := outcomes.judges.get(name):
             held_out = outcomes.labelled & judge.usable & ~are_tuning(study)
@@ -24,7 +26,8 @@ def proof_terms(findings: Findings, name: str) -> str:
     if missing > MOST_MISSING * labelled:
         mend = "Finish its run" if study.rater(name, JUDGE).fingerprint else "Run it on every case and import those"
         raise InputError(f"{name} lacks {counted(missing, 'label')} on held-out cases. {mend} first.")
-    fresh, proof = study.last_labelled_round > book.used_through, proof_of(study, study.rater(name, JUDGE))
+    fresh = study.last_labelled_round > book.used_through
+    proof = proof_of(study, study.rater(name, JUDGE))
     if proof and (not fresh or (proof.after_round == book.used_through and not proof.spent)):
         raise InputError(f"{name} has been proved on these held-out cases already.")
     if not fresh:

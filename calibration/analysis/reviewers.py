@@ -48,13 +48,15 @@ def each_two_reviewers(outcomes: Outcomes) -> list[TwoReviewers]:
 
 def each_reviewer(outcomes: Outcomes) -> list[Reviewer]:
     """Excluded reviewers too, so that the lead can see whether to undo it."""
-    labels, size = outcomes.labels, outcomes.levels.count
+    labels = outcomes.labels
+    size = outcomes.levels.count
     theirs = (labels["rater_kind"] == HUMAN) & labels["current"] & (labels["level"] >= 0)
     votes = labels[
         theirs & (labels["left_out"].isna() | labels["left_out"].isin([Reason.EXCLUDED, Reason.KNOWN_ANSWER]))
     ]
     codes, names = pd.factorize(votes["rater"], sort=True)
-    position, level = votes["position"].to_numpy(), votes["level"].to_numpy()
+    position = votes["position"].to_numpy()
+    level = votes["level"].to_numpy()
     own = np.eye(size)[level] * votes["left_out"].isna().to_numpy()[:, None]
     # An item that only an excluded reviewer labelled is in no stratum.
     weight = np.where(outcomes.labelled, outcomes.tally.weight(outcomes.labelled), 1)[position]

@@ -42,7 +42,8 @@ def select_labels(study: Study) -> Selection:
     key = pd.Series(row_kinds(keys.join(labels[["position", "version", "attempt", "probe"]])), labels.index)
     latest = ~pd.Series(row_kinds(labels[["round"]].assign(key=key)), labels.index).duplicated(keep="last")
     no_label = (labels["rater_kind"] == HUMAN) & recode(labels["label"], plain).isin(NO_LABEL)
-    labels, key = labels[latest & ~no_label], key[latest & ~no_label]
+    labels = labels[latest & ~no_label]
+    key = key[latest & ~no_label]
 
     level = np.full(len(labels), FAILED)
     for criterion in study.rubric.criteria:

@@ -12,14 +12,20 @@ from calibration.stats.agreement import Agreement, Sample, agreement, point_esti
 from calibration.stats.arrays import renumber
 from calibration.stats.verdict import FEWEST_CASES
 
-_MOST_SLICES, _DRAWS, _SMALLEST_GAP = 100, 1000, 0.1
+_MOST_SLICES = 100
+_DRAWS = 1000
+_SMALLEST_GAP = 0.1
 
 
 class Slice:
     """Its interval is drawn only when asked for: most slices are plainly not weak without it."""
 
     def __init__(self, by: str, name: str, sample: Sample, overall: Agreement, threshold: float) -> None:
-        self.by, self.name, self._sample, self._overall, self._threshold = by, name, sample, overall, threshold
+        self.by = by
+        self.name = name
+        self._sample = sample
+        self._overall = overall
+        self._threshold = threshold
         self.estimate = point_estimate(sample)
 
     @cached_property
@@ -41,8 +47,10 @@ class Slice:
 
 def slices(outcomes: Outcomes, name: str, overall: Agreement) -> list[Slice]:
     """The largest of each kind, weakest first."""
-    judge, study = outcomes.judges[name], outcomes.study
-    sample, graded = outcomes.sample(judge), judge.judged & outcomes.labelled
+    judge = outcomes.judges[name]
+    study = outcomes.study
+    sample = outcomes.sample(judge)
+    graded = judge.judged & outcomes.labelled
     category, categories = pd.factorize(study.cases["category"], sort=True)
     category = category[positions(study.cases.index, study.items["case"])]
     systems, a, b = outcomes.systems

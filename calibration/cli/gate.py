@@ -86,7 +86,8 @@ def gate(
             raise click.UsageError(f"{path} must be in a folder that exists. -o takes {', '.join(_FORMATS)}.")
 
     # Everything is read before anything is paid for.
-    cases, (judging, vouched) = GoldenSet.at(golden), _read_judge(judge, certificate)
+    cases = GoldenSet.at(golden)
+    judging, vouched = _read_judge(judge, certificate)
     files = {"baseline": baseline, "candidate": candidate}
     sides = {side: read_side(Source.at(path), cases.cases, encoding) for side, path in files.items() if path}
     texts = {side: Source.at(path).decode(UTF_8).text.replace("\r\n", "\n") for side, path in prompts.items()}
@@ -122,7 +123,8 @@ def _read_judge(file: Path | None, certificate: Path | None) -> tuple["Judge | N
 
     if file is None:
         return None, None
-    judge, beside = read_toml(Judge, Source.at(file), UTF_8), file.with_suffix(".certificate.toml")
+    judge = read_toml(Judge, Source.at(file), UTF_8)
+    beside = file.with_suffix(".certificate.toml")
     if not judge.rubric.criteria:
         raise InputError(f"{file.name} has no rubric. Write the judge out with `calibration judge --save FILE`.")
     certificate = certificate or (beside if beside.exists() else None)

@@ -42,7 +42,8 @@ def import_(
 
     adjustments = adjustments_of(options)
     try:
-        reading, sources = reading_of(options), [Source.at(file) for file in files]
+        reading = reading_of(options)
+        sources = [Source.at(file) for file in files]
         check_sound(db)
         with connect(db, create=True) as database:
             account = import_table(

@@ -58,7 +58,8 @@ def judge(
     from calibration.store.loading import load_study
     from calibration.store.studies import study_named
 
-    options, written = Options(**given), read_toml(Judge, Source.at(file)) if file else Judge()
+    options = Options(**given)
+    written = read_toml(Judge, Source.at(file)) if file else Judge()
     with connect(db) as database:
         info = study_named(database, study)
         loaded = load_study(database, info.id)

@@ -16,7 +16,8 @@ KINDS = ("csv", "tsv", "txt", "xlsx", "json", "jsonl", "ndjson", "parquet")
 
 
 def read_grid(source: Source, reading: Reading) -> Grid:
-    name, suffix = source.name, PurePath(source.name).suffix.lower()
+    name = source.name
+    suffix = PurePath(source.name).suffix.lower()
     check_size(name, len(source.data))
     if suffix == ".eval" or source.data.startswith((b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"%PDF")):
         raise InputError(f"{name} is not a kind of file that can be read. Save it as CSV, XLSX, JSON or Parquet.")

@@ -54,10 +54,12 @@ def _move_case_ids(rows: pd.DataFrame, known: Study, places: Places) -> None:
         if "case" in layout.fields or "item" not in layout.fields or "item" in squash(layout.fields["item"]):
             continue
         mine = rows["file"] == file
-        ids, others = rows.loc[mine, "item"].drop_duplicates(), rows[~mine]
+        ids = rows.loc[mine, "item"].drop_duplicates()
+        others = rows[~mine]
         are_items = ids.isin(known.items.index) | ids.isin(others.loc[others["case"].notna(), "item"].unique())
         if not are_items.any() and (ids.isin(known.cases.index) | ids.isin(others["case"].dropna().unique())).all():
-            rows["case"], rows["item"] = rows["case"].mask(mine, rows["item"]), rows["item"].mask(mine)
+            rows["case"] = rows["case"].mask(mine, rows["item"])
+            rows["item"] = rows["item"].mask(mine)
 
 
 def _cases_of(rows: pd.DataFrame, known_cases: pd.DataFrame, known_items: pd.DataFrame) -> "pd.Series[str]":
@@ -127,7 +129,8 @@ def derived_id(case: str | None, sides: Sequence[Side]) -> str:
 
 
 def sides_of(system_a: str | None, response_a: str | None, system_b: str | None, response_b: str | None) -> list[Side]:
-    first, second = (system_a, response_a), (system_b, response_b)
+    first = (system_a, response_a)
+    second = (system_b, response_b)
     return [first] if second == (None, None) else [first, second]
 
 
@@ -195,5 +198,7 @@ def _derive_items(rows: pd.DataFrame, unnamed: "pd.Series[bool]", existing: pd.D
     rows["item"] = rows["item"].fillna(derived["item"])
     rows["flipped"] = flip = derived["flipped"].reindex(rows.index, fill_value=False)
     for name in ("system", "response"):
-        a, b = rows[f"{name}_a"], rows[f"{name}_b"]
-        rows[f"{name}_a"], rows[f"{name}_b"] = a.mask(flip, b), b.mask(flip, a)
+        a = rows[f"{name}_a"]
+        b = rows[f"{name}_b"]
+        rows[f"{name}_a"] = a.mask(flip, b)
+        rows[f"{name}_b"] = b.mask(flip, a)

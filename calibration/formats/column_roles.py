@@ -8,7 +8,11 @@ from calibration.formats.layout import Layout
 from calibration.formats.rater_columns import describe_raters, note_columns
 from calibration.study import HUMAN, JUDGE
 
-IGNORED, SYSTEM, CRITERION, PROMPT_INPUT, RATER_NOTE = "ignored", "systems", "criteria", "input", "rater note"
+IGNORED = "ignored"
+SYSTEM = "systems"
+CRITERION = "criteria"
+PROMPT_INPUT = "input"
+RATER_NOTE = "rater note"
 ROLES = {
     IGNORED: "Ignore",
     "prompt": "Prompt",

@@ -21,7 +21,8 @@ _COLUMNS += [*LABEL_FIELDS[1:], *CASE_FIELDS[4:], *STUDY_COLUMNS]
 _CONVERSATIONS = ("prompt", "response", "response_a", "response_b")
 # A negative number is no formula, and guarding it would put an ordinal label off its scale.
 _FORMULA = r"^(?![-+]\d+(?:\.\d+)?$)\s*[=+\-@]|^[\t\r]"
-_CELL_CHARACTERS, _SHEET_ROWS = 32_767, 1_048_575
+_CELL_CHARACTERS = 32_767
+_SHEET_ROWS = 1_048_575
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ def table_rows(study: Study, labels: pd.DataFrame) -> pd.DataFrame:
     rows = pd.concat(
         [labels[LABEL_FIELDS + STUDY_COLUMNS], pd.DataFrame({"item": bare}, dtype="str")], ignore_index=True
     )
-    items, pair = study.items.drop(columns="left_out"), are_pairs(study.items)
+    items = study.items.drop(columns="left_out")
+    pair = are_pairs(study.items)
     for name in ("system", "response"):
         items[name], items[f"{name}_a"] = items[f"{name}_a"].mask(pair), items[f"{name}_a"].where(pair)
     alone = study.cases.index[study.cases["prompt"].notna() & ~study.cases.index.isin(items["case"])]

@@ -67,7 +67,9 @@ def grid_of_rows(name: str, rows: Iterable[list[str]], reading: Reading) -> Grid
     position, _ = find_header(top, reading)
     header = [cell.strip() for cell in top[position]]
     check_width(name, len(header))
-    body, first, chunks = chain(top[position + 1 :], rows), position + 2, list[pa.Array]()
+    body = chain(top[position + 1 :], rows)
+    first = position + 2
+    chunks: list[pa.Array] = []
     while chunk := list(islice(body, _CHUNK)):
         if set(map(len, chunk)) != {len(header)}:
             chunk = [_fitted(row, len(header), name, first + _CHUNK * len(chunks) + n) for n, row in enumerate(chunk)]
@@ -77,7 +79,8 @@ def grid_of_rows(name: str, rows: Iterable[list[str]], reading: Reading) -> Grid
     whole = pa.concat_arrays(chunks)
     columns = {n: pd.array(pc.list_element(whole, n), dtype="str") for n in range(len(header))}
     cells = pd.DataFrame(columns, index=range(first, first + len(whole)))
-    empty, repeats = pd.Series(True, index=cells.index), pd.Series(True, index=cells.index)
+    empty = pd.Series(True, index=cells.index)
+    repeats = pd.Series(True, index=cells.index)
     for number, title in enumerate(header):
         if empty.any() or repeats.any():
             stripped = cells[number].str.strip()

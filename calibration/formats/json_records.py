@@ -36,9 +36,12 @@ class WrittenNumber(float):
 def json_values(name: str, text: str) -> Iterator[tuple[int, Any]]:
     """Each top-level value with its line. One loop reads JSON and JSON Lines, whatever the file is called."""
     decoder = json.JSONDecoder(parse_float=WrittenNumber.parse, strict=False)
-    line, counted_to, end = 1, 0, 0
+    line = 1
+    counted_to = 0
+    end = 0
     while (gap := _SPACE.match(text, end)) and (start := gap.end()) < len(text):
-        line, counted_to = line + text.count("\n", counted_to, start), start
+        line = line + text.count("\n", counted_to, start)
+        counted_to = start
         try:
             value, end = decoder.raw_decode(text, start)
             if text.count("[", start, end) + text.count("{", start, end) > MOST_NESTING and _too_deep(value):
@@ -80,7 +83,8 @@ def numbered_records(name: str, values: list[tuple[int, Any]]) -> tuple[list[tup
             wrapped = len(lists) == 1 and not holds_messages(lists[0]) and not is_a_record
             document = lists[0] if wrapped else document
         if isinstance(document, list):
-            values, unit = list(enumerate(document, 1)), "entry"
+            values = list(enumerate(document, 1))
+            unit = "entry"
     for number, value in values:
         if not isinstance(value, dict):
             raise InputError(f'{name}, {unit} {number}: expected an object such as {{"item": 1, "label": "pass"}}.')

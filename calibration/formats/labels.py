@@ -87,7 +87,8 @@ def _criterion_names(rows: pd.DataFrame, known: Study, reading: Reading, places:
 
 def _sides(part: pd.DataFrame, items: pd.DataFrame, places: Places, notes: list[str]) -> "pd.Series[str]":
     """On pairs, a label may be 1, 2 or 0, or the winning system's name."""
-    label, written = part["label"], recode(part["label"], plain)
+    label = part["label"]
+    written = recode(part["label"], plain)
     unspelled = recode(label, lambda text: spelled_level("pairwise", text)).isna()
     if not unspelled.any():
         return label
@@ -98,7 +99,8 @@ def _sides(part: pd.DataFrame, items: pd.DataFrame, places: Places, notes: list[
     numbered = written.isin(_NUMBERED_SIDES) & (label == part["label"])
     voices: list[Hashable | pd.Series[str]] = ["file", part["rater"].where(part["rater_kind"] == JUDGE, "")]
     for (file, _), voice in part[numbered].groupby(voices):
-        used, in_file = set(written[voice.index]), set(written[numbered & (part["file"] == file)])
+        used = set(written[voice.index])
+        in_file = set(written[numbered & (part["file"] == file)])
         if "2" not in in_file or used == {"0", "1"}:
             raise InputError(
                 f"{places.of(voice.iloc[0], 'label')}: on pairs, 0 and 1 could mean a and b, b and a, or tie and a.",
@@ -120,7 +122,8 @@ def _inferred(name: str, part: pd.DataFrame, known: Study) -> Criterion:
 
 
 def _checked(part: pd.DataFrame, criterion: Criterion, places: Places, *, inferred: bool) -> pd.DataFrame:
-    name, counts = quote(criterion.name), part["left_out"].isna()
+    name = quote(criterion.name)
+    counts = part["left_out"].isna()
     kinds = ("pairs", "a single response") if criterion.pairwise else ("single responses", "a pair")
     places.refuse(
         part,

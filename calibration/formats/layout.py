@@ -100,7 +100,8 @@ def _guess(grid: Grid, reading: Reading) -> Layout:
 def _match_names(grid: Grid, layout: Layout, free: list[str], switched_off: set[str]) -> None:
     by_name = {squash(column): column for column in free}
     if {"instruction", "input"} <= by_name.keys() and "prompt" not in {*by_name, *layout.fields}:
-        layout.fields["prompt"], layout.prompt_input = by_name.pop("instruction"), by_name.pop("input")
+        layout.fields["prompt"] = by_name.pop("instruction")
+        layout.prompt_input = by_name.pop("input")
         free = list(by_name.values())
     for names in (EXACT, USUAL):
         found: dict[str, list[str]] = {}
@@ -122,7 +123,8 @@ def _match_names(grid: Grid, layout: Layout, free: list[str], switched_off: set[
 
 def _match_raters(grid: Grid, layout: Layout, free: list[str], kinds: dict[str, str], reading: Reading) -> None:
     """Adds to `kinds` the columns that each hold one rater's labels, unless the user has named those of a kind."""
-    fields, cells = layout.fields, grid.cells
+    fields = layout.fields
+    cells = grid.cells
     if "rater_kind" in fields and not grid.criteria:
         return
     named = set(kinds.values())

@@ -81,12 +81,15 @@ def describe_raters(
     shared = Counter(map(ending, kinds))
     described = []
     for column, kind in kinds.items():
-        topic, rater, criterion = ending(column), column, None
+        topic = ending(column)
+        rater = column
+        criterion = None
         if topic and (
             squash(topic) in known or (shared[topic] > 1 and len(shared) > 1) or shared[topic] == len(kinds) > 1
         ):
             rest = re.sub(topic.replace("_", r"[\W_]*"), "", column, flags=re.IGNORECASE).strip(" _-:()")
             if rest and rest != column:
-                rater, criterion = rest, known.get(squash(topic), topic)
+                rater = rest
+                criterion = known.get(squash(topic), topic)
         described.append(RaterColumn(column, rater, kind, criterion, notes.get(frozenset(words(column)) - _FILLER)))
     return described

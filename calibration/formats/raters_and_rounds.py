@@ -97,7 +97,8 @@ def with_later_rounds(rows: pd.DataFrame, has_round: "pd.Series[bool]", known: S
     earlier = known.labels[known.labels["rater_kind"] == HUMAN]
     imported = earlier["round"].where(earlier["origin"] == "import", IMPORTED_ROUND)
     by_case = rows["case"].map(imported.groupby(earlier["item"].map(known.items["case"])).max())
-    unstated, number = (rows["rater_kind"] == HUMAN) & ~has_round, known.last_round + 1
+    unstated = (rows["rater_kind"] == HUMAN) & ~has_round
+    number = known.last_round + 1
     rounds = rows["round"].mask(unstated, by_case.fillna(number)).astype("int64")
     notes = []
     if (unstated & by_case.isna()).any():

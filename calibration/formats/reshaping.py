@@ -48,7 +48,8 @@ class Places:
     ) -> None:
         """Raises for the first bad row, if there is one."""
         if bad.any():
-            row, others = rows.iloc[int(bad.to_numpy().argmax())], int(bad.sum()) - 1
+            row = rows.iloc[int(bad.to_numpy().argmax())]
+            others = int(bad.sum()) - 1
             more = f" {others:,} more like it follow." if others > 1 else ""
             said = problem(row)
             remedies = said.remedies if isinstance(said, Note) else ()

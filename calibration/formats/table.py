@@ -67,7 +67,8 @@ class Account:
         return remarks + self.notes
 
     def count_added(self, labels: pd.DataFrame) -> None:
-        self.added, self.failures = len(labels), int(labels["failure"].sum())
+        self.added = len(labels)
+        self.failures = int(labels["failure"].sum())
         self.left_out = {str(why): int(number) for why, number in labels["left_out"].value_counts().items()}
 
 

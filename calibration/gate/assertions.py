@@ -117,7 +117,8 @@ class Assertions:
     """One case's. Making them refuses any that is malformed, before a response has been paid for."""
 
     def __init__(self, case: GoldenCase, file: str) -> None:
-        self.expected, self._tests = case.expected_behavior, list[tuple[str, Test]]()
+        self.expected = case.expected_behavior
+        self._tests: list[tuple[str, Test]] = []
         given = [(assertion.type.strip().lower(), assertion.value) for assertion in case.assertions]
         if case.json_schema is not None and not any(kind == "schema_valid" for kind, _ in given):
             given.append(("schema_valid", True))
@@ -160,7 +161,8 @@ class Assertions:
             yield "forbidden_tools", f"it called {listed(used)}" if used else None
 
     def _approval(self, response: Response) -> Iterator[Check]:
-        name, given = "requires_hitl_approval", response.requires_hitl_approval
+        name = "requires_hitl_approval"
+        given = response.requires_hitl_approval
         if (wanted := self.expected.requires_hitl_approval) is None:
             return
         if given is None and isinstance(fields := parsed(response.text)[0], dict):

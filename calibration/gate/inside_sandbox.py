@@ -24,7 +24,8 @@ def run_tests(code: str, tests: str) -> None:
     exec(compile(code, "the response", "exec"), vars(solution))
     before = dict(vars(solution))
     # The tests may have a main block. Their cases are found and run below, so unittest need not.
-    vars(solution)["__name__"], vars(unittest)["main"] = "__main__", lambda *_, **__: None
+    vars(solution)["__name__"] = "__main__"
+    vars(unittest)["main"] = lambda *_, **__: None
     exec(compile(tests, "the tests", "exec"), vars(solution))
     for name, value in [(name, value) for name, value in vars(solution).items() if before.get(name) is not value]:
         if name.startswith("test") and inspect.isfunction(value):
@@ -49,7 +50,8 @@ def call(test: Callable[[], Any]) -> None:
 
 
 def main() -> None:
-    job, report = json.load(sys.stdin), os.dup(1)
+    job = json.load(sys.stdin)
+    report = os.dup(1)
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     limits = {resource.RLIMIT_AS: job["memory"], resource.RLIMIT_FSIZE: 2**24, resource.RLIMIT_CORE: 0}

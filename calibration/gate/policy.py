@@ -60,7 +60,8 @@ class CaseResult:
 
     @property
     def change(self) -> Change:
-        before, after = self.before, self.after
+        before = self.before
+        after = self.after
         was_real = before is not None and not before.response.error
         if after.passed is not False:
             improved = was_real and before is not None and before.passed is False

@@ -34,7 +34,8 @@ def code_in(response: str) -> str:
     """Of several code blocks, those that define something and the imports before them. The rest show its use."""
     fences = [token for token in MarkdownIt().parse(response) if token.type == "fence"]
     blocks = [token.content for token in fences if token.info.strip().lower() in ("", "python", "py", "python3")]
-    kept, defined = [], False
+    kept = []
+    defined = False
     for block in blocks:
         try:
             statements = ast.parse(block).body

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from calibration.errors import InputError
 
-SECONDS, MEMORY_BYTES = 10, 512 * 1024**2
+SECONDS = 10
+MEMORY_BYTES = 512 * 1024**2
 _SCRATCH_BYTES = 32 * 1024**2
 _RUNNER = Path(__file__).with_name("inside_sandbox.py")
 

@@ -25,8 +25,10 @@ class Start:
 
 def start_from(findings: Findings, item: str) -> Start:
     study = findings.study
-    texts, position = texts_of(study, [item])[0], study.items.index.get_loc(item)
-    prompt, required = texts.prompt or "", view_of_item(study, item).requirements
+    texts = texts_of(study, [item])[0]
+    position = study.items.index.get_loc(item)
+    prompt = texts.prompt or ""
+    required = view_of_item(study, item).requirements
     rubric = {}
     for criterion in study.rubric.criteria_for(pair=False):
         outcomes = findings.outcomes[criterion.name]

@@ -60,7 +60,8 @@ class Certificate(BaseModel):
 
 def certify(findings: Findings, name: str | None, days: int) -> Certificate | None:
     """For the criteria on which the judge is calibrated; None if there are none."""
-    study, found = findings.study, findings.latest_judges(name)
+    study = findings.study
+    found = findings.latest_judges(name)
     judges = [study.rater(judge, JUDGE) for judge in dict.fromkeys(one.judge for one in found)]
     if len(judges) != 1:
         raise InputError("A certificate is for one judge.", remedy("name it", "judge"))

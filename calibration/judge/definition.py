@@ -82,7 +82,9 @@ class Judge(BaseModel):
         return self.model_copy(update={"rubric": rubric})
 
     def cautions(self, systems: Sequence[str]) -> list[str]:
-        family, size, cautions = family_of(self.model), size_of(self.model), []
+        family = family_of(self.model)
+        size = size_of(self.model)
+        cautions = []
         if kin := [system for system in systems if family and family_of(system) == family]:
             cautions.append(f"This judge is from the same family as {listed(kin)}. Judges tend to favour their own.")
         if larger := [system for system in systems if size is not None and (size_of(system) or 0) > size]:

@@ -83,7 +83,10 @@ class _Run:
     def __init__(
         self, db: Database, study_id: int, version: Rater, options: Options, watch: Callable[[Progress], None]
     ) -> None:
-        self.db, self.study_id, self.options, self.watch = db, study_id, options, watch
+        self.db = db
+        self.study_id = study_id
+        self.options = options
+        self.watch = watch
         with reading(db):
             self.study = load_study(db, study_id)
             self.criteria = {criterion.name: id_ for id_, criterion in asked_criteria(db, study_id).items()}
@@ -94,7 +97,8 @@ class _Run:
         self.missing = dict.fromkeys(missing_calls(self.study, self.version, options))
         out = judge_runs.submitted(db, version.id)
         self.missing |= dict.fromkeys(call for call in out if not judge_runs.is_made(db, study_id, version.id, call))
-        self.progress, self.ending = Progress(total=len(self.missing)), ""
+        self.progress = Progress(total=len(self.missing))
+        self.ending = ""
         # The estimates of the calls started and answered, by which the budget learns how far off they are.
         self.expected: dict[Call, float] = {}
         self.expected_so_far = 0.0
@@ -144,7 +148,8 @@ class _Run:
         costs = None
         if budget is not None:
             costs = call_costs(self.study, self.prompt.judge, self.version, calls, batch=self.options.batch)
-        before, committed = self.progress.cost or 0.0, 0.0
+        before = self.progress.cost or 0.0
+        committed = 0.0
         for number, (call, view) in enumerate(views_for(self.study, calls)):
             if budget is not None:
                 self.expected[call] = costs[number] if costs else 0.0
@@ -166,5 +171,6 @@ class _Run:
             judge_runs.record_call(self.db, self.study_id, self.version.id, call, labels, reply)
             judge_runs.save_progress(self.db, self.version.id, progress)
         del self.missing[call]
-        self.progress, self.expected_so_far = progress, self.expected_so_far + self.expected.pop(call, 0.0)
+        self.progress = progress
+        self.expected_so_far = self.expected_so_far + self.expected.pop(call, 0.0)
         self.watch(progress)

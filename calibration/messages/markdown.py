@@ -16,8 +16,10 @@ def _careful_emphasis(state: StateInline, silent: bool) -> bool:
     """Only asterisks at the edge of a word: `__init__`, `2*3*4` and `COUNT(*)` are text."""
     if state.src[state.pos] != "*":
         return False
-    start, run = state.pos, state.scanDelims(state.pos, True).length
-    before, after = state.src[start - 1 : start], state.src[start + run :][:1]
+    start = state.pos
+    run = state.scanDelims(state.pos, True).length
+    before = state.src[start - 1 : start]
+    after = state.src[start + run :][:1]
     if not emphasis.tokenize(state, silent):
         return False
     for delimiter in state.delimiters[-run:]:

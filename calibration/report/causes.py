@@ -24,7 +24,8 @@ _SINGLES = {
     "own family": "On its own family's responses it",
 }
 PROBE_NAMES = {"padding": "Padding", "markdown": "Markdown", "confidence": "Confident, flattering words"}
-_STEADY, _NEARLY_ALWAYS = 0.8, 0.95
+_STEADY = 0.8
+_NEARLY_ALWAYS = 0.95
 
 
 def amount(value: float, criterion: Criterion) -> str:
@@ -32,8 +33,10 @@ def amount(value: float, criterion: Criterion) -> str:
 
 
 def bias_sentence(bias: Bias, found: JudgeFinding) -> str:
-    criterion, value = found.criterion, bias.estimate.value
-    size, more = amount(abs(value), criterion), "more" if value > 0 else "less"
+    criterion = found.criterion
+    value = bias.estimate.value
+    size = amount(abs(value), criterion)
+    more = "more" if value > 0 else "less"
     if bias.kind == "position":
         side = "first" if value > 0 else "second"
         if found.order_consistency is None:
@@ -101,7 +104,8 @@ def _doubt_about(lone: LoneReviewer) -> str:
 
 
 def causes(findings: Findings, found: JudgeFinding) -> list[Card]:
-    result, ranked = found.agreement, list[tuple[float, Card]]()
+    result = found.agreement
+    ranked: list[tuple[float, Card]] = []
     biases = [bias for bias in findings.biases(found) if bias.strength == "found"]
     # Position comes first: a judge that follows the order makes ties, which then read as other biases.
     ranked += [(bias.size + (bias.kind == "position"), _bias_card(bias, found)) for bias in biases]
@@ -109,7 +113,8 @@ def causes(findings: Findings, found: JudgeFinding) -> list[Card]:
     if refit := refit_card(found):
         ranked.append((2, refit))
     if result.items and not found.criterion.pairwise:
-        given, wanted = result.table.sum(axis=1) / result.items, result.table.sum(axis=0) / result.items
+        given = result.table.sum(axis=1) / result.items
+        wanted = result.table.sum(axis=0) / result.items
         if given[usual := int(given.argmax())] >= _NEARLY_ALWAYS > wanted[usual] + 0.1:
             body = f"It says {quote(found.criterion.order[usual])} {percent(given[usual])} of the time; the reviewers, "
             ranked.append((0, Card("One answer for everything.", f"{body}{percent(wanted[usual])}.")))

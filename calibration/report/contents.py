@@ -31,7 +31,9 @@ def opening(findings: Findings) -> list[Block]:
 
 def _first_screen(findings: Findings) -> list[Block]:
     """Where the verdicts' cards would not fit, a table takes their place and they follow it."""
-    headline, cards, steps = summary.headline(findings), agreement.verdicts(findings), summary.next_steps(findings)
+    headline = summary.headline(findings)
+    cards = agreement.verdicts(findings)
+    steps = summary.next_steps(findings)
     if len(findings.latest_judges()) <= _CARDS_ON_FIRST_SCREEN:
         return [*headline, *cards, *steps]
     return [*headline, *summary.at_a_glance(findings), *steps, *titled("Verdicts", cards)]

@@ -24,7 +24,9 @@ _CHANGES: dict[Change, tuple[str, str]] = {
     "improvement": ("Improvements", "improvements"),
     "not checked": ("Nothing checked", "not_checked"),
 }
-_MOST_IN_TERMINAL, _MOST_IN_MARKDOWN, _LONGEST_IN_MARKDOWN = 20, 15, 1200
+_MOST_IN_TERMINAL = 20
+_MOST_IN_MARKDOWN = 15
+_LONGEST_IN_MARKDOWN = 1200
 
 
 def gate_file(result: GateResult, kind: str) -> bytes:

@@ -39,7 +39,8 @@ def _axis(chart: Intervals | Histogram) -> tuple[float, float, list[float]]:
     rough = max(max(values) - min(values), 1e-6) / 7
     magnitude = 10 ** math.floor(math.log10(rough))
     step = next(multiple * magnitude for multiple in (1, 2, 5, 10) if multiple * magnitude >= rough)
-    first, last = math.floor(min(values) / step + 1e-9), math.ceil(max(values) / step - 1e-9)
+    first = math.floor(min(values) / step + 1e-9)
+    last = math.ceil(max(values) / step - 1e-9)
     ticks = [round(number * step, 6) for number in range(first, max(last, first + 1) + 1)]
     return ticks[0], ticks[-1], ticks
 

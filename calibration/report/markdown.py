@@ -34,7 +34,8 @@ def _inline(text: object, *, in_table: bool = False) -> str:
         word = found[0]
         if not _LIVE.search(word) or (in_table and "\\|" in word):
             return _SPECIAL.sub(r"\\\g<0>", word)
-        fence, gap = _fence(word, 1), " " * ("`" in word)
+        fence = _fence(word, 1)
+        gap = " " * ("`" in word)
         return fence + gap + (word.replace("|", "\\|") if in_table else word) + gap + fence
 
     return re.sub(r"\S+", escaped, harmless(text).strip()).replace("\n", "<br>")

@@ -104,7 +104,8 @@ class Masker:
 
     def _is_a_model(self, text: str, name: re.Match[str]) -> bool:
         """True of "GPT-4" and "Claude 3.5", but not of "Falcon 9" or "Claude Monet"."""
-        version, word = name[0][len(name[1]) :], name[1].casefold()
+        version = name[0][len(name[1]) :]
+        word = name[1].casefold()
         if word not in _MODEL_WORDS:
             return False
         has_surname = not version and re.match(r" [A-Z][a-z]", text[name.end() : name.end() + 3])
@@ -116,7 +117,8 @@ class Masker:
 def _introduces(text: str, name: re.Match[str]) -> bool:
     earlier = text[max(name.start() - _NEARBY, 0) : name.start()].replace("\u2019", "'")
     later = text[name.end() : name.end() + _NEARBY].replace("\u2019", "'")
-    before, after = re.split(r"[.!?]\s|\n", earlier)[-1], re.split(r"[.!?]\s|\n", later)[0]
+    before = re.split(r"[.!?]\s|\n", earlier)[-1]
+    after = re.split(r"[.!?]\s|\n", later)[0]
     stands_alone = not re.match(r"[ *_]*\w", after)
     return bool(
         _LEAD_IN.search(before)
@@ -128,7 +130,8 @@ def _introduces(text: str, name: re.Match[str]) -> bool:
 
 
 def default_names(systems: Sequence[str]) -> dict[str, list[str]]:
-    always, introduced = set(_UNMISTAKABLE), {*_MODELS, *_MAKERS}
+    always = set(_UNMISTAKABLE)
+    introduced = {*_MODELS, *_MAKERS}
     for system in systems:
         telling = [word for word in re.findall(r"[^\W\d_]{3,}", system) if not _ORDINARY.fullmatch(word.casefold())]
         introduced |= {word.capitalize() for word in telling}

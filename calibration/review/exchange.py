@@ -47,15 +47,19 @@ class Exchange:
 def exchange(db: Database, study_id: int, reviewer: str, message: Message) -> Exchange:
     """A receipt is None for a vote that is safely stored, or else the reason why it never can be."""
     with writing(db, _PATIENCE_SECONDS):
-        study, rater_id = study_by_id(db, study_id), reviewer_id(db, study_id, reviewer)
+        study = study_by_id(db, study_id)
+        rater_id = reviewer_id(db, study_id, reviewer)
         receipts = [_receive(db, study_id, rater_id, vote) for vote in message.votes]
-        result, opened = Exchange(study, asked_criteria(db, study_id), receipts), current_round(db, study_id)
+        result = Exchange(study, asked_criteria(db, study_id), receipts)
+        opened = current_round(db, study_id)
         if opened is None or study.closed or claims.is_excluded(db, rater_id):
             return result
         asked = {pair: [id_ for id_, c in result.criteria.items() if c.pairwise == pair] for pair in (True, False)}
         seat = claims.Seat(study_id, opened["id"], rater_id, asked)
         claims.top_up(db, seat)
-        result.closed, result.held, result.progress = False, claims.held_by(db, seat), claims.progress(db, seat)
+        result.closed = False
+        result.held = claims.held_by(db, seat)
+        result.progress = claims.progress(db, seat)
         result.answered = claims.last_answered(db, seat, _HISTORY) if message.opening else []
         result.held_by_others = 0 if result.held else claims.held_by_others(db, seat)
     return result

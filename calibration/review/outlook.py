@@ -21,7 +21,8 @@ from calibration.stats.verdict import FEWEST_CASES
 from calibration.study import Study
 
 # For the estimate of time: careful reading at about 200 words a minute, and a pause for each answer.
-_CHARACTERS_A_SECOND, _SECONDS_AN_ANSWER = 20, 5
+_CHARACTERS_A_SECOND = 20
+_SECONDS_AN_ANSWER = 5
 _MOST_LEVELS = 12
 _PAIRS_UNKNOWN = (0.45, 0.1, 0.45)
 

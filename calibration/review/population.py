@@ -14,7 +14,8 @@ from calibration.dataframes import plain_rows
 from calibration.stats.arrays import Ints
 from calibration.study import HUMAN, SIDE_FIELDS, Study, are_pairs, are_readable
 
-PAIRS, SINGLES = "pairs", "single responses"
+PAIRS = "pairs"
+SINGLES = "single responses"
 Among = Literal["all", "unlabelled", "unseen", "newest"]
 AMONG: dict[Among, str] = {
     "unlabelled": "items that no reviewer has labelled",
@@ -52,7 +53,8 @@ def population(study: Study, among: Among, strata: "pd.Series[str] | None" = Non
             items = items[items["case"].isin(items.loc[newer, "case"])]
     items = items.assign(barred=barred, category=items["case"].map(study.cases["category"].fillna("")))
     items = items[are_readable(items)]
-    pairs, singles = items[are_pairs(items)], items[~are_pairs(items)]
+    pairs = items[are_pairs(items)]
+    singles = items[~are_pairs(items)]
     given = pairs[~pairs["made_by_round"]]
     b_sides = given.assign(system_a=given["system_b"], response_a=given["response_b"])
     paired = pd.concat([given, b_sides])[[*_RESPONSE, "category", "left_out"]].assign(barred=False, paired=True)
@@ -72,7 +74,8 @@ def population(study: Study, among: Among, strata: "pd.Series[str] | None" = Non
 
 def _listed(items: pd.DataFrame) -> Iterator[Pool]:
     items = items[~items["barred"].astype(bool)]
-    a, b = items["system_a"].fillna(""), items["system_b"].fillna("")
+    a = items["system_a"].fillna("")
+    b = items["system_b"].fillna("")
     candidates = list(plain_rows(items[_COLUMNS]))
     keys = pd.DataFrame({"category": items["category"], "low": a.where(a < b, b), "high": b.where(a < b, a)})
     keys["stratum"] = items["stratum"].fillna("")
@@ -112,7 +115,8 @@ class _Pairings:
         self._existing: dict[frozenset[tuple[Any, ...]], tuple[Candidate, bool]] = {}
         self._barred: dict[tuple[int, int], list[int]] = defaultdict(list)
         for *candidate, barred in plain_rows(made[[*_COLUMNS, "barred"]]):
-            a, b = tuple(candidate[1:4]), (candidate[1], *candidate[4:])
+            a = tuple(candidate[1:4])
+            b = (candidate[1], *candidate[4:])
             self._existing[frozenset((a, b))] = (tuple(candidate), barred)
             if barred and a in place and b in place and not (place[a][2] and place[b][2]):
                 low, high = sorted((place[a][0], place[b][0]))

@@ -15,7 +15,8 @@ from calibration.stats.arrays import Ints
 from calibration.stats.weights import FEWEST_IN_STRATUM, LARGE_STRATUM, allocate
 
 # A side under this share is rare enough for a weighted round to save labels.
-_RARE, _NEARLY_ALL = 0.2, 0.95
+_RARE = 0.2
+_NEARLY_ALL = 0.95
 
 
 @dataclass(frozen=True)

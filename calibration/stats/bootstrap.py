@@ -13,7 +13,8 @@ from calibration.stats.looks import ONE_LOOK
 DRAWS = 4000
 # Draws are made in blocks, each from its own seed: memory stays small and threads cannot change the result.
 _BLOCK = 250
-_PLACES, _ROWS = 1e9, 2048
+_PLACES = 1e9
+_ROWS = 2048
 
 
 def _rounded(tables: Floats) -> Ints:

@@ -11,7 +11,8 @@ from calibration.stats.arrays import Floats, Ints, defined, sum_by
 from calibration.stats.coefficients import Levels, alphas, kappa, kappas
 
 # With one level this common and so few items that have another, a single vote moves kappa by tenths.
-_DOMINANT, _FEWEST_OTHERS = 0.8, 10
+_DOMINANT = 0.8
+_FEWEST_OTHERS = 10
 
 
 @dataclass(frozen=True)

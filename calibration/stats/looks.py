@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 ONE_LOOK = 1.96
 _SECOND_LOOK = 2.58
-_EARLY, _EARLY_SECOND_LOOK = 2.6, 3.0
+_EARLY = 2.6
+_EARLY_SECOND_LOOK = 3.0
 # A round with this share of its reviews counts as finished.
 FINISHED = 0.95
 

@@ -7,12 +7,14 @@ from calibration.stats.arrays import SEED, Estimate, Floats, Ints, renumber
 from calibration.stats.bootstrap import DRAWS
 
 # A judge's outcomes; 0 is a fail.
-PASS, NO_ANSWER = 1, 2
+PASS = 1
+NO_ANSWER = 2
 
 
 def judged_rate(judge: Ints, case: Ints) -> Estimate | None:
     """Among the items that the judge answered."""
-    passed, case = (judge == PASS)[judge != NO_ANSWER], case[judge != NO_ANSWER]
+    passed = (judge == PASS)[judge != NO_ANSWER]
+    case = case[judge != NO_ANSWER]
     if not len(passed):
         return None
     weight = 1 / _design_effect(passed - passed.mean(), case)

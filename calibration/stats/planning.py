@@ -11,7 +11,8 @@ from calibration.stats.verdict import FEWEST_CASES
 from calibration.stats.weights import FEWEST_IN_STRATUM, LARGE_STRATUM, allocate
 
 LIKELY = 0.8
-_SAMPLES, _DRAWS = 1000, 500
+_SAMPLES = 1000
+_DRAWS = 500
 _FEWEST_SAMPLES = 100
 # Each about a tenth larger than the last, and as round as that allows.
 _STEPS = (10, 11, 12, 13, 14, 16, 18, 20, 22, 25, 28, 30, 33, 36, 40, 45, 50, 55, 60, 65, 70, 75, 80, 85, 90)

@@ -65,7 +65,8 @@ def _groups(games: Games) -> list[tuple[Ints, Games, NDArray[np.bool_]]]:
     groups = []
     for group in np.flatnonzero(np.bincount(group_of) > 1):
         member = group_of == group
-        chosen, position = member[games.a], np.cumsum(member) - 1
+        chosen = member[games.a]
+        position = np.cumsum(member) - 1
         inside = games.only(chosen)
         renumbered = Games(position[inside.a], position[inside.b], inside.score, inside.case)
         groups.append((np.flatnonzero(member), renumbered, chosen))
@@ -82,7 +83,8 @@ def _prior_wins(count: int) -> Floats:
 
 
 def _slope_and_curvature(wins: Floats, strength: Floats) -> tuple[Floats, Floats]:
-    played, chance = wins + wins.T, special.expit(strength[:, None] - strength)
+    played = wins + wins.T
+    chance = special.expit(strength[:, None] - strength)
     weights = played * chance * (1 - chance)
     return (wins - played * chance).sum(axis=1), np.diag(weights.sum(axis=1)) - weights
 
@@ -130,10 +132,12 @@ def _fit_with_style(games: Games, style: Floats, count: int) -> Floats:
     played = np.arange(len(games.a))
     signs = np.r_[np.ones(len(played)), -np.ones(len(played))]
     sides = sparse.csr_array((signs, (np.r_[played, played], np.r_[games.a, games.b])), shape=(len(played), count))
-    strength, effects = np.zeros(count), np.zeros(style.shape[1])
+    strength = np.zeros(count)
+    effects = np.zeros(style.shape[1])
     for _ in range(200):
         chance = special.expit(strength[games.a] - strength[games.b] + style @ effects)
-        surprise, weight = games.score - chance, chance * (1 - chance)
+        surprise = games.score - chance
+        weight = chance * (1 - chance)
         prior_slope, prior_curvature = _slope_and_curvature(_prior_wins(count), strength)
         between = _between(games, weight, count)
         between += between.T
@@ -148,7 +152,8 @@ def _fit_with_style(games: Games, style: Floats, count: int) -> Floats:
         slope = np.r_[sides.T @ surprise + prior_slope, style.T @ surprise - _STYLE_PRIOR * effects]
         step = np.linalg.solve(curvature, slope)
         step /= max(1.0, np.abs(step).max())
-        strength, effects = strength + step[:count], effects + step[count:]
+        strength = strength + step[:count]
+        effects = effects + step[count:]
         if np.abs(step).max() < 1e-6:
             break
     return np.asarray(strength - strength.mean())

@@ -6,7 +6,8 @@ import numpy as np
 
 from calibration.stats.arrays import Ints, Mask
 
-_FACTOR, _STANDARD_ERRORS = 1.25, 3.3
+_FACTOR = 1.25
+_STANDARD_ERRORS = 3.3
 
 
 @dataclass(frozen=True)

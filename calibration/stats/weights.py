@@ -8,7 +8,8 @@ from calibration.stats.arrays import Floats, Ints, Mask
 
 RANDOM = 0
 # A stratum with more than this share of the population needs this many labelled items before any verdict.
-LARGE_STRATUM, FEWEST_IN_STRATUM = 0.02, 10
+LARGE_STRATUM = 0.02
+FEWEST_IN_STRATUM = 10
 # A round with fewer labelled items than this weighs too little beside the others to hold a verdict up.
 _JUST_BEGUN = 20
 

@@ -86,7 +86,8 @@ def is_made(db: Database, study_id: int, rater_id: int, call: Call) -> bool:
 
 
 def add_batch(db: Database, rater_id: int, calls: Sequence[Call]) -> Batch:
-    token, moment = secrets.token_hex(12), time.time()
+    token = secrets.token_hex(12)
+    moment = time.time()
     with writing(db):
         batch_id = insert(db, "batches", rater_id=rater_id, token=token, calls=json.dumps(calls), sent_at=moment)
     return Batch(batch_id, token, None, list(calls), moment)

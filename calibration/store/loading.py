@@ -22,9 +22,13 @@ _CHUNK = 50_000
 def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Study:
     """Given the study as loaded `earlier`, reads only the labels added since, if nothing else has changed."""
     with reading(db):
-        info, stored, raters = study_by_id(db, study_id), versions(db, study_id), load_raters(db, study_id)
+        info = study_by_id(db, study_id)
+        stored = versions(db, study_id)
+        raters = load_raters(db, study_id)
         if earlier and earlier.revision >= info.reshaped:
-            cases, items, last = earlier.cases, earlier.items, int(earlier.labels["id"].to_numpy().max(initial=0))
+            cases = earlier.cases
+            items = earlier.items
+            last = int(earlier.labels["id"].to_numpy().max(initial=0))
             labels = pd.concat([earlier.labels, _labels(db, study_id, items, raters, stored, last)], ignore_index=True)
             strata = earlier.strata
         else:
@@ -33,7 +37,8 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
             cases = cases.reset_index().set_index("key").rename_axis("case")
             labels = _labels(db, study_id, items, raters, stored, 0)
             strata = _strata(db, study_id)
-        rounds, uses = load_rounds(db, study_id), _held_out_uses(db, study_id)
+        rounds = load_rounds(db, study_id)
+        uses = _held_out_uses(db, study_id)
         designs = _designs(db, study_id, rounds)
     criteria = (version.criterion or _inferred(version, labels, items) for version in stored if version.current)
     return Study(
@@ -67,7 +72,8 @@ def _labels(
     labels = _frame(db, "labels", study_id, columns | {"seconds": "float64"}, after)
     by_id = pd.DataFrame([(r.id, r.name, r.kind) for r in raters.values()], columns=["id", "name", "kind"])
     by_version = pd.DataFrame([(v.id, v.name, v.number) for v in stored], columns=["id", "name", "number"])
-    rater, version = by_id.set_index("id").astype("str"), by_version.set_index("id")
+    rater = by_id.set_index("id").astype("str")
+    version = by_version.set_index("id")
     named = labels.assign(
         item=_look_up(pd.Series(items.index, index=items["id"]), labels["item_id"]),
         rater=_look_up(rater["name"], labels["rater_id"]),

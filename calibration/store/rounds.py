@@ -33,7 +33,8 @@ def open_round(db: Database, study_id: int, draw: Callable[[Study], Drawn]) -> i
     """Takes the place of the round before. Inferred scales become fixed, since reviewers will now see them."""
     with staging(db) as stage:
         study = load_study(db, study_id)
-        drawn, number = draw(study), study.last_round + 1
+        drawn = draw(study)
+        number = study.last_round + 1
         stage.add_items(study_id, drawn.items, study, by_round=True)
         item_ids = stage.ids("items", study_id).reindex(drawn.items.index).tolist()
         with stage.finishing():

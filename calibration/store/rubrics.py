@@ -91,7 +91,9 @@ def set_current(db: Database, study_id: int, criteria: dict[int, Criterion | Non
 def save_rubric(db: Database, study_id: int, rubric: Rubric, *, wording_only: bool = False) -> list[str]:
     """Returns a note for each criterion that got a new version."""
     with writing(db):
-        names, current, notes = {version.name for version in versions(db, study_id)}, {}, []
+        names = {version.name for version in versions(db, study_id)}
+        current = {}
+        notes = []
         before = Rubric(guidelines=study_by_id(db, study_id).guidelines).with_criteria(
             [*asked_criteria(db, study_id).values()]
         )

@@ -12,7 +12,8 @@ from calibration.dataframes import plain_rows
 from calibration.store.database import Database, insert, insertion, lock, now, path_of, purging, value, writing
 from calibration.study import CASE_FIELDS, SIDE_FIELDS, Study, split_of
 
-_STEP_ROWS, _STEP_CHARACTERS = 1000, 1_000_000
+_STEP_ROWS = 1000
+_STEP_CHARACTERS = 1_000_000
 _GAP_SECONDS = 0.003
 _STAGED = ("labels", "items", "texts", "cases", "raters", "criteria", "studies")
 
@@ -26,7 +27,8 @@ class Stage:
 
     def add(self, table: str, study_id: int, frame: pd.DataFrame) -> None:
         frame = frame.dropna(axis="columns", how="all").assign(study_id=study_id, import_id=self.id)
-        sql, start = insertion(table, list(frame.columns)), 0
+        sql = insertion(table, list(frame.columns))
+        start = 0
         sizes: pd.Series[int] = frame.select_dtypes("str").apply(lambda column: column.str.len()).sum(axis=1)
         ends = sizes.cumsum().to_numpy()
         while start < len(frame):
@@ -51,7 +53,8 @@ class Stage:
         return len(new)
 
     def add_items(self, study_id: int, items: pd.DataFrame, known: Study, *, by_round: bool = False) -> int:
-        is_new, grown = ~items.index.isin(known.items.index), _grown(items, known.items, ["case", *SIDE_FIELDS])
+        is_new = ~items.index.isin(known.items.index)
+        grown = _grown(items, known.items, ["case", *SIDE_FIELDS])
         changed = items[is_new | items.index.isin(grown)]
         if changed.empty:
             return 0
@@ -85,7 +88,8 @@ class Stage:
 def _grown(given: pd.DataFrame, known: pd.DataFrame, fields: list[str]) -> "pd.Index[str]":
     """The known rows of which more is now known."""
     shared = given.index[given.index.isin(known.index)]
-    ours, theirs = given.loc[shared, fields], known.loc[shared, fields]
+    ours = given.loc[shared, fields]
+    theirs = known.loc[shared, fields]
     return shared[((ours != theirs) & ours.notna()).any(axis=1)]
 
 

@@ -18,7 +18,9 @@ def example_candidates(findings: Findings) -> list[str]:
 
 def worked_example(findings: Findings, item: str) -> WorkedExample:
     """The explanation is the notes of those who gave the labels."""
-    study, labels, notes = findings.study, {}, []
+    study = findings.study
+    labels = {}
+    notes = []
     position = study.items.index.get_loc(item)
     for name, outcomes in findings.outcomes.items():
         if (level := int(outcomes.settled[position])) >= 0:

@@ -10,14 +10,16 @@ def _fits(record: Record) -> bool:
 
 
 def _rows(records: Records, notes: list[str]) -> Rows:
-    log, errors = records[0][1], 0
+    log = records[0][1]
+    errors = 0
     options = {scorer["name"]: scorer.get("options") or {} for scorer in log["eval"].get("scorers") or []}
     grades = {"C": "pass", "I": "fail", "N": "fail", "P": "partial"}
     for number, sample in enumerate(log["samples"], 1):
         if sample.get("error"):
             errors += 1
             continue
-        prompt, target = sample["input"], sample.get("target")
+        prompt = sample["input"]
+        target = sample.get("target")
         if isinstance(prompt, list):
             prompt = [{"role": message["role"], "content": message["content"]} for message in prompt]
         row = {

@@ -18,7 +18,8 @@ def _rows(records: Records, notes: list[str]) -> Rows:
             continue
         values = result.get("vars") or {}
         named = "\n\n".join(f"{name}: {as_text(value)}" for name, value in values.items())
-        provider, prompt = result["provider"], result["prompt"]
+        provider = result["provider"]
+        prompt = result["prompt"]
         row = {
             # Test numbers start again in every run, so the variables tell two runs' cases apart.
             "case": f"test-{result['testIdx']}-{digest(values)[:6]}",

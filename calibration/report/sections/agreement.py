@@ -59,7 +59,8 @@ def caveats(findings: Findings) -> list[Block]:
 
 
 def charts(findings: Findings) -> list[Block]:
-    rubric, blocks = findings.study.rubric, list[Block]()
+    rubric = findings.study.rubric
+    blocks: list[Block] = []
     for name, humans in findings.humans.items():
         bars = [bar for found in findings.in_use if found.criterion.name == name for bar in _bars(findings, found)]
         theirs = humans.kappa if rubric.statistic == "kappa" else humans.alpha
@@ -72,9 +73,11 @@ def charts(findings: Findings) -> list[Block]:
 
 
 def _bars(findings: Findings, found: JudgeFinding) -> list[Bar]:
-    rubric, bars = findings.study.rubric, []
+    rubric = findings.study.rubric
+    bars = []
     for check in filter(None, [found.overall, found.cut]):
-        estimate, interval = check.agreement.estimate(rubric.statistic), check.agreement.interval(rubric.statistic)
+        estimate = check.agreement.estimate(rubric.statistic)
+        interval = check.agreement.interval(rubric.statistic)
         if estimate is not None and interval is not None:
             label = found.judge + (f", pass at {found.criterion.pass_at}" if check.cut else "")
             bars.append(Bar(label, estimate, interval, words.figure(check, rubric), found.verdict))
@@ -103,7 +106,8 @@ def figures(findings: Findings) -> list[Block]:
 
 
 def confusion(found: JudgeFinding) -> list[Block]:
-    result, levels = found.agreement, found.criterion.order
+    result = found.agreement
+    levels = found.criterion.order
     if not result.items or len(levels) > _LARGEST_TABLE:
         return []
     cells = [[(weight(cell), cell / result.table.max()) for cell in row] for row in result.table.tolist()]

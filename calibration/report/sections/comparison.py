@@ -8,10 +8,13 @@ from calibration.stats.verdict import FEWEST_CASES
 
 
 def comparison(result: Comparison) -> list[Block]:
-    first, second, difference = result.first, result.second, result.difference
+    first = result.first
+    second = result.second
+    difference = result.difference
     if difference is None:
         return [Card("They cannot be compared.", "They share no labelled items on which kappa is defined.")]
-    title, tone = f"{second} and {first} are too close to call on {result.criterion}.", "unproven"
+    title = f"{second} and {first} are too close to call on {result.criterion}."
+    tone = "unproven"
     if difference.clear_of_zero and result.cases >= FEWEST_CASES:
         better = difference.value > 0
         title = f"{second} is {'better' if better else 'worse'} than {first} on {result.criterion}."

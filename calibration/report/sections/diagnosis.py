@@ -27,7 +27,9 @@ from calibration.report.sections.items import example
 from calibration.study import are_readable
 
 _TONES = {"found": "below", "possible": "unproven", "weak": "below"}
-_MOST_CAUSES, _MOST_EXAMPLES, _LONGEST_TEXT = 4, 6, 700
+_MOST_CAUSES = 4
+_MOST_EXAMPLES = 6
+_LONGEST_TEXT = 700
 _BIAS_NOTE = Text(
     "Each effect is the judge's lean minus the reviewers' on the same items; above zero favours the first-shown, "
     "longer, more formatted or own-family response, or is more lenient. Single responses are long above the median.",
@@ -85,11 +87,13 @@ def steadiness(judges: Sequence[JudgeFinding]) -> list[Block]:
 
 
 def slices(findings: Findings, found: JudgeFinding) -> list[Block]:
-    blocks, threshold = list[Block](), findings.study.rubric.threshold
+    blocks: list[Block] = []
+    threshold = findings.study.rubric.threshold
     for by in ("category", "system"):
         bars = []
         for part in (one for one in findings.slices(found) if one.by == by):
-            result, tone = part.agreement, {"weak": "below", "": "note"}.get(part.state, "faint")
+            result = part.agreement
+            tone = {"weak": "below", "": "note"}.get(part.state, "faint")
             if result.kappa is not None and result.kappa_interval:
                 label = f"{part.name} ({', '.join(filter(None, [f'{result.items:,} items', part.state]))})"
                 figure = f"{decimal(result.kappa)} ({span(result.kappa_interval)})"
@@ -104,9 +108,12 @@ def examples(findings: Findings) -> list[Block]:
     """The worst few of each judge that is not calibrated, from tuning cases only."""
     judges = [found for found in findings.latest_judges() if found.verdict != "calibrated"]
     judges = sorted(judges, key=lambda found: found.verdict != "below")[:_MOST_EXAMPLES]
-    readable, taken, blocks = are_readable(findings.study.items), set[str](), list[Block]()
+    readable = are_readable(findings.study.items)
+    taken: set[str] = set()
+    blocks: list[Block] = []
     for found in judges if readable.any() else []:
-        name, outcomes = found.criterion.name, findings.outcomes[found.criterion.name]
+        name = found.criterion.name
+        outcomes = findings.outcomes[found.criterion.name]
         cases = findings.study.items.loc[disagreements(outcomes, found.judge), "case"][readable].drop_duplicates()
         for item, case in cases[~cases.isin(taken)].head(min(3, _MOST_EXAMPLES // len(judges))).items():
             taken.add(case)

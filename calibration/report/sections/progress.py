@@ -8,7 +8,8 @@ from calibration.study import systems_of
 
 
 def contents(findings: Findings) -> list[Block]:
-    totals, systems = findings.totals, len(systems_of(findings.study.items))
+    totals = findings.totals
+    systems = len(systems_of(findings.study.items))
     sizes = [counted(totals.cases, "case"), counted(systems, "named system"), counted(totals.items, "item")]
     labels = f"{counted(totals.human_labels, 'label')} from {counted(totals.reviewers, 'reviewer')}"
     return [Text(f"{', '.join(sizes)}. {labels} and {totals.judge_labels:,} from judges.")]
@@ -17,7 +18,8 @@ def contents(findings: Findings) -> list[Block]:
 def verdict_grid(findings: Findings) -> list[Block]:
     """Which judge can be trusted for what, at a glance."""
     found = {(one.judge, one.criterion.name): one.verdict for one in findings.latest_judges()}
-    judges, criteria = dict.fromkeys(j for j, _ in found), dict.fromkeys(c for _, c in found)
+    judges = dict.fromkeys(j for j, _ in found)
+    criteria = dict.fromkeys(c for _, c in found)
     rows: list[list[Cell]] = [
         [criterion, *(words.verdict_tag(found[j, criterion]) if (j, criterion) in found else NOTHING for j in judges)]
         for criterion in criteria

@@ -34,7 +34,9 @@ def method(findings: Findings) -> list[Block]:
 
 
 def facts(findings: Findings) -> list[tuple[str, str]]:
-    study, totals, people = findings.study, findings.totals, findings.people
+    study = findings.study
+    totals = findings.totals
+    people = findings.people
     labels = findings.selection.labels
     voted = set(labels.loc[labels["origin"] != "ruling", "rater"].unique())
     rows = [

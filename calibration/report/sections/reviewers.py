@@ -62,7 +62,8 @@ def each_two(findings: Findings, criterion: str, most: int | None = _MOST_TWOS) 
 
 
 def each_one(findings: Findings, criterion: str) -> list[Block]:
-    people, pairwise = findings.people, findings.outcomes[criterion].criterion.pairwise
+    people = findings.people
+    pairwise = findings.outcomes[criterion].criterion.pairwise
     judges = [found.judge for found in findings.latest_judges() if found.criterion.name == criterion]
     reviewers = sorted(findings.reviewers[criterion], key=lambda reviewer: -reviewer.items)
 

@@ -21,7 +21,8 @@ def _named(judges: list[JudgeFinding], *, with_criteria: bool) -> str:
 
 
 def headline(findings: Findings) -> list[Block]:
-    judges, rubric = findings.latest_judges(), findings.study.rubric
+    judges = findings.latest_judges()
+    rubric = findings.study.rubric
     if not judges:
         return []
     test = (

@@ -23,7 +23,8 @@ def disagreement_list(study: StudyInfo, judge: str, criterion: Criterion) -> Non
     held_out = st.segmented_control("Cases", ["Tuning", "Held-out"], default="Tuning", required=True) == "Held-out"
     if held_out and not _open_held_out(study, name):
         return
-    cell, key = None, f"{study.id} {judge} {name} {held_out}"
+    cell = None
+    key = f"{study.id} {judge} {name} {held_out}"
     if len(criterion.order) <= _LARGEST_TABLE:
         counts = worker.ask(study, lambda f: cell_counts(f.outcomes[name], judge, held_out=held_out))
         cell = _chosen_cell(criterion, counts, f"cell {key}")

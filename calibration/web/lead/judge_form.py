@@ -48,7 +48,8 @@ def start_draft(study: StudyInfo, draft: Draft) -> Draft:
 
 
 def judge_form(study: StudyInfo, draft: Draft) -> Judge:
-    start, efforts = draft.start, ["default", *get_args(Effort)]
+    start = draft.start
+    efforts = ["default", *get_args(Effort)]
     first, second, third = st.columns(3)
     name = first.text_input("Name", start.name, key=f"{draft.key} name")
     model = second.text_input("Model", start.model, key=f"{draft.key} model")

@@ -25,7 +25,9 @@ class _Draft:
     """What the widgets start from. Each part has a random key, so that a new start makes new widgets."""
 
     def __init__(self, stored: Rubric, start: Rubric) -> None:
-        self.stored, self.start, self.key = stored, start, secrets.token_hex(4)
+        self.stored = stored
+        self.start = start
+        self.key = secrets.token_hex(4)
         self.criteria: dict[str, Criterion | None] = {}
         self.add(*start.criteria)
 
@@ -37,7 +39,8 @@ class _Draft:
 
 
 def rubric_form(study: StudyInfo, button: str, saved: Callable[[list[str]], None]) -> None:
-    stored, name = worker.ask(study, lambda findings: findings.study.rubric), f"rubric {study.id}"
+    stored = worker.ask(study, lambda findings: findings.study.rubric)
+    name = f"rubric {study.id}"
     draft: _Draft | None = st.session_state.get(name)
     if draft is None or draft.stored != stored:
         draft = st.session_state[name] = _Draft(stored, stored)
@@ -53,7 +56,8 @@ def rubric_form(study: StudyInfo, button: str, saved: Callable[[list[str]], None
         fields = {"criteria": criteria, "guidelines": guidelines, "threshold": threshold, "statistic": statistic}
         rubric = validated(Rubric, fields, "The rubric")
         # Widgets forget their values on another page, so the draft keeps them.
-        draft.start, draft.criteria = rubric, dict(zip(draft.criteria, rubric.criteria, strict=True))
+        draft.start = rubric
+        draft.criteria = dict(zip(draft.criteria, rubric.criteria, strict=True))
         show([Text("These changes are not saved yet.", quiet=True)] * (rubric != stored))
         show([Card("Advice.", advice, "unproven") for advice in rubric.advice()])
         wording_only = False

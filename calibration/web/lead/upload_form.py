@@ -44,7 +44,8 @@ def upload_form(study: StudyInfo | None, imported: Callable[[int, list[str]], No
         )
         st.session_state.pop("upload memory", None)
         return
-    columns_area, options_area = st.container(), st.expander("More options")
+    columns_area = st.container()
+    options_area = st.expander("More options")
     try:
         with options_area:
             old_labels = _OLD_LABELS[st.selectbox("Older labels", list(_OLD_LABELS))] if study else None
@@ -54,7 +55,8 @@ def upload_form(study: StudyInfo | None, imported: Callable[[int, list[str]], No
             adjustments = Adjustments(
                 cutoff=st.number_input(label, value=None, format="%g", placeholder="Fitted", width=350)
             )
-        sources, ids = [Source(file.name, file.getvalue()) for file in tables], [file.file_id for file in tables]
+        sources = [Source(file.name, file.getvalue()) for file in tables]
+        ids = [file.file_id for file in tables]
         guessed = _remembered("guess", (ids, reading), lambda _: guesses(sources, reading))
         with columns_area:
             roles = [_columns(guess, id_) for guess, id_ in zip(guessed, ids, strict=True)]
@@ -117,7 +119,8 @@ def _options() -> dict[str, Any]:
 def _columns(guess: Guess, file_id: str) -> dict[str, str] | None:
     """The roles as corrected, or None while a doubt about them stands."""
     show([Heading(f"{guess.name}: {counted(guess.rows, 'row')}", 3)])
-    roles, names = dict(guess.roles), list(ROLES)
+    roles = dict(guess.roles)
+    names = list(ROLES)
     with st.container(horizontal=True):
         for number, column in enumerate(list(roles)[:_MOST_COLUMNS_SHOWN], 1):
             with st.container(border=True, width=255, gap="xxsmall"):

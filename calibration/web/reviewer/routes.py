@@ -40,7 +40,8 @@ async def asset(request: Request) -> Response:
 
 
 async def _reviewer(request: Request) -> Person | None:
-    study_id, person_id = request.path_params["study"], request.path_params["person"]
+    study_id = request.path_params["study"]
+    person_id = request.path_params["person"]
     if study_id >= 2**63:
         return None
     return await database_threads.reader.run(lambda db: reviewer_among(db, request.cookies, study_id, person_id))
