@@ -15,6 +15,7 @@ class Reason:
     TUNING_CASE_UNPROVED = "tuning_case_unproved"
     HELD_BACK = "held_out_until_proved"
     USED_UP = "held_out_used_up"
+    HAND_PICKED = "picked_by_hand"
 
 
 # Export gives these a rater or criterion name of their own, so that they replace no label that counts.
@@ -40,6 +41,7 @@ CODES_OF_RELEASED_SENTENCES = {
 }
 # To reword a reason, give its code another sentence here.
 _SENTENCES = {code: sentence for sentence, code in CODES_OF_RELEASED_SENTENCES.items()}
+_SENTENCES[Reason.HAND_PICKED] = "the round's items were picked by hand"
 ALL_REASONS = tuple(_SENTENCES)
 
 

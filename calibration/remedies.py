@@ -16,6 +16,7 @@ Option = Literal[
     "encoding",
     "old_labels",
     "untuned",
+    "cutoff",
     "database",
     "judge",
 ]

@@ -24,6 +24,8 @@ class Stratifier(BaseModel):
 class Design(BaseModel):
     """`shares` holds each stratum's share of the single responses drawn from. With none, the round is random.
 
+    Items picked `by_hand` stand for nothing, so the round's labels are set aside.
+
     `started` is the share of the planned items that have a label, and `done` that of the planned reviews.
     """
 
@@ -31,6 +33,7 @@ class Design(BaseModel):
 
     by: tuple[Stratifier, ...] = ()
     shares: dict[str, Share] = {}
+    by_hand: bool = False
     started: Share = 1.0
     done: Share = 1.0
 
@@ -46,6 +49,8 @@ class Design(BaseModel):
 
     @property
     def in_words(self) -> str:
+        if self.by_hand:
+            return "by hand"
         if self.by:
             return "by " + " and ".join(map(str, self.by))
         return "in strata" if self.shares else "at random"

@@ -151,6 +151,10 @@ class Study:
         return self.raters.get(name) or Rater(name, kind, family=name)
 
     @property
+    def hand_picked_rounds(self) -> list[int]:
+        return [number for number, design in self.designs.items() if design.by_hand]
+
+    @property
     def imported_rounds(self) -> list[int]:
         """The rounds that were labelled elsewhere."""
         labels = self.labels

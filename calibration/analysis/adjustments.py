@@ -13,16 +13,20 @@ from calibration.analysis.outcomes import NOT_JUDGED
 from calibration.analysis.strata import objection, population_shares, strata_of
 from calibration.analysis.versions import numbered_name, version_named, versions_named
 from calibration.errors import InputError, listed, quote, suggestion
+from calibration.remedies import remedy
 from calibration.sample_design import Design, Stratifier
 from calibration.scores import Cuts
+from calibration.stats.arrays import Floats
 from calibration.study import HUMAN, JUDGE, Study, next_version, with_rescaled_labels
 
 AT_RANDOM = "random"
+BY_HAND = "hand"
+_UNWEIGHTED = {AT_RANDOM: Design(), BY_HAND: Design(by_hand=True)}
 
 
 @dataclass(frozen=True)
 class Adjustments:
-    """What can be said together with files. `sampled_by` is AT_RANDOM, JUDGE or JUDGE:CRITERION."""
+    """What can be said together with files. `sampled_by` is AT_RANDOM, BY_HAND, JUDGE or JUDGE:CRITERION."""
 
     sampled_by: str | Stratifier | None = None
     cutoff: float | None = None
@@ -36,6 +40,8 @@ class Adjustments:
         for name in judges if self.untuned else []:
             if study.rater(name, JUDGE).tuned and not study.rater(name, JUDGE).fingerprint:
                 study = with_tuning(study, name, tuned=False)
+                said = f"{name} is graded on every case, since you say that it was made without these labels."
+                study = replace(study, notes=[*study.notes, said])
         if self.cutoff is not None:
             study = _with_cutoff(study, judges, self.cutoff)
         if self.sampled_by is not None:
@@ -62,12 +68,12 @@ def with_sampling(study: Study, picked: str | Stratifier | None, rounds: Collect
         raise InputError(
             f"Round {strays[0]} was not imported. The imported rounds are {listed(study.imported_rounds)}."
         )
-    findings = Findings(study)
     designs = {number: design for number, design in study.designs.items() if number not in rounds}
     strata = [study.strata[~study.strata["round"].isin(rounds)]]
+    findings = Findings(study)
     for number in rounds if picked is not None else ():
-        if isinstance(picked, str) and picked.strip().casefold() == AT_RANDOM:
-            designs[number] = Design()
+        if isinstance(picked, str) and picked.strip().casefold() in _UNWEIGHTED:
+            designs[number] = _UNWEIGHTED[picked.strip().casefold()]
             continue
         by = picked if isinstance(picked, Stratifier) else _stratifier_named(findings, str(picked), number)
         designs[number], of_items = _weighted_round(findings, by, number)
@@ -122,40 +128,62 @@ def _weighted_round(findings: Findings, by: Stratifier, number: int) -> tuple[De
     picked = np.zeros(len(study.items), bool)
     picked[labels.loc[in_round & labels["criterion"].isin(singles), "position"].to_numpy()] = True
 
-    recorded = study.strata[study.strata["round"] == number]
-    same_as_before = number in study.designs and study.designs[number].by == (by,)
-    if same_as_before and study.items.index[picked].isin(recorded["item"]).all():
-        return study.designs[number], recorded
-
     judge = outcomes.judges[by.judge]
     # Fitted cuts depend on the weights, and would not be where the items were picked.
     if judge.scoring and not judge.scoring.fixed:
-        raise InputError(f"{quote(by.judge)} gives scores. First fix the cutoff by which the items were picked.")
+        raise InputError(
+            f"{quote(by.judge)} gives scores, so the cutoff by which the items were picked must be fixed first.",
+            remedy("fix it", "cutoff"),
+        )
     if not (picked & (judge.level != NOT_JUDGED)).any():
         raise InputError(f"{quote(by.judge)} judged none of these labelled items, so it cannot have picked them.")
+    judged = judge.usable & (judge.level != NOT_JUDGED)
+    if not (judged & ~picked & ~outcomes.labelled).any():
+        raise InputError(
+            f"{quote(by.judge)} has labels only on the items that people labelled, so nothing shows how common each "
+            "of its labels really is. Add its labels on all the items that these were picked from."
+        )
     strata = strata_of(findings.outcomes, [by])
-    population = picked | (judge.usable & (judge.level != NOT_JUDGED))
+    population = picked | judged
     of_items = strata[picked].rename("stratum").rename_axis("item").reset_index().assign(round=number)
     return Design(by=(by,), shares=population_shares(strata[population].value_counts())), of_items
 
 
 def _with_cutoff(study: Study, judges: Collection[str], cutoff: float) -> Study:
     """For every one of these judges whose scores on a pass/fail criterion it could divide."""
-    found = False
+    cuts = checked_cuts([cutoff], lower_is_better=False)
+    is_used = False
+    out_of_range = []
     for criterion, outcomes in Findings(study).outcomes.items():
         for name, judge in outcomes.judges.items():
             if name not in judges or judge.scoring is None or outcomes.criterion.scale != "pass_fail":
                 continue
-            low = np.nanmin(judge.scoring.scores)
-            high = np.nanmax(judge.scoring.scores)
-            is_a_share = low >= 0 and high <= 1
-            if (is_a_share and 0 <= cutoff <= 1) or low < cutoff <= high:
-                study = with_cuts(study, name, criterion, Cuts(at=(cutoff,)))
-                found = True
-    if found:
-        return study
-    note = f"The cutoff {cutoff:g} was not used: no judge here gives scores around it on a pass/fail criterion."
-    return replace(study, notes=[*study.notes, note])
+            if _could_divide(judge.scoring.scores, cuts):
+                study = with_cuts(study, name, criterion, cuts)
+                is_used = True
+            else:
+                out_of_range.append(_score_range(name, judge.scoring.scores))
+    if out_of_range and not is_used:
+        raise InputError(f"{out_of_range[0]}, so the cutoff {cutoff:g} would give them all one label.")
+    notes = [f"{scores}, so the cutoff {cutoff:g} was not used for it." for scores in out_of_range]
+    if not is_used:
+        notes.append(f"The cutoff {cutoff:g} was not used: no judge here gives scores on a pass/fail criterion.")
+    return replace(study, notes=[*study.notes, *notes])
+
+
+def _could_divide(scores: Floats, cuts: Cuts) -> bool:
+    low = np.nanmin(scores)
+    high = np.nanmax(scores)
+    # Scores that are shares could be anywhere from 0 to 1, whatever they have been so far.
+    if low >= 0 and high <= 1:
+        return any(0 <= cut <= 1 for cut in cuts.at)
+    if cuts.lower_is_better:
+        return any(low <= cut < high for cut in cuts.at)
+    return any(low < cut <= high for cut in cuts.at)
+
+
+def _score_range(judge: str, scores: Floats) -> str:
+    return f"The scores of {quote(judge)} run from {np.nanmin(scores):g} to {np.nanmax(scores):g}"
 
 
 def checked_cuts(at: Sequence[float], *, lower_is_better: bool) -> Cuts:
@@ -173,6 +201,9 @@ def with_cuts(study: Study, judge: str, criterion: str, cuts: Cuts | None) -> St
         raise InputError(
             f"{quote(criterion)} needs one cutoff for each of {listed(order[1:])}: the score that earns it."
         )
+    scoring = Findings(study).outcomes[criterion].judges[judge].scoring
+    if cuts and scoring and not _could_divide(scoring.scores, cuts):
+        raise InputError(f"{_score_range(judge, scoring.scores)}, so that would give them all one label.")
     fixed = {name: kept for name, kept in study.rater(judge, JUDGE).settings.cuts.items() if name != criterion}
     if cuts:
         fixed[criterion] = cuts
@@ -194,7 +225,11 @@ def with_rescaled(study: Study, judge: str, criteria: Collection[str] | None = N
         )
 
     source = earlier.settings.source or earlier.name
-    changes = {"source": source, "rescaled": (*earlier.settings.rescaled, *criteria), "retired": False}
+    rescaled = (*earlier.settings.rescaled, *criteria)
+    for version in study.raters.values():
+        if version.settings.source == source and set(version.settings.rescaled) == set(rescaled):
+            return with_retired(study, [version.name], retired=False)
+    changes = {"source": source, "rescaled": rescaled, "retired": False}
     name, number = next_version(Findings(study).versions + list(study.raters.values()), earlier.family)
     added = replace(earlier, id=0, name=name, version=number, settings=earlier.settings.model_copy(update=changes))
     labels = with_rescaled_labels(study.labels, [added]).reset_index(drop=True)

@@ -19,7 +19,7 @@ Strength = Literal["found", "possible", "not seen"]
 
 
 def strength_of(estimate: Estimate, steps: int = 1) -> Strength:
-    margin = (estimate.interval[1] - estimate.interval[0]) / 2
+    margin = (estimate.interval.high - estimate.interval.low) / 2
     if abs(estimate.value) > max(_STRICTER * margin, _SMALLEST * steps):
         return "found"
     return "possible" if estimate.clear_of_zero else "not seen"

@@ -16,7 +16,7 @@ from calibration.analysis.pass_rates import PassRate, pass_rates
 from calibration.analysis.probes import Probe, probes
 from calibration.analysis.reviewers import Reviewer, TwoReviewers, each_reviewer, each_two_reviewers
 from calibration.analysis.selection import select_labels
-from calibration.analysis.skew import Skew, skews
+from calibration.analysis.skew import Skew, skews, skews_despite_the_answer
 from calibration.analysis.slices import Slice, slices
 from calibration.analysis.style import style_counts
 from calibration.analysis.versions import latest_versions, version_named
@@ -61,6 +61,9 @@ class Findings:
     def skews(self) -> dict[str, dict[int, Skew]]:
         """By criterion and round."""
         return {name: skews(self.outcomes, name) for name in self.outcomes}
+
+    def skews_despite_the_answer(self, criterion: str) -> list[Skew]:
+        return self.kept(("skews despite", criterion), lambda: skews_despite_the_answer(self.outcomes, criterion))
 
     def lone_reviewer(self, criterion: str) -> LoneReviewer | None:
         outcomes = self.outcomes[criterion]

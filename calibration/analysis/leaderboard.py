@@ -80,7 +80,7 @@ def leaderboard(outcomes: Outcomes, source: str, style: tuple[Floats, Floats] | 
                     group=number,
                     rank=place,
                     rating=rating,
-                    interval=(rating - margin, rating + margin),
+                    interval=Interval(rating - margin, rating + margin),
                     games=round(met[at].sum()),
                     classic_elo=classic[system],
                     style_controlled=controlled.get(system),

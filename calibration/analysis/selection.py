@@ -106,6 +106,7 @@ def _reasons(study: Study, labels: pd.DataFrame, out_of_scope: dict[str, "pd.Ser
         (labels["probe"].notna(), Reason.PROBE),
         (labels["attempt"] > 1, Reason.REPEAT),
         (labels["rater"].isin(excluded), Reason.EXCLUDED),
+        (labels["round"].isin(study.hand_picked_rounds) & (labels["rater_kind"] == HUMAN), Reason.HAND_PICKED),
         (study.items["left_out"].notna().to_numpy()[position], study.items["left_out"].array.take(position)),
         # The lead chose these and everyone answers them, so they would tilt the reviewers' figures as well.
         (study.items["known_answer"].to_numpy()[position], Reason.KNOWN_ANSWER),

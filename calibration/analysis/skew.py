@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from calibration.analysis.outcomes import NOT_JUDGED, Outcomes
-from calibration.sample_design import Stratifier
+from calibration.analysis.strata import objection, strata_of
+from calibration.sample_design import Design, Stratifier
 from calibration.stats.agreement import FAILED
 from calibration.stats.arrays import Mask
 from calibration.stats.skew import largest_lean
@@ -24,20 +25,59 @@ class Skew:
 
 
 def skews(criteria: Mapping[str, Outcomes], name: str) -> dict[int, Skew]:
-    """By round, for the human labels on one criterion. Any judge's labels on the same kind of item can show it."""
-    alike = [other for other in criteria.values() if other.criterion.pairwise == criteria[name].criterion.pairwise]
+    """By round, for the human labels on one criterion of whose picking nothing has been said."""
     found = {}
     for number, sampled in criteria[name].tally.unexplained.items():
-        unlabelled = np.ones(len(sampled), bool)
-        for outcomes in alike:
-            votes = outcomes.votes_by_round
-            # A later weighted round takes the rare labels first, so the rest are like the population only with it.
-            later_weighted = [later for later in outcomes.tally.weighted_rounds if later > number]
-            unlabelled[votes.loc[~votes["round"].isin(later_weighted), "position"].to_numpy()] = False
-        seen = [skew for outcomes in alike for skew in _seen_in(outcomes, number, sampled, unlabelled)]
-        if seen:
-            found[number] = max(seen, key=lambda skew: abs(skew.labelled - skew.others))
+        if skew := _largest_skew(criteria, name, number, sampled, [np.ones(len(sampled), bool)]):
+            found[number] = skew
     return found
+
+
+def skews_despite_the_answer(criteria: Mapping[str, Outcomes], name: str) -> list[Skew]:
+    """In imported rounds that do not look picked in the way that was said."""
+    outcomes = criteria[name]
+    study = outcomes.study
+    votes = outcomes.votes_by_round
+    found = []
+    for number in study.imported_rounds:
+        if number not in study.designs:
+            continue
+        sampled = np.zeros(len(study.items), bool)
+        sampled[votes.loc[votes["round"] == number, "position"].to_numpy()] = True
+        if skew := _largest_skew(criteria, name, number, sampled, _said_to_be_random(criteria, study.designs[number])):
+            found.append(skew)
+    return found
+
+
+def _said_to_be_random(criteria: Mapping[str, Outcomes], design: Design) -> list[Mask]:
+    """The groups of items within which a design picks at random; none where they can no longer be told."""
+    if not design.is_weighted:
+        items = next(iter(criteria.values())).study.items
+        return [np.ones(len(items), bool)]
+    if not design.by or any(one.criterion not in criteria for one in design.by):
+        return []
+    if any(objection(criteria[one.criterion], one.judge) for one in design.by):
+        return []
+    strata = strata_of(criteria, design.by)
+    return [(strata == stratum).to_numpy() for stratum in strata.unique()]
+
+
+def _largest_skew(
+    criteria: Mapping[str, Outcomes], name: str, number: int, sampled: Mask, groups: list[Mask]
+) -> Skew | None:
+    """Within any of `groups`. Any judge's labels on the same kind of item can show it."""
+    alike = [other for other in criteria.values() if other.criterion.pairwise == criteria[name].criterion.pairwise]
+    unlabelled = np.ones(len(sampled), bool)
+    for outcomes in alike:
+        votes = outcomes.votes_by_round
+        # A later weighted round takes the rare labels first, so the rest are like the population only with it.
+        later_weighted = [later for later in outcomes.tally.weighted_rounds if later > number]
+        unlabelled[votes.loc[~votes["round"].isin(later_weighted), "position"].to_numpy()] = False
+    seen: list[Skew] = []
+    for outcomes in alike:
+        for group in groups:
+            seen += _seen_in(outcomes, number, sampled & group, unlabelled & group)
+    return max(seen, key=lambda skew: abs(skew.labelled - skew.others), default=None)
 
 
 def _seen_in(outcomes: Outcomes, number: int, sampled: Mask, unlabelled: Mask) -> Iterator[Skew]:

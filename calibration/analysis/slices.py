@@ -40,7 +40,7 @@ class Slice:
         if self.estimate is None or overall.kappa is None or self.estimate >= overall.kappa - _SMALLEST_GAP:
             return ""
         part = self.agreement
-        lower = part.kappa_interval is not None and part.kappa_interval[1] < min(overall.kappa, self._threshold)
+        lower = part.kappa_interval is not None and part.kappa_interval.high < min(overall.kappa, self._threshold)
         # Kappa also falls where nearly every item has one label, though the judge is no worse there.
         return "weak" if lower and (part.match or 0) < (overall.match or 0) else ""
 

@@ -49,7 +49,7 @@ def reading_options(command: Command) -> Command:
 sampled_by_option = click.option(
     "--sampled-by",
     metavar="JUDGE[:CRITERION]",
-    help='Whose label picked the items of the imported human labels, or "random".',
+    help='Whose label picked the items of the imported human labels; or "random", or "hand".',
 )
 
 

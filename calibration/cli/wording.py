@@ -19,6 +19,7 @@ _FLAGS: dict[Option, tuple[str, str]] = {
     "encoding": ("--encoding", "NAME"),
     "old_labels": ("--old-labels", "keep"),
     "untuned": ("--untuned", ""),
+    "cutoff": ("--cutoff", "SCORE"),
     "database": ("--db", "FILE"),
     "judge": ("--judge", "NAME"),
 }

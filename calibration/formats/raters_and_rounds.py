@@ -98,6 +98,9 @@ def with_later_rounds(rows: pd.DataFrame, has_round: "pd.Series[bool]", known: S
     imported = earlier["round"].where(earlier["origin"] == "import", IMPORTED_ROUND)
     by_case = rows["case"].map(imported.groupby(earlier["item"].map(known.items["case"])).max())
     unstated = (rows["rater_kind"] == HUMAN) & ~has_round
+    if (unstated & by_case.isna()).any():
+        # A fresh sample must stay whole where it meets cases whose labels were set aside.
+        by_case = by_case.mask(by_case.isin(known.hand_picked_rounds))
     number = known.last_round + 1
     rounds = rows["round"].mask(unstated, by_case.fillna(number)).astype("int64")
     notes = []

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from calibration.dataframes import row_kinds
-from calibration.errors import counted, listed
+from calibration.dataframes import recode, row_kinds
+from calibration.errors import InputError, counted, listed, quote
 from calibration.formats.any_file import read_grid
 from calibration.formats.case_and_item_ids import identify
 from calibration.formats.grid import Grid
@@ -17,7 +17,9 @@ from calibration.formats.reshaping import Places, rows_of
 from calibration.formats.study_columns import designs_in, judges_in
 from calibration.reasons import reason_in_words
 from calibration.remedies import Note, note, remedy
+from calibration.rubric import plain
 from calibration.study import (
+    JUDGE,
     LABEL_FIELDS,
     SIDE_FIELDS,
     Study,
@@ -92,7 +94,9 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     parts = [rows_of(grid, layout, file) for file, (grid, layout) in enumerate(zip(grids, layouts, strict=True))]
     rows, cases, items = identify(pd.concat(parts, ignore_index=True), known, places)
     settled = settle(rows, items, known, reading, places)
-    repeated = pd.Series(row_kinds(label_keys(settled.labels)), settled.labels.index).duplicated(keep="last")
+    key = pd.Series(row_kinds(label_keys(settled.labels)), settled.labels.index)
+    _refuse_two_versions(settled.labels[key.duplicated(keep=False)], key, grids)
+    repeated = key.duplicated(keep="last")
     labels = settled.labels.loc[~repeated, [*LABEL_FIELDS, "failure"]].reset_index(drop=True)
 
     notes = [*(said for grid in grids for said in grid.notes), *settled.notes]
@@ -119,6 +123,23 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     study = study_of_files(name, rubric, cases, items, labels, frozenset(settled.inferred))
     designs, strata = designs_in(settled.labels, known, places)
     return Table(replace(study, raters=judges_in(settled.labels, places), designs=designs, strata=strata), account)
+
+
+def _refuse_two_versions(repeats: pd.DataFrame, key: "pd.Series[int]", grids: Sequence[Grid]) -> None:
+    """Merged, a judge's labels from before and after it was tuned would pass for one untuned judge's."""
+    answers = repeats[(repeats["rater_kind"] == JUDGE) & ~repeats["failure"]]
+    answers = answers.assign(key=key[answers.index], said=recode(answers["label"], plain))
+    answers = answers.drop_duplicates(["key", "file"], keep="last").drop_duplicates(["key", "said"])
+    changed = answers[answers["key"].duplicated()]
+    if changed.empty:
+        return
+    later = changed.iloc[0]
+    earlier = answers[answers["key"] == later["key"]].iloc[0]
+    raise InputError(
+        f"{grids[earlier['file']].name} and {grids[later['file']].name} give different labels from the judge "
+        f"{quote(later['rater'])}, such as on item {quote(later['item'])}, so they are two versions of it. "
+        "Import one after the other, or give each its own name."
+    )
 
 
 def joined(known: Study, given: Study) -> Study:

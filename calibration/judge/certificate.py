@@ -75,7 +75,7 @@ def certify(findings: Findings, name: str | None, days: int) -> Certificate | No
             pass_at=one.criterion.pass_at,
             cuts=one.scores.cuts,
             kappa=round(result.kappa, 4),
-            interval=(round(result.kappa_interval[0], 4), round(result.kappa_interval[1], 4)),
+            interval=(round(result.kappa_interval.low, 4), round(result.kappa_interval.high, 4)),
             items=result.items,
         )
         for one in found

@@ -1,5 +1,8 @@
 """Why a judge disagrees, in words, with what matters most first."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from calibration.analysis.bias import Bias
 from calibration.analysis.findings import Findings
 from calibration.analysis.judge_findings import JudgeFinding
@@ -25,6 +28,7 @@ _SINGLES = {
 }
 PROBE_NAMES = {"padding": "Padding", "markdown": "Markdown", "confidence": "Confident, flattering words"}
 _STEADY = 0.8
+_REVERSED = -0.1
 _NEARLY_ALWAYS = 0.95
 
 
@@ -70,8 +74,10 @@ def _probe_card(probe: Probe) -> Card:
 def _has_fallen(found: JudgeFinding) -> bool:
     """Whether its kappa in the latest round is clearly under that of an earlier one."""
     intervals = [check.agreement.kappa_interval if check.is_fair else None for check in found.rounds]
-    earlier = [interval[0] for interval in intervals[:-1] if interval]
-    return bool(earlier) and intervals[-1] is not None and intervals[-1][1] < max(earlier)
+    earlier = [interval.low for interval in intervals[:-1] if interval]
+    if not earlier or intervals[-1] is None:
+        return False
+    return intervals[-1].high < max(earlier)
 
 
 def doubted_reviewer(findings: Findings, found: JudgeFinding) -> LoneReviewer | None:
@@ -103,38 +109,90 @@ def _doubt_about(lone: LoneReviewer) -> str:
     return f"{lone.name} gave most of its labels, and {why}. So the fall may be theirs, not the judge's."
 
 
+class _Cause(NamedTuple):
+    importance: float
+    card: Card
+
+
 def causes(findings: Findings, found: JudgeFinding) -> list[Card]:
-    result = found.agreement
-    ranked: list[tuple[float, Card]] = []
-    biases = [bias for bias in findings.biases(found) if bias.strength == "found"]
-    # Position comes first: a judge that follows the order makes ties, which then read as other biases.
-    ranked += [(bias.size + (bias.kind == "position"), _bias_card(bias, found)) for bias in biases]
-    ranked += [(3, card) for card in _latest_round(findings, found)]
+    """None where the items are no fair sample, since every pattern in them may come from the picking."""
+    if not found.overall.is_fair:
+        return []
+    ranked = [
+        *_biases(findings, found),
+        *(_Cause(3, card) for card in _latest_round(findings, found)),
+        *_misread(found),
+        *_one_answer(found),
+        *_unsteady(findings, found),
+        *_no_answer(found),
+        *(
+            _Cause(one.improved / one.items, _probe_card(one))
+            for one in findings.probes(found)
+            if one.strength == "found"
+        ),
+        *_weak_slices(findings, found),
+    ]
+    return [cause.card for cause in sorted(ranked, key=lambda cause: -cause.importance)]
+
+
+def _biases(findings: Findings, found: JudgeFinding) -> Iterator[_Cause]:
+    for bias in findings.biases(found):
+        if bias.strength == "found":
+            # Position comes first: a judge that follows the order makes ties, which then read as other biases.
+            head_start = 1 if bias.kind == "position" else 0
+            yield _Cause(bias.size + head_start, _bias_card(bias, found))
+
+
+def _misread(found: JudgeFinding) -> Iterator[_Cause]:
+    interval = found.agreement.kappa_interval
     if refit := refit_card(found):
-        ranked.append((2, refit))
-    if result.items and not found.criterion.pairwise:
-        given = result.table.sum(axis=1) / result.items
-        wanted = result.table.sum(axis=0) / result.items
-        if given[usual := int(given.argmax())] >= _NEARLY_ALWAYS > wanted[usual] + 0.1:
-            body = f"It says {quote(found.criterion.order[usual])} {percent(given[usual])} of the time; the reviewers, "
-            ranked.append((0, Card("One answer for everything.", f"{body}{percent(wanted[usual])}.")))
-    consistency = found.order_consistency
-    if consistency is not None and consistency < _STEADY and not any(bias.kind == "position" for bias in biases):
-        ranked.append((1, Card("Unsteady.", f"It keeps its answer on only {percent(consistency)} of swapped pairs.")))
-    if found.self_consistency is not None and found.self_consistency < _STEADY:
-        again = f"Asked again, it gives the same label only {percent(found.self_consistency)} of the time."
-        ranked.append((1 - found.self_consistency, Card("Unsteady.", again)))
-    if is_too_many(share := found.overall.missing - found.overall.unjudged):
-        ranked.append((2 * share, Card("No answer.", f"It gave no usable label on {percent(share)} of the items.")))
-    ranked += [(p.improved / p.items, _probe_card(p)) for p in findings.probes(found) if p.strength == "found"]
-    for part in (one for one in findings.slices(found) if one.state == "weak"):
+        yield _Cause(2, refit)
+    elif interval and interval.high < _REVERSED:
+        body = "It agrees with the reviewers far less than chance would. Check that its labels mean what theirs do."
+        yield _Cause(2, Card("Its labels may be reversed.", body))
+
+
+def _one_answer(found: JudgeFinding) -> Iterator[_Cause]:
+    result = found.agreement
+    if not result.items or found.criterion.pairwise:
+        return
+    given = result.table.sum(axis=1) / result.items
+    wanted = result.table.sum(axis=0) / result.items
+    usual = int(given.argmax())
+    if given[usual] >= _NEARLY_ALWAYS and wanted[usual] + 0.1 < _NEARLY_ALWAYS:
+        label = quote(found.criterion.order[usual])
+        body = f"It says {label} {percent(given[usual])} of the time; the reviewers, {percent(wanted[usual])}."
+        yield _Cause(0, Card("One answer for everything.", body))
+
+
+def _unsteady(findings: Findings, found: JudgeFinding) -> Iterator[_Cause]:
+    swapped = found.order_consistency
+    follows_order = any(bias.kind == "position" and bias.strength == "found" for bias in findings.biases(found))
+    if swapped is not None and swapped < _STEADY and not follows_order:
+        yield _Cause(1, Card("Unsteady.", f"It keeps its answer on only {percent(swapped)} of swapped pairs."))
+    again = found.self_consistency
+    if again is not None and again < _STEADY:
+        body = f"Asked again, it gives the same label only {percent(again)} of the time."
+        yield _Cause(1 - again, Card("Unsteady.", body))
+
+
+def _no_answer(found: JudgeFinding) -> Iterator[_Cause]:
+    share = found.overall.missing - found.overall.unjudged
+    if is_too_many(share):
+        yield _Cause(2 * share, Card("No answer.", f"It gave no usable label on {percent(share)} of the items."))
+
+
+def _weak_slices(findings: Findings, found: JudgeFinding) -> Iterator[_Cause]:
+    overall = found.agreement
+    for part in findings.slices(found):
+        if part.state != "weak":
+            continue
         body = (
             f"In {part.by} {part.name} its kappa is {decimal(part.agreement.kappa)} "
-            f"({span(part.agreement.kappa_interval)}), against {decimal(result.kappa)} overall."
+            f"({span(part.agreement.kappa_interval)}), against {decimal(overall.kappa)} overall."
         )
-        lost = ((result.kappa or 0) - (part.agreement.kappa or 0)) * part.agreement.items / result.items
-        ranked.append((lost, Card("A weak slice.", body)))
-    return [card for _, card in sorted(ranked, key=lambda entry: -entry[0])]
+        shortfall = (overall.kappa or 0) - (part.agreement.kappa or 0)
+        yield _Cause(shortfall * part.agreement.items / overall.items, Card("A weak slice.", body))
 
 
 def main_cause(findings: Findings, found: JudgeFinding) -> str:

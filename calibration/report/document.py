@@ -51,7 +51,8 @@ def weight(value: float) -> Number:
 
 
 def percent(value: float | None) -> Number:
-    if value is not None and (0 < value < 0.005 or 0.995 <= value < 1):
+    # Weighted sums that should be 0 or 1 can come out a hair off.
+    if value is not None and (0 < round(value, 9) < 0.005 or 0.995 <= round(value, 9) < 1):
         return Number(value, "<1%" if value < 0.5 else ">99%")
     return Number(value, NOTHING if value is None else f"{value:z.0%}")
 
@@ -69,7 +70,7 @@ def beside(value: float | None, line: float) -> Number:
 
 
 def span(interval: Interval | None, places: int = 2) -> str:
-    return NOTHING if interval is None else f"{decimal(interval[0], places)} to {decimal(interval[1], places)}"
+    return NOTHING if interval is None else f"{decimal(interval.low, places)} to {decimal(interval.high, places)}"
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,19 @@ def skew_reason(findings: Findings, found: JudgeFinding) -> str:
     )
 
 
+def doubtful_answer(findings: Findings, found: JudgeFinding) -> str:
+    """Empty unless the items look picked otherwise than the lead said."""
+    doubts = findings.skews_despite_the_answer(found.criterion.name)
+    if not doubts:
+        return ""
+    design = findings.study.designs[doubts[0].round]
+    among = "among items that share that label, " if design.is_weighted else ""
+    return (
+        f"This holds only if the items really were picked {design.in_words}, as was said, and they do not look it: "
+        f"{among}{skew_evidence(doubts[0])}."
+    )
+
+
 def weighting(findings: Findings) -> str:
     """Empty where no round is weighted."""
     numbers = sorted({number for outcomes in findings.outcomes.values() for number in outcomes.tally.weighted_rounds})

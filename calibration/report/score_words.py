@@ -3,6 +3,7 @@
 import math
 
 from calibration.analysis.judge_findings import JudgeFinding
+from calibration.analysis.scores import Refit
 from calibration.report.document import Card, decimal
 from calibration.rubric import Criterion
 from calibration.scores import Cuts
@@ -15,14 +16,19 @@ def score(value: float) -> str:
 
 
 def cuts_in_words(cuts: Cuts, criterion: Criterion) -> str:
-    """Such as "pass from 0.83", or "2 from 2.5, 3 from 4.5"."""
+    """Such as "pass from 0.83", or "1 under 2.5, 2 from 2.5, 3 from 4.5"."""
     reached = {cut: level for level, cut in zip(criterion.order[1:], cuts.at, strict=True) if math.isfinite(cut)}
     if not reached:
         return "every score as one level"
     if len(reached) > _MOST_CUTS_NAMED:
         return f"by {len(reached)} cutoffs"
     word = "up to" if cuts.lower_is_better else "from"
-    return ", ".join(f"{level} {word} {score(cut)}" for cut, level in reached.items())
+    parts = [f"{level} {word} {score(cut)}" for cut, level in reached.items()]
+    if len(criterion.order) > 2:
+        first = next(iter(reached))
+        lowest = criterion.order[cuts.at.index(first)]
+        parts.insert(0, f"{lowest} {'over' if cuts.lower_is_better else 'under'} {score(first)}")
+    return ", ".join(parts)
 
 
 def reading(found: JudgeFinding) -> str:
@@ -35,14 +41,26 @@ def reading(found: JudgeFinding) -> str:
     return f"{direction}Its scores are read as {cuts_in_words(cuts, found.criterion)}, {how}."
 
 
+def if_fitted(found: JudgeFinding) -> str:
+    """Empty unless the lead has fixed its cutoffs."""
+    refit = found.scores.refit
+    if refit is None or not found.scores.fixed:
+        return ""
+    return f"Fitted, it would be {cuts_in_words(refit.cuts, found.criterion)}: {_gain(found, refit)}."
+
+
+def _gain(found: JudgeFinding, refit: Refit) -> str:
+    return f"kappa {decimal(found.agreement.kappa)} to {decimal(refit.kappa)}"
+
+
 def refit_card(found: JudgeFinding) -> Card | None:
     """Where other cuts would serve the judge better."""
     refit = found.scores.refit
     if refit is None or not refit.is_better:
         return None
-    gain = f"kappa {decimal(found.agreement.kappa)} to {decimal(refit.kappa)}"
+    gain = _gain(found, refit)
     if found.scores.gives_scores:
-        return Card("Its cutoff is off.", f"Fitted, it would be {cuts_in_words(refit.cuts, found.criterion)}: {gain}.")
+        return Card("Its cutoff is off.", if_fitted(found))
     moves = list(refit.moves.items())
     if len(moves) > _MOST_CUTS_NAMED:
         return Card("Its scale is shifted.", f"Rescaling it would take {gain}.")

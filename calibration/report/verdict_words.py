@@ -21,9 +21,10 @@ def verdict_card(findings: Findings, found: JudgeFinding, *, with_cause: bool) -
         main_cause(findings, found) if with_cause else "",
         _measured(findings, found),
         reason(findings, found),
+        sample_words.doubtful_answer(findings, found),
         _beside_humans(findings, found),
     ]
-    details = [failures_caught(found), _failure_rate(found), score_words.reading(found)]
+    details = [failures_caught(found), _failure_rate(found), _no_answers(found), score_words.reading(found)]
     if findings.study.rater(found.judge, JUDGE).settings.retired:
         details.append("This version is retired.")
     return Card(
@@ -36,7 +37,7 @@ def verdict_card(findings: Findings, found: JudgeFinding, *, with_cause: bool) -
 
 def _measured(findings: Findings, found: JudgeFinding) -> str:
     rubric = findings.study.rubric
-    if found.agreement.kappa is None:
+    if found.agreement.kappa is None or found.overall.thin:
         return ""
     text = f"{rubric.statistic.title()} {figure(found.overall, rubric)} on {counted(found.agreement.items, 'item')}"
     if found.basis != "all cases":
@@ -63,12 +64,21 @@ def reason(findings: Findings, found: JudgeFinding) -> str:
         return "It was made after the labels were seen, so only held-out cases can decide. Prove it when it is ready."
     if found.verdict != check.decision.verdict:
         return "These held-out cases were opened, or tried three times, before. Calibrated needs a fresh round."
+    if check.round is not None and (step := second_opinion(findings, found)):
+        return step
     if check.thin:
+        few = f"only {check.thin.labelled:,}" if check.thin.labelled else "none"
         return (
-            f"Of the labelled items, only {check.thin.labelled:,} have {check.thin.name}, which is too few to stand "
+            f"Of the labelled items, {few} have {check.thin.name}, which is too few to stand "
             f"for all that do. A verdict needs {FEWEST_IN_STRATUM}."
         )
     return _decided_by(check, line(findings.study.rubric.threshold))
+
+
+def second_opinion(findings: Findings, found: JudgeFinding) -> str:
+    """Empty unless the latest round rests on a reviewer who is in doubt."""
+    doubted = doubted_reviewer(findings, found)
+    return f"Have a second reviewer label some of the latest round, or exclude {doubted.name}." if doubted else ""
 
 
 def finish_the_run(findings: Findings, found: JudgeFinding) -> str:
@@ -136,6 +146,12 @@ def failures_caught(found: JudgeFinding) -> str:
     if found.wrongly_failed:
         text += f", and wrongly fails {_share(found.wrongly_failed)} of good responses"
     return f"{text}."
+
+
+def _no_answers(found: JudgeFinding) -> str:
+    if not found.agreement.failed or found.deciding.decision.cause == "missing":
+        return ""
+    return f"It gave no answer on {found.agreement.failed:,} of the labelled items, which counts against it."
 
 
 def _share(estimate: Estimate) -> str:

@@ -23,7 +23,7 @@ def figure(check: Check, rubric: Rubric) -> str:
     if interval is None:
         return "undefined"
     estimate = beside(check.agreement.estimate(rubric.statistic), rubric.threshold)
-    return f"{estimate} ({beside(interval[0], check.bar)} to {beside(interval[1], rubric.threshold)})"
+    return f"{estimate} ({beside(interval.low, check.bar)} to {beside(interval.high, rubric.threshold)})"
 
 
 def humans_are_weak(humans: HumanAgreement, rubric: Rubric) -> bool:

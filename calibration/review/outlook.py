@@ -44,6 +44,7 @@ class Forecast:
     chance: float
     items_needed: int | None
     available: int
+    is_settled: bool
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,7 @@ def forecast(findings: Findings, plan: Plan, sizes: dict[str, int]) -> Forecast 
         chance=0.0 if too_few_cases else prospect.chance(plan.size(available)),
         items_needed=None if too_few_cases else needed,
         available=available,
+        is_settled=found is not None and found.is_settled,
     )
 
 

@@ -126,7 +126,7 @@ class Agreement:
         interval = self.interval(name)
         if interval is None or (recall := self.recall[level]) is None:
             return None
-        return Estimate(recall, (min(interval[0], recall), max(interval[1], recall)))
+        return Estimate(recall, Interval(min(interval.low, recall), max(interval.high, recall)))
 
     def _share_on_diagonal(self, totals: Floats) -> list[float | None]:
         return [float(hit / total) if total else None for hit, total in zip(np.diag(self.table), totals, strict=True)]

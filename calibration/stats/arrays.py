@@ -1,6 +1,7 @@
 """Array types and the few operations that every figure shares."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +10,13 @@ from scipy import sparse
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
-Interval = tuple[float, float]
 
 SEED = 20_080
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -21,12 +26,12 @@ class Estimate:
 
     @property
     def clear_of_zero(self) -> bool:
-        return self.interval[0] > 0 or self.interval[1] < 0
+        return self.interval.low > 0 or self.interval.high < 0
 
     @property
     def complement(self) -> "Estimate":
         """Of a share."""
-        return Estimate(1 - self.value, (1 - self.interval[1], 1 - self.interval[0]))
+        return Estimate(1 - self.value, Interval(1 - self.interval.high, 1 - self.interval.low))
 
 
 def defined(value: float | Floats) -> float | None:

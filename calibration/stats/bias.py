@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from calibration.stats.arrays import Estimate, Floats, Ints, Mask, renumber
+from calibration.stats.arrays import Estimate, Floats, Interval, Ints, Mask, renumber
 
 FEWEST_CLUSTERS = 5
 
@@ -52,4 +52,4 @@ def _estimate(value: float, influence: Floats, case: Ints) -> Estimate | None:
     error = np.sqrt((np.bincount(number, influence) ** 2).sum() * cases / (cases - 1))
     # Values that happen all to be equal have no spread. A few cases still cannot rule out a rare exception.
     margin = max(special.stdtrit(cases - 1, 0.975) * error, 1 - 0.025 ** (1 / cases))
-    return Estimate(float(value), (float(value - margin), float(value + margin)))
+    return Estimate(float(value), Interval(float(value - margin), float(value + margin)))

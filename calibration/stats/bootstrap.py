@@ -100,10 +100,10 @@ class Bounds:
     @classmethod
     def of(cls, lower: Floats, upper: Floats) -> "Bounds":
         low, median = np.nanpercentile(lower, [2.5, 50])
-        return cls((float(low), float(np.nanpercentile(upper, 97.5))), float(median))
+        return cls(Interval(float(low), float(np.nanpercentile(upper, 97.5))), float(median))
 
     def floor(self, z: float) -> float:
-        return float(widened(self.interval[0], self.lower_median, z))
+        return float(widened(self.interval.low, self.lower_median, z))
 
 
 def widened(low: float | Floats, median: float | Floats, z: float) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from calibration.stats.agreement import Sample, point_estimate
-from calibration.stats.arrays import SEED, Estimate
+from calibration.stats.arrays import SEED, Estimate, Interval
 from calibration.stats.bootstrap import DRAWS, Cases
 from calibration.stats.coefficients import kappas
 
@@ -35,4 +35,4 @@ def kappa_difference(first: Sample, second: Sample) -> Estimate | None:
             scores.append(kappas(levels.symmetric(table), levels))
         differences.append(scores[1] - scores[0])
     low, high = np.nanpercentile(differences, [2.5, 97.5])
-    return Estimate(after - before, (float(min(low, after - before)), float(max(high, after - before))))
+    return Estimate(after - before, Interval(float(min(low, after - before)), float(max(high, after - before))))

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from calibration.stats.arrays import SEED, Estimate, Floats, Ints, renumber
+from calibration.stats.arrays import SEED, Estimate, Floats, Interval, Ints, renumber
 from calibration.stats.bootstrap import DRAWS
 
 # A judge's outcomes; 0 is a fail.
@@ -61,4 +61,4 @@ def _design_effect(influence: Floats, case: Ints) -> float:
 
 def _estimate(value: float, draws: Floats) -> Estimate:
     low, high = np.percentile(draws, [2.5, 97.5])
-    return Estimate(float(value), (float(min(low, value)), float(max(high, value))))
+    return Estimate(float(value), Interval(float(min(low, value)), float(max(high, value))))

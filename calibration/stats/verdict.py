@@ -92,6 +92,6 @@ def more_items(
     items = len(sample.judge)
     for growth in _GROWTHS:
         bounds = bootstrap(cases, prior, sample.levels, growth=growth)[statistic]
-        if bounds.floor(z) > bar or bounds.interval[1] < threshold:
+        if bounds.floor(z) > bar or bounds.interval.high < threshold:
             return math.ceil(items * (growth - 1)), math.ceil(items * (2 * growth - 1))
     return None

@@ -6,6 +6,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from calibration.analysis.adjustments import with_sampling
 from calibration.errors import InputError
+from calibration.report.causes import causes
 from calibration.report.sections.agreement import verdicts
 from calibration.store.adjusting import adjust_study
 from tests.support.commands import report, run, written
@@ -77,7 +78,7 @@ def test_labels_on_the_judge_s_fails_alone_prove_nothing_either_way():
     fails = [row for row in PICKED if row["rater"] == "judge" or not JUDGE[row["item"]]]
     findings = findings_of(fails, sampled_by="judge")
     assert findings.judges[0].verdict == "unproven"
-    assert 'only 0 have "pass" from judge on overall' in said(findings)
+    assert 'none have "pass" from judge on overall' in said(findings)
 
 
 def test_no_answer_is_a_stratum_whose_share_is_weighted():
@@ -139,3 +140,43 @@ def test_the_commands_ask_for_it_preview_it_and_export_it(tmp_path, monkeypatch,
     first, *others = (report(*source) for source in (["--study", "s"], [f"out.{suffix}"], ["--study", "copy"]))
     assert first["judges"][0]["verdict"] == "below"
     assert [(other["judges"], other["data_hash"]) for other in others] == [(first["judges"], first["data_hash"])] * 2
+
+
+def test_a_judge_with_labels_only_on_the_sample_gives_no_shares_to_weigh_by():
+    sample = picked_by_label(TRUTH, JUDGE, 150)
+    judged = [row for row in labels("judge", words(JUDGE)) if row["item"] in {one["item"] for one in sample}]
+    with pytest.raises(InputError, match="labels only on the items that people labelled"):
+        findings_of(sample + judged, sampled_by="judge")
+
+
+def test_saying_it_again_takes_the_shares_from_all_that_the_judge_has_labelled_by_then(db):
+    sampled = {row["item"] for row in PICKED if row["rater"] == "ann"}
+    add(db, [row for row in PICKED if row["item"] in sampled or row["item"] > 3900], sampled_by="judge")
+    add(db, PICKED, sampled_by="judge")
+    assert sorted(found_in(db).study.designs[0].shares.values()) == pytest.approx([0.05, 0.95])
+
+
+def test_an_answer_that_the_data_contradict_is_obeyed_and_doubted():
+    unrelated = labels("other judge", ["pass", "fail"] * 2000)
+    assert "they do not look it" not in said(findings_of(PICKED + unrelated, sampled_by="judge"))
+    assert "picked at random, as was said, and they do not look it" in said(findings_of(PICKED, sampled_by="random"))
+    assert "they do not look it" in said(findings_of(PICKED + unrelated, sampled_by="other judge"))
+
+
+def test_labels_picked_by_hand_are_set_aside_so_that_a_fresh_sample_can_decide(db, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    add(db, PICKED)
+    run("adjust", "--study", "s", "--sampled-by", "hand")
+    add(db, labels("bo", words(TRUTH)[3000:], start=3000))
+    [found] = found_in(db).judges
+    assert (found.agreement.items, found.deciding.decision.cause) == (1000, "settled")
+    run("export", "--study", "s", "-o", tmp_path / "out.jsonl")
+    assert report(tmp_path / "out.jsonl")["judges"] == report("--study", "s")["judges"]
+    run("adjust", "--study", "s", "--sampled-by", "judge", "--round", "0")
+    assert found_in(db).judges[0].agreement.items > 1200
+
+
+def test_no_cause_is_named_from_a_skewed_sample():
+    truth, judge = population(4000, missed=0.5, wrongly_failed=0.05)
+    findings = findings_of(labels("judge", words(judge)) + picked_by_label(truth, judge, 150))
+    assert (findings.judges[0].verdict, causes(findings, findings.judges[0])) == ("below", [])

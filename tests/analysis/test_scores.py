@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from calibration.analysis.scores import score_spread
+from calibration.errors import InputError
 from calibration.report.causes import causes
 from calibration.report.score_words import reading
 from tests.support.commands import report, run, written
@@ -106,3 +107,31 @@ def test_a_harsh_judge_is_graded_as_it_stands_and_can_be_added_rescaled(db, tmp_
     run("export", "--study", "s", "-o", "out.jsonl")
     assert report("out.jsonl")["judges"] == report("--study", "s")["judges"]
     assert "0 labels" in run("import", "out.jsonl", "--study", "s").stderr
+
+
+def test_a_cutoff_outside_the_scores_is_refused(db):
+    with pytest.raises(InputError, match="so the cutoff 70 would give them all one label"):
+        only_judge(PASSES, MOSTLY_HIGH, cutoff=70)
+    add(db, labels("ann", PASSES) + labels("judge", MOSTLY_HIGH))
+    assert "all one label" in run("adjust", "--study", "s", "--judge", "judge", "--cutoff", 70, exits=2).stderr
+
+
+def test_rescaling_again_brings_back_the_same_version(db):
+    add(db, labels("ann", ONE_TO_FIVE) + labels("judge", HARSH))
+    run("adjust", "--study", "s", "--judge", "judge", "--rescale")
+    run("adjust", "--study", "s", "--judge", "judge v2", "--retire")
+    run("adjust", "--study", "s", "--judge", "judge", "--rescale")
+    assert (found_in(db).judge_names, found_in(db).latest_judges()[0].judge) == (["judge", "judge v2"], "judge v2")
+
+
+def test_rescaling_is_not_offered_to_a_judge_that_would_still_be_far_off():
+    mostly_noise = [min(level, 3) if number % 4 == 0 else 1 + number % 3 for number, level in enumerate(ONE_TO_FIVE)]
+    found = only_judge(ONE_TO_FIVE, mostly_noise)
+    assert found.agreement.kappa + 0.03 < found.scores.refit.kappa < 0.4
+    assert not found.scores.refit.is_better
+
+
+def test_labels_that_run_the_other_way_are_named_as_the_cause():
+    opposite = ["fail" if label == "pass" else "pass" for label in PASSES]
+    findings = findings_of(labels("ann", PASSES) + labels("judge", opposite))
+    assert causes(findings, findings.judges[0])[0].title == "Its labels may be reversed."

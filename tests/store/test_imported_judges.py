@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from calibration.errors import InputError
 from calibration.study import HELD_OUT, TUNING
 from tests.support.commands import run
 from tests.support.studies import add, found_in, labels, stored
@@ -93,3 +94,11 @@ def test_retiring_a_version_leaves_the_one_before_it_to_stand(db):
     add(db, labels("judge", TRUTH))
     run("adjust", "--study", "s", "--judge", "judge v2", "--retire")
     assert [found.judge for found in found_in(db).latest_judges()] == ["judge"]
+
+
+def test_two_versions_read_together_are_refused_and_not_merged(db):
+    first, tuned = labels("new judge", ["pass"] * 120), labels("new judge", TRUTH)
+    with pytest.raises(InputError, match="two versions of it"):
+        add(db, first, tuned)
+    add(db, labels("new judge", [""] * 120), tuned, tuned)
+    assert "new judge" in standing(db)

@@ -42,6 +42,9 @@ def _state(text: str) -> Cell:
 
 
 def main_causes(findings: Findings, found: JudgeFinding) -> list[Block]:
+    if not found.overall.is_fair:
+        why = "The labelled items cannot stand for the rest, so a pattern may come from how they were picked."
+        return [Card("No cause can be named yet.", f"{why} The Calibration page says what is needed.", "unproven")]
     nothing = Card("No pattern stands out.", "No bias or weak slice is clear on these items. Read the disagreements.")
     return [*causes(findings, found)[:_MOST_CAUSES]] or [nothing]
 
@@ -50,7 +53,7 @@ def biases(findings: Findings, judges: Sequence[JudgeFinding]) -> list[Block]:
     rows: list[list[Cell]] = []
     for found in judges:
         unit = "levels" if found.criterion.scale == "ordinal" else "points"
-        for bias in findings.biases(found):
+        for bias in findings.biases(found) if found.overall.is_fair else []:
             value, low, high = (amount(x, found.criterion) for x in (bias.estimate.value, *bias.estimate.interval))
             effect = Number(bias.estimate.value * (100 if unit == "points" else 1), value)
             named: list[Cell] = [found.judge, found.criterion.name, bias.kind]
@@ -113,7 +116,7 @@ def examples(findings: Findings) -> list[Block]:
     blocks: list[Block] = []
     for found in judges if readable.any() else []:
         name = found.criterion.name
-        outcomes = findings.outcomes[found.criterion.name]
+        outcomes = findings.outcomes[name]
         cases = findings.study.items.loc[disagreements(outcomes, found.judge), "case"][readable].drop_duplicates()
         for item, case in cases[~cases.isin(taken)].head(min(3, _MOST_EXAMPLES // len(judges))).items():
             taken.add(case)

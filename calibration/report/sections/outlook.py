@@ -16,12 +16,18 @@ def outlook_blocks(expected: Outlook) -> list[Block]:
     forecast = expected.forecast
     if forecast is None:
         return [Card(title, "")]
+    if forecast.is_settled:
+        settled = f"The verdict on {forecast.judge} is settled already. Another round shows whether it still holds."
+        return [Card(title, settled), *_strata(expected)]
     tone = "note" if forecast.chance >= LIKELY else "unproven"
-    blocks: list[Block] = [Card(title, f"{_chance(forecast)} {_needed(forecast)}".strip(), tone, _basis(forecast))]
-    if expected.strata:
-        parts = ", ".join(f"{number:,} with {name}" for name, number in expected.strata.items() if number)
-        blocks.append(Text(f"It will hold {parts}, shuffled together. Every figure will be weighted to suit.", True))
-    return blocks
+    return [Card(title, f"{_chance(forecast)} {_needed(forecast)}", tone, _basis(forecast)), *_strata(expected)]
+
+
+def _strata(expected: Outlook) -> list[Block]:
+    if not expected.strata:
+        return []
+    parts = ", ".join(f"{number:,} with {name}" for name, number in expected.strata.items() if number)
+    return [Text(f"It will hold {parts}, shuffled together. Every figure will be weighted to suit.", quiet=True)]
 
 
 def _chance(forecast: Forecast) -> str:

@@ -5,9 +5,9 @@ from collections import defaultdict
 from calibration.analysis.findings import Findings
 from calibration.analysis.judge_findings import JudgeFinding
 from calibration.report import words
-from calibration.report.causes import doubted_reviewer, main_cause
+from calibration.report.causes import main_cause
 from calibration.report.document import Block, Card, Cell, Heading, Table
-from calibration.report.verdict_words import finish_the_run
+from calibration.report.verdict_words import finish_the_run, second_opinion
 from calibration.stats.verdict import WORST_FIRST
 
 
@@ -42,7 +42,9 @@ def at_a_glance(findings: Findings) -> list[Block]:
         why = main_cause(findings, found)
         rows.append([found.judge, found.criterion.name, words.verdict_tag(found.verdict), figure, why])
     columns = ["Judge", "Criterion", "Verdict", findings.study.rubric.statistic.title(), "Main cause"]
-    return [Table(columns, rows).without_constant("Criterion", *["Main cause"] * (not any(row[-1] for row in rows)))]
+    table = Table(columns, rows).without_constant("Criterion")
+    has_causes = any(row[-1] for row in rows)
+    return [table if has_causes else table.without_constant("Main cause")]
 
 
 def _step(findings: Findings, found: JudgeFinding) -> str:
@@ -55,8 +57,8 @@ def _step(findings: Findings, found: JudgeFinding) -> str:
         return f"It has not judged all the labelled items. {finish_the_run(findings, found)}"
     if cause == "skewed":
         return "Say how the labelled items were picked."
-    if doubted := doubted_reviewer(findings, found):
-        return f"Have a second reviewer label some of the latest round, or exclude {doubted.name}."
+    if step := second_opinion(findings, found):
+        return step
     if words.humans_are_weak(findings.humans[found.criterion.name], findings.study.rubric):
         return "Clarify the rubric and align the reviewers first: they differ too much for any judge to pass."
     if refit and refit.is_better and (refit.kappa or 0) > findings.study.rubric.threshold:

@@ -47,7 +47,8 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
     key = f"round size {study.id} {among} {by}"
     if key not in st.session_state:
         expected = worker.ask(study, lambda findings: forecast(findings, Plan(1, among=among, by=by), sizes))
-        st.session_state[key] = (expected.items_needed if expected else None) or _USUAL_ITEMS
+        needed = expected.items_needed if expected and not expected.is_settled else None
+        st.session_state[key] = needed or _USUAL_ITEMS
     st.session_state[key] = min(st.session_state[key], most)
     first, second, third = st.columns(3)
     label = "Items" if len(sizes) == 1 else "Items of each kind"
@@ -89,12 +90,6 @@ def _chosen_way(study: StudyInfo, among: Among) -> Stratifier | None:
     chosen = st.selectbox("Pick the items", list(named), ways.choices.index(ways.suggested), help=about)
     if ways.inherited:
         earlier = " and ".join(map(str, ways.inherited))
-        show(
-            [
-                Text(
-                    f"What earlier rounds left is a fair sample only by {earlier}, so this round keeps to that too.",
-                    True,
-                )
-            ]
-        )
+        why = f"What earlier rounds left is a fair sample only by {earlier}, so this round keeps to that too."
+        show([Text(why, quiet=True)])
     return named[chosen]

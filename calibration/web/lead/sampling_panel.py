@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from calibration.analysis.adjustments import AT_RANDOM, with_sampling
+from calibration.analysis.adjustments import AT_RANDOM, BY_HAND, with_sampling
 from calibration.analysis.findings import Findings
 from calibration.analysis.strata import objection
 from calibration.report.document import Block, Card
@@ -16,7 +16,7 @@ from calibration.web.lead.adjusting import save, show_effect
 from calibration.web.lead.page import problems_shown, show
 from calibration.web.server import worker
 
-_UNKNOWN = "Not known, or some other way"
+_UNKNOWN = "Not known"
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ def sampling_questions(findings: Findings) -> list[SamplingQuestion]:
     for number in findings.study.imported_rounds:
         choices: dict[str, str | Stratifier | None] = {_UNKNOWN: None, "At random": AT_RANDOM}
         choices |= {f"By {one}": one for one in stratifiers}
+        choices["By hand"] = BY_HAND
         answer = _UNKNOWN
         if design := findings.study.designs.get(number):
             answer = design.in_words[0].upper() + design.in_words[1:]
@@ -60,7 +61,10 @@ def sampling_questions(findings: Findings) -> list[SamplingQuestion]:
 
 def chosen_answer(question: SamplingQuestion, key: str) -> str:
     label = f"The items of {round_name(question.round)} were picked"
-    about = "If they were picked by the reviewers' own label, no weights can mend that. Label a fresh sample."
+    about = (
+        "Choose By hand for any other way, such as by the reviewers' own label. No weights can mend that, so those "
+        "labels are set aside, and a fresh sample decides."
+    )
     choices = list(question.choices)
     return st.selectbox(label, choices, choices.index(question.answer), key=key, help=about, width=520)
 

@@ -112,5 +112,7 @@ def _as_reviewers_see_it(study: Study) -> list[Block]:
     of_one_case = readable.index[readable["case"] == readable["case"].iloc[0]][:2]
     views = [rater_view(texts, study_masker(study), None) for texts in texts_of(study, of_one_case)]
     responses = tuple(response for view in views for response in view.responses)[:2]
+    if study.rubric.criteria and not study.rubric.criteria_for(pair=True):
+        responses = responses[:1]
     example = Example("", views[0].inputs, replace(views[0], responses=responses).titled_responses)
     return [Heading("What a reviewer will see", 3), example]

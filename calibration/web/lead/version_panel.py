@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
 from calibration.analysis import adjustments
 from calibration.analysis.judge_findings import JudgeFinding
 from calibration.report.document import Text
+from calibration.report.score_words import if_fitted
 from calibration.report.sections.scores import histogram
 from calibration.scores import Cuts
 from calibration.store.studies import StudyInfo
@@ -29,44 +31,37 @@ def cutoff_panel(study: StudyInfo, found: JudgeFinding) -> None:
     if len(levels) > _MOST_CUTOFFS:
         return
     standing = found.scores.cuts
+    starts = [_start(standing, place) for place in range(len(levels))]
+    was_lower_better = standing is not None and standing.lower_is_better
     # Fitted cuts move with every vote, which must not empty the boxes.
     key = f"cuts {study.id} {found.judge} {found.criterion.name} {standing if found.scores.fixed else ''}"
-
-    def with_cuts(cuts: Cuts | None) -> Callable[[Study], Study]:
-        return lambda loaded: adjustments.with_cuts(loaded, found.judge, found.criterion.name, cuts)
-
     with st.container(horizontal=True, vertical_alignment="bottom"):
         typed = [
-            st.number_input(
-                f"Cutoff for {level}",
-                value=_start(standing, place),
-                step=0.05,
-                format="%g",
-                key=f"{key} {level}",
-                width=170,
-            )
-            for place, level in enumerate(levels)
+            st.number_input(f"Cutoff for {level}", value=start, step=0.05, format="%g", key=f"{key} {level}", width=170)
+            for level, start in zip(levels, starts, strict=True)
         ]
-        lower_is_better = st.checkbox("Lower is better", bool(standing and standing.lower_is_better), key=key)
+        lower_is_better = st.checkbox("Lower is better", was_lower_better, key=key)
+
     with problems_shown():
         cuts = None
-        if None not in typed:
+        if None in typed:
+            show([Text("To fix the cutoffs, give one for every level.", quiet=True)])
+        else:
             cuts = adjustments.checked_cuts([cut for cut in typed if cut is not None], lower_is_better=lower_is_better)
-        if (
-            cuts
-            and standing
-            and [*typed, lower_is_better]
-            != [*(_start(standing, n) for n in range(len(levels))), standing.lower_is_better]
-        ):
-            show_effect(study, with_cuts(cuts))
-        with st.container(horizontal=True):
-            is_saved = found.scores.fixed and cuts == standing
-            if st.button(
-                "Fix the cutoff" if len(levels) == 1 else "Fix the cutoffs", disabled=cuts is None or is_saved
-            ):
-                save(study, with_cuts(cuts), "Fixed.", "The Scores tab can have it fitted again.")
-            if found.scores.fixed and st.button("Fit it to the reviewers' labels"):
-                save(study, with_cuts(None), "It is fitted again, and follows new labels.")
+            if typed != starts or lower_is_better != was_lower_better:
+                show_effect(study, _with_cuts(found, cuts))
+        is_saved = found.scores.fixed and cuts == standing
+        label = "Fix the cutoff" if len(levels) == 1 else "Fix the cutoffs"
+        if st.button(label, disabled=cuts is None or is_saved):
+            save(study, _with_cuts(found, cuts), "Fixed.", "The Scores tab can have it fitted again.")
+    if found.scores.fixed:
+        show([Text(if_fitted(found), quiet=True)])
+        if st.button("Fit it to the reviewers' labels"):
+            save(study, _with_cuts(found, None), "It is fitted again, and follows new labels.")
+
+
+def _with_cuts(found: JudgeFinding, cuts: Cuts | None) -> Callable[[Study], Study]:
+    return partial(adjustments.with_cuts, judge=found.judge, criterion=found.criterion.name, cuts=cuts)
 
 
 def _start(cuts: Cuts | None, place: int) -> float | None:
@@ -81,7 +76,7 @@ def refit_button(study: StudyInfo, found: JudgeFinding, switch_to_latest: Callab
     criterion = found.criterion.name
     if found.scores.gives_scores:
         if st.button("Fit its cutoff", icon=":material/tune:"):
-            save(study, lambda loaded: adjustments.with_cuts(loaded, judge, criterion, None), "Its cutoff is fitted.")
+            save(study, _with_cuts(found, None), "Its cutoff is fitted.")
     elif st.button("Add it rescaled", icon=":material/tune:", help="As a version of its own. It needs no new calls."):
         switch_to_latest()
         news = "It reads the same labels, and any that are added. Retire it to go back."
@@ -102,10 +97,6 @@ def standing_panel(study: StudyInfo, version: Rater) -> None:
             with st.popover("It was made without these labels"):
                 show([Text(_VOUCHING)])
                 if st.button("Yes, grade it on every case"):
-                    save(
-                        study,
-                        lambda loaded: adjustments.with_tuning(loaded, name, tuned=False),
-                        f"{name} is not tuned.",
-                    )
+                    save(study, partial(adjustments.with_tuning, judge=name, tuned=False), f"{name} is not tuned.")
         elif st.button("It was tuned on these labels", help="Only held-out cases can then show it calibrated."):
-            save(study, lambda loaded: adjustments.with_tuning(loaded, name, tuned=True), f"{name} counts as tuned.")
+            save(study, partial(adjustments.with_tuning, judge=name, tuned=True), f"{name} counts as tuned.")

@@ -17,6 +17,7 @@ _CONTROLS: dict[Option, str] = {
     "encoding": "use Encoding, under More options",
     "old_labels": "use Older labels, under More options",
     "untuned": "tick the box as you upload it, or use This version on Diagnosis",
+    "cutoff": "use the Scores tab on Diagnosis",
     "database": "start the server with another database",
     "judge": "choose the judge",
 }
