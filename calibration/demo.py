@@ -41,6 +41,8 @@ _RATERS = (
     _Simulated("simulated borderline judge", JUDGE, 0.06),
     _Simulated("simulated hasty judge", JUDGE, 0.15, swayed=0.6),
 )
+# The levels of a pairwise scale.
+_A, _TIE, _B = range(3)
 
 
 def load_demo(db: Database) -> None:
@@ -72,9 +74,15 @@ def _rows(criteria: tuple[Criterion, ...]) -> Iterator[dict[str, Any]]:
             a = replies[first]
             b = replies[second]
             item = given | {"system_a": first, "response_a": a["text"], "system_b": second, "response_b": b["text"]}
-            merit_a, merit_b = ((reply["accuracy"], reply["tone"] == "pass") for reply in (a, b))
-            truth = 1 + (merit_b > merit_a) - (merit_a > merit_b)
-            yield from _labels(rng, item, preference, truth, 0 if len(a["text"]) > len(b["text"]) else 2)
+            truth = _higher((a["accuracy"], a["tone"] == "pass"), (b["accuracy"], b["tone"] == "pass"))
+            longer = _A if len(a["text"]) > len(b["text"]) else _B
+            yield from _labels(rng, item, preference, truth, longer)
+
+
+def _higher(merit_a: tuple[int, bool], merit_b: tuple[int, bool]) -> int:
+    if merit_a == merit_b:
+        return _TIE
+    return _A if merit_a > merit_b else _B
 
 
 def _labels(

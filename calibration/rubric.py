@@ -42,8 +42,8 @@ def plain(label: str) -> str:
     """A label without the differences that mean nothing: case, spacing, a full stop, and 4.0 for 4."""
     text = " ".join(unicodedata.normalize("NFKC", label).replace("_", " ").split()).casefold()
     text = re.sub(r"(?<=\w)\.$", "", text)
-    whole = re.fullmatch(r"([+-]?\d{1,9})(?:[.,]0{1,2}|\.0+)?", text)
-    return str(int(whole[1])) if whole else text
+    whole = re.fullmatch(r"(?P<digits>[+-]?\d{1,9})(?:[.,]0{1,2}|\.0+)?", text)
+    return str(int(whole["digits"])) if whole else text
 
 
 def whole_number(label: str) -> int | None:

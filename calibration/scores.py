@@ -12,7 +12,7 @@ from calibration.rubric import Criterion, plain
 # Up to this share of a judge's numbers may miss the scale as slips. More, and it is using another scale.
 _MOST_SLIPS = 0.1
 _NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?"
-_SCORE = re.compile(rf"({_NUMBER}) ?(%|/ ?\d+|out of \d+)?")
+_SCORE = re.compile(rf"(?P<number>{_NUMBER}) ?(?P<unit>%|/ ?\d+|out of \d+)?")
 
 
 class Cuts(BaseModel):
@@ -35,8 +35,8 @@ def score_in(label: str) -> float | None:
     found = _SCORE.fullmatch(plain(label))
     if found is None:
         return None
-    score = float(found[1].replace(",", "."))
-    if found[2] == "%":
+    score = float(found["number"].replace(",", "."))
+    if found["unit"] == "%":
         score /= 100
     return score if math.isfinite(score) else None
 

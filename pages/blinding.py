@@ -46,6 +46,7 @@ if found.unmasked:
     show([title, Text(why, quiet=True), Table(["System", "As shown"], found.unmasked[:MOST_SHOWN])])
 rows = [[response.system or NOTHING, response.written, response.shown] for response in masked[:MOST_SHOWN]]
 show([Heading(f"Masked: {counted(len(masked), 'response')}", 3)])
-show([Table(["System", "As written", "As shown"], rows)] * bool(rows))
+if rows:
+    show([Table(["System", "As written", "As shown"], rows)])
 if len(masked) > MOST_SHOWN:
     st.caption(f"These are the first {MOST_SHOWN}.")

@@ -44,7 +44,8 @@ with st.container(horizontal=True):
     names = list(dict.fromkeys(one.judge for one in everyone))
     if st.session_state.get(key) not in names:
         st.session_state[key] = names[0]
-    name = st.session_state["judge box"] = st.session_state[key]
+    name = st.session_state[key]
+    st.session_state["judge box"] = name
     st.selectbox(
         "Judge",
         sorted(names),

@@ -63,7 +63,8 @@ content = {
 
 suspects = personal_data(content)
 show([Heading("Personal data", 3), Text(f"Likely personal data found: {len(suspects)}. Names are not found for you.")])
-show([Table(["Kind", "Text"], [[kind, text] for text, kind in suspects.items()])] * bool(suspects))
+if suspects:
+    show([Table(["Kind", "Text"], [[kind, text] for text, kind in suspects.items()])])
 first, second = st.columns(2)
 harmless = first.multiselect("All of it is removed, except", list(suspects), key=f"{key} keep", disabled=not suspects)
 removed = {text: kind for text, kind in suspects.items() if text not in harmless}

@@ -46,7 +46,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         st.rerun()
     file_loader(study, draft)
 
-show([Card("Claude's reasons for this revision.", draft.why)] * bool(draft.why))
+if draft.why:
+    show([Card("Claude's reasons for this revision.", draft.why)])
 judge = judge_form(study, draft).under(rubric)
 version = worker.ask(study, lambda findings: version_of(findings.study, judge))
 show([Card("Take care.", caution, "unproven") for caution in judge.cautions(study.systems)])

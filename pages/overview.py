@@ -60,11 +60,8 @@ with st.expander("Rename, close or delete"), problems_shown(), database() as db:
         done("The study was deleted.")
 
 if len(rounds) > 1:
-    rows = [
-        [
-            other.name,
-            "closed" if other.closed else f"{found[-1].done:,} of {found[-1].planned:,}" if found else "not open",
-        ]
-        for other, found in rounds
-    ]
+    rows = []
+    for other, found in rounds:
+        reviews = f"{found[-1].done:,} of {found[-1].planned:,}" if found else "not open"
+        rows.append([other.name, "closed" if other.closed else reviews])
     show([Heading("All studies", 3), Table(["Study", "Reviews done in the latest round"], rows)])

@@ -21,8 +21,13 @@ for title, study_id in (("Reviewers of this study", study.id), ("Leads", None)):
         for person in people.team(db, study_id):
             finished, skipped = progress.get(person.name.casefold(), (0, 0))
             name, work, replace, revoke = st.columns([3, 3, 2, 2], vertical_alignment="center")
+            title = person.name
+            if person.id == me.id:
+                title += " (you)"
+            if person.revoked:
+                title += " (revoked)"
             with name:
-                show([Text(person.name + " (you)" * (person.id == me.id) + " (revoked)" * person.revoked)])
+                show([Text(title)])
             work.text(f"{finished:,} done, {skipped:,} skipped")
             if person.id == me.id or person.owner:
                 continue

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from calibration.analysis.outcomes import NOT_JUDGED, JudgeOutcomes, Outcomes
+from calibration.analysis.style import Style
 from calibration.providers.catalog import family_of
 from calibration.stats.arrays import Estimate, Floats
 from calibration.stats.bias import clustered_mean, clustered_slope
@@ -36,54 +37,90 @@ class Bias:
     size: float
 
 
-def biases(outcomes: Outcomes, name: str, style: tuple[Floats, Floats] | None) -> list[Bias]:
-    criterion = outcomes.criterion
-    judge = outcomes.judges[name]
-    steps = outcomes.levels.count - 1
-    if criterion.scale == "choice" or not steps:
+class _Feature(NamedTuple):
+    """How much of it each item's a and b have; NaN where that is unknown."""
+
+    kind: str
+    a: Floats
+    b: Floats
+
+
+class _Measured(NamedTuple):
+    """`beyond_humans` is the judge's lean less the reviewers', and `own_lean` is the judge's alone."""
+
+    kind: str
+    items: int
+    beyond_humans: Estimate | None
+    own_lean: Estimate | None
+
+
+def biases(outcomes: Outcomes, name: str, style: Style | None) -> list[Bias]:
+    if outcomes.criterion.scale == "choice" or outcomes.levels.count == 1:
         return []
-    case = outcomes.case
+    judge = outcomes.judges[name]
     said = np.where(judge.answered & outcomes.labelled, judge.level, np.nan)
-    gap = said - outcomes.shares @ np.arange(steps + 1)
-    steps = 1 if criterion.pairwise else steps
-    plain = _position(outcomes, judge) if criterion.pairwise else gap
-    # Only single responses are ever weighted.
-    weight = outcomes.tally.weight(judge.scope)
-    mean = clustered_mean(plain, case, None if criterion.pairwise else weight)
-    measured = [("position" if criterion.pairwise else "leniency", plain, mean, mean)]
-    for kind, (a, b) in _features(outcomes, name, style):
-        if criterion.pairwise:
-            # Levels run a, tie, b. So half the gap is how much more often the judge picks b.
-            side = np.where(a != b, np.sign(b - a), np.nan)
-            estimate, own_lean = (clustered_mean(side * lean / 2, case) for lean in (gap, said - 1))
-            measured.append((kind, side + gap, estimate, own_lean))
-        else:
-            has = _has(a, gap, relative=kind == "length")
-            estimate, own_lean = (clustered_slope(lean, has, case, weight) for lean in (gap, said))
-            measured.append((kind, has + gap, estimate, own_lean))
+    gap = said - outcomes.shares @ np.arange(outcomes.levels.count)
+    features = list(_features(outcomes, name, style))
+    if outcomes.criterion.pairwise:
+        steps = 1
+        measured = _on_pairs(outcomes, judge, said, gap, features)
+    else:
+        steps = outcomes.levels.count - 1
+        measured = _on_singles(outcomes, judge, said, gap, features)
 
     found = []
-    for kind, values, estimate, own_lean in measured:
-        if estimate:
-            strength = strength_of(estimate, steps)
-            # A judge that is blind to a feature also differs from reviewers who respond to it, but is not swayed by it.
-            is_swayed = own_lean and own_lean.clear_of_zero and own_lean.value * estimate.value > 0
-            strength = "possible" if strength == "found" and not is_swayed else strength
-            found.append(Bias(kind, estimate, int((~np.isnan(values)).sum()), strength, abs(estimate.value) / steps))
+    for kind, items, estimate, own_lean in measured:
+        if estimate is None:
+            continue
+        strength = strength_of(estimate, steps)
+        # A judge that is blind to a feature also differs from reviewers who respond to it, but is not swayed by it.
+        is_swayed = own_lean and own_lean.clear_of_zero and own_lean.value * estimate.value > 0
+        if strength == "found" and not is_swayed:
+            strength = "possible"
+        found.append(Bias(kind, estimate, items, strength, abs(estimate.value) / steps))
     return found
 
 
-def _features(
-    outcomes: Outcomes, name: str, style: tuple[Floats, Floats] | None
-) -> Iterator[tuple[str, tuple[Floats, Floats]]]:
-    """How much of each feature an item's a and b have; NaN where that is unknown."""
+def _on_pairs(
+    outcomes: Outcomes, judge: JudgeOutcomes, said: Floats, gap: Floats, features: list[_Feature]
+) -> Iterator[_Measured]:
+    position = _position(outcomes, judge)
+    lean = clustered_mean(position, outcomes.case)
+    yield _Measured("position", _known(position), lean, lean)
+    for kind, a, b in features:
+        # Levels run a, tie, b. So half the gap is how much more often the judge picks b.
+        side = np.where(a != b, np.sign(b - a), np.nan)
+        beyond_humans = clustered_mean(side * gap / 2, outcomes.case)
+        own_lean = clustered_mean(side * (said - 1) / 2, outcomes.case)
+        yield _Measured(kind, _known(side + gap), beyond_humans, own_lean)
+
+
+def _on_singles(
+    outcomes: Outcomes, judge: JudgeOutcomes, said: Floats, gap: Floats, features: list[_Feature]
+) -> Iterator[_Measured]:
+    weight = outcomes.tally.weight(judge.scope)
+    lean = clustered_mean(gap, outcomes.case, weight)
+    yield _Measured("leniency", _known(gap), lean, lean)
+    for feature in features:
+        has = _has(feature.a, gap, relative=feature.kind == "length")
+        beyond_humans = clustered_slope(gap, has, outcomes.case, weight)
+        own_lean = clustered_slope(said, has, outcomes.case, weight)
+        yield _Measured(feature.kind, _known(has + gap), beyond_humans, own_lean)
+
+
+def _known(values: Floats) -> int:
+    return int((~np.isnan(values)).sum())
+
+
+def _features(outcomes: Outcomes, name: str, style: Style | None) -> Iterator[_Feature]:
     if style is not None:
-        yield "length", (style[0][:, 0], style[1][:, 0])
-        yield "formatting", (style[0][:, 1:].sum(axis=1), style[1][:, 1:].sum(axis=1))
+        yield _Feature("length", style.a[:, 0], style.b[:, 0])
+        yield _Feature("formatting", style.a[:, 1:].sum(axis=1), style.b[:, 1:].sum(axis=1))
     if family := family_of(outcomes.study.rater(name, JUDGE).definition.get("model", name)):
-        systems, a, b = outcomes.systems
-        own = np.array([*(family_of(system) == family for system in systems), np.nan])
-        yield "own family", (own[a], own[b])
+        systems = outcomes.systems
+        # The last is for the -1 of an unnamed system.
+        own = np.array([*(family_of(system) == family for system in systems.names), np.nan])
+        yield _Feature("own family", own[systems.a], own[systems.b])
 
 
 def _has(amount: Floats, gap: Floats, *, relative: bool) -> Floats:
@@ -97,7 +134,8 @@ def _has(amount: Floats, gap: Floats, *, relative: bool) -> Floats:
 
 def _position(outcomes: Outcomes, judge: JudgeOutcomes) -> Floats:
     """How far the first-shown response's share is above a half."""
-    a_first, b_first = (np.where(levels >= 0, (1 - levels) / 2, np.nan) for levels in (judge.a_first, judge.b_first))
+    a_first = np.where(judge.a_first >= 0, (1 - judge.a_first) / 2, np.nan)
+    b_first = np.where(judge.b_first >= 0, (1 - judge.b_first) / 2, np.nan)
     # Seen in one order only, the first may simply be the better, so there the humans' share stands in for a half.
     humans = np.where(outcomes.labelled, outcomes.shares @ [0.5, 0, -0.5], np.nan)
     one_order = np.where(judge.b_first == NOT_JUDGED, a_first - humans, humans - b_first)

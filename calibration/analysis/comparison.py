@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibration.analysis.outcomes import NOT_JUDGED, Outcomes
+from calibration.analysis.outcomes import NOT_JUDGED, JudgeOutcomes, Outcomes
 from calibration.stats.agreement import point_estimate
-from calibration.stats.arrays import Estimate
+from calibration.stats.arrays import Estimate, Floats
 from calibration.stats.comparison import kappa_difference
 from calibration.study import JUDGE, are_tuning
 
@@ -39,26 +39,32 @@ def compare(outcomes: Outcomes, first: str, second: str) -> Comparison:
     bases = {a.basis, b.basis}
     shared = a.usable & b.usable & (a.level != NOT_JUDGED) & (b.level != NOT_JUDGED) & outcomes.labelled
     among = shared & (tuning if "tuning cases" in bases else a.scope & b.scope)
-    samples = outcomes.sample(a, among), outcomes.sample(b, among)
-    rows = np.arange(len(shared))
-    gain = outcomes.shares[rows, b.level.clip(0)] * (b.level >= 0)
-    gain -= outcomes.shares[rows, a.level.clip(0)] * (a.level >= 0)
+    first_sample = outcomes.sample(a, among)
+    second_sample = outcomes.sample(b, among)
+    gain = _reviewers_agreeing(outcomes, b) - _reviewers_agreeing(outcomes, a)
+    basis = "held-out cases"
+    if "tuning cases" in bases:
+        basis = "tuning cases"
+    elif bases == {"all cases"}:
+        basis = "all cases"
     return Comparison(
         criterion=outcomes.criterion.name,
         first=first,
         second=second,
-        basis="tuning cases"
-        if "tuning cases" in bases
-        else "all cases"
-        if bases == {"all cases"}
-        else "held-out cases",
+        basis=basis,
         items=int(among.sum()),
         cases=len(np.unique(outcomes.case[among])),
-        kappas=(point_estimate(samples[0]), point_estimate(samples[1])),
-        difference=kappa_difference(*samples),
+        kappas=(point_estimate(first_sample), point_estimate(second_sample)),
+        difference=kappa_difference(first_sample, second_sample),
         fixed=int((among & (gain > 0)).sum()),
         broken=int((among & (gain < 0)).sum()),
         costs=(study.rater(first, JUDGE).cost, study.rater(second, JUDGE).cost),
         fixed_items=list(study.items.index[shared & tuning & (gain > 0)]),
         broken_items=list(study.items.index[shared & tuning & (gain < 0)]),
     )
+
+
+def _reviewers_agreeing(outcomes: Outcomes, judge: JudgeOutcomes) -> Floats:
+    """Per item, the share of them who chose the judge's level."""
+    share = outcomes.shares[np.arange(len(judge.level)), judge.level.clip(0)]
+    return np.where(judge.level >= 0, share, 0)

@@ -1,5 +1,7 @@
 """The items on which a judge and the reviewers differ, worst first."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from calibration.analysis.outcomes import NOT_JUDGED, Outcomes
@@ -7,8 +9,12 @@ from calibration.stats.agreement import FAILED
 from calibration.stats.arrays import Ints, Mask
 from calibration.study import HUMAN, are_tuning
 
-# The judge's level or FAILED, and a level that a reviewer chose.
-Cell = tuple[int, int]
+
+class Cell(NamedTuple):
+    """The judge's level or FAILED, and a level that a reviewer chose."""
+
+    judge: int
+    human: int
 
 
 def opened(outcomes: Outcomes) -> Mask:
@@ -29,18 +35,21 @@ def disagreements(outcomes: Outcomes, name: str, *, held_out: bool = False, cell
     shares = outcomes.shares[positions]
     answered = level != FAILED
     pass_from = outcomes.criterion.pass_from or 0
-    against = 1 - shares[np.arange(len(level)), level] * answered
-    wrongly_passed = shares[:, :pass_from].sum(axis=1) * (level >= pass_from)
+    against = np.where(answered, 1 - shares[np.arange(len(level)), level], 1)
+    most_would_fail_it = (level >= pass_from) & (against > 0.5)
+    wrongly_passed = np.where(most_would_fail_it, shares[:, :pass_from].sum(axis=1), 0)
+    is_unanimous = shares.max(axis=1, initial=0) == 1
+    unanimous_votes = np.where(is_unanimous, outcomes.counts[positions].max(axis=1, initial=0), 0)
     distance = (shares * np.abs(np.arange(shares.shape[1]) - level[:, None])).sum(axis=1)
-    of_one_mind = outcomes.counts[positions].max(axis=1, initial=0) * (shares.max(axis=1, initial=0) == 1)
-    order = np.lexsort((-distance, -of_one_mind, -against, -wrongly_passed * (against > 0.5), ~answered))
+    # The last key counts most.
+    order = np.lexsort((-distance, -unanimous_votes, -against, -wrongly_passed, ~answered))
     return list(outcomes.study.items.index[positions[order]])
 
 
 def cell_counts(outcomes: Outcomes, name: str, *, held_out: bool) -> dict[Cell, int]:
     positions = _differing(outcomes, name, held_out)
     levels = range(outcomes.levels.count)
-    cells = ((row, column) for row in (*levels, FAILED) for column in levels if row != column)
+    cells = (Cell(row, column) for row in (*levels, FAILED) for column in levels if row != column)
     return {cell: int(_in_cell(outcomes, name, positions, cell).sum()) for cell in cells}
 
 
@@ -53,4 +62,6 @@ def _differing(outcomes: Outcomes, name: str, held_out: bool) -> Ints:
 
 
 def _in_cell(outcomes: Outcomes, name: str, positions: Ints, cell: Cell) -> Mask:
-    return np.asarray((outcomes.judges[name].level[positions] == cell[0]) & (outcomes.counts[positions, cell[1]] > 0))
+    judge_level, human_level = cell
+    by_the_judge = outcomes.judges[name].level[positions] == judge_level
+    return np.asarray(by_the_judge & (outcomes.counts[positions, human_level] > 0))

@@ -18,9 +18,8 @@ from calibration.analysis.reviewers import Reviewer, TwoReviewers, each_reviewer
 from calibration.analysis.selection import select_labels
 from calibration.analysis.skew import Skew, skews, skews_despite_the_answer
 from calibration.analysis.slices import Slice, slices
-from calibration.analysis.style import style_counts
+from calibration.analysis.style import Style, style_counts
 from calibration.analysis.versions import latest_versions, version_named
-from calibration.stats.arrays import Floats
 from calibration.stats.humans import HumanAgreement, among_humans
 from calibration.stats.looks import FINISHED
 from calibration.stats.verdict import WORST_FIRST
@@ -99,12 +98,12 @@ class Findings:
         return {name: each_two_reviewers(outcomes) for name, outcomes in self.outcomes.items()}
 
     @cached_property
-    def style(self) -> tuple[Floats, Floats] | None:
-        """Each item's style counts for a and for b."""
+    def style(self) -> Style | None:
+        """None where there are no texts."""
         items = self.study.items
         if items["response_a"].isna().all():
             return None
-        return style_counts(items["response_a"]), style_counts(items["response_b"])
+        return Style(style_counts(items["response_a"]), style_counts(items["response_b"]))
 
     @cached_property
     def leaderboards(self) -> list[Leaderboard]:

@@ -61,4 +61,6 @@ def basis_of(study: Study, judge: str, reasons: Collection[str]) -> Basis:
     if not study.rater(judge, JUDGE).tuned:
         return next((basis for reason, basis in _BASES.items() if reason in reasons), "all cases")
     proof = proof_of(study, study.rater(judge, JUDGE))
-    return "tuning cases" if proof is None else "used held-out cases" if proof.spent else "held-out cases"
+    if proof is None:
+        return "tuning cases"
+    return "used held-out cases" if proof.spent else "held-out cases"

@@ -140,4 +140,4 @@ def _self_consistency(outcomes: Outcomes, name: str) -> float | None:
     labels = outcomes.labels
     repeats = labels[(labels["attempt"] == 2) & (labels["rater"] == name)]
     repeats = repeats[repeats["version"] == outcomes.study.versions[outcomes.criterion.name]]
-    return _share_equal(outcomes.judges[name].level, outcomes.joined(repeats)[0]) if len(repeats) else None
+    return _share_equal(outcomes.judges[name].level, outcomes.joined(repeats).level) if len(repeats) else None

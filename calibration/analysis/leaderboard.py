@@ -1,13 +1,29 @@
 """Ratings of the systems on a pairwise criterion, from the humans and from each judge."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from calibration.analysis.outcomes import Outcomes
-from calibration.stats.arrays import Floats, Interval, Ints
+from calibration.analysis.style import Style
+from calibration.stats.arrays import Interval, Ints
 from calibration.stats.ratings import Games, bradley_terry, classic_elo, style_controlled
 from calibration.study import HUMANS
+
+
+class Ranks(NamedTuple):
+    """Those that a system could hold, given the systems that are clearly ahead of it and behind it."""
+
+    best: int
+    worst: int
+
+
+class Record(NamedTuple):
+    """Against one rival. `share` is of the games won, with ties as half."""
+
+    share: float
+    games: int
 
 
 @dataclass(frozen=True)
@@ -24,10 +40,8 @@ class Standing:
     style_controlled: float | None
     close_to_next: bool
     close_to_first: bool
-    # The best and the worst rank that it could hold, given the systems that are clearly ahead of it and behind it.
-    ranks: tuple[int, int]
-    # Against each system met: the share of games won, with ties as half, and the number of games.
-    head_to_head: dict[str, tuple[float, int]]
+    ranks: Ranks
+    head_to_head: dict[str, Record]
 
 
 @dataclass(frozen=True)
@@ -53,14 +67,13 @@ def games_of(outcomes: Outcomes, source: str) -> tuple[Games, Ints]:
     return Games(a[position], b[position], 1 - level[played] / 2, outcomes.case[position]), position
 
 
-def leaderboard(outcomes: Outcomes, source: str, style: tuple[Floats, Floats] | None) -> Leaderboard:
-    """`style` holds each item's style counts for a and for b, or is None when texts are missing."""
+def leaderboard(outcomes: Outcomes, source: str, style: Style | None) -> Leaderboard:
     games, position = games_of(outcomes, source)
-    names = outcomes.systems[0]
+    names = outcomes.systems.names
     classic = classic_elo(games)
     controlled = {}
-    if style is not None and not np.isnan(style[0][position] + style[1][position]).any():
-        controlled = style_controlled(games, style[0][position], style[1][position])
+    if style is not None and not np.isnan(style.a[position] + style.b[position]).any():
+        controlled = style_controlled(games, style.a[position], style.b[position])
     standings = []
     for number, group in enumerate(bradley_terry(games), 1):
         order = np.argsort(-group.ratings.round(6), kind="stable")
@@ -71,7 +84,9 @@ def leaderboard(outcomes: Outcomes, source: str, style: tuple[Floats, Floats] | 
             rating = float(group.ratings[at])
             margin = float(group.margins[at])
             rivals = {
-                names[group.systems[rival]]: (float(group.wins[at, rival] / met[at, rival]), round(met[at, rival]))
+                names[group.systems[rival]]: Record(
+                    float(group.wins[at, rival] / met[at, rival]), round(met[at, rival])
+                )
                 for rival in np.flatnonzero(met[at])
             }
             standings.append(
@@ -86,7 +101,7 @@ def leaderboard(outcomes: Outcomes, source: str, style: tuple[Floats, Floats] | 
                     style_controlled=controlled.get(system),
                     close_to_next=below is not None and not is_ahead[at, below],
                     close_to_first=not is_ahead[order[0], at],
-                    ranks=(1 + int(is_ahead[:, at].sum()), len(order) - int(is_ahead[at].sum())),
+                    ranks=Ranks(1 + int(is_ahead[:, at].sum()), len(order) - int(is_ahead[at].sum())),
                     head_to_head=rivals,
                 )
             )
@@ -96,7 +111,8 @@ def leaderboard(outcomes: Outcomes, source: str, style: tuple[Floats, Floats] | 
 def favourites(outcomes: Outcomes) -> Ints | None:
     """Per item, the side whose system the humans rate higher, or a tie where they cannot be ranked."""
     names, a, b = outcomes.systems
-    groups = bradley_terry(games_of(outcomes, HUMANS)[0])
+    games, _ = games_of(outcomes, HUMANS)
+    groups = bradley_terry(games)
     if not groups:
         return None
     # One more entry, for the -1 of an unnamed system.

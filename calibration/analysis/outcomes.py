@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,22 @@ from calibration.stats.cuts import fit_cuts, levels_of
 from calibration.study import HUMAN, JUDGE, Study
 
 NOT_JUDGED = -2
+
+
+class Systems(NamedTuple):
+    """Each item's systems, as positions among `names`; -1 where unnamed."""
+
+    names: list[str]
+    a: Ints
+    b: Ints
+
+
+class JudgeLevels(NamedTuple):
+    """Per item: with both orders joined, with a shown first, and with b shown first."""
+
+    level: Ints
+    a_first: Ints
+    b_first: Ints
 
 
 @dataclass(frozen=True)
@@ -61,7 +78,8 @@ class Outcomes:
         self.criterion = criterion
         self.case = case
         self.levels = Levels(len(criterion.order), criterion.scale == "ordinal", criterion.pairwise)
-        self.labels = labels = selection.labels[selection.labels["criterion"] == criterion.name]
+        labels = selection.labels[selection.labels["criterion"] == criterion.name]
+        self.labels = labels
         self.votes_by_round = labels[(labels["rater_kind"] == HUMAN) & labels["left_out"].isna()]
         self.votes = self.votes_by_round[self.votes_by_round["current"]]
         self.tally = self.tally_of(self.votes_by_round)
@@ -118,11 +136,10 @@ class Outcomes:
         return list(labels.loc[counted, "note"].dropna())
 
     @cached_property
-    def systems(self) -> tuple[list[str], Ints, Ints]:
-        """The names, and each item's a and b as positions among them; -1 where unnamed."""
+    def systems(self) -> Systems:
         items = self.study.items
         codes, names = pd.factorize(pd.concat([items["system_a"], items["system_b"]]), sort=True)
-        return names.tolist(), codes[: len(items)], codes[len(items) :]
+        return Systems(names.tolist(), codes[: len(items)], codes[len(items) :])
 
     def sample(self, judge: JudgeOutcomes, among: Mask | None = None, tally: Tally | None = None) -> Sample:
         """The items that both the judge and the humans labelled: within its scope, unless `among` says otherwise."""
@@ -133,7 +150,8 @@ class Outcomes:
 
     def judge_shares(self, judge: JudgeOutcomes) -> Floats:
         """Per item, the judge's level as a row of shares: a guess for no answer, and zeros outside its scope."""
-        shares = np.eye(self.levels.count)[judge.level.clip(0)] * judge.answered[:, None]
+        shares = np.eye(self.levels.count)[judge.level.clip(0)]
+        shares[~judge.answered] = 0
         shares[judge.scope & (judge.level == FAILED)] = self.sample(judge).guess()
         return np.asarray(shares)
 
@@ -148,16 +166,17 @@ class Outcomes:
         levels[labels["position"].to_numpy()] = labels["level"].to_numpy()
         return levels
 
-    def joined(self, labels: pd.DataFrame) -> tuple[Ints, Ints, Ints]:
-        """One judge's level per item, then its levels with a first and with b first."""
-        a_first, b_first = (self.spread(labels[labels["first_shown"] == side]) for side in "ab")
+    def joined(self, labels: pd.DataFrame) -> JudgeLevels:
+        """Of one judge's labels."""
+        a_first = self.spread(labels[labels["first_shown"] == "a"])
+        b_first = self.spread(labels[labels["first_shown"] == "b"])
         level = self.spread(labels)
         if self.criterion.pairwise:
             both = (a_first != NOT_JUDGED) & (b_first != NOT_JUDGED)
             # Levels run a, tie, b, so the orders cancel to a tie when they disagree.
             together = np.where(np.minimum(a_first, b_first) == FAILED, FAILED, 1 + np.sign(a_first + b_first - 2))
             level = np.where(both, together, level)
-        return level, a_first, b_first
+        return JudgeLevels(level, a_first, b_first)
 
     def _judge(self, name: str, labels: pd.DataFrame, out_of_scope: "pd.Series[str] | None") -> JudgeOutcomes:
         items = self.study.items

@@ -57,7 +57,8 @@ def each_reviewer(outcomes: Outcomes) -> list[Reviewer]:
     codes, names = pd.factorize(votes["rater"], sort=True)
     position = votes["position"].to_numpy()
     level = votes["level"].to_numpy()
-    own = np.eye(size)[level] * votes["left_out"].isna().to_numpy()[:, None]
+    own = np.eye(size)[level]
+    own[votes["left_out"].notna().to_numpy()] = 0
     # An item that only an excluded reviewer labelled is in no stratum.
     weight = np.where(outcomes.labelled, outcomes.tally.weight(outcomes.labelled), 1)[position]
     with_others = each_against(codes, level, shares_of(outcomes.counts[position] - own), outcomes.levels, weight)

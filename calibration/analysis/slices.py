@@ -35,7 +35,7 @@ class Slice:
     @cached_property
     def state(self) -> Literal["weak", "too few cases", ""]:
         overall = self._overall
-        if renumber(self._sample.case)[1] < FEWEST_CASES:
+        if renumber(self._sample.case).groups < FEWEST_CASES:
             return "too few cases"
         if self.estimate is None or overall.kappa is None or self.estimate >= overall.kappa - _SMALLEST_GAP:
             return ""

@@ -10,7 +10,7 @@ from calibration.sample_design import Design
 from calibration.stats.agreement import FAILED, Agreement, Sample, agreement, point_estimate
 from calibration.stats.arrays import Ints
 from calibration.stats.looks import FINISHED, Look
-from calibration.stats.verdict import FEWEST_CASES, Decision, decide, is_too_many, more_items
+from calibration.stats.verdict import FEWEST_CASES, Decision, MoreItems, decide, is_too_many, more_items
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Check:
     skewed: bool
     cut: bool = False
     round: int | None = None
-    more_items: tuple[int, int] | None = None
+    more_items: MoreItems | None = None
 
     @property
     def is_fair(self) -> bool:

@@ -143,7 +143,7 @@ def check(
         if earned := certify(findings, judge, valid_days):
             deliver(toml_text(earned).encode(), certificate)
         else:
-            stale = f" Delete {certificate}, which would still vouch for it." * certificate.exists()
+            stale = f" Delete {certificate}, which would still vouch for it." if certificate.exists() else ""
             say(f"No certificate was written: the judge is calibrated on no criterion.{stale}")
     exit_with_verdicts(findings, findings.latest_judges(judge))
 
@@ -156,4 +156,6 @@ def exit_with_verdicts(findings: "Findings", judges: "list[JudgeFinding]") -> No
     deliver(terminal_text([*simulated_notice(findings), *verdicts(findings, judges)]).encode(), None)
     advise(findings)
     found = {finding.verdict for finding in judges}
-    sys.exit(1 if "below" in found else 0 if found == {"calibrated"} else 3)
+    if "below" in found:
+        sys.exit(1)
+    sys.exit(0 if found == {"calibrated"} else 3)

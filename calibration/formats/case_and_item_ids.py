@@ -1,29 +1,34 @@
 """Gives every row its case and item, and joins what several rows say of each."""
 
-from collections import defaultdict
-from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from calibration.dataframes import plain_rows, recode
 from calibration.digest import digest
-from calibration.errors import InputError, quote
+from calibration.errors import quote
 from calibration.formats.column_names import squash
+from calibration.formats.item_matching import match_items
 from calibration.formats.reshaping import Places, one_spelling
 from calibration.remedies import Note, note, remedy
 from calibration.rubric import plain
 from calibration.study import CASE_FIELDS, HELD_OUT, SIDE_FIELDS, TUNING, Study, are_pairs
 
 OWN_CASE = "item:"
-Side = tuple[str | None, str | None]
 _SPLITS = {"tuning": TUNING, "held-out": HELD_OUT, "held out": HELD_OUT, "heldout": HELD_OUT}
 
 
-def identify(rows: pd.DataFrame, known: Study, places: Places) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The rows, with `flipped` set where a row lists its pair the other way round; their cases; their items."""
+class Identified(NamedTuple):
+    """In `rows`, `flipped` is set where a row lists its pair the other way round."""
+
+    rows: pd.DataFrame
+    cases: pd.DataFrame
+    items: pd.DataFrame
+
+
+def identify(rows: pd.DataFrame, known: Study, places: Places) -> Identified:
     systems = (frame[name].dropna().unique() for frame in (known.items, rows) for name in ("system_a", "system_b"))
     spellings = [name for names in systems for name in names]
     for name in ("system_a", "system_b"):
@@ -39,13 +44,13 @@ def identify(rows: pd.DataFrame, known: Study, places: Places) -> tuple[pd.DataF
     unnamed = rows["item"].isna() & rows[[*SIDE_FIELDS, "rater"]].notna().any(axis=1)
     if unnamed.any():
         named = _agreed(rows[rows["item"].notna()], "item", ["case", *SIDE_FIELDS], known_items, places)
-        _derive_items(rows, unnamed, pd.concat([known_items.drop(named.index, errors="ignore"), named]), places)
+        match_items(rows, unnamed, pd.concat([known_items.drop(named.index, errors="ignore"), named]), places)
     items = _agreed(rows[rows["item"].notna()], "item", ["case", *SIDE_FIELDS], known_items, places)
     own = OWN_CASE + items.index.to_series()
     items["case"] = items["case"].fillna(own)
     if rows["case"].isna().any():
         rows["case"] = rows["case"].fillna(OWN_CASE + rows["item"])
-    return rows, _agreed(rows, "case", CASE_FIELDS, known.cases, places), items
+    return Identified(rows, _agreed(rows, "case", CASE_FIELDS, known.cases, places), items)
 
 
 def _move_case_ids(rows: pd.DataFrame, known: Study, places: Places) -> None:
@@ -121,84 +126,3 @@ def _conflict(key: str, field: str, agreed: pd.DataFrame, rows: pd.DataFrame, ro
     if key == "item":
         return note(text, remedy("read ids that number the prompts as case ids", "column", of="case"))
     return note(text)
-
-
-def derived_id(case: str | None, sides: Sequence[Side]) -> str:
-    """The same for a pair in either order."""
-    return f"{case or 'item'}-{digest(case, sorted(sides, key=repr))[:12]}"
-
-
-def sides_of(system_a: str | None, response_a: str | None, system_b: str | None, response_b: str | None) -> list[Side]:
-    first = (system_a, response_a)
-    second = (system_b, response_b)
-    return [first] if second == (None, None) else [first, second]
-
-
-class _Finder:
-    """Finds the item that a row means from whichever of systems and responses both of them state."""
-
-    def __init__(self) -> None:
-        self.sides: dict[str, list[Side]] = {}
-        self._index: dict[tuple[Any, ...], list[str]] = defaultdict(list)
-
-    def add(self, item: str, case: str | None, sides: list[Side]) -> None:
-        self.sides[item] = sides
-        for part in (0, 1):
-            self._index[case, part, len(sides), frozenset(side[part] for side in sides)].append(item)
-        self._index[case,].append(item)
-
-    def find(self, case: str | None, sides: list[Side]) -> list[tuple[str, bool]]:
-        """The matching items, each with whether the row is flipped."""
-        stated = [part for part in (1, 0) if any(side[part] is not None for side in sides)]
-        if not stated:
-            return [(item, False) for item in self._index[case,][:2]]
-        keys = [(case, part, len(sides), frozenset(side[part] for side in sides)) for part in stated]
-        near = self._index.get(keys[0], [])
-        if len(keys) == 2:
-            near = near + [item for item in self._index.get(keys[1], [])[:50] if self.sides[item][0][1] is None]
-        matches = []
-        for item in near:
-            for flipped, mine in enumerate((sides, sides[::-1])):
-                if mine == self.sides[item] and sides[0][1] is not None:
-                    return [(item, bool(flipped))]
-                both = zip(sum(mine, ()), sum(self.sides[item], ()), strict=True)
-                if all(ours is None or theirs is None or ours == theirs for ours, theirs in both):
-                    matches.append((item, bool(flipped)))
-                    break
-        return matches
-
-
-def _derive_items(rows: pd.DataFrame, unnamed: "pd.Series[bool]", existing: pd.DataFrame, places: Places) -> None:
-    columns = ["case", *SIDE_FIELDS]
-    wanted = rows.loc[unnamed, columns]
-    finder = _Finder()
-    nearby = existing[existing["case"].isin(wanted["case"].unique())]
-    for item, case, *fields in plain_rows(nearby[columns].reset_index()):
-        finder.add(item, case, sides_of(*fields))
-
-    number = wanted.groupby(columns, dropna=False, sort=False).ngroup().to_numpy()
-    distinct = wanted.drop_duplicates()
-    keys = list(plain_rows(distinct))
-    found: list[tuple[str, bool]] = [("", False)] * len(keys)
-    # Rows that state the most go first, so that the vaguer ones can find them.
-    for position in np.argsort(distinct.isna().sum(axis=1).to_numpy(), kind="stable"):
-        case, *fields = keys[position]
-        sides = sides_of(*fields)
-        matches = finder.find(case, sides)
-        if len(matches) > 1:
-            raise InputError(
-                f"{places.of(rows.loc[distinct.index[position]])}: several items of case {quote(case)} fit this row. "
-                "Add an item column, or both the systems and the responses."
-            )
-        item, flipped = found[position] = matches[0] if matches else (derived_id(case, sides), False)
-        if not matches or (sides[0][1] is not None and finder.sides[item][0][1] is None):
-            finder.add(item, case, sides[::-1] if flipped else sides)
-
-    derived = pd.DataFrame(found, columns=["item", "flipped"]).iloc[number].set_axis(wanted.index)
-    rows["item"] = rows["item"].fillna(derived["item"])
-    rows["flipped"] = flip = derived["flipped"].reindex(rows.index, fill_value=False)
-    for name in ("system", "response"):
-        a = rows[f"{name}_a"]
-        b = rows[f"{name}_b"]
-        rows[f"{name}_a"] = a.mask(flip, b)
-        rows[f"{name}_b"] = b.mask(flip, a)

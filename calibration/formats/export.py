@@ -48,7 +48,8 @@ def table_rows(study: Study, labels: pd.DataFrame) -> pd.DataFrame:
     items = study.items.drop(columns="left_out")
     pair = are_pairs(study.items)
     for name in ("system", "response"):
-        items[name], items[f"{name}_a"] = items[f"{name}_a"].mask(pair), items[f"{name}_a"].where(pair)
+        items[name] = items[f"{name}_a"].mask(pair)
+        items[f"{name}_a"] = items[f"{name}_a"].where(pair)
     alone = study.cases.index[study.cases["prompt"].notna() & ~study.cases.index.isin(items["case"])]
     rows = pd.concat([rows.join(items, on="item"), pd.DataFrame({"case": alone}, dtype="str")], ignore_index=True)
     return rows.join(study.cases[CASE_FIELDS], on="case")[_COLUMNS].dropna(axis="columns", how="all").astype("str")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
+from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -45,17 +46,24 @@ def check_width(name: str, width: int) -> None:
         raise InputError(f"{name} has more than the limit of {MOST_COLUMNS:,} columns. Keep only the ones you need.")
 
 
-def find_header(rows: Sequence[Sequence[str]], reading: Reading) -> tuple[int, int]:
-    """The position of the header among a file's first rows, and how many of its names are known."""
+class Header(NamedTuple):
+    position: int
+    known_names: int
+
+
+def find_header(rows: Sequence[Sequence[str]], reading: Reading) -> Header:
+    """Among a file's first rows."""
+    if not rows:
+        return Header(0, 0)
     named = (*reading.columns.values(), *reading.human_columns, *reading.judge_columns, *reading.system_columns)
     asked = {squash(name) for name in named if name}
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     known = [len({squash(c) for c in row if len(c) < 80 and (is_known(c) or squash(c) in asked)}) for row in rows]
     # A title or a "Model:, gpt-4" line can hold a known name, but it is narrower than the table.
     wide = [n for n in range(len(rows)) if filled[n] >= min(2, max(filled)) and 2 * filled[n] > max(filled)]
-    best = next((n for n in range(len(rows)) if known[n] >= 2 and filled[n] >= 2), None)
-    best = max(([] if best is None else [best]) + wide[:1], key=lambda n: (known[n], -n), default=0)
-    return best, known[best] if rows else 0
+    recognised = [n for n in range(len(rows)) if known[n] >= 2 and filled[n] >= 2]
+    best = max(recognised[:1] + wide[:1], key=lambda n: (known[n], -n), default=0)
+    return Header(best, known[best])
 
 
 def grid_of_rows(name: str, rows: Iterable[list[str]], reading: Reading) -> Grid:
@@ -64,7 +72,7 @@ def grid_of_rows(name: str, rows: Iterable[list[str]], reading: Reading) -> Grid
     top = list(islice(rows, HEADER_WITHIN))
     if not any(cell.strip() for row in top for cell in row):
         raise InputError(f"{name} is empty. It needs a header row and at least one row below it.")
-    position, _ = find_header(top, reading)
+    position = find_header(top, reading).position
     header = [cell.strip() for cell in top[position]]
     check_width(name, len(header))
     body = chain(top[position + 1 :], rows)

@@ -76,7 +76,7 @@ def numbered_records(name: str, values: list[tuple[int, Any]]) -> tuple[list[tup
     """A document's records with their numbers, and what those numbers count."""
     unit = "line"
     if len(values) == 1:
-        document = values[0][1]
+        _, document = values[0]
         if isinstance(document, dict):
             lists = [v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
             is_a_record = document.keys() & {"assertions", "tool_calls", "prompt", "response"}

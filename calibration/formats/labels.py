@@ -124,13 +124,14 @@ def _inferred(name: str, part: pd.DataFrame, known: Study) -> Criterion:
 def _checked(part: pd.DataFrame, criterion: Criterion, places: Places, *, inferred: bool) -> pd.DataFrame:
     name = quote(criterion.name)
     counts = part["left_out"].isna()
-    kinds = ("pairs", "a single response") if criterion.pairwise else ("single responses", "a pair")
+    expected = "pairs" if criterion.pairwise else "single responses"
+    given = "a single response" if criterion.pairwise else "a pair"
     places.refuse(
         part,
         counts & part["single" if criterion.pairwise else "pair"],
         "label",
         lambda row: (
-            f"{name} is about {kinds[0]}, but item {quote(row['item'])} is {kinds[1]}. "
+            f"{name} is about {expected}, but item {quote(row['item'])} is {given}. "
             "Give these labels a criterion of their own."
         ),
     )

@@ -180,7 +180,8 @@ def _suggest_systems(grid: Grid, layout: Layout) -> None:
     for name, hints in HINTS.items():
         hinted = [column for column in layout.unused(grid) if hints & {*words(column), *column}]
         if hinted and name not in layout.fields and not (name == "case" and "item" in layout.fields):
-            loose[name] = layout.fields[name] = hinted[0]
+            loose[name] = hinted[0]
+            layout.fields[name] = hinted[0]
     unused = [column for column in layout.unused(grid) if column not in note_columns([column]).values()]
     if "prompt" not in layout.fields or not unused:
         layout.fields = {name: column for name, column in layout.fields.items() if name not in loose}

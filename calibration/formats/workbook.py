@@ -22,7 +22,7 @@ from calibration.formats.reading import Reading, Source, check_size
 from calibration.remedies import remedy
 
 # Typing $1,234.50 into a cell stores a number with a format such as "$"#,##0.00.
-_CURRENCY = r'(?:_\(|\[\$)?["\\]?([$£€¥])[^#]*#,##0(?:\.(0+))?'
+_CURRENCY = r'(?:_\(|\[\$)?["\\]?(?P<symbol>[$£€¥])[^#]*#,##0(?:\.(?P<places>0+))?'
 
 
 class _Reader(ExcelReader):
@@ -54,15 +54,17 @@ def read_workbook(source: Source, reading: Reading) -> Grid:
 
 def _read(source: Source, reading: Reading) -> Grid:
     check_size(source.name, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(source.data)).infolist()))
-    shown, typed = (_Reader(io.BytesIO(source.data), read_only=True, data_only=r).workbook() for r in (True, False))
+    shown = _Reader(io.BytesIO(source.data), read_only=True, data_only=True).workbook()
+    typed = _Reader(io.BytesIO(source.data), read_only=True, data_only=False).workbook()
     computed = []
 
     def rows(title: str) -> Iterator[list[str]]:
-        sheets: list[Any] = [shown[title], typed[title]]
-        for sheet in sheets:
+        shown_sheet: Any = shown[title]
+        typed_sheet: Any = typed[title]
+        for sheet in (shown_sheet, typed_sheet):
             # Some writers record the wrong size, which would cut the sheet short.
             sheet.reset_dimensions()
-        for results, entries in zip(sheets[0].iter_rows(), sheets[1].iter_rows(), strict=True):
+        for results, entries in zip(shown_sheet.iter_rows(), typed_sheet.iter_rows(), strict=True):
             row = []
             for result, entry in zip(results, entries, strict=True):
                 formula = entry.data_type == "f"
@@ -77,7 +79,7 @@ def _read(source: Source, reading: Reading) -> Grid:
     if reading.sheet is not None and reading.sheet not in titles:
         raise InputError(f"{source.name} has no such sheet. {suggestion(reading.sheet, titles)}")
     visible = [title for title in titles if shown[title].sheet_state == "visible"] or titles
-    known = {title: find_header(list(islice(rows(title), HEADER_WITHIN)), reading)[1] for title in visible}
+    known = {title: find_header(list(islice(rows(title), HEADER_WITHIN)), reading).known_names for title in visible}
     tables = [title for title in visible if known[title] >= min(2, max(known.values()))]
     if reading.sheet is None and len(tables) > 1 and max(known.values()):
         raise InputError(f"{source.name} has tables on the sheets {listed(tables)}.", remedy("choose one", "sheet"))
@@ -104,7 +106,9 @@ def _text(cell: Any) -> str:
             if cell.number_format.endswith("%"):
                 return f"{value * 100:.15g}%"
             if money := re.match(_CURRENCY, cell.number_format):
-                return f"{'-' * (value < 0)}{money[1]}{abs(value):,.{len(money[2] or '')}f}"
+                sign = "-" if value < 0 else ""
+                places = len(money["places"] or "")
+                return f"{sign}{money['symbol']}{abs(value):,.{places}f}"
             return str(value) if isinstance(value, int) else f"{value:.15g}"
         case datetime.datetime():
             return value.isoformat(" ").removesuffix(" 00:00:00")

@@ -60,7 +60,8 @@ def _equals(form: Callable[[str], str], value: Any) -> Test:
 def _contains(value: Any, *, wanted: bool) -> Test:
     if not (part := _composed(_text(value))):
         raise ValueError("its value is empty")
-    return lambda text: None if (part in _composed(text)) == wanted else "it is not there" if wanted else "it is there"
+    complaint = "it is not there" if wanted else "it is there"
+    return lambda text: None if (part in _composed(text)) == wanted else complaint
 
 
 def _regex(value: Any) -> Test:

@@ -18,7 +18,7 @@ from calibration.messages.types import SYSTEM, USER, Image, Message, Text
 from calibration.providers.lookup import provider_for
 from calibration.providers.types import Reply, Request
 
-_PLACEHOLDER = re.compile(r"\{\{\s*(input|context)\s*\}\}")
+_PLACEHOLDER = re.compile(r"\{\{\s*(?P<name>input|context)\s*\}\}")
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Setup:
         values = {"input": text_of([part for part in asked if part not in images]), "context": case.context or ""}
         used = set(_PLACEHOLDER.findall(self.prompt))
         # One pass, so that a placeholder inside the case's own text stays text.
-        filled = _PLACEHOLDER.sub(lambda found: values[found[1]], self.prompt)
+        filled = _PLACEHOLDER.sub(lambda found: values[found["name"]], self.prompt)
         if "input" in used:
             messages[last : last + 1] = [Message(USER, (*images, Text(filled)))]
         else:

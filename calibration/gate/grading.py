@@ -77,7 +77,8 @@ def _requests(prompt: Prompt, case: GoldenCase, sides: Sequence[Side]) -> dict[_
     if prompt.criteria(pair=False):
         questions += [_Question(case.id, response) for response in responses]
     if prompt.criteria(pair=True) and len(set(responses)) == 2:
-        questions += [_Question(case.id, responses[0], responses[1], order) for order in "ab"]
+        first, second = responses
+        questions += [_Question(case.id, first, second, order) for order in "ab"]
     requests = {}
     for question in questions:
         texts = Texts(case.prompt, case.context, None, case.extra, question.response_a, question.response_b)

@@ -20,7 +20,8 @@ def one_process_only(event: str, _: Any) -> None:
 
 def run_tests(code: str, tests: str) -> None:
     # Registered under a name, so that tests may import from it and dataclasses can find it.
-    solution = sys.modules["solution"] = types.ModuleType("solution")
+    solution = types.ModuleType("solution")
+    sys.modules["solution"] = solution
     exec(compile(code, "the response", "exec"), vars(solution))
     before = dict(vars(solution))
     # The tests may have a main block. Their cases are found and run below, so unittest need not.
@@ -38,7 +39,8 @@ def run_tests(code: str, tests: str) -> None:
             for method in (method for method in vars(value) if method.startswith("test")):
                 instance = value()
                 if set_up := getattr(instance, "setup_method", None):
-                    set_up(*[method] * len(inspect.signature(set_up).parameters))
+                    arguments = [method] if inspect.signature(set_up).parameters else []
+                    set_up(*arguments)
                 call(getattr(instance, method))
 
 

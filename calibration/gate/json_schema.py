@@ -34,8 +34,10 @@ def _timed_pattern(validator: Any, pattern: str, instance: Any, _: Any) -> Itera
 def _references(node: Any) -> Iterator[str]:
     if isinstance(node, dict):
         yield from (node[key] for key in ("$ref", "$dynamicRef") if isinstance(node.get(key), str))
-    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
-        yield from _references(child)
+        yield from _references(list(node.values()))
+    elif isinstance(node, list):
+        for child in node:
+            yield from _references(child)
 
 
 def schema_test(schema: Any) -> Callable[[str], str | None]:

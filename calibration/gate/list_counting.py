@@ -4,8 +4,8 @@ import re
 
 from calibration.gate.json_schema import parsed
 
-_NUMBERED = re.compile(r"([ \t]*)(?:#+ )?\**\d+[.)]\**[ \t]+\S")
-_BULLETED = re.compile(r"([ \t]*)[-*+•][ \t]+\S")
+_NUMBERED = re.compile(r"(?P<indent>[ \t]*)(?:#+ )?\**\d+[.)]\**[ \t]+\S")
+_BULLETED = re.compile(r"(?P<indent>[ \t]*)[-*+•][ \t]+\S")
 _BETWEEN = re.compile(r"(?:;|,(?!\d{3}\b))\s*(?:and |or )?| and (?!.*[,;])")
 _SENTENCE = re.compile(r"\w{3}\.(\s|$)|[!?]|\b(I|[Ss]orry)\b")
 _LONGEST_BARE_ITEM = 6
@@ -20,7 +20,7 @@ def count_items(text: str) -> int | None:
     lines = text.splitlines()
     # The first marker sets the kind, so bullets under numbered items are their details.
     if marker := next((marker for line in lines for marker in (_NUMBERED, _BULLETED) if marker.match(line)), None):
-        indents = [len(found[1]) for line in lines if (found := marker.match(line))]
+        indents = [len(found["indent"]) for line in lines if (found := marker.match(line))]
         return sum(indent <= min(indents) + 1 for indent in indents)
     bare = re.sub(r"\A[^:\n]*:\s", "", text.strip()).strip().removesuffix(".")
     parts = [part for part in (bare.splitlines() if "\n" in bare else _BETWEEN.split(bare)) if part.strip()]

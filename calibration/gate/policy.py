@@ -62,15 +62,18 @@ class CaseResult:
     def change(self) -> Change:
         before = self.before
         after = self.after
-        was_real = before is not None and not before.response.error
-        if after.passed is not False:
-            improved = was_real and before is not None and before.passed is False
-            return "not checked" if after.passed is None else "improvement" if improved else "passing"
+        real_before = before if before is not None and not before.response.error else None
+        if after.passed is None:
+            return "not checked"
+        if after.passed:
+            return "improvement" if real_before and real_before.passed is False else "passing"
         if before is None:
             return "failing"
-        if after.asserted is False:
-            return "new failure" if not was_real else "still failing" if before.asserted is False else "regression"
-        return "still failing" if was_real and before.judged is False else "judged failing"
+        if after.asserted is not False:
+            return "still failing" if real_before and real_before.judged is False else "judged failing"
+        if real_before is None:
+            return "new failure"
+        return "still failing" if real_before.asserted is False else "regression"
 
     @property
     def worse(self) -> list[Check]:
@@ -135,15 +138,17 @@ class GateResult:
         by_rule: dict[str, list[str]] = {}
         for result in (result for result in self.cases if result.objection):
             by_rule.setdefault(result.objection or "", []).append(result.case.id)
-        own = [
-            f"{counted(len(ids), 'failing case')} that {'each ' * (len(ids) > 1)}{rule}: {listed(ids)}."
-            for rule, ids in by_rule.items()
-        ]
+        own = []
+        for rule, ids in by_rule.items():
+            that = "that each" if len(ids) > 1 else "that"
+            own.append(f"{counted(len(ids), 'failing case')} {that} {rule}: {listed(ids)}.")
         return own + self.wider_objections
 
     @property
     def exit_code(self) -> int:
-        return 1 if self.objections else 3 if self.pass_rate is None else 0
+        if self.objections:
+            return 1
+        return 3 if self.pass_rate is None else 0
 
 
 def _share(outcomes: Sequence[bool | None]) -> float | None:

@@ -45,5 +45,6 @@ def code_in(response: str) -> str:
         is_setting_up = all(isinstance(statement, ast.Import | ast.ImportFrom | ast.Assign) for statement in statements)
         if not all(map(_is_test, definitions)) or (is_setting_up and not defined):
             kept.append(block)
-            defined |= bool(definitions)
+            if definitions:
+                defined = True
     return "\n".join(kept or blocks[:1]) or response

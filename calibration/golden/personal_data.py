@@ -1,6 +1,7 @@
 """Finds what is likely to be personal data, before a case goes into git. It finds no names."""
 
 import re
+import string
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -22,8 +23,11 @@ _ANY = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTER
 def _texts(value: Any) -> Iterable[str]:
     if isinstance(value, str):
         yield value
-    for child in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _texts(child)
+    elif isinstance(value, dict):
+        yield from _texts(list(value.values()))
+    elif isinstance(value, list):
+        for child in value:
+            yield from _texts(child)
 
 
 def personal_data(value: Any) -> dict[str, str]:
@@ -33,8 +37,12 @@ def personal_data(value: Any) -> dict[str, str]:
 
 def _whole(piece: str) -> str:
     """So that removing Ann leaves Annual alone."""
-    starts, ends = (end.isascii() and end.isalpha() for end in (piece[0], piece[-1]))
-    return "(?<![A-Za-z])" * starts + re.escape(piece) + "(?![A-Za-z])" * ends
+    pattern = re.escape(piece)
+    if piece[0] in string.ascii_letters:
+        pattern = "(?<![A-Za-z])" + pattern
+    if piece[-1] in string.ascii_letters:
+        pattern += "(?![A-Za-z])"
+    return pattern
 
 
 def without(value: Any, pieces: Mapping[str, str]) -> Any:

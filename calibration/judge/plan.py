@@ -49,21 +49,28 @@ def judgeable(study: Study) -> pd.DataFrame:
 
 def tuning_sample(study: Study, items: pd.DataFrame, size: int) -> pd.DataFrame:
     """The same items each time, so that a resumed run carries on with them."""
-    tuning = items.index.intersection(study.items.index[are_tuning(study)]).tolist() if size else []
-    return items.loc[sorted(tuning, key=lambda item: digest(study.seed, item))[:size]]
+    if not size:
+        return items.head(0)
+    tuning = items.index.intersection(study.items.index[are_tuning(study)]).tolist()
+    shuffled = sorted(tuning, key=lambda item: digest(study.seed, item))
+    return items.loc[shuffled[:size]]
 
 
 def calls_on(items: pd.DataFrame, attempt: int = 1, probe: str | None = None) -> list[Call]:
     """A pair is put in both orders. A probe alters one side of it, the same in both."""
     calls = []
     for item, pair in zip(items.index.tolist(), are_pairs(items).tolist(), strict=True):
-        altered = probe and f"{probe} {_probed_side(item) if pair else 'a'}"
-        calls += [Call(item, order, attempt, altered) for order in (("a", "b") if pair else (None,))]
+        if pair:
+            altered = f"{probe} {_probed_side(item)}" if probe else None
+            calls += [Call(item, "a", attempt, altered), Call(item, "b", attempt, altered)]
+        else:
+            calls.append(Call(item, None, attempt, f"{probe} a" if probe else None))
     return calls
 
 
 def _probed_side(item: str) -> str:
-    return "ab"[int(digest(item)[0], 16) % 2]
+    first_digit = int(digest(item)[0], 16)
+    return "a" if first_digit % 2 == 0 else "b"
 
 
 def missing_calls(study: Study, rater: Rater, options: Options) -> list[Call]:
@@ -74,7 +81,9 @@ def missing_calls(study: Study, rater: Rater, options: Options) -> list[Call]:
     items = judgeable(study)
     labels = study.labels
     reviewed = items.index.isin(labels.loc[labels["rater_kind"] == HUMAN, "item"].unique())
-    parts = [items[reviewed]] if options.reviewed_only else [items[reviewed], items[~reviewed]]
+    parts = [items[reviewed]]
+    if not options.reviewed_only:
+        parts.append(items[~reviewed])
     # In random order, so that what a budget allows is a fair sample.
     to_judge = pd.concat([part.sample(frac=1, random_state=study.seed) for part in parts])
     given = labels[(labels["rater"] == rater.name) & (labels["version"] == current_versions(study, labels))]
@@ -112,10 +121,15 @@ def views_for(study: Study, calls: Sequence[Call]) -> Iterator[tuple[Call, Rater
         chunk = calls[start : start + _CHUNK]
         for call, texts in zip(chunk, texts_of(study, [call.item for call in chunk]), strict=True):
             view = rater_view(texts, masker, call.first_shown)
-            if call.probe:
-                name, side = call.probe.split()
-                responses = list(view.responses)
-                place = 0 if call.first_shown in (side, None) else 1
-                responses[place] = probed(responses[place], name)
-                view = replace(view, responses=tuple(responses))
-            yield call, view
+            yield call, _with_probe(view, call)
+
+
+def _with_probe(view: RaterView, call: Call) -> RaterView:
+    if not call.probe:
+        return view
+    name, side = call.probe.split()
+    responses = list(view.responses)
+    is_shown_first = call.first_shown is None or call.first_shown == side
+    place = 0 if is_shown_first else 1
+    responses[place] = probed(responses[place], name)
+    return replace(view, responses=tuple(responses))

@@ -35,7 +35,9 @@ class Quote:
     cost: float | None
 
     def __str__(self) -> str:
-        waiting = f" {counted(self.in_batches, 'call')} already submitted will be collected." * bool(self.in_batches)
+        waiting = ""
+        if self.in_batches:
+            waiting = f" {counted(self.in_batches, 'call')} already submitted will be collected."
         if not self.calls:
             return waiting.strip() or f"{self.version.name} has nothing left to judge."
         cost = "unknown, as there is no price for this model" if self.cost is None else f"about {dollars(self.cost)}"

@@ -22,9 +22,13 @@ def _careful_emphasis(state: StateInline, silent: bool) -> bool:
     after = state.src[start + run :][:1]
     if not emphasis.tokenize(state, silent):
         return False
+    cannot_open = re.match(r"[A-Za-z0-9/\\_.)=]", before) or re.match(r"[/\\_.,)]", after)
+    cannot_close = re.match(r"[/\\_(]", before) or re.match(r"[A-Za-z0-9/\\_]", after)
     for delimiter in state.delimiters[-run:]:
-        delimiter.open &= not re.match(r"[A-Za-z0-9/\\_.)=]", before) and not re.match(r"[/\\_.,)]", after)
-        delimiter.close &= not re.match(r"[/\\_(]", before) and not re.match(r"[A-Za-z0-9/\\_]", after)
+        if cannot_open:
+            delimiter.open = False
+        if cannot_close:
+            delimiter.close = False
     return True
 
 

@@ -154,8 +154,8 @@ def _legal(call_id: str) -> str:
 
 
 def _image_source(address: str) -> dict[str, str]:
-    if embedded := re.fullmatch(r"data:([^;,]*);base64,(.*)", address, re.DOTALL):
-        return {"type": "base64", "media_type": embedded[1], "data": embedded[2]}
+    if embedded := re.fullmatch(r"data:(?P<type>[^;,]*);base64,(?P<data>.*)", address, re.DOTALL):
+        return {"type": "base64", "media_type": embedded["type"], "data": embedded["data"]}
     return {"type": "url", "url": address}
 
 

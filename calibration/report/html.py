@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -29,7 +30,13 @@ def _environment() -> Environment:
     return environment
 
 
-def _axis(chart: Intervals | Histogram) -> tuple[float, float, list[float]]:
+class _Axis(NamedTuple):
+    low: float
+    high: float
+    ticks: list[float]
+
+
+def _axis(chart: Intervals | Histogram) -> _Axis:
     """Round ends that cover everything in the chart, and the ticks between them."""
     if isinstance(chart, Histogram):
         values = [*chart.edges, *chart.cuts]
@@ -42,7 +49,7 @@ def _axis(chart: Intervals | Histogram) -> tuple[float, float, list[float]]:
     first = math.floor(min(values) / step + 1e-9)
     last = math.ceil(max(values) / step - 1e-9)
     ticks = [round(number * step, 6) for number in range(first, max(last, first + 1) + 1)]
-    return ticks[0], ticks[-1], ticks
+    return _Axis(ticks[0], ticks[-1], ticks)
 
 
 def stylesheet() -> str:

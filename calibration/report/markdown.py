@@ -35,7 +35,7 @@ def _inline(text: object, *, in_table: bool = False) -> str:
         if not _LIVE.search(word) or (in_table and "\\|" in word):
             return _SPECIAL.sub(r"\\\g<0>", word)
         fence = _fence(word, 1)
-        gap = " " * ("`" in word)
+        gap = " " if "`" in word else ""
         return fence + gap + (word.replace("|", "\\|") if in_table else word) + gap + fence
 
     return re.sub(r"\S+", escaped, harmless(text).strip()).replace("\n", "<br>")
@@ -54,7 +54,7 @@ def _fenced(titled: Titled) -> str:
 
 
 def _example(block: Example) -> list[str]:
-    parts = [f"**{_inline(block.title)}**"] * bool(block.title)
+    parts = [f"**{_inline(block.title)}**"] if block.title else []
     parts += map(_fenced, block.inputs)
     if len(block.responses) == 2:
         # A Markdown table cannot hold a code block, but an HTML one can, between blank lines.

@@ -24,6 +24,8 @@ from calibration.report.document import (
     Text,
 )
 
+_UNDERLINES = {1: "=", 2: "-"}
+
 
 def terminal_text(blocks: Sequence[Block]) -> str:
     output = io.StringIO()
@@ -32,7 +34,9 @@ def terminal_text(blocks: Sequence[Block]) -> str:
     for block in blocks:
         match block:
             case Heading(text, level):
-                console.print(harmless(text) + ("\n" + "=-"[level - 1] * min(len(text), width) if level < 3 else ""))
+                console.print(harmless(text))
+                if level in _UNDERLINES:
+                    console.print(_UNDERLINES[level] * min(len(text), width))
             case Text(text):
                 console.print(harmless(text))
             case Card():
@@ -45,7 +49,8 @@ def terminal_text(blocks: Sequence[Block]) -> str:
                 console.print(_table(block.as_table()))
             case Example(title, inputs, responses, remarks):
                 texts = [f"  {name}: {plain_text(text)}" for name, text in (*inputs, *responses)]
-                console.print(harmless("\n".join([title, *texts, *(f"  {w}: {said}. {n}" for w, said, n in remarks)])))
+                opinions = [f"  {who}: {said}. {note}" for who, said, note in remarks]
+                console.print(harmless("\n".join([title, *texts, *opinions])))
         console.print()
     return re.sub(r" +\n", "\n", output.getvalue()).rstrip() + "\n"
 

@@ -91,7 +91,7 @@ def _decided_by(check: Check, threshold: str) -> str:
     result = check.agreement
     more = "It is too close to tell: even twenty times the items might not settle it."
     if check.more_items:
-        more = f"About {check.more_items[0]:,} to {check.more_items[1]:,} more items would settle it."
+        more = f"About {check.more_items.fewest:,} to {check.more_items.most:,} more items would settle it."
     if check.round is not None:
         more = "More items in that round would settle it."
     second_look = f"an earlier round did not show that, and a second try must clear it by a wider margin. {more}"

@@ -44,7 +44,7 @@ _NEARBY = 120
 
 def _pattern(names: Iterable[str]) -> re.Pattern[str]:
     choices = "|".join(re.escape(name) for name in sorted(names, key=len, reverse=True)) or "(?!)"
-    return re.compile(rf"(?<![a-z0-9])({choices}){_VERSION}(?![a-z0-9])", re.IGNORECASE)
+    return re.compile(rf"(?<![a-z0-9])(?P<name>{choices})(?P<version>{_VERSION})(?![a-z0-9])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Masker:
         """A system's earlier turns in the prompt are masked too. What anyone else mentions there is left alone."""
         by_others = [text_of(message.parts) for message in as_messages(prompt, USER) if message.role != ASSISTANT]
         by_others.append(plain_text(context or ""))
-        mentioned = {found[1].casefold() for found in self.names.finditer("\n".join(by_others))}
+        mentioned = {found["name"].casefold() for found in self.names.finditer("\n".join(by_others))}
         return Blinded(
             prompt if isinstance(prompt, str) else self._masked(prompt, mentioned),
             [self._masked(response, mentioned) for response in responses],
@@ -93,25 +93,25 @@ class Masker:
         own = set()
         for text in dict.fromkeys(texts):
             for found in self.names.finditer(text):
-                name = found[1].casefold()
+                name = found["name"].casefold()
                 if name not in mentioned and (
                     name in always or self._is_a_model(text, found) or _introduces(text, found)
                 ):
                     own.add(name)
         if not own:
             return str
-        return partial(self.names.sub, lambda found: MASK if found[1].casefold() in own else found[0])
+        return partial(self.names.sub, lambda found: MASK if found["name"].casefold() in own else found[0])
 
-    def _is_a_model(self, text: str, name: re.Match[str]) -> bool:
+    def _is_a_model(self, text: str, found: re.Match[str]) -> bool:
         """True of "GPT-4" and "Claude 3.5", but not of "Falcon 9" or "Claude Monet"."""
-        version = name[0][len(name[1]) :]
-        word = name[1].casefold()
-        if word not in _MODEL_WORDS:
+        name = found["name"]
+        version = found["version"]
+        if name.casefold() not in _MODEL_WORDS:
             return False
-        has_surname = not version and re.match(r" [A-Z][a-z]", text[name.end() : name.end() + 3])
-        return not re.fullmatch(r"( \d+)?", version) or (
-            word in self.rated and name[1][0].isupper() and not has_surname
-        )
+        if not re.fullmatch(r"( \d+)?", version):
+            return True
+        has_surname = not version and re.match(r" [A-Z][a-z]", text[found.end() : found.end() + 3])
+        return name.casefold() in self.rated and name[0].isupper() and not has_surname
 
 
 def _introduces(text: str, name: re.Match[str]) -> bool:
@@ -136,7 +136,8 @@ def default_names(systems: Sequence[str]) -> dict[str, list[str]]:
         telling = [word for word in re.findall(r"[^\W\d_]{3,}", system) if not _ORDINARY.fullmatch(word.casefold())]
         introduced |= {word.capitalize() for word in telling}
         # Ordinary words make a name once they are joined, as in support-bot.
-        introduced |= {system} if not telling and re.search(r"\w\w[-_ /]\w\w", system) else set()
+        if not telling and re.search(r"\w\w[-_ /]\w\w", system):
+            introduced.add(system)
         is_code = re.fullmatch(r"[^\W\d]\S*[-_/]\S*", system) and (re.search(r"\d", system) or system.count("-") > 1)
         if is_code or (telling and re.search(r"\d", system)):
             always.add(system)

@@ -61,7 +61,8 @@ def audit(study: Study) -> MaskAudit:
             around = slice(start, start + 2 * _AROUND)
             masked[case, system, stored] = Masked(system, written[around], seen[around])
         own_words = {word.casefold() for word in (system or "", *re.findall(r"[^\W\d_]{3,}", system or ""))}
-        if name := next((name for name in masker.names.finditer(seen) if name[1].casefold() in own_words), None):
+        own_names = (found for found in masker.names.finditer(seen) if found["name"].casefold() in own_words)
+        if name := next(own_names, None):
             unmasked.append(Unmasked(system, seen[max(name.start() - _AROUND, 0) : name.end() + _AROUND]))
 
     given_away = _given_away(list(masked.values()), sides)

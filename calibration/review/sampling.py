@@ -8,12 +8,13 @@ import pandas as pd
 
 from calibration.analysis.findings import Findings
 from calibration.errors import InputError, counted
-from calibration.formats.case_and_item_ids import derived_id, sides_of
-from calibration.review.population import AMONG, PAIRS, SINGLES, Among, Candidate, Pool, population
+from calibration.formats.item_matching import derived_id, sides_of
+from calibration.review.pools import Candidate, Pool
+from calibration.review.population import AMONG, PAIRS, SINGLES, Among, population
 from calibration.review.stratifying import Stratification, inherited, stratification
 from calibration.sample_design import Design, Stratifier
 from calibration.store.rounds import Drawn
-from calibration.study import SIDE_FIELDS, Study, are_pairs
+from calibration.study import Study, are_pairs
 
 MOST_ITEMS = 200_000
 
@@ -120,5 +121,8 @@ def _spread_sample(pools: list[Pool], wanted: int, rng: np.random.Generator) -> 
 
 
 def as_items(candidates: list[Candidate]) -> pd.DataFrame:
-    named = [(item or derived_id(case, sides_of(*sides)), case, *sides) for item, case, *sides in candidates]
-    return pd.DataFrame(named, columns=["item", "case", *SIDE_FIELDS], dtype="str").set_index("item")
+    named = []
+    for one in candidates:
+        sides = sides_of(one.system_a, one.response_a, one.system_b, one.response_b)
+        named.append(one if one.item else one._replace(item=derived_id(one.case, sides)))
+    return pd.DataFrame(named, columns=list(Candidate._fields), dtype="str").set_index("item")

@@ -9,7 +9,8 @@ from calibration.analysis.findings import Findings
 from calibration.analysis.item_lists import labelled_anywhere
 from calibration.analysis.strata import objection, population_shares, strata_of, unjudged_stratum
 from calibration.errors import InputError, counted
-from calibration.review.population import SINGLES, Among, Pool, population
+from calibration.review.pools import Pool
+from calibration.review.population import SINGLES, Among, population
 from calibration.sample_design import Design, Stratifier
 from calibration.stats.arrays import Ints
 from calibration.stats.weights import FEWEST_IN_STRATUM, LARGE_STRATUM, allocate

@@ -44,7 +44,12 @@ def sum_by(groups: Ints, values: Floats, count: int) -> Floats:
     return np.asarray(membership @ values, np.float64)
 
 
-def renumber(codes: Ints) -> tuple[Ints, int]:
-    """The same grouping, numbered 0 to count - 1. The codes are positions, so none is negative or huge."""
+class Renumbered(NamedTuple):
+    codes: Ints
+    groups: int
+
+
+def renumber(codes: Ints) -> Renumbered:
+    """The same grouping, numbered from 0 with no gaps. The codes are positions, so none is negative or huge."""
     used = np.bincount(codes) > 0
-    return (np.cumsum(used) - 1)[codes], int(used.sum())
+    return Renumbered((np.cumsum(used) - 1)[codes], int(used.sum()))

@@ -41,7 +41,7 @@ def _shares(weight: Floats | None, known: Mask) -> Floats:
 
 def sign_test(moves: Ints, case: Ints) -> float:
     """The chance that at least so many cases would move up, if up and down were equally likely."""
-    net = np.bincount(renumber(case)[0], moves)
+    net = np.bincount(renumber(case).codes, moves)
     return float(special.bdtr((net < 0).sum(), (net != 0).sum(), 0.5)) if net.any() else 1.0
 
 

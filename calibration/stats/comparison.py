@@ -33,6 +33,7 @@ def kappa_difference(first: Sample, second: Sample) -> Estimate | None:
             right_where_the_other_slips = slips[1 - judge].sum(axis=-2, keepdims=True) * np.eye(levels.count)
             table = prior.pooled(drawn[:, judge] + slips[judge] + right_where_the_other_slips)
             scores.append(kappas(levels.symmetric(table), levels))
-        differences.append(scores[1] - scores[0])
+        first_kappas, second_kappas = scores
+        differences.append(second_kappas - first_kappas)
     low, high = np.nanpercentile(differences, [2.5, 97.5])
     return Estimate(after - before, Interval(float(min(low, after - before)), float(max(high, after - before))))

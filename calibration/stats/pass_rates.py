@@ -42,7 +42,8 @@ def corrected_rate(judge: Ints, humans: Floats, case: Ints, weight: Floats | Non
     checked = 1 / np.where(total > 0, np.bincount(judge, share_of_group**2, groups), np.inf)
     residuals = np.nan_to_num(humans - rates[judge]) * share_of_group * sizes[judge]
     worth = 1 / _design_effect(rates[judge] - value + residuals, case)
-    if 1 < (cases := renumber(case[labelled])[1]) < labelled.sum():
+    cases = renumber(case[labelled]).groups
+    if 1 < cases < labelled.sum():
         # The design effect is itself estimated, from the labelled cases.
         worth *= (special.ndtri(0.975) / special.stdtrit(cases - 1, 0.975)) ** 2 * (cases - 1) / cases
     rng = np.random.default_rng(SEED)

@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse, special
 from scipy.sparse.csgraph import connected_components
 
-from calibration.stats.arrays import Floats, Ints, renumber
+from calibration.stats.arrays import Floats, Ints, Mask, renumber
 
 CENTRE = 1000.0
 POINTS = 400 / math.log(10)
@@ -26,7 +26,7 @@ class Games:
     score: Floats
     case: Ints
 
-    def only(self, chosen: NDArray[np.bool_]) -> "Games":
+    def only(self, chosen: Mask) -> "Games":
         return Games(self.a[chosen], self.b[chosen], self.score[chosen], self.case[chosen])
 
 
@@ -41,9 +41,17 @@ class Group:
     wins: Floats
 
 
+class _Connected(NamedTuple):
+    """`games` numbers these systems from 0, and `chosen` marks those games among all."""
+
+    systems: Ints
+    games: Games
+    chosen: Mask
+
+
 def bradley_terry(games: Games) -> list[Group]:
     """The connected groups, largest first."""
-    return [_rate(systems, inside) for systems, inside, _ in _groups(games)]
+    return [_rate(group.systems, group.games) for group in _groups(games)]
 
 
 def classic_elo(games: Games) -> dict[int, float]:
@@ -56,7 +64,7 @@ def classic_elo(games: Games) -> dict[int, float]:
     return dict(enumerate(ratings))
 
 
-def _groups(games: Games) -> list[tuple[Ints, Games, NDArray[np.bool_]]]:
+def _groups(games: Games) -> list[_Connected]:
     if not len(games.a):
         return []
     count = int(max(games.a.max(), games.b.max())) + 1
@@ -69,8 +77,8 @@ def _groups(games: Games) -> list[tuple[Ints, Games, NDArray[np.bool_]]]:
         position = np.cumsum(member) - 1
         inside = games.only(chosen)
         renumbered = Games(position[inside.a], position[inside.b], inside.score, inside.case)
-        groups.append((np.flatnonzero(member), renumbered, chosen))
-    return sorted(groups, key=lambda group: -len(group[0]))
+        groups.append(_Connected(np.flatnonzero(member), renumbered, chosen))
+    return sorted(groups, key=lambda group: -len(group.systems))
 
 
 def _between(games: Games, values: Floats, count: int) -> Floats:

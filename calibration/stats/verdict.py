@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from calibration.stats.agreement import Agreement, Sample
 from calibration.stats.bootstrap import Cases, bootstrap
@@ -83,9 +83,14 @@ def is_too_many(missing: float) -> bool:
     return missing > MOST_MISSING + _ROUNDING
 
 
+class MoreItems(NamedTuple):
+    fewest: int
+    most: int
+
+
 def more_items(
     sample: Sample, *, threshold: float, bar: float, statistic: str = "kappa", z: float = ONE_LOOK
-) -> tuple[int, int] | None:
+) -> MoreItems | None:
     """About how many more items would settle the verdict, or None when it is too close to tell."""
     tables, prior = sample.by_case()
     cases = Cases.of(tables)
@@ -93,5 +98,5 @@ def more_items(
     for growth in _GROWTHS:
         bounds = bootstrap(cases, prior, sample.levels, growth=growth)[statistic]
         if bounds.floor(z) > bar or bounds.interval.high < threshold:
-            return math.ceil(items * (growth - 1)), math.ceil(items * (2 * growth - 1))
+            return MoreItems(math.ceil(items * (growth - 1)), math.ceil(items * (2 * growth - 1)))
     return None

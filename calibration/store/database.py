@@ -31,7 +31,7 @@ def now() -> str:
 
 
 def path_of(db: Database) -> Path:
-    return Path(db.execute("PRAGMA database_list").fetchone()[2])
+    return Path(value(db, "SELECT file FROM pragma_database_list WHERE name = 'main'"))
 
 
 def lock(path: Path, purpose: str) -> FileLock:

@@ -68,13 +68,12 @@ def import_table(
         account.known_items = len(given.items) - account.items
         _add_labels(stage, study_id, change.labels, {name: stored.id for name, stored in criteria.items()})
         with stage.finishing():
-            rubrics.set_current(db, study_id, {stored.id: stored.criterion for stored in criteria.values()})
-            save_adjustments(db, study_id, known, change.after)
             settings = rubric.model_dump(include=rubric.model_fields_set - {"criteria"}) if rubric else {}
-            if known.has_results and given.rubric.wording - known.rubric.wording:
-                settings["reworded"] = True
+            current = {stored.id: stored.criterion for stored in criteria.values()}
+            rubrics.change_rubric(db, study_id, current, settings, stage.id)
+            save_adjustments(db, study_id, known, change.after)
             systems = sorted({*systems_of(known.items), *systems_of(given.items)})
-            update_study(db, study_id, systems=systems, simulated=simulated or known.simulated, **settings)
+            update_study(db, study_id, systems=systems, simulated=simulated or known.simulated)
     return account
 
 

@@ -118,7 +118,7 @@ def run_lock(db: Database, rater_id: int) -> FileLock:
 
 def start_run(db: Database, rater_id: int, *, elsewhere: bool = False) -> None:
     """`elsewhere`: another process is about to do the run."""
-    progress = json.dumps(asdict(Progress(asked_at=time.time() * elsewhere)))
+    progress = json.dumps(asdict(Progress(asked_at=time.time() if elsewhere else 0.0)))
     with writing(db):
         # A stop that was asked for while the process was starting still holds.
         starting = not elsewhere and (before := _progress(db, rater_id)) is not None and _is_starting(before)

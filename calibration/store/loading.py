@@ -90,7 +90,8 @@ def _inferred(version: Version, labels: pd.DataFrame, items: pd.DataFrame) -> Cr
     if (given := labels[mine & labels["left_out"].isna()]).empty:
         return None
     rated = positions(items.index, given["item"])
-    on_pairs, on_singles = (bool(are(items).to_numpy()[rated].any()) for are in (are_pairs, are_singles))
+    on_pairs = bool(are_pairs(items).to_numpy()[rated].any())
+    on_singles = bool(are_singles(items).to_numpy()[rated].any())
     return infer_criterion(version.name, given, on_pairs=on_pairs, on_singles=on_singles)
 
 

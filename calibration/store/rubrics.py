@@ -1,11 +1,15 @@
 """A study's rubric, and the versions of its criteria."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from calibration.errors import quote
 from calibration.rubric import NO_LABEL, Criterion, Rubric, plain
 from calibration.store.database import VISIBLE, Database, insert, rows, value, writing
 from calibration.store.studies import study_by_id, update_study
+
+_NO_IMPORT = -1
 
 
 @dataclass(frozen=True)
@@ -88,23 +92,47 @@ def set_current(db: Database, study_id: int, criteria: dict[int, Criterion | Non
         db.execute("UPDATE criteria SET position = ?, definition = ? WHERE id = ?", [position, definition, version_id])
 
 
+def change_rubric(
+    db: Database,
+    study_id: int,
+    criteria: dict[int, Criterion | None],
+    settings: Mapping[str, Any],
+    import_id: int = _NO_IMPORT,
+) -> None:
+    """A rubric that is reworded once there are results may have been fitted to them, which makes later judges tuned.
+
+    Labels that come in the same import were not seen before it.
+    """
+    wording_before = _wording(db, study_id)
+    set_current(db, study_id, criteria)
+    if settings:
+        update_study(db, study_id, **settings)
+    if _wording(db, study_id) != wording_before and _had_results(db, study_id, import_id):
+        update_study(db, study_id, reworded=True)
+
+
+def _wording(db: Database, study_id: int) -> set[str]:
+    criteria = list(asked_criteria(db, study_id).values())
+    return Rubric(guidelines=study_by_id(db, study_id).guidelines).with_criteria(criteria).wording
+
+
+def _had_results(db: Database, study_id: int, import_id: int) -> bool:
+    answered = f"SELECT rater_id FROM labels WHERE study_id = ?1 AND label != '' AND import_id IS NOT ?2 AND {VISIBLE}"
+    kinds = f"SELECT count(DISTINCT kind) FROM raters WHERE id IN ({answered})"
+    return bool(value(db, kinds, study_id, import_id) == 2)
+
+
 def save_rubric(db: Database, study_id: int, rubric: Rubric, *, wording_only: bool = False) -> list[str]:
     """Returns a note for each criterion that got a new version."""
+    notes = []
     with writing(db):
-        names = {version.name for version in versions(db, study_id)}
-        current = {}
-        notes = []
-        before = Rubric(guidelines=study_by_id(db, study_id).guidelines).with_criteria(
-            [*asked_criteria(db, study_id).values()]
-        )
-        kinds = "SELECT count(DISTINCT kind) FROM raters r WHERE study_id = ? AND id IN (SELECT rater_id FROM labels)"
-        if rubric.wording != before.wording and value(db, kinds, study_id) == 2:
-            update_study(db, study_id, reworded=True)
+        known_names = {version.name for version in versions(db, study_id)}
+        criteria: dict[int, Criterion | None] = {}
         for criterion in rubric.criteria:
             version = version_for(db, study_id, criterion, wording_only=wording_only)
-            current[version.id if version else add_version(db, study_id, criterion.name)] = criterion
-            if version is None and criterion.name in names:
+            version_id = version.id if version else add_version(db, study_id, criterion.name)
+            criteria[version_id] = criterion
+            if version is None and criterion.name in known_names:
                 notes.append(new_version_note(criterion.name))
-        set_current(db, study_id, dict(current))
-        update_study(db, study_id, **rubric.model_dump(exclude={"criteria"}))
+        change_rubric(db, study_id, criteria, rubric.model_dump(exclude={"criteria"}))
     return notes

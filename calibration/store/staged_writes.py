@@ -125,7 +125,10 @@ def adopt_rater(db: Database, study_id: int, name: str, kind: str) -> int | None
     ).fetchone()
     if found is None:
         return insert(db, "raters", study_id=study_id, name=name, kind=kind)
-    if found[1] == kind and found[2] is not None:
+    rater_id, stored_kind, import_id = found
+    if stored_kind != kind:
+        return None
+    if import_id is not None:
         # The rater must now outlive the import that named it, should that be discarded.
-        db.execute("UPDATE raters SET import_id = NULL WHERE id = ?", [found[0]])
-    return int(found[0]) if found[1] == kind else None
+        db.execute("UPDATE raters SET import_id = NULL WHERE id = ?", [rater_id])
+    return int(rater_id)

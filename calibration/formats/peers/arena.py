@@ -17,7 +17,9 @@ def _rows(battles: Records, notes: list[str]) -> Rows:
             turns = [{"role": m["role"], "content": m["content"]} for m in battle[f"conversation_{side}"]]
             asked = [n for n, message in enumerate(turns) if message["role"] == "user"]
             # MT-Bench stores the whole conversation even where the vote is on its first turn.
-            replies = turns[asked[0] + 1 : [*asked[int(battle.get("turn") or len(asked)) :], None][0]]
+            voted_on = int(battle.get("turn") or len(asked))
+            end = asked[voted_on] if voted_on < len(asked) else len(turns)
+            replies = turns[asked[0] + 1 : end]
             row["prompt"] = turns[asked[0]]["content"]
             row[f"response_{side}"] = replies[0]["content"] if len(replies) == 1 else replies or ""
         who = battle.get("judge") or "anonymous"

@@ -10,7 +10,7 @@ def _fits(record: Record) -> bool:
 
 
 def _rows(records: Records, notes: list[str]) -> Rows:
-    log = records[0][1]
+    _, log = records[0]
     errors = 0
     options = {scorer["name"]: scorer.get("options") or {} for scorer in log["eval"].get("scorers") or []}
     grades = {"C": "pass", "I": "fail", "N": "fail", "P": "partial"}

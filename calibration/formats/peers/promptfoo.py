@@ -12,7 +12,8 @@ def _fits(record: Record) -> bool:
 
 def _rows(records: Records, notes: list[str]) -> Rows:
     errors = 0
-    for number, result in enumerate(records[0][1]["results"]["results"], 1):
+    _, document = records[0]
+    for number, result in enumerate(document["results"]["results"], 1):
         if result.get("failureReason") == 2 and (result.get("response") or {}).get("output") is None:
             errors += 1
             continue
@@ -33,12 +34,17 @@ def _rows(records: Records, notes: list[str]) -> Rows:
             assertion = part.get("assertion") or {}
             if assertion.get("type") == "llm-rubric":
                 grader = assertion.get("provider") or "llm-rubric"
-                broke = (part.get("metadata") or {}).get("graderError")
-                said = {"label": "" if broke else "pass" if part["pass"] else "fail", "note": part.get("reason")}
+                said = {"label": _label(part), "note": part.get("reason")}
                 judge = {"rater": grader["id"] if isinstance(grader, dict) else grader, "rater_kind": JUDGE}
                 yield number, row | judge | said | {"criterion": assertion.get("metric") or assertion["value"]}
     if errors:
         notes.append(f"Left out {errors} results that ended in an error and have no response.")
+
+
+def _label(graded: Record) -> str:
+    if (graded.get("metadata") or {}).get("graderError"):
+        return ""
+    return "pass" if graded["pass"] else "fail"
 
 
 PROMPTFOO = Peer("promptfoo results", _fits, _rows, unit="result")

@@ -14,7 +14,7 @@ _PEERS = (GOLDEN_SET, LABEL_STUDIO, PROMPTFOO, INSPECT, ARENA)
 
 
 def tool_grid(name: str, records: Records, unit: str) -> Grid | None:
-    first = records[0][1] if records else None
+    first = next((record for _, record in records), None)
     if not isinstance(first, dict):
         return None
     peer = next((peer for peer in _PEERS if peer.fits(first)), None)

@@ -139,7 +139,7 @@ def side_figures(found: JudgeFinding) -> list[Block]:
     ]
     by_level = zip(found.criterion.order, map(percent, result.recall), map(percent, result.precision), strict=True)
     tables = [
-        Table(["Figure", "Value"], [row for row in named if row[1].value is not None]),
+        Table(["Figure", "Value"], [(name, figure) for name, figure in named if figure.value is not None]),
         Table(["Level", "Recall", "Precision"], list(by_level) if result.items else []),
     ]
     return [table for table in tables if table.rows]

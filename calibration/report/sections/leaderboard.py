@@ -69,7 +69,7 @@ def _group(board: Leaderboard, standings: list[Standing]) -> list[Block]:
             whole(s.games),
             decimal(s.classic_elo, 0),
             decimal(s.style_controlled, 0),
-            "" if s is standings[-1] else "too close to call" if s.close_to_next else "ahead",
+            "" if s is standings[-1] else _against_the_next(s),
         ]
         for s in standings
     ]
@@ -85,6 +85,10 @@ def _group(board: Leaderboard, standings: list[Standing]) -> list[Block]:
         "Against the next",
     ]
     return [Card(title, body), Intervals(bars), Table(columns, rows), _head_to_head(standings)]
+
+
+def _against_the_next(standing: Standing) -> str:
+    return "too close to call" if standing.close_to_next else "ahead"
 
 
 def _head_to_head(standings: list[Standing]) -> Heatmap:
@@ -103,7 +107,8 @@ def _rankings(boards: list[Leaderboard]) -> list[Block]:
         return []
 
     def place(board: Leaderboard, standing: Standing) -> str:
-        group = f", group {standing.group}" * (board.standings[-1].group > 1)
+        has_groups = board.standings[-1].group > 1
+        group = f", group {standing.group}" if has_groups else ""
         return f"{standing.rank} ({standing.rating:.0f}{group})"
 
     places = [{standing.system: place(board, standing) for standing in board.standings} for board in boards]

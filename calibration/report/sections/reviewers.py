@@ -56,9 +56,12 @@ def each_two(findings: Findings, criterion: str, most: int | None = _MOST_TWOS) 
     rows: list[list[Cell]] = [[two.first, two.second, whole(two.items), decimal(two.kappa)] for two in twos[:most]]
     if not rows:
         return []
-    rest = Text(f"These are the {len(rows)} of {len(twos):,} that share the most items; the JSON report has all.", True)
-    table = Table(["Reviewer", "With", "Shared items", "Kappa"], rows)
-    return [Heading(f"Each two reviewers on {criterion}", 3), table, *[rest] * (len(rows) < len(twos))]
+    blocks: list[Block] = [Heading(f"Each two reviewers on {criterion}", 3)]
+    blocks.append(Table(["Reviewer", "With", "Shared items", "Kappa"], rows))
+    if len(rows) < len(twos):
+        rest = f"These are the {len(rows)} of {len(twos):,} that share the most items; the JSON report has all."
+        blocks.append(Text(rest, quiet=True))
+    return blocks
 
 
 def each_one(findings: Findings, criterion: str) -> list[Block]:
@@ -71,11 +74,11 @@ def each_one(findings: Findings, criterion: str) -> list[Block]:
         excluded = one.name in people and people[one.name].excluded
         side: Cell = NOTHING
         if one.first_side:
-            side = (
-                f"{percent(0.5 + one.first_side.value)}{' (more than chance explains)' * one.first_side.clear_of_zero}"
-            )
+            side = str(percent(0.5 + one.first_side.value))
+            if one.first_side.clear_of_zero:
+                side = f"{side} (more than chance explains)"
         own: dict[str, Cell] = {
-            "Reviewer": one.name + " (excluded)" * excluded,
+            "Reviewer": f"{one.name} (excluded)" if excluded else one.name,
             "Items": whole(one.items),
             "Median seconds": whole(one.seconds),
             "Kappa with the others": decimal(one.kappa_with_others),

@@ -77,10 +77,10 @@ def _chosen_cell(criterion: Criterion, counts: dict[Cell, int], key: str) -> Cel
         for row, name in (names | ({FAILED: "no answer"} if failures else {})).items():
             with st.container(horizontal=True, gap="xxsmall", vertical_alignment="center"):
                 label(name, 150)
-                for cell in ((row, column) for column in names):
+                for cell in (Cell(row, column) for column in names):
                     st.button(
                         str(counts.get(cell, "·")),
-                        f"cell {cell[0]} {cell[1]}",
+                        f"cell {cell.judge} {cell.human}",
                         type="primary" if cell == chosen else "secondary",
                         disabled=not counts.get(cell) and cell != chosen,
                         on_click=toggle,

@@ -71,7 +71,10 @@ def show(blocks: Sequence[Block], *, raw: bool = False) -> None:
 
 
 def show_findings(study: StudyInfo, section: Callable[[Findings], Sequence[Block]], *, empty: str = "") -> None:
-    show(worker.ask(study, section) or [Text(empty)] * bool(empty))
+    if blocks := worker.ask(study, section):
+        show(blocks)
+    elif empty:
+        show([Text(empty)])
 
 
 def download(

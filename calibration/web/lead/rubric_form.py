@@ -43,7 +43,8 @@ def rubric_form(study: StudyInfo, button: str, saved: Callable[[list[str]], None
     name = f"rubric {study.id}"
     draft: _Draft | None = st.session_state.get(name)
     if draft is None or draft.stored != stored:
-        draft = st.session_state[name] = _Draft(stored, stored)
+        draft = _Draft(stored, stored)
+        st.session_state[name] = draft
     _starters(draft, name)
     draft = st.session_state[name]
     criteria = [_criterion(draft, key) for key in list(draft.criteria)]
@@ -58,7 +59,8 @@ def rubric_form(study: StudyInfo, button: str, saved: Callable[[list[str]], None
         # Widgets forget their values on another page, so the draft keeps them.
         draft.start = rubric
         draft.criteria = dict(zip(draft.criteria, rubric.criteria, strict=True))
-        show([Text("These changes are not saved yet.", quiet=True)] * (rubric != stored))
+        if rubric != stored:
+            show([Text("These changes are not saved yet.", quiet=True)])
         show([Card("Advice.", advice, "unproven") for advice in rubric.advice()])
         wording_only = False
         if changed := set_aside_by(db, study.id, rubric):
@@ -125,7 +127,9 @@ def _ordinal(start: Criterion, _: str, given: dict[str, str], key: str) -> dict[
 def _choice(_: Criterion, __: str, given: dict[str, str], key: str) -> dict[str, Any]:
     count = st.number_input("Number of choices", 2, MOST_LEVELS, max(len(given), 2), key=key, width=200)
     levels = {}
-    for number, (level, meaning) in enumerate([*given.items(), *[("", "")] * count][:count], 1):
+    so_far = iter(given.items())
+    for number in range(1, count + 1):
+        level, meaning = next(so_far, ("", ""))
         left, right = st.columns([1, 3])
         typed = left.text_input(f"Choice {number}", level, key=f"{key} {number}")
         levels[typed] = right.text_input(f"What choice {number} means", meaning, key=f"{key} {number} meaning")

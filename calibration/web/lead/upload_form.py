@@ -91,10 +91,14 @@ def _with_answers(adjustments: Adjustments, preview: Preview, key: str) -> Adjus
 def _remembered(name: str, inputs: object, job: Callable[[Database], Result]) -> Result:
     """The page runs again on every click, and a large file is slow to read."""
     memory: dict[str, tuple[object, Result]] = st.session_state.setdefault("upload memory", {})
-    if name not in memory or memory[name][0] != inputs:
-        with st.spinner("Reading"):
-            memory[name] = inputs, worker.run(job)
-    return memory[name][1]
+    if name in memory:
+        earlier_inputs, result = memory[name]
+        if earlier_inputs == inputs:
+            return result
+    with st.spinner("Reading"):
+        result = worker.run(job)
+    memory[name] = (inputs, result)
+    return result
 
 
 def _options() -> dict[str, Any]:

@@ -15,9 +15,13 @@ def prefix() -> str:
 def origin(seen_at: str | None = None) -> str:
     """The configured public address; else the one that a browser is using; else the one listened on."""
     if url := os.environ.get("CALIBRATION_URL") or seen_at:
-        return "{}://{}".format(*urlsplit(url)[:2])
+        parts = urlsplit(url)
+        return f"{parts.scheme}://{parts.netloc}"
     host = st.get_option("server.address") or "127.0.0.1"
-    host = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    if host in ("0.0.0.0", "::"):
+        host = socket.gethostname()
+    elif ":" in host:
+        host = f"[{host}]"
     return f"http://{host}:{st.get_option('server.port')}"
 
 

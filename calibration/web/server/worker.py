@@ -57,7 +57,8 @@ def warm_up() -> None:
 
 def stop() -> None:
     while _pools:
-        _pools.popitem()[1].shutdown(kill_workers=True)
+        _, pool = _pools.popitem()
+        pool.shutdown(kill_workers=True)
 
 
 def _pool(name: str) -> Any:
