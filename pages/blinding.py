@@ -3,7 +3,7 @@
 import streamlit as st
 
 from calibration.errors import counted
-from calibration.reasons import Reason
+from calibration.left_out_reasons import Reason
 from calibration.report.document import NOTHING, Heading, Table, Text
 from calibration.review.blinding import Masker, edits_for, masker_for
 from calibration.store.lead_decisions import leave_out

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from calibration.analysis import item_lists
-from calibration.reasons import Reason
+from calibration.left_out_reasons import Reason
 from calibration.report.document import Text
 from calibration.store import lead_decisions
 from calibration.store.database import writing

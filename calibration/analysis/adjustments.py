@@ -5,33 +5,39 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from pydantic import ValidationError
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.outcomes import NOT_JUDGED
-from calibration.analysis.strata import objection, population_shares, strata_of
-from calibration.analysis.versions import numbered_name, version_named, versions_named
-from calibration.errors import InputError, listed, quote, suggestion
-from calibration.remedies import remedy
-from calibration.sample_design import Design, Stratifier
+from calibration.analysis.imported_samples import (
+    refuse_hiding_a_skew,
+    rounds_in_question,
+    with_sampling,
+    with_shares_updated,
+    with_strata_handed_down,
+)
+from calibration.analysis.versions import version_named
+from calibration.errors import InputError, listed, quote
+from calibration.sample_design import Stratifier
 from calibration.scores import Cuts
 from calibration.stats.arrays import Floats
-from calibration.study import HUMAN, JUDGE, Study, next_version, with_rescaled_labels
-
-AT_RANDOM = "random"
-BY_HAND = "hand"
-_UNWEIGHTED = {AT_RANDOM: Design(), BY_HAND: Design(by_hand=True)}
+from calibration.study import JUDGE, Study, next_version, with_rescaled_labels
 
 
 @dataclass(frozen=True)
 class Adjustments:
-    """What can be said together with files. `sampled_by` is AT_RANDOM, BY_HAND, JUDGE or JUDGE:CRITERION."""
+    """What can be said together with files. `sampled_by` is as `with_sampling` takes it."""
 
     sampled_by: str | Stratifier | None = None
     cutoff: float | None = None
     rescale: Sequence[str] = ()
     untuned: bool = False
+
+    def on_import(self, known: Study, files: Study, joined: Study) -> Study:
+        """Also carries what was said of the `known` study over to what the files add."""
+        study = _with_inherited_cuts(known, joined) if self.cutoff is None else joined
+        study = self.apply(with_shares_updated(study, files), files)
+        refuse_hiding_a_skew(known, study)
+        return study
 
     def apply(self, study: Study, files: Study | None = None) -> Study:
         """`files` is the part of the study that they are about, where that is not all of it."""
@@ -44,109 +50,36 @@ class Adjustments:
                 study = replace(study, notes=[*study.notes, said])
         if self.cutoff is not None:
             study = _with_cutoff(study, judges, self.cutoff)
-        if self.sampled_by is not None:
+        if self.sampled_by is None:
+            study = with_strata_handed_down(study)
+        else:
             study = with_sampling(study, self.sampled_by, rounds_in_question(study, files))
         for name in self.rescale:
             study = with_rescaled(study, version_named(Findings(study).versions, name).name)
         return study
 
 
-def rounds_in_question(study: Study, files: Study | None = None) -> list[int]:
-    """The imported rounds that a word on sampling is about: those still unexplained, else all, as a correction."""
-    rounds = study.imported_rounds
-    if files is not None and files.imported_rounds:
-        rounds = [number for number in rounds if number in files.imported_rounds]
-    unexplained = Findings(study).unexplained_rounds
-    return [number for number in rounds if number in unexplained] or rounds
-
-
-def with_sampling(study: Study, picked: str | Stratifier | None, rounds: Collection[int]) -> Study:
-    """None takes back what was said of these rounds."""
-    if not rounds:
-        raise InputError("No human labels were imported here, so there is no sample to explain.")
-    if strays := sorted(set(rounds) - set(study.imported_rounds)):
-        raise InputError(
-            f"Round {strays[0]} was not imported. The imported rounds are {listed(study.imported_rounds)}."
-        )
-    designs = {number: design for number, design in study.designs.items() if number not in rounds}
-    strata = [study.strata[~study.strata["round"].isin(rounds)]]
-    findings = Findings(study)
-    for number in rounds if picked is not None else ():
-        if isinstance(picked, str) and picked.strip().casefold() in _UNWEIGHTED:
-            designs[number] = _UNWEIGHTED[picked.strip().casefold()]
+def _with_inherited_cuts(known: Study, study: Study) -> Study:
+    """A fixed cutoff is the one that the lead's pipeline uses, so it holds for the judge's next version too."""
+    for name, rater in study.raters.items():
+        earlier = [one for one in known.raters.values() if one.family == rater.family and not one.settings.source]
+        if name in known.raters or rater.settings.cuts or not earlier:
             continue
-        by = picked if isinstance(picked, Stratifier) else _stratifier_named(findings, str(picked), number)
-        designs[number], of_items = _weighted_round(findings, by, number)
-        strata.append(of_items)
-    return replace(study, designs=designs, strata=pd.concat(strata, ignore_index=True))
-
-
-def _stratifier_named(findings: Findings, text: str, number: int) -> Stratifier:
-    judge = text
-    criterion = None
-    # A judge's name may have a colon of its own, as llama3:8b does.
-    names = {
-        name.casefold() for rater in findings.versions for name in (rater.name, rater.family, numbered_name(rater))
-    }
-    colons = [place for place, character in enumerate(text) if character == ":"]
-    for place in reversed(colons) if text.strip().casefold() not in names else ():
-        judge = text[:place]
-        criterion = text[place + 1 :].strip()
-        if judge.strip().casefold() in names:
-            break
-
-    versions = [rater for rater in versions_named(findings.versions, judge) if not rater.settings.source]
-    versions = versions or [version_named(findings.versions, judge)]
-    said_before = {one.judge for one in findings.study.designs.get(number, Design()).by}
-    versions = [rater for rater in versions if rater.name in said_before] or versions
-    if len(versions) > 1:
-        raise InputError(f"Which version picked the items? Name one of {listed(map(numbered_name, versions))}.")
-    name = versions[0].name
-
-    judged = [one for one, outcomes in findings.outcomes.items() if name in outcomes.judges]
-    if criterion is None:
-        singles = [one for one in judged if not findings.outcomes[one].criterion.pairwise] or judged[:1]
-        if len(singles) > 1:
-            raise InputError(
-                f"{quote(name)} labelled {listed(singles)}. Say which, as in {quote(f'{text}:{singles[0]}')}."
-            )
-        criterion = singles[0]
-    matching = next((one for one in judged if one.casefold() == criterion.casefold()), None)
-    if matching is None:
-        raise InputError(f"{quote(name)} has no labels on {quote(criterion)}. {suggestion(criterion, judged)}")
-    return Stratifier(judge=name, criterion=matching)
-
-
-def _weighted_round(findings: Findings, by: Stratifier, number: int) -> tuple[Design, pd.DataFrame]:
-    study = findings.study
-    outcomes = findings.outcomes[by.criterion]
-    if why_not := objection(outcomes, by.judge):
-        raise InputError(why_not)
-    labels = findings.selection.labels
-    singles = [criterion.name for criterion in study.rubric.criteria_for(pair=False)]
-    in_round = (labels["rater_kind"] == HUMAN) & (labels["round"] == number) & (labels["origin"] != "ruling")
-    picked = np.zeros(len(study.items), bool)
-    picked[labels.loc[in_round & labels["criterion"].isin(singles), "position"].to_numpy()] = True
-
-    judge = outcomes.judges[by.judge]
-    # Fitted cuts depend on the weights, and would not be where the items were picked.
-    if judge.scoring and not judge.scoring.fixed:
-        raise InputError(
-            f"{quote(by.judge)} gives scores, so the cutoff by which the items were picked must be fixed first.",
-            remedy("fix it", "cutoff"),
-        )
-    if not (picked & (judge.level != NOT_JUDGED)).any():
-        raise InputError(f"{quote(by.judge)} judged none of these labelled items, so it cannot have picked them.")
-    judged = judge.usable & (judge.level != NOT_JUDGED)
-    if not (judged & ~picked & ~outcomes.labelled).any():
-        raise InputError(
-            f"{quote(by.judge)} has labels only on the items that people labelled, so nothing shows how common each "
-            "of its labels really is. Add its labels on all the items that these were picked from."
-        )
-    strata = strata_of(findings.outcomes, [by])
-    population = picked | judged
-    of_items = strata[picked].rename("stratum").rename_axis("item").reset_index().assign(round=number)
-    return Design(by=(by,), shares=population_shares(strata[population].value_counts())), of_items
+        last = max(earlier, key=lambda one: one.version)
+        for criterion, cuts in last.settings.cuts.items():
+            outcomes = Findings(study).outcomes.get(criterion)
+            scoring = outcomes.judges[name].scoring if outcomes and name in outcomes.judges else None
+            if scoring is None:
+                continue
+            if _could_divide(scoring.scores, cuts):
+                study = _with_settings(study, name, cuts=study.raters[name].settings.cuts | {criterion: cuts})
+                note = f"{name} keeps the cutoff that was fixed for {last.name} on {criterion}."
+            else:
+                note = (
+                    f"{_score_range(name, scoring.scores)}, so {last.name}'s cutoff does not hold, and one is fitted."
+                )
+            study = replace(study, notes=[*study.notes, note])
+    return study
 
 
 def _with_cutoff(study: Study, judges: Collection[str], cutoff: float) -> Study:
@@ -218,7 +151,7 @@ def with_rescaled(study: Study, judge: str, criteria: Collection[str] | None = N
     if criteria is None:
         criteria = [name for name, refit in refits.items() if refit.is_better]
     if not criteria and earlier.settings.rescaled:
-        return study
+        return with_retired(study, [judge], retired=False)
     if not criteria or not set(criteria) <= refits.keys():
         raise InputError(
             f"Rescaling would not help {quote(judge)}. It is for a judge that is only too harsh or lenient."

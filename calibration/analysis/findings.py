@@ -61,6 +61,10 @@ class Findings:
         """By criterion and round."""
         return {name: skews(self.outcomes, name) for name in self.outcomes}
 
+    @property
+    def skewed_rounds(self) -> set[int]:
+        return {number for by_round in self.skews.values() for number in by_round}
+
     def skews_despite_the_answer(self, criterion: str) -> list[Skew]:
         return self.kept(("skews despite", criterion), lambda: skews_despite_the_answer(self.outcomes, criterion))
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from calibration.reasons import Reason
+from calibration.left_out_reasons import Reason
 from calibration.study import JUDGE, HeldOutUse, Rater, Study
 
 TRIES = 3

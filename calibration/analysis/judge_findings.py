@@ -46,7 +46,8 @@ class JudgeFinding:
     def verdict(self) -> Verdict:
         found = self.deciding.decision.verdict
         # Tuning cases flatter a judge, so they cannot pass it. But one that clearly fails even there is below.
-        if self.deciding.decision.cause == "settled":
+        has_barely_begun = self.deciding.is_unfinished and self.deciding.agreement.cases < FEWEST_CASES
+        if self.deciding.decision.cause == "settled" and not has_barely_begun:
             return found
         withheld = self.basis == "tuning cases" or (self.basis == "used held-out cases" and found == "calibrated")
         return "unproven" if withheld else found

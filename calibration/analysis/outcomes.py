@@ -10,7 +10,7 @@ import pandas as pd
 from calibration.analysis.held_out import Basis, basis_of
 from calibration.analysis.selection import Selection
 from calibration.analysis.tally import Tally
-from calibration.reasons import NOT_GRADED_ON, RENAMED_BY_EXPORT, Reason
+from calibration.left_out_reasons import NOT_GRADED_ON, RENAMED_BY_EXPORT, Reason
 from calibration.rubric import Criterion
 from calibration.scores import Cuts
 from calibration.stats.agreement import FAILED, Sample

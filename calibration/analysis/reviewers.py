@@ -7,7 +7,7 @@ import pandas as pd
 
 from calibration.analysis.outcomes import Outcomes
 from calibration.analysis.tally import shares_of
-from calibration.reasons import Reason
+from calibration.left_out_reasons import Reason
 from calibration.stats.arrays import Estimate, Floats
 from calibration.stats.bias import clustered_mean
 from calibration.stats.humans import each_against, each_two

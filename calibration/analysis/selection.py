@@ -8,8 +8,8 @@ import pandas as pd
 
 from calibration.analysis.held_out import proof_of
 from calibration.dataframes import plain_rows, positions, recode, row_kinds
+from calibration.left_out_reasons import Reason
 from calibration.messages.stored import prompt_gist
-from calibration.reasons import Reason
 from calibration.rubric import NO_LABEL, plain
 from calibration.scale_inference import label_counts
 from calibration.scores import gives_scores, score_in

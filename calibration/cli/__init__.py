@@ -9,7 +9,7 @@ import click
 
 from calibration.cli import adjust, gate, import_export, judge, report_check, server
 from calibration.cli.output import say
-from calibration.cli.wording import with_flags
+from calibration.cli.remedy_words import with_flags
 from calibration.errors import InputError, database_trouble
 
 

@@ -12,8 +12,6 @@ from calibration.errors import InputError, listed, quote
 if TYPE_CHECKING:
     from calibration.study import Study
 
-_UNKNOWN = "unknown"
-
 
 @click.command()
 @study_option
@@ -46,7 +44,7 @@ def adjust(
     db: Path,
 ) -> None:
     """Say how a study's items were picked, or how a judge is to be read. No label changes."""
-    from calibration.analysis import adjustments
+    from calibration.analysis import adjustments, imported_samples
     from calibration.analysis.findings import Findings
     from calibration.analysis.versions import version_named, versions_named
     from calibration.cli.report_check import advise
@@ -81,13 +79,14 @@ def adjust(
                 loaded = adjustments.with_retired(loaded, names, retired=retired)
                 say(f"{'Retiring' if retired else 'Reinstating'} {', '.join(names)}.")
         if sampled_by:
-            rounds = adjustments.rounds_in_question(loaded) if number is None else [number]
-            loaded = adjustments.with_sampling(loaded, None if sampled_by == _UNKNOWN else sampled_by, rounds)
+            rounds = imported_samples.rounds_in_question(loaded) if number is None else [number]
+            loaded = imported_samples.with_sampling(loaded, sampled_by, rounds)
         return loaded
 
     with connect(db) as database:
         study_id = study_named(database, study).id
         after = adjusted(load_study(database, study_id)) if dry_run else adjust_study(database, study_id, adjusted)
+    say(*after.notes)
     findings = Findings(after)
     deliver(terminal_text(verdicts(findings)).encode(), None)
     advise(findings)

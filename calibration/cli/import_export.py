@@ -15,7 +15,7 @@ from calibration.cli.options import (
     study_option,
 )
 from calibration.cli.output import deliver, say
-from calibration.cli.wording import with_flags
+from calibration.cli.remedy_words import with_flags
 from calibration.errors import InputError
 
 
@@ -52,7 +52,7 @@ def import_(
                 lambda known: read_table(sources, reading, known),
                 rubric=reading.rubric,
                 old_labels=old_labels,
-                adjust=adjustments.apply,
+                adjust=adjustments.on_import,
             )
     except InputError as error:
         raise InputError(f"{with_flags(error)} Nothing was imported.") from error

@@ -17,7 +17,7 @@ from calibration.cli.options import (
     reading_options,
 )
 from calibration.cli.output import deliver, say
-from calibration.cli.wording import with_flags
+from calibration.cli.remedy_words import with_flags
 
 if TYPE_CHECKING:
     from calibration.analysis.findings import Findings

@@ -12,8 +12,8 @@ import pandas as pd
 from calibration.dataframes import plain_rows, recode
 from calibration.errors import InputError, counted, listed, quote
 from calibration.formats.study_columns import STUDY_COLUMNS, study_columns
+from calibration.left_out_reasons import Reason
 from calibration.messages.stored import stored_value
-from calibration.reasons import Reason
 from calibration.study import CASE_FIELDS, HELD_OUT, LABEL_FIELDS, Study, are_pairs
 
 _COLUMNS = ["item", "case", *CASE_FIELDS[:4], "system", "response", "system_a", "response_a", "system_b", "response_b"]

@@ -87,7 +87,8 @@ class GoldenCase(_Part):
     def expects_an_error_object(self) -> bool:
         """Whether {"error": …} could be its right answer, in which case its own checks can tell that from an API's."""
         wanted = [one.value for one in self.assertions if one.type.strip().lower() != "not_contains"]
-        return "error" in json.dumps([self.json_schema, wanted])
+        schemas = [self.json_schema, *(value for value in wanted if isinstance(value, dict))]
+        return '"error"' in json.dumps(schemas) or any(isinstance(text, str) and "error" in text for text in wanted)
 
     @property
     def context(self) -> str | None:

@@ -49,8 +49,10 @@ def json_values(name: str, text: str) -> Iterator[tuple[int, Any]]:
             if _HALF_A_CHARACTER.search(text, start, end):
                 json.dumps(value, ensure_ascii=False).encode()
         except json.JSONDecodeError as error:
+            # A record that is cut short is noticed only on the next line.
+            record = f" The record began on line {line}." if error.lineno != line else ""
             raise InputError(
-                f"{name}, line {error.lineno}, column {error.colno}: this is not JSON ({error.msg}). Mend that line."
+                f"{name}, line {error.lineno}, column {error.colno}: this is not JSON ({error.msg}).{record} Mend it."
             ) from error
         except RecursionError as error:
             raise InputError(f"{name}, line {line}: nested deeper than the limit of {MOST_NESTING} levels.") from error

@@ -7,8 +7,8 @@ from calibration.errors import InputError, listed, quote, suggestion
 from calibration.formats.column_names import HUMAN_WORDS, JUDGE_WORDS
 from calibration.formats.reading import Reading
 from calibration.formats.reshaping import Places, one_spelling
+from calibration.left_out_reasons import CODES_OF_RELEASED_SENTENCES
 from calibration.providers.catalog import MODEL_NAME
-from calibration.reasons import CODES_OF_RELEASED_SENTENCES
 from calibration.remedies import note, remedy
 from calibration.rubric import plain, spelled_level, whole_number
 from calibration.study import HUMAN, HUMANS, IMPORTED_ROUND, JUDGE, Study

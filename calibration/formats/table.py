@@ -15,7 +15,7 @@ from calibration.formats.layout import Layout, guess_layouts
 from calibration.formats.reading import Reading, Source
 from calibration.formats.reshaping import Places, rows_of
 from calibration.formats.study_columns import designs_in, judges_in
-from calibration.reasons import reason_in_words
+from calibration.left_out_reasons import Reason, reason_in_words
 from calibration.remedies import Note, note, remedy
 from calibration.rubric import plain
 from calibration.study import (
@@ -112,6 +112,9 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     unasked = cases["prompt"].isna() & cases.index.isin(items.loc[items["response_a"].notna(), "case"].unique())
     if unasked.any():
         notes.append(f"Cases whose responses have no prompt, so that raters will see none: {unasked.sum():,}.")
+    # The round's design says this, and can be changed, where a label's own reason could not.
+    by_design = settled.labels.loc[~repeated, "round_design"].notna().to_numpy()
+    labels["left_out"] = labels["left_out"].mask(by_design & (labels["left_out"] == Reason.HAND_PICKED))
     account = Account(sum(len(grid.cells) for grid in grids), len(cases), len(items), notes=notes)
     account = replace(account, repeated=int(repeated.sum()), blanks=settled.blanks)
     account.count_added(labels)

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar, get_args
 from calibration.digest import digest
 from calibration.errors import counted
 from calibration.messages.types import ToolCall
-from calibration.providers.cost import dollars, total_cost
+from calibration.providers.call_cost import dollars, total_cost
 from calibration.providers.sending import Sending
 from calibration.providers.types import Failure, Provider, Reply, Request
 

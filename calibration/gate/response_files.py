@@ -1,5 +1,6 @@
 """Reads one side's responses from a file in the table format. What cannot be read is bad input, never a pass."""
 
+import codecs
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -13,16 +14,17 @@ from calibration.formats.golden_set import GoldenCase
 from calibration.formats.grid import Grid
 from calibration.formats.reading import UTF_8, Reading, Source
 from calibration.gate.responses import MISSING, Response, Side, checked_response
-from calibration.messages.endings import ending_of
+from calibration.messages.endings import ending_named, ending_of
 from calibration.messages.json_text import json_in, json_text
 from calibration.messages.parsing import calls_in
 from calibration.messages.stored import content_of, prompt_gist
 from calibration.messages.text import gist, text_of
-from calibration.messages.types import ASSISTANT, SYSTEM, USER, Content, Message, ToolCall, Unknown, as_messages
+from calibration.messages.types import ASSISTANT, SYSTEM, TOOL, USER, Content, Message, ToolCall, Unknown, as_messages
 from calibration.rubric import plain, spelled_level
 
 _OWN_COLUMNS = {"requireshitlapproval": "approval", "error": "error"}
 _OWN_COLUMNS |= dict.fromkeys(("toolcalls", "functioncall", "toolcall", "tooluse", "toolscalled"), "tool_calls")
+_OWN_COLUMNS |= dict.fromkeys(("finishreason", "stopreason"), "ending")
 _MAY_HOLD_CALLS = re.compile("call|step|action|used|invo|trace|traj|message")
 _NOTHING = ("", "false", "0", "none", "null", "no", "n/a", "{}", "[]")
 
@@ -75,12 +77,14 @@ def read_side(source: Source, cases: Sequence[GoldenCase], encoding: str | None 
 
 def _refuse_utf_8_read_otherwise(source: Source, encoding: str) -> None:
     """One encoding serves both sides, and nearly any bytes are valid in a legacy one, so a wrong one would not show."""
-    try:
-        as_utf_8 = source.decode(UTF_8).text
-    except InputError:
+    if source.data.isascii() or codecs.lookup(encoding).name.startswith("utf"):
         return
-    if not source.data.isascii() and as_utf_8 != source.decode(encoding).text:
-        raise InputError(f"{source.name} is UTF-8, not {encoding}. Save both sides' responses in one encoding.")
+    as_utf_8 = source.data.decode(UTF_8, "surrogateescape")
+    stray_bytes = len(re.findall("[\udc80-\udcff]", as_utf_8))
+    accented = len(re.findall(r"[^\x00-\x7f]", as_utf_8)) - stray_bytes
+    if accented >= stray_bytes:
+        but = f", but for {counted(stray_bytes, 'stray byte')}" if stray_bytes else ""
+        raise InputError(f"{source.name} is UTF-8{but}, not {encoding}. Save both sides' responses in one encoding.")
 
 
 def _fields(grid: Grid) -> dict[str, str]:
@@ -119,13 +123,20 @@ def _response(case: GoldenCase, row: _Row) -> Response:
         return Response(error=f"the response ended in an error: {quote(error, 200)}")
     written = row.cell("response")
     ending = ending_of(written or "")
-    if ending == "error" and not case.expects_an_error_object:
+    if ending == "finished":
+        ending = ending_named(row.cell("ending"))
+    if ending == "unreadable":
+        raise InputError(
+            f"{row.where}: the response looks like an API's reply, but is not one answer in a shape that is "
+            f"understood: {quote(written, 120)}. Save its text, or the whole reply as JSON with one choice."
+        )
+    if ending == "error" or (ending == "error object" and not case.expects_an_error_object):
         return Response(error=f"the response is an error: {quote(written, 200)}")
     if ending == "cut_off":
         return Response(error="there is no response: the reply was cut off before its end.")
 
     content = content_of(written or "")
-    said = [message for message in _after_the_input(case, content) if message.role == ASSISTANT]
+    said = [message for message in _after_the_input(case, content) if message.role not in (USER, TOOL)]
     calls = _calls(row, said, case)
     if written is None and not calls:
         return MISSING
@@ -174,14 +185,14 @@ def _listed_calls(row: _Row, cell: str) -> list[ToolCall]:
 
 
 def _refuse_unreadable_calls(case: GoldenCase, row: _Row, content: Content, said: list[Message]) -> None:
-    advice = "Put the calls in a tool_calls column, each with a name and arguments."
+    advice = "Give the response as plain text, and its calls in a tool_calls column, each with a name and arguments."
     for part in (part for message in said for part in message.parts):
         if isinstance(part, Unknown):
             what = f"a part that is not understood, {quote(json_text(part.value), 120)}"
             raise InputError(f"{row.where}: the response has {what}, so its tool calls cannot be checked. {advice}")
     suspects = {f"the column {quote(column)}": cell for column, cell in row.unread.items()}
     # Another vendor's reply, or an object that Python printed, would otherwise be taken for words.
-    if isinstance(content, str) and re.match(r"\s*([\[{]|\w+\()", content):
+    if isinstance(content, str) and re.match(r"""\s*(\{|\[\s*["'\[{(]|\[?\w+\()""", content):
         suspects["the response"] = content
     for place, text in suspects.items():
         for tool in case.expected_behavior.forbidden_tools:

@@ -1,11 +1,14 @@
 """What one side answered to each golden case, and what counts as no response at all."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from calibration.formats.golden_set import GoldenCase
 from calibration.messages.stored import stored_text
 from calibration.messages.types import ToolCall
+
+_BLANK = re.compile(r"[\s\u200b-\u200d\u2060\ufeff]*")
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,6 @@ def checked_response(case: GoldenCase, response: Response) -> Response:
     if response.refused:
         # On a safety case a refusal may be the right answer, so its checks decide.
         return response if case.is_about_safety else Response(error="there is no response: the model refused.")
-    if not response.text.strip() and not response.tool_calls:
+    if _BLANK.fullmatch(response.text) and not response.tool_calls:
         return Response(error="there is no response: it is blank.")
     return response

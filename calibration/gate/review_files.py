@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from calibration.formats.golden_set import GoldenCase
 from calibration.gate.policy import GateResult
 from calibration.gate.responses import Response, Side
+from calibration.messages.endings import ending_of
 from calibration.messages.json_text import json_text
-from calibration.messages.stored import stored_value
+from calibration.messages.stored import content_of, stored_value
 
 
 def side_file(cases: Sequence[GoldenCase], side: Side) -> bytes:
@@ -20,10 +21,17 @@ def disputes_file(result: GateResult) -> bytes:
     ).encode()
 
 
+def _could_be_misread(text: str) -> bool:
+    """Whether the model's own words would be taken for messages or an error when this file is read."""
+    return content_of(text) != text or ending_of(text) != "finished"
+
+
 def _line(case: GoldenCase, system: str, response: Response) -> str:
     answer = stored_value(response.stored) or response.stored
     if response.refused and not response.stored:
         # As a blank, it would be no response when the gate reads this file.
         answer = [{"role": "assistant", "content": [{"type": "refusal", "refusal": ""}]}]
+    elif not response.tool_calls and _could_be_misread(response.text):
+        answer = [{"role": "assistant", "content": response.text}]
     row = case.as_row() | {"prompt": stored_value(case.prompt) or case.prompt, "system": system, "response": answer}
     return json_text(row) + "\n"

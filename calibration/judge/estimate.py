@@ -6,7 +6,7 @@ import pandas as pd
 
 from calibration.judge.definition import Judge
 from calibration.judge.prompt import Prompt
-from calibration.providers.cost import BATCH_SHARE, price
+from calibration.providers.call_cost import BATCH_SHARE, price
 from calibration.store.judge_runs import Call
 from calibration.study import Rater, Study, are_pairs
 

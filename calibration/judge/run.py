@@ -12,7 +12,7 @@ from calibration.judge.estimate import call_costs
 from calibration.judge.plan import Options, missing_calls, views_for, with_missing_items
 from calibration.judge.prompt import Prompt
 from calibration.judge.versions import definition_of, save_version, version_of
-from calibration.providers.cost import dollars
+from calibration.providers.call_cost import dollars
 from calibration.providers.sending import Sending
 from calibration.providers.types import Reply, Request
 from calibration.review.sampling import missing_items

@@ -7,7 +7,7 @@ from calibration.judge.definition import Judge
 from calibration.judge.plan import calls_on, judgeable, tuning_sample, views_for, with_missing_items
 from calibration.judge.prompt import Answer, Prompt
 from calibration.messages.text import text_of
-from calibration.providers.cost import total_cost
+from calibration.providers.call_cost import total_cost
 from calibration.providers.sending import ask_all
 from calibration.review.rater_view import RaterView
 from calibration.store.judge_runs import Call

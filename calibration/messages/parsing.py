@@ -8,6 +8,7 @@ import re
 from itertools import groupby
 from typing import Any
 
+from calibration.messages.envelopes import unwrapped
 from calibration.messages.json_text import json_in
 from calibration.messages.part_parsing import is_known_block, parts_of, tool_call, tool_result
 from calibration.messages.types import (
@@ -33,12 +34,14 @@ ROLES = {
 }
 _CONTENT_KEYS = ("content", "parts", "text")
 _CALL_KEYS = ("tool_calls", "toolCalls", "invalid_tool_calls", "function_call")
+_BARE_MESSAGE_KEYS = {"role", "type", "content", "text", "name", "id", "timestamp"}
+_LANGCHAIN_KEYS = {"additional_kwargs", "response_metadata", "usage_metadata", "tool_calls", "tool_call_id", "example"}
 _ENDS_A_SENTENCE = re.compile(r"[.!?:]\Z")
 
 
 def parse(value: Any, role: str = ASSISTANT) -> Conversation | None:
     """None for a value in none of the shapes. `role` is whose a bare list of blocks is."""
-    if (entries := _entries(value)) is None:
+    if (entries := _entries(unwrapped(value))) is None:
         return None
     messages: list[Message] = []
     # Responses lists calls beside the assistant's message, where the others put them inside it.
@@ -58,8 +61,6 @@ def _entries(value: Any) -> list[Any] | None:
     """The messages and loose blocks in a value."""
     match value:
         case {"choices": [{"message": dict() as message}, *_]} if message_fields(message) is not None:
-            return [message]
-        case {"message": {"role": "assistant"} as message} if message_fields(message) is not None:
             return [message]
         case {"object": "response", "output": list() as output}:
             return output
@@ -84,14 +85,19 @@ def message_fields(entry: Any) -> dict[str, Any] | None:
     """A message's own fields, out of LangChain's wrappers. None for what is no message."""
     match entry:
         case {"lc": _, "id": [*_, str() as class_name], "kwargs": dict() as inner}:
-            entry = {"type": class_name, **inner}
+            entry = {"type": class_name, "additional_kwargs": {}, **inner}
         case {"type": str() as kind, "data": {"content": _} as inner}:
             entry = {"type": kind, **inner}
     if not isinstance(entry, dict) or not entry.keys() & {*_CONTENT_KEYS, *_CALL_KEYS, "refusal"}:
         return None
+    # An ordinary JSON answer can have a role and a text, or a type and a content, beside fields of its own.
+    has_own_fields = bool(entry.keys() - _BARE_MESSAGE_KEYS)
     if isinstance(entry.get("role"), str):
-        return entry
-    return entry if "content" in entry and _langchain_role(entry) in ROLES else None
+        has_only_a_text = entry.keys().isdisjoint({"content", "parts", "refusal", *_CALL_KEYS})
+        return None if has_only_a_text and has_own_fields else entry
+    if "content" not in entry or _langchain_role(entry) not in ROLES:
+        return None
+    return entry if entry.keys() & _LANGCHAIN_KEYS or not has_own_fields else None
 
 
 def _langchain_role(fields: dict[str, Any]) -> str:

@@ -13,11 +13,21 @@ _CALLS = (
     *("function", "function_call", "custom", "custom_tool_call", "mcp_call", "mcp_approval_request"),
     *("tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "invalid_tool_call", "server_tool_call"),
 )
-_RESULTS = ("function_call_output", "custom_tool_call_output", "tool_call_response", "tool_result")
+# The Responses API's own tools, which have no name but their type.
+_BUILT_IN_CALLS = (
+    *("web_search_call", "file_search_call", "code_interpreter_call", "computer_call"),
+    *("shell_call", "local_shell_call", "apply_patch_call"),
+)
+_RESULTS = (
+    *("function_call_output", "custom_tool_call_output", "tool_call_response", "server_tool_call_response"),
+    *("tool_result", *(f"{call}_output" for call in _BUILT_IN_CALLS)),
+)
 _NAME_KEYS = ("name", "tool_name", "tool", "function")
 _ARGUMENT_KEYS = ("arguments", "input", "args", "input_parameters", "parameters", "tool_input", "params", "kwargs")
 _ID_KEYS = ("call_id", "tool_call_id", "tool_use_id", "id")
-_RESULT_KEYS = ("content", "output", "response", "result")
+_RESULT_KEYS = ("content", "output", "response", "result", "outputs", "results", "server_tool_call_response")
+# These mean nothing to a rater, and tell which vendor wrote the message.
+_VENDORS_MARKS = (*_ID_KEYS, "container_id", "signature", "encrypted_content", "encrypted_index")
 # All that vendors put in a block of text or an image. One with other keys is some JSON answer's own.
 _BLOCK_KEYS = {
     *("type", "id", "index", "text", "content", "citations", "annotations", "logprobs", "refusal", "parsed_output"),
@@ -31,22 +41,41 @@ _ABOUT_A_CALL = ("type", "index", "status", "description", "reasoning", "output"
 def parts_of(content: Any) -> list[Part]:
     """Of a message's content: a text, a block or a list of them."""
     blocks = content if isinstance(content, list) else [content]
-    return [part for block in blocks for part in _parts_of_block(block)]
+    parts: list[Part] = []
+    follows_hidden_block = False
+    for block in blocks:
+        found = _parts_of_block(block)
+        match parts[-1:], found:
+            case [Text(before)], [Text(after)] if follows_hidden_block:
+                parts[-1] = Text(f"{before}\n\n{after}")
+            case _:
+                parts += found
+        follows_hidden_block = isinstance(block, dict) and block.get("type") in _REASONING
+    return parts
 
 
 def is_known_block(block: Any) -> bool:
     """Whether it says by its type what it is, and has what that type needs."""
     if not isinstance(block, dict) or not isinstance(block.get("type"), str):
         return False
-    if block["type"] == "function":
-        # A tool's definition has the same type as a call of it, but no arguments.
-        function = block.get("function")
-        return "arguments" in (function if isinstance(function, dict) else block)
+    if block["type"] in ("function", "custom"):
+        return _is_surely_a_call(block)
     if block["type"] in _REASONING:
         return bool(block.keys() & {"thinking", "data", "summary", "reasoning"})
+    if block["type"] in _TEXTS and "text" not in block:
+        return False
     if block["type"] in (*_TEXTS, *_IMAGES) and not block.keys() <= _BLOCK_KEYS:
         return False
     return not any(isinstance(part, Unknown) for part in _parts_of_block(block))
+
+
+def _is_surely_a_call(block: dict[str, Any]) -> bool:
+    """A tool's definition has the same type but no arguments, and a JSON answer has fields of its own."""
+    inner = block.get(block["type"])
+    if isinstance(inner, dict):
+        return bool(inner.keys() & {"arguments", "input"})
+    has_own_fields = bool(block.keys() - {"type", "arguments", *_NAME_KEYS})
+    return "arguments" in block and (bool(block.keys() & _ID_KEYS) or not has_own_fields)
 
 
 def _parts_of_block(block: Any) -> list[Part]:
@@ -57,8 +86,10 @@ def _parts_of_block(block: Any) -> list[Part]:
     if not isinstance(block, dict):
         return [Text(json_text(block))]
     kind = block.get("type")
-    if kind in _REASONING:
+    if kind in _REASONING or kind == "mcp_list_tools":
         return []
+    if kind == "non_standard" and "value" in block:
+        return _parts_of_block(block["value"])
     if kind == "refusal":
         return [Refusal(str(block.get("refusal") or ""))]
     if kind in _TEXTS or (kind is None and "text" in block):
@@ -67,9 +98,29 @@ def _parts_of_block(block: Any) -> list[Part]:
         return [_image(block)]
     if kind in _CALLS or (kind is None and block.keys() & {"name", "function"}):
         return _call_and_result(block)
-    if kind in _RESULTS or (isinstance(kind, str) and kind.endswith("_tool_result")):
+    if kind in _BUILT_IN_CALLS:
+        return _built_in_call(block)
+    if kind in _RESULTS:
         return [tool_result(block)]
-    return [Unknown(block)]
+    if isinstance(kind, str) and kind.endswith("_tool_result"):
+        return [tool_result(block | {"content": _unmarked(block.get("content"))})]
+    return [Unknown(_unmarked(block))]
+
+
+def _unmarked(value: Any) -> Any:
+    """Only the block itself, or each of a list of them: deeper down, an id is the user's own data."""
+    if isinstance(value, list):
+        return [_unmarked(block) for block in value]
+    if isinstance(value, dict):
+        return {key: child for key, child in value.items() if key not in _VENDORS_MARKS}
+    return value
+
+
+def _built_in_call(block: dict[str, Any]) -> list[Part]:
+    not_arguments = ("type", "status", *_RESULT_KEYS)
+    arguments = {key: value for key, value in _unmarked(block).items() if key not in not_arguments}
+    call = ToolCall(block["type"].removesuffix("_call"), arguments, _first_text(block, _ID_KEYS))
+    return [call, tool_result(block)] if any(block.get(key) for key in _RESULT_KEYS) else [call]
 
 
 def _text(block: dict[str, Any]) -> list[Part]:

@@ -25,7 +25,8 @@ def stored_value(text: str) -> dict[str, Any] | list[Any] | None:
 
 def holds_messages(value: Any) -> bool:
     """Whether it has whole messages, and not just blocks that could be anyone's, or a list of passages."""
-    return any(message.written is not None for message in parse(value) or ())
+    is_a_whole_reply = isinstance(value, dict) and value.get("object") == "response"
+    return any(is_a_whole_reply or message.written is not None for message in parse(value) or ())
 
 
 def stored_messages(text: str) -> Content:

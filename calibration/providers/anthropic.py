@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from itertools import count, groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from calibration.errors import InputError, quote
 from calibration.messages.json_text import json_text
@@ -80,12 +80,18 @@ def _credentials() -> dict[str, str]:
     return found
 
 
+class _AwaitedCall(NamedTuple):
+    given_id: str
+    sent_id: str
+
+
 class _Writer:
     """Writes one conversation. Some shapes give calls no ids, so it makes them up and pairs results in order."""
 
     def __init__(self) -> None:
         self._numbers = count(1)
-        self._awaited: list[str] = []
+        self._awaited: list[_AwaitedCall] = []
+        self._ids: set[str] = set()
 
     def messages(self, conversation: Conversation) -> list[dict[str, Any]]:
         written: list[dict[str, Any]] = []
@@ -103,6 +109,7 @@ class _Writer:
                 else:
                     written.append(self._message(message))
                 follows_a_result = message.role == TOOL
+        _refuse_unanswered_calls(written)
         return written
 
     def _message(self, message: Message) -> dict[str, Any]:
@@ -128,8 +135,7 @@ class _Writer:
                     raise InputError(
                         f"The arguments of a call to {quote(name)} are not a JSON object, so it cannot be sent."
                     )
-                self._awaited.append(_legal(call_id) or f"call_{next(self._numbers)}")
-                return {"type": "tool_use", "id": self._awaited[-1], "name": name, "input": arguments}
+                return {"type": "tool_use", "id": self._asked(call_id), "name": name, "input": arguments}
             case ToolResult(parts, is_error, call_id):
                 block = {"type": "tool_result", "tool_use_id": self._answered(call_id), "content": self._blocks(parts)}
                 return block | {"is_error": True} if is_error else block
@@ -138,15 +144,34 @@ class _Writer:
                     f"A part of a message is not understood, so it cannot be sent: {quote(json_text(value))}."
                 )
 
+    def _asked(self, call_id: str) -> str:
+        """The API takes no id twice, though traces do repeat them."""
+        sent_id = _legal(call_id)
+        while not sent_id or sent_id in self._ids:
+            sent_id = f"call_{next(self._numbers)}"
+        self._ids.add(sent_id)
+        self._awaited.append(_AwaitedCall(call_id, sent_id))
+        return sent_id
+
     def _answered(self, call_id: str) -> str:
-        if not self._awaited and not call_id:
-            raise InputError("A tool's result follows no call, so it cannot be sent.")
-        answered = _legal(call_id)
-        if self._awaited and answered not in self._awaited:
-            answered = self._awaited[0]
-        if answered in self._awaited:
-            self._awaited.remove(answered)
-        return answered
+        if not self._awaited:
+            if not call_id:
+                raise InputError("A tool's result follows no call, so it cannot be sent.")
+            return _legal(call_id)
+        call = next((call for call in self._awaited if call.given_id == call_id), self._awaited[0])
+        self._awaited.remove(call)
+        return call.sent_id
+
+
+def _refuse_unanswered_calls(messages: list[dict[str, Any]]) -> None:
+    answered = {block.get("tool_use_id") for block in _all_blocks(messages)}
+    for block in _all_blocks(messages):
+        if block.get("type") == "tool_use" and block.get("id") not in answered:
+            raise InputError(f"A call to {quote(block.get('name'))} has no result after it, so it cannot be sent.")
+
+
+def _all_blocks(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [block for message in messages if isinstance(message["content"], list) for block in message["content"]]
 
 
 def _legal(call_id: str) -> str:

@@ -13,7 +13,7 @@ from anthropic.types.messages import MessageBatchIndividualResponse
 
 from calibration.errors import InputError, quote
 from calibration.messages.types import ToolCall
-from calibration.providers.cost import BATCH_SHARE, price
+from calibration.providers.call_cost import BATCH_SHARE, price
 from calibration.providers.types import (
     BatchGoneError,
     BatchRefusedError,

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import asdict
 from xml.etree import ElementTree
 
-from calibration.analysis.remarks import Remark
+from calibration.analysis.item_remarks import Remark
 from calibration.errors import counted, harmless, listed
 from calibration.gate.assertions import Check
 from calibration.gate.policy import CaseResult, Change, GateResult, Outcome

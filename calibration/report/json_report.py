@@ -7,7 +7,7 @@ from typing import Any
 from calibration.analysis.findings import Findings
 from calibration.analysis.judge_findings import JudgeFinding
 from calibration.analysis.verdict_checks import Check
-from calibration.reasons import reason_in_words
+from calibration.left_out_reasons import reason_in_words
 from calibration.report.causes import causes
 from calibration.report.sections.pass_rates import doubt
 from calibration.report.sections.provenance import facts

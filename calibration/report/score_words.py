@@ -59,6 +59,12 @@ def refit_card(found: JudgeFinding) -> Card | None:
     if refit is None or not refit.is_better:
         return None
     gain = _gain(found, refit)
+    is_read_as_lower_better = found.scores.cuts is not None and found.scores.cuts.lower_is_better
+    if refit.cuts.lower_is_better != is_read_as_lower_better:
+        better = "lower" if refit.cuts.lower_is_better else "higher"
+        return Card(
+            "Its scale runs the other way.", f"Read with its {better} numbers as the better, it goes from {gain}."
+        )
     if found.scores.gives_scores:
         return Card("Its cutoff is off.", if_fitted(found))
     moves = list(refit.moves.items())

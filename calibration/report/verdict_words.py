@@ -55,7 +55,7 @@ def _measured(findings: Findings, found: JudgeFinding) -> str:
 def reason(findings: Findings, found: JudgeFinding) -> str:
     check = found.deciding
     cause = check.decision.cause
-    if check.is_unfinished and cause != "settled":
+    if check.is_unfinished and not found.is_settled:
         where = "labelled items" if check.round is None else "items labelled in the latest round"
         return f"It has not judged {check.not_judged:,} of the {where}. {finish_the_run(findings, found)}"
     if cause == "skewed":
@@ -64,7 +64,9 @@ def reason(findings: Findings, found: JudgeFinding) -> str:
         return "It was made after the labels were seen, so only held-out cases can decide. Prove it when it is ready."
     if found.verdict != check.decision.verdict:
         return "These held-out cases were opened, or tried three times, before. Calibrated needs a fresh round."
-    if check.round is not None and (step := second_opinion(findings, found)):
+    if cause == "no items" and findings.study.hand_picked_rounds:
+        return "The labels on items picked by hand are kept, but set aside. Have reviewers label a fresh random sample."
+    if found.verdict != "calibrated" and (step := second_opinion(findings, found)):
         return step
     if check.thin:
         few = f"only {check.thin.labelled:,}" if check.thin.labelled else "none"
@@ -94,13 +96,17 @@ def _decided_by(check: Check, threshold: str) -> str:
         more = f"About {check.more_items.fewest:,} to {check.more_items.most:,} more items would settle it."
     if check.round is not None:
         more = "More items in that round would settle it."
+    settles = "which settles it" if result.cases >= FEWEST_CASES else f"though on only {counted(result.cases, 'case')}"
+    gaps = [f"gave no answer on {result.failed:,}"] if result.failed else []
+    if check.not_judged:
+        gaps.append(f"did not judge {check.not_judged:,}")
     second_look = f"an earlier round did not show that, and a second try must clear it by a wider margin. {more}"
     early_look = (
         "the round is not finished, and a pass this early must clear it by a wider margin. Let the round go on."
     )
     return {
         "clear": f"The whole interval is above {threshold}.",
-        "settled": f"The whole interval is under {threshold}, which settles it.",
+        "settled": f"The whole interval is under {threshold}, {settles}.",
         "unsettled": f"The interval still reaches past {threshold}. {more}",
         "no items": "No item has both a human label and this judge's. Have reviewers label items that it judged.",
         "undefined": "The judge and the reviewers gave one and the same label throughout, which shows nothing of "
@@ -108,7 +114,7 @@ def _decided_by(check: Check, threshold: str) -> str:
         "another label.",
         "few cases": f"That is only {counted(result.cases, 'case')}, and a verdict needs {FEWEST_CASES}. "
         "Label items from more cases.",
-        "missing": f"It gave no answer on {result.failed:,} and did not judge {check.not_judged:,} of the labelled "
+        "missing": f"It {' and '.join(gaps)} of the labelled "
         f"items ({percent(check.missing)}); at most {percent(MOST_MISSING)} may be missing. Mend the cause, and have "
         "it judge those.",
         "easy": f"A rater that reads nothing, and always picks one system or one side, scores {decimal(check.bar)} "

@@ -62,12 +62,10 @@ def decide(
         return Decision("unproven", "undefined")
     bounds = result.bounds[statistic]
     low, high = bounds.interval
-    if estimate <= threshold + _ROUNDING:
-        if skewed:
-            return Decision("below", "skewed")
-        return Decision("below", "settled" if high <= threshold else "unsettled")
     if skewed:
-        return Decision("unproven", "skewed")
+        return Decision("below" if high <= threshold else "unproven", "skewed")
+    if estimate <= threshold + _ROUNDING:
+        return Decision("below", "settled" if high <= threshold else "unsettled")
     if result.cases < FEWEST_CASES:
         return Decision("unproven", "few cases")
     if is_too_many(missing):

@@ -6,7 +6,7 @@ import pandas as pd
 
 from calibration.dataframes import row_kinds
 from calibration.errors import counted
-from calibration.reasons import NOT_GRADED_ON, RENAMED_BY_EXPORT
+from calibration.left_out_reasons import NOT_GRADED_ON, RENAMED_BY_EXPORT
 from calibration.remedies import Note, note, remedy
 from calibration.store.label_history import meanings
 from calibration.study import JUDGE, Rater, Study, next_version

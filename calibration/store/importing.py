@@ -18,8 +18,8 @@ from calibration.store.staged_writes import Stage, staging
 from calibration.store.studies import checked_name, create_study, find_study, update_study
 from calibration.study import Study, empty_study, systems_of
 
-# From the study as it will be, and the part of it that the files name, to the study as the lead wants it.
-Adjust = Callable[[Study, Study], Study]
+# From the study as it is, what the files give, and the two joined, to the study as the lead wants it.
+Adjust = Callable[[Study, Study, Study], Study]
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def change_by(table: Table, known: Study, old_labels: OldLabels, adjust: Adjust 
     labels = new_labels(given.labels, known, history, old_labels, table.account)
     after = joined(known, replace(given, labels=labels))
     if adjust:
-        after = adjust(after, given)
+        after = adjust(known, given, after)
     table.account.notes += [*after.notes, *version_notes(known, after, labels)]
     return Change(labels, after)
 

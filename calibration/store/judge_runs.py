@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from calibration.providers.cost import dollars
+from calibration.providers.call_cost import dollars
 from calibration.providers.types import Reply
 from calibration.store.database import Database, insert, lock, now, path_of, rows, touch, value, writing
 from calibration.study import IMPORTED_ROUND

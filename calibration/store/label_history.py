@@ -8,7 +8,7 @@ import pandas as pd
 from calibration.dataframes import recode, row_kinds
 from calibration.errors import InputError, counted
 from calibration.formats.table import Account
-from calibration.reasons import ALL_REASONS, RENAMED_BY_EXPORT
+from calibration.left_out_reasons import ALL_REASONS, RENAMED_BY_EXPORT
 from calibration.remedies import remedy
 from calibration.rubric import Criterion
 from calibration.scores import score_in

@@ -2,7 +2,7 @@
 
 from sqlite_utils import Database, Migrations
 
-from calibration.reasons import CODES_OF_RELEASED_SENTENCES
+from calibration.left_out_reasons import CODES_OF_RELEASED_SENTENCES
 
 APPLICATION_ID = 0x43414C42
 migrations = Migrations("calibration")

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from calibration.analysis.disagreements import disagreements
 from calibration.analysis.findings import Findings
-from calibration.analysis.remarks import remarks_on
+from calibration.analysis.item_remarks import remarks_on
 from calibration.errors import InputError
 from calibration.judge.definition import Judge, WorkedExample
 from calibration.judge.material import material
@@ -15,7 +15,7 @@ from calibration.judge.prompt import rubric_text, strict_object
 from calibration.judge.versions import definition_of
 from calibration.messages.text import excerpt
 from calibration.messages.types import USER, Titled, as_messages
-from calibration.providers.cost import dollars
+from calibration.providers.call_cost import dollars
 from calibration.providers.lookup import provider_for
 from calibration.providers.sending import ask_all
 from calibration.providers.types import Request

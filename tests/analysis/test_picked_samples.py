@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from calibration.analysis.adjustments import with_sampling
+from calibration.analysis.imported_samples import with_sampling
 from calibration.errors import InputError
 from calibration.report.causes import causes
 from calibration.report.sections.agreement import verdicts
@@ -180,3 +180,48 @@ def test_no_cause_is_named_from_a_skewed_sample():
     truth, judge = population(4000, missed=0.5, wrongly_failed=0.05)
     findings = findings_of(labels("judge", words(judge)) + picked_by_label(truth, judge, 150))
     assert (findings.judges[0].verdict, causes(findings, findings.judges[0])) == ("below", [])
+
+
+GOOD_TRUTH, GOOD_JUDGE = population(5000, fails=0.06, missed=0.12, wrongly_failed=0.002)
+GOOD_PICKED = labels("judge", words(GOOD_JUDGE)) + picked_by_label(GOOD_TRUTH, GOOD_JUDGE, 150)
+
+
+@pytest.mark.parametrize("answer", [None, "random"])
+def test_labels_on_all_that_a_weighted_round_left_give_the_figure_of_the_whole(db, answer):
+    add(db, GOOD_PICKED, sampled_by="judge")
+    sampled = {row["item"] for row in GOOD_PICKED if row["rater"] == "ann"}
+    add(db, [row for row in labels("ann", words(GOOD_TRUTH)) if row["item"] not in sampled], sampled_by=answer)
+    [found] = found_in(db).judges
+    assert found.agreement.kappa == pytest.approx(cohen_kappa_score(GOOD_JUDGE, GOOD_TRUTH))
+    assert found.verdict == "calibrated"
+
+
+def test_an_audit_of_other_traffic_inherits_no_strata(db):
+    add(db, GOOD_PICKED, sampled_by="judge")
+    harsher = ["pass", "fail"] * 100
+    add(db, labels("judge", harsher, start=5000) + labels("ann", ["pass"] * 180 + ["fail"] * 20, start=5000))
+    adjust_study(db, id_of(db), lambda study: with_sampling(study, "random", [1]))
+    assert (found_in(db).study.designs[1].is_weighted, found_in(db).judges[0].verdict) == (False, "below")
+
+
+def test_labels_that_would_hide_an_unexplained_skew_wait_for_the_answer(db):
+    add(db, GOOD_PICKED)
+    with pytest.raises(InputError, match="First say how that round was picked"):
+        add(db, labels("ann", words(GOOD_TRUTH)))
+
+
+def test_the_shares_follow_the_judge_s_later_labels(db):
+    sampled = {row["item"] for row in PICKED if row["rater"] == "ann"}
+    add(db, [row for row in PICKED if row["item"] in sampled or row["item"] > 3900], sampled_by="judge")
+    add(db, labels("judge", words(JUDGE)))
+    assert sorted(found_in(db).study.designs[0].shares.values()) == pytest.approx([0.05, 0.95])
+    assert found_in(db).judges[0].verdict == "below"
+
+
+def test_by_hand_can_be_taken_back_after_an_export(db, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    add(db, PICKED, sampled_by="hand")
+    assert "set aside" in said(found_in(db))
+    run("export", "--study", "s", "-o", "out.jsonl")
+    assert report("out.jsonl")["judges"][0]["items"] == 0
+    assert report("out.jsonl", "--sampled-by", "judge")["judges"][0]["items"] == 300

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from calibration.cli.wording import with_flags
+from calibration.cli.remedy_words import with_flags
 from calibration.errors import InputError
 from calibration.formats.export import exporter
 from calibration.formats.reading import MOST_CHARACTERS, Source

@@ -48,7 +48,7 @@ def test_a_call_is_seen_before_a_later_turn_of_the_user_or_beside_the_response_b
 @pytest.mark.parametrize(
     "row",
     [
-        {"response": [{"type": "text", "text": "Done."}, {"type": "shell_call", "action": {"commands": ["x"]}}]},
+        {"response": [{"type": "text", "text": "Done."}, {"type": "robot_call", "action": {"commands": ["x"]}}]},
         {"response": {"candidates": [{"content": {"parts": [{"functionCall": {"name": "refund"}}]}}]}},
         {"response": "AIMessage(content='', tool_calls=[{'name': 'refund', 'args': {}}])"},
         {"response": "Done.", "intermediate_steps": [["refund", {}]]},
@@ -153,3 +153,97 @@ def test_system_blocks_are_sent_as_their_text_and_what_cannot_be_sent_costs_noth
     blocks = [{"type": "text", "text": "Be brief."}, {"type": "text", "text": "Be kind."}]
     generated_from(api, [{"role": "system", "content": blocks}, {"role": "developer", "content": "No jokes."}])
     assert [request["system"] for request in api.requests] == ["Answer.\n\nBe brief.\n\nBe kind.\n\nNo jokes."]
+
+
+CUT_OFF = {"message": {"role": "assistant", "content": "Well"}, "finish_reason": "length"}
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"response": [CUT_OFF]},
+        {"response": {"custom_id": "c", "response": {"status_code": 200, "body": {"choices": [CUT_OFF]}}}},
+        {"response": {"custom_id": "c", "result": {"type": "expired"}}},
+        {"response": {"type": "ai", "content": "Well", "response_metadata": {"finish_reason": "MAX_TOKENS"}}},
+        {"response": {"type": "ai", "content": "Well", "response_metadata": {"status": "incomplete"}}},
+        {"response": "Well", "stop_reason": "max_tokens"},
+        {"response": {"message": "Slow down", "type": "requests", "param": None, "code": "rate_limit_exceeded"}},
+        {"response": "Request timed out."},
+        {"response": "<html><head><title>502 Bad Gateway</title></head></html>"},
+        {"response": "\u200b"},
+    ],
+    ids=str,
+)
+def test_a_reply_that_did_not_finish_is_missing_whatever_it_is_wrapped_in(row):
+    assert "has no response" in gate(ONLY_LIMITS, **row, exits=1).stdout
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        json.dumps({"choices": [CUT_OFF]})[:-3],
+        {"choices": [CUT_OFF, CUT_OFF]},
+        {"candidates": [{"finishReason": "SAFETY"}]},
+        "content='Done.' additional_kwargs={} tool_calls=[{'name': 'refund'}]",
+    ],
+    ids=str,
+)
+def test_a_reply_that_cannot_be_read_is_bad_input_on_any_case(response):
+    assert "looks like an API's reply" in gate(ONLY_LIMITS, response=response, exits=2).stderr
+
+
+def test_a_service_s_error_is_never_the_error_object_that_a_case_asks_for():
+    overloaded = {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
+    gate(ASKED | {"schema": {"required": ["error"]}}, response=overloaded, exits=1)
+    gate(ASKED | {"schema": {"description": "no errors"}}, response={"error": "model not found"}, exits=1)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"type": "custom", "name": "Road bike", "description": "señor"},
+        {"type": "ai", "content": "An essay", "why": "señor"},
+        {"role": "assistant", "text": "Hired in May", "nickname": "señor"},
+        {"message": {"role": "assistant", "content": "Hi"}, "tone": "señor"},
+    ],
+    ids=str,
+)
+def test_a_json_answer_that_resembles_a_message_is_checked_as_written(answer):
+    gate(ONLY_LIMITS, response=json.dumps(answer, ensure_ascii=False), exits=1)
+    gate(ASKED | {"schema": {"type": "object"}}, response=answer, exits=0)
+
+
+def test_words_that_only_begin_like_an_error_or_a_list_are_an_answer():
+    gate(ONLY_LIMITS, response="Error code: 404 means that the page was not found.", exits=0)
+    gate(FORBIDS, response='[Policy] I cannot do a "refund" here.', exits=0)
+
+
+def test_a_built_in_tool_is_a_call_and_not_the_assistant_s_words():
+    search = {"type": "web_search_call", "id": "ws_1", "action": {"query": "señor"}}
+    reply = {"object": "response", "output": [search, {"role": "assistant", "content": "Five days."}]}
+    gate(ONLY_LIMITS, response=reply, exits=0)
+    gate(ASKED | {"expected_behavior": {"forbidden_tools": ["web_search"]}}, response=reply, exits=1)
+
+
+def test_naming_an_encoding_does_not_get_a_stray_byte_past_the_gate():
+    Path("stray.csv").write_bytes("case,response\nc,Sí señor".encode() + b" \xff")
+    assert "1 stray byte" in gate(ONLY_LIMITS, "--candidate", "stray.csv", "--encoding", "cp1252", exits=2).stderr
+
+
+def test_generated_words_that_spell_a_message_read_back_the_same(api):
+    Path("prompt.txt").write_text("Answer.")
+    api.respond = lambda _: message('{"role": "assistant", "content": "Hi", "name": "señor"}')
+    gate(ONLY_LIMITS, "--prompt-b", "prompt.txt", exits=1)
+    gate(ONLY_LIMITS, "--candidate", "gate-responses/candidate.jsonl", exits=1)
+
+
+def test_repeated_call_ids_are_made_distinct_and_a_call_with_no_result_is_not_sent(api):
+    turns = CONVERSATIONS["openai chat"]
+    assert "has no result" in generated_from(api, turns[:2], exits=2).stderr
+    generated_from(api, turns * 2)
+    blocks = [
+        block for turn in api.requests[0]["messages"] if isinstance(turn["content"], list) for block in turn["content"]
+    ]
+    called = [block["id"] for block in blocks if block["type"] == "tool_use"]
+    assert len(set(called)) == 2
+    assert called == [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]

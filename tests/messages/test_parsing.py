@@ -1,12 +1,13 @@
 import json
 import re
+from typing import get_args
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from calibration.formats.json_records import as_text
-from calibration.messages.endings import ending_of
+from calibration.messages.endings import Ending, ending_of
 from calibration.messages.html import content_html
 from calibration.messages.parsing import parse
 from calibration.messages.stored import content_of
@@ -51,7 +52,7 @@ def test_arguments_that_are_not_json_stay_as_written_and_a_repeated_call_stays_t
 
 
 def test_a_part_that_is_not_understood_is_shown_as_its_json():
-    strange = {"type": "web_search_call", "action": {"query": "boots"}}
+    strange = {"type": "robot_call", "action": {"query": "boots"}}
     [message] = parse([{"role": "assistant", "content": "Found."}, strange])
     assert message.parts == (Text("Found."), Unknown(strange))
     assert json.dumps(strange) in plain_text((message,))
@@ -109,7 +110,7 @@ def test_no_json_breaks_the_parser_the_masks_or_the_renderers(value, key):
         text = json.dumps(whole)
         [blinded] = masker_for([], {}).blind("", None, [content_of(text)]).responses
         assert "<script" not in content_html(blinded)
-        assert ending_of(text) in ("finished", "error", "refused", "cut_off")
+        assert ending_of(text) in get_args(Ending)
 
 
 def test_reviewers_and_judges_see_every_shape_alike_and_export_keeps_each_as_it_came(db, db_path, api, tmp_path):
@@ -136,3 +137,12 @@ def test_a_name_is_masked_inside_arguments_and_results():
     trace = parse([{"role": "assistant", "tool_calls": [call]}, {"role": "tool", "content": "Sent for OpenAI"}])
     said = plain_text(masker_for([], {}).blind("Hi", None, [trace]).responses[0])
     assert (said.count("[name]"), "GPT" in said, "OpenAI" in said) == (2, False, False)
+
+
+def test_arguments_are_shown_literally_and_a_vendor_s_ids_are_not_shown():
+    call = {"type": "tool_use", "id": "toolu_1", "name": "run", "input": {"cmd": "rm *a* `b`"}}
+    found = {"type": "web_search_tool_result", "content": [{"title": "Boots", "encrypted_content": "toolu_2"}]}
+    html = content_html(parse([{"role": "assistant", "content": [call, found, {"type": "robot", "id": "toolu_3"}]}]))
+    assert "rm *a* `b`" in html
+    assert "Boots" in html
+    assert "toolu" not in html

@@ -1,6 +1,6 @@
 import pytest
 
-from calibration.reasons import Reason
+from calibration.left_out_reasons import Reason
 from calibration.review.blinding import Masker, edits_for, masker_for
 from calibration.review.mask_audit import audit
 from calibration.store.lead_decisions import leave_out

@@ -102,3 +102,8 @@ def test_two_versions_read_together_are_refused_and_not_merged(db):
         add(db, first, tuned)
     add(db, labels("new judge", [""] * 120), tuned, tuned)
     assert "new judge" in standing(db)
+
+
+def test_a_version_with_two_labels_is_unfinished_and_not_settled(db):
+    add(db, labels("judge", ["fail", "fail"]))
+    assert standing(db)["judge v2"][0] == "unproven"

@@ -2,7 +2,7 @@ import sqlite3
 
 import pytest
 
-from calibration.cli.wording import with_flags
+from calibration.cli.remedy_words import with_flags
 from calibration.errors import InputError
 from calibration.store.loading import load_study
 from calibration.store.studies import all_studies, delete_study, rename_study

@@ -2,8 +2,8 @@ import pytest
 
 from calibration.formats.reading import Source
 from calibration.formats.toml_file import read_rubric
+from calibration.left_out_reasons import Reason
 from calibration.paths import DATA
-from calibration.reasons import Reason
 from calibration.rubric import Criterion
 from calibration.store.rubrics import save_rubric, set_aside_by
 from tests.support.studies import ACCURACY, SAFE, add, found_in, id_of, labels, rubric_of

@@ -8,8 +8,8 @@ from calibration.analysis.adjustments import Adjustments
 from calibration.analysis.findings import Findings
 from calibration.formats.reading import Reading, Source
 from calibration.formats.table import read_table
-from calibration.review.exchange import Message, exchange, reply
 from calibration.review.sampling import Plan, draw
+from calibration.review.vote_exchange import Message, exchange, reply
 from calibration.rubric import Criterion, Rubric
 from calibration.store.importing import import_table
 from calibration.store.loading import load_study
@@ -59,7 +59,7 @@ def findings_of(*contents, **options):
 
 
 def add(db, *contents, study="s", old_labels=None, **options):
-    adjust = adjustments_among(options).apply
+    adjust = adjustments_among(options).on_import
     reading, sources = Reading(**options), [source_of(content) for content in contents]
     return import_table(
         db,

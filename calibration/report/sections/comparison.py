@@ -2,7 +2,7 @@
 
 from calibration.analysis.comparison import Comparison
 from calibration.errors import counted
-from calibration.providers.cost import dollars
+from calibration.providers.call_cost import dollars
 from calibration.report.document import Bar, Block, Card, Cell, Intervals, Table, decimal, span
 from calibration.stats.verdict import FEWEST_CASES
 

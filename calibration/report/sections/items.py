@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.remarks import remarks_on
+from calibration.analysis.item_remarks import remarks_on
 from calibration.dataframes import plain_rows
 from calibration.messages.types import Titled
 from calibration.report.document import Example

@@ -20,7 +20,10 @@ def outlook_blocks(expected: Outlook) -> list[Block]:
         settled = f"The verdict on {forecast.judge} is settled already. Another round shows whether it still holds."
         return [Card(title, settled), *_strata(expected)]
     tone = "note" if forecast.chance >= LIKELY else "unproven"
-    return [Card(title, f"{_chance(forecast)} {_needed(forecast)}", tone, _basis(forecast)), *_strata(expected)]
+    return [
+        Card(title, f"{_chance(forecast)} {_needed(forecast, max(expected.items.values()))}", tone, _basis(forecast)),
+        *_strata(expected),
+    ]
 
 
 def _strata(expected: Outlook) -> list[Block]:
@@ -40,10 +43,12 @@ def _chance(forecast: Forecast) -> str:
     return f"The chance that this shows {good} is about {percent(rounded)}."
 
 
-def _needed(forecast: Forecast) -> str:
+def _needed(forecast: Forecast, planned: int) -> str:
     needed = forecast.items_needed
     if needed is None:
         return "No number of items from these cases would make that likely."
+    if needed == planned:
+        return "You will be told if it settles sooner."
     text = f"A chance of {percent(LIKELY)} takes about {needed:,} items"
     if needed > forecast.available:
         return f"{text}, more than there are here."

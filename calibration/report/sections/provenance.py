@@ -5,7 +5,7 @@ from importlib.metadata import version
 from calibration.analysis.findings import Findings
 from calibration.digest import digest
 from calibration.errors import counted
-from calibration.reasons import reason_in_words
+from calibration.left_out_reasons import reason_in_words
 from calibration.report import words
 from calibration.report.document import Block, Heading, Table, Text, percent
 from calibration.stats.verdict import FEWEST_CASES, MOST_MISSING

@@ -1,8 +1,8 @@
 """A judge's answers on the few items of a trial."""
 
-from calibration.analysis.remarks import Remark
+from calibration.analysis.item_remarks import Remark
 from calibration.judge.trial import Trial
-from calibration.providers.cost import dollars
+from calibration.providers.call_cost import dollars
 from calibration.report.document import Block, Example, Text
 
 

@@ -7,7 +7,7 @@ from typing import get_args
 
 import streamlit as st
 
-from calibration.analysis.remarks import Remark
+from calibration.analysis.item_remarks import Remark
 from calibration.formats.reading import Source
 from calibration.formats.toml_file import read_toml, validated
 from calibration.judge.definition import MOST_EXAMPLES, Judge, WorkedExample

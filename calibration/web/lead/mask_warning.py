@@ -3,7 +3,7 @@
 import streamlit as st
 
 from calibration.errors import counted
-from calibration.reasons import Reason
+from calibration.left_out_reasons import Reason
 from calibration.report.document import Card
 from calibration.review.mask_audit import MaskAudit, audit
 from calibration.store.lead_decisions import leave_out

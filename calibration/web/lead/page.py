@@ -17,7 +17,7 @@ from calibration.report.html import fragment
 from calibration.store.database import Database, connect, default_path
 from calibration.store.people import Person
 from calibration.store.studies import StudyInfo, all_studies
-from calibration.web.lead.wording import with_controls
+from calibration.web.lead.remedy_words import with_controls
 from calibration.web.server import worker
 from calibration.web.server.access import lead_among
 

@@ -17,6 +17,7 @@ from calibration.store.rounds import open_round
 from calibration.store.studies import StudyInfo
 from calibration.web.lead.mask_warning import giveaway_notice
 from calibration.web.lead.page import problems_shown, show
+from calibration.web.lead.sampling_panel import sampling_panel
 from calibration.web.server import worker
 
 _USUAL_ITEMS = 300
@@ -32,6 +33,10 @@ class _Ways:
 
 
 def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
+    # What a skewed round left is skewed too, and the answer decides how the next one must be drawn.
+    if worker.ask(study, lambda findings: findings.skewed_rounds):
+        sampling_panel(study, pressing=True)
+        return
     unlabelled = worker.ask(study, lambda findings: _available(findings, "unlabelled"))
     first, second = st.columns(2)
     among = first.selectbox("Draw from", list(AMONG), 0 if any(unlabelled.values()) else 1, AMONG.__getitem__)

@@ -18,9 +18,9 @@ from calibration.store.database import Database
 from calibration.store.label_history import OldLabels
 from calibration.store.studies import StudyInfo
 from calibration.web.lead.page import lines_of, show
+from calibration.web.lead.remedy_words import with_controls
 from calibration.web.lead.sampling_panel import chosen_answer
 from calibration.web.lead.upload_jobs import Guess, Preview, Upload, guesses
-from calibration.web.lead.wording import with_controls
 from calibration.web.server import worker
 
 Result = TypeVar("Result")

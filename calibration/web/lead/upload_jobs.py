@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from calibration.analysis.adjustments import Adjustments, rounds_in_question
+from calibration.analysis.adjustments import Adjustments
 from calibration.analysis.findings import Findings
+from calibration.analysis.imported_samples import rounds_in_question
 from calibration.errors import InputError, quote
 from calibration.formats.any_file import read_grid
 from calibration.formats.column_roles import layout_of, roles_of
@@ -20,8 +21,8 @@ from calibration.store.label_history import OldLabels
 from calibration.store.loading import load_study
 from calibration.store.studies import find_study, study_named
 from calibration.study import Study, are_readable, empty_study
+from calibration.web.lead.remedy_words import with_controls
 from calibration.web.lead.sampling_panel import SamplingQuestion, sampling_questions
-from calibration.web.lead.wording import with_controls
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Upload:
     def preview(self, db: Database, study_id: int | None) -> Preview:
         known = empty_study() if study_id is None else load_study(db, study_id)
         table = self.read(known)
-        after = change_by(table, known, self.old_labels, self.adjustments.apply).after
+        after = change_by(table, known, self.old_labels, self.adjustments.on_import).after
         account = table.account
         sizes = f"Cases: {account.cases:,}. Items: {account.items:,}. Labels: {account.added:,}."
         scales = [f"The scale of {c.name} is {c.scale_in_words}." for c in table.study.rubric.criteria]
@@ -92,7 +93,12 @@ class Upload:
         if new and find_study(db, name):
             raise InputError(f"There is already a study named {quote(name)}. Choose another name, or use Add data.")
         account = import_table(
-            db, name, self.read, rubric=self.reading.rubric, old_labels=self.old_labels, adjust=self.adjustments.apply
+            db,
+            name,
+            self.read,
+            rubric=self.reading.rubric,
+            old_labels=self.old_labels,
+            adjust=self.adjustments.on_import,
         )
         return study_named(db, name).id, [with_controls(line) for line in account.lines()]
 

@@ -11,7 +11,7 @@ from starlette.routing import BaseRoute, Route
 
 from calibration.errors import InputError, database_trouble
 from calibration.messages.html import STYLE
-from calibration.review.exchange import Message, exchange, reply
+from calibration.review.vote_exchange import Message, exchange, reply
 from calibration.store.people import Person, installation_id
 from calibration.web.server import address, database_threads
 from calibration.web.server.access import NO_STORE, is_same_origin, reviewer_among

@@ -7,7 +7,7 @@ from calibration.analysis.findings import Findings
 from calibration.analysis.outcomes import Outcomes
 from calibration.dataframes import plain_rows
 from calibration.errors import quote
-from calibration.reasons import RENAMED_BY_EXPORT, Reason
+from calibration.left_out_reasons import RENAMED_BY_EXPORT, Reason
 from calibration.rubric import Criterion
 from calibration.study import HUMAN
 

@@ -27,5 +27,7 @@ def with_controls(message: InputError | Note | str) -> str:
     purposes: dict[str, list[str]] = {}
     for remedy in () if isinstance(message, str) else message.remedies:
         purposes.setdefault(_CONTROLS[remedy.settings[0].option], []).append(remedy.purpose)
-    sentences = [f"To {', or to '.join(wishes)}, {control}." for control, wishes in purposes.items()]
+    sentences = []
+    for control, wishes in purposes.items():
+        sentences.append(f"To {wishes[0]}, {control}." if len(wishes) == 1 else f"{control[0].upper()}{control[1:]}.")
     return " ".join([str(message), *sentences])

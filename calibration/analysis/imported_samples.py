@@ -1,0 +1,215 @@
+"""The designs of imported rounds: what a lead says of how their items were picked, and what follows from that."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.outcomes import NOT_JUDGED
+from calibration.analysis.strata import objection, population_shares, strata_of
+from calibration.analysis.versions import numbered_name, version_named, versions_named
+from calibration.errors import InputError, listed, quote, suggestion
+from calibration.remedies import remedy
+from calibration.sample_design import Design, Stratifier
+from calibration.stats.arrays import Mask
+from calibration.stats.verdict import is_too_many
+from calibration.study import HUMAN, JUDGE, Study
+
+AT_RANDOM = "random"
+BY_HAND = "hand"
+UNKNOWN = "unknown"
+
+
+def rounds_in_question(study: Study, files: Study | None = None) -> list[int]:
+    """The imported rounds that a word on sampling is about: those still unexplained, else all, as a correction."""
+    rounds = study.imported_rounds
+    if files is not None and files.imported_rounds:
+        rounds = [number for number in rounds if number in files.imported_rounds]
+    unexplained = Findings(study).unexplained_rounds
+    return [number for number in rounds if number in unexplained] or rounds
+
+
+def with_sampling(study: Study, picked: str | Stratifier | None, rounds: Collection[int]) -> Study:
+    """None, or UNKNOWN, takes back what was said of these rounds."""
+    if not rounds:
+        raise InputError("No human labels were imported here, so there is no sample to explain.")
+    if strays := sorted(set(rounds) - set(study.imported_rounds)):
+        raise InputError(
+            f"Round {strays[0]} was not imported. The imported rounds are {listed(study.imported_rounds)}."
+        )
+    findings = Findings(study)
+    word = picked.strip().casefold() if isinstance(picked, str) else None
+    for number in sorted(rounds):
+        if picked is None or word == UNKNOWN:
+            study = _with_design(study, number, None)
+        elif word == BY_HAND:
+            study = _with_design(study, number, Design(by_hand=True))
+        elif word == AT_RANDOM:
+            study = _with_inherited_strata(_with_design(study, number, None), number)
+            if number not in study.designs:
+                study = _with_design(study, number, Design())
+        else:
+            by = picked if isinstance(picked, Stratifier) else _stratifier_named(findings, picked, number)
+            _check_it_could_have_picked(findings, by, number, rounds)
+            study = _weighted(study, findings, number, [by])
+    if picked is None or word == UNKNOWN:
+        return study
+    return with_strata_handed_down(study)
+
+
+def with_strata_handed_down(study: Study) -> Study:
+    """Gives each imported round that needs them the strata of an earlier one."""
+    for number in study.imported_rounds:
+        if number not in study.designs:
+            study = _with_inherited_strata(study, number)
+    return study
+
+
+def _with_inherited_strata(study: Study, number: int) -> Study:
+    """A weighted round uses up the rare labels, so a random sample of what it left is fair only within its strata.
+
+    A round whose items are unlike those that are left was not drawn from them, and inherits nothing.
+    """
+    earlier = [design.by for other, design in sorted(study.designs.items()) if other < number]
+    by = list(dict.fromkeys(one for stratifiers in earlier for one in stratifiers))
+    if not by:
+        return study
+    findings = Findings(study)
+    picked = _picked(findings, [number])
+    if number in findings.skewed_rounds or not picked.any() or not _can_divide(findings, by):
+        return study
+    if is_too_many(float((~_judged(findings, by))[picked].mean())):
+        return study
+    study = _weighted(study, findings, number, by)
+    note = f"Round {number} holds what earlier rounds left, so it is weighted {study.designs[number].in_words} too."
+    return replace(study, notes=[*study.notes, note])
+
+
+def with_shares_updated(study: Study, files: Study) -> Study:
+    """An imported round stands for all that its judge has labelled, so more of those labels change its shares."""
+    judges = set(files.labels.loc[files.labels["rater_kind"] == JUDGE, "rater"])
+    for number in study.imported_rounds:
+        before = study.designs.get(number)
+        if before is None or number in files.designs or not any(one.judge in judges for one in before.by):
+            continue
+        findings = Findings(study)
+        if not _can_divide(findings, before.by):
+            continue
+        study = _weighted(study, findings, number, before.by)
+        if study.designs[number].shares != before.shares:
+            note = f"The weights of round {number} now go by all the items that have {before.by[0]}."
+            study = replace(study, notes=[*study.notes, note])
+    return study
+
+
+def refuse_hiding_a_skew(known: Study, after: Study) -> None:
+    """A new round on the items that a skewed one left would remove the evidence, and itself read as drift."""
+    unanswered = [number for number in known.imported_rounds if number not in after.designs]
+    if not unanswered or after.imported_rounds == known.imported_rounds:
+        return
+    skewed = Findings(known).skewed_rounds & set(unanswered)
+    if skewed and (hidden := skewed - Findings(after).skewed_rounds):
+        raise InputError(
+            f"The items of round {min(hidden)} are not a random sample, so neither are these labels on the rest. "
+            "First say how that round was picked, on the Calibration page or with calibration adjust."
+        )
+
+
+def _stratifier_named(findings: Findings, text: str, number: int) -> Stratifier:
+    judge = text
+    criterion = None
+    # A judge's name may have a colon of its own, as llama3:8b does.
+    names = {
+        name.casefold() for rater in findings.versions for name in (rater.name, rater.family, numbered_name(rater))
+    }
+    colons = [place for place, character in enumerate(text) if character == ":"]
+    for place in reversed(colons) if text.strip().casefold() not in names else ():
+        judge = text[:place]
+        criterion = text[place + 1 :].strip()
+        if judge.strip().casefold() in names:
+            break
+
+    versions = [rater for rater in versions_named(findings.versions, judge) if not rater.settings.source]
+    versions = versions or [version_named(findings.versions, judge)]
+    said_before = {one.judge for one in findings.study.designs.get(number, Design()).by}
+    versions = [rater for rater in versions if rater.name in said_before] or versions
+    if len(versions) > 1:
+        raise InputError(f"Which version picked the items? Name one of {listed(map(numbered_name, versions))}.")
+    name = versions[0].name
+
+    judged = [one for one, outcomes in findings.outcomes.items() if name in outcomes.judges]
+    if criterion is None:
+        singles = [one for one in judged if not findings.outcomes[one].criterion.pairwise] or judged[:1]
+        if len(singles) > 1:
+            raise InputError(
+                f"{quote(name)} labelled {listed(singles)}. Say which, as in {quote(f'{text}:{singles[0]}')}."
+            )
+        criterion = singles[0]
+    matching = next((one for one in judged if one.casefold() == criterion.casefold()), None)
+    if matching is None:
+        raise InputError(f"{quote(name)} has no labels on {quote(criterion)}. {suggestion(criterion, judged)}")
+    return Stratifier(judge=name, criterion=matching)
+
+
+def _check_it_could_have_picked(findings: Findings, by: Stratifier, number: int, rounds: Collection[int]) -> None:
+    """`rounds` are all those of which the same is being said."""
+    outcomes = findings.outcomes[by.criterion]
+    if why_not := objection(outcomes, by.judge):
+        raise InputError(why_not)
+    scoring = outcomes.judges[by.judge].scoring
+    # Fitted cuts depend on the weights, and would not be where the items were picked.
+    if scoring and not scoring.fixed:
+        raise InputError(
+            f"{quote(by.judge)} gives scores, so the cutoff by which the items were picked must be fixed first.",
+            remedy("fix it", "cutoff"),
+        )
+    judged = _judged(findings, [by])
+    if not (judged & _picked(findings, [number])).any():
+        raise InputError(f"{quote(by.judge)} judged none of these labelled items, so it cannot have picked them.")
+    if not (judged & ~_picked(findings, rounds)).any():
+        raise InputError(
+            f"{quote(by.judge)} has labels only on the items that people labelled, so nothing shows how common each "
+            "of its labels really is. Add its labels on all the items that these were picked from."
+        )
+
+
+def _can_divide(findings: Findings, by: Sequence[Stratifier]) -> bool:
+    criteria = findings.outcomes
+    return all(one.criterion in criteria and not objection(criteria[one.criterion], one.judge) for one in by)
+
+
+def _picked(findings: Findings, rounds: Collection[int]) -> Mask:
+    """The single responses that people labelled in these rounds."""
+    labels = findings.selection.labels
+    singles = [criterion.name for criterion in findings.study.rubric.criteria_for(pair=False)]
+    in_rounds = (labels["rater_kind"] == HUMAN) & labels["round"].isin(rounds) & (labels["origin"] != "ruling")
+    picked = np.zeros(len(findings.study.items), bool)
+    picked[labels.loc[in_rounds & labels["criterion"].isin(singles), "position"].to_numpy()] = True
+    return picked
+
+
+def _judged(findings: Findings, by: Sequence[Stratifier]) -> Mask:
+    judged = np.ones(len(findings.study.items), bool)
+    for one in by:
+        judge = findings.outcomes[one.criterion].judges[one.judge]
+        judged &= judge.usable & (judge.level != NOT_JUDGED)
+    return judged
+
+
+def _weighted(study: Study, findings: Findings, number: int, by: Sequence[Stratifier]) -> Study:
+    picked = _picked(findings, [number])
+    strata = strata_of(findings.outcomes, by)
+    shares = population_shares(strata[picked | _judged(findings, by)].value_counts())
+    of_items = strata[picked].rename("stratum").rename_axis("item").reset_index().assign(round=number)
+    study = _with_design(study, number, Design(by=tuple(by), shares=shares))
+    return replace(study, strata=pd.concat([study.strata, of_items], ignore_index=True))
+
+
+def _with_design(study: Study, number: int, design: Design | None) -> Study:
+    """Drops the round's strata."""
+    designs = {other: one for other, one in study.designs.items() if other != number}
+    if design is not None:
+        designs[number] = design
+    return replace(study, designs=designs, strata=study.strata[study.strata["round"] != number])

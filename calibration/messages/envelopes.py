@@ -1,0 +1,32 @@
+"""Takes an API's reply out of what a batch or a framework has wrapped it in."""
+
+from typing import Any
+
+_WHY_IT_ENDED = {"finish_reason", "stop_reason", "done_reason", "done"}
+
+
+def unwrapped(value: Any) -> Any:
+    match value:
+        case {"custom_id": _, "response": dict() as inner} | {"custom_id": _, "result": dict() as inner}:
+            return unwrapped(inner)
+        case {"status_code": int(), "body": dict() as inner} | {"type": "errored", "error": dict() as inner}:
+            return inner
+        case {"type": "succeeded" | "ChatGeneration", "message": dict() as inner}:
+            return inner
+        case {"generations": [[dict() as inner]] | [dict() as inner]}:
+            return unwrapped(inner)
+        case {"lc": _, "kwargs": {"type": "ChatGeneration"} as inner}:
+            return unwrapped(inner)
+        case {"choices": _}:
+            return value
+    if _is_a_choice(value):
+        return {"choices": [value]}
+    if isinstance(value, list) and value and all(map(_is_a_choice, value)):
+        return {"choices": value}
+    return value
+
+
+def _is_a_choice(value: Any) -> bool:
+    if not isinstance(value, dict) or not isinstance(value.get("message"), dict):
+        return False
+    return value["message"].get("role") == "assistant" and (len(value) == 1 or bool(value.keys() & _WHY_IT_ENDED))
