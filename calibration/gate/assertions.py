@@ -18,6 +18,7 @@ from calibration.gate.json_schema import PATTERN_SECONDS, parsed, schema_test
 from calibration.gate.list_counting import count_items
 from calibration.gate.python_tests import check_tests, code_in
 from calibration.gate.responses import Response
+from calibration.messages.json_text import json_in, json_text
 
 # Gives None for a text that passes, else what is wrong with it.
 Test = Callable[[str], str | None]
@@ -61,7 +62,13 @@ def _contains(value: Any, *, wanted: bool) -> Test:
     if not (part := _composed(_text(value))):
         raise ValueError("its value is empty")
     complaint = "it is not there" if wanted else "it is there"
-    return lambda text: None if (part in _composed(text)) == wanted else complaint
+    return lambda text: None if (part in _composed(text) or part in _unescaped(text)) == wanted else complaint
+
+
+def _unescaped(text: str) -> str:
+    """A JSON answer may spell an accent as an escape. Empty for any other text."""
+    value = json_in(text) if "\\u" in text else None
+    return "" if value is None else _composed(json_text(value))
 
 
 def _regex(value: Any) -> Test:

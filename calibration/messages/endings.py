@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from calibration.messages.envelopes import unwrapped
+from calibration.messages.envelopes import is_a_failed_batch_line, unwrapped
 from calibration.messages.json_text import json_in
 from calibration.messages.parsing import message_fields, parse
 from calibration.messages.types import Refusal
@@ -21,14 +21,22 @@ _REASON_KEYS = ("stop_reason", "finish_reason", "done_reason", "stopReason", "fi
 _BESIDE_AN_ERROR = {"type", "object", "status", "status_code", "statusCode", "code", "message", "request_id", "user_id"}
 # How the SDKs' exceptions and a proxy's error page read once a script has saved them as the response.
 _SAVED_ERROR = re.compile(
-    r"""Error code: \d{3}(?: - |\s*\Z)|(?:Request timed out|Connection error)\.\s*\Z"""
+    r"(?:\w[\w. ]{0,60}: )?(?:Error code: \d{3}(?: - \{|\s*\Z)|(?:Request timed out|Connection error)\.\s*\Z)"
     r"|(?:RateLimit|API\w*|InternalServer|Authentication|BadRequest|Overloaded)Error\(.*\)\s*\Z"
-    r"|\s*<(?:!DOCTYPE|html).{0,500}?<title>\s*[45]\d\d ",
+    r"|Traceback \(most recent call last\):.*\n(?:openai|anthropic)\.\w+Error\b"
+    r"|\{'(?:type': 'error', ')?error': "
+    r"|\s*<(?:!DOCTYPE|html).{0,500}?<title>\s*50[234] ",
     re.DOTALL,
 )
-_REPLY_AS_JSON = re.compile(rf"""\s*[\[{{]\s*["'{{].*["'](?:{"|".join(_REASON_KEYS)}|custom_id)["']\s*:""", re.DOTALL)
-_REPLY_AS_PYTHON_PRINTS_IT = re.compile(
-    r"""\[?(?:\w+\()?(?:id|content|model)=["'\[N].*\b(?:role|additional_kwargs|finish_reason|stop_reason)="""
+# Marks of a reply, for one that begins as JSON but is cut short or has Python's quotes.
+_STARTS_AS_JSON = re.compile(r"""\s*(?:\[\s*)?\{\s*["']""")
+_MARK_OF_A_REPLY = re.compile(
+    r"""["'](?:id["']: ?["'](?:chatcmpl-|msg_|resp_)|role["']: ?["']assistant|(?:lc|choices|finish_reason)["']:)"""
+)
+_PRINTED_BY_PYTHON = re.compile(
+    r"\[?(?:ChatCompletion\w*|Response|Message|AIMessage|ChatMessage\w+|ModelOutput|(?:Text|Thinking|ToolUse)Block)"
+    r"\((?:id|content|model|citations|text|signature)="
+    r"|(?:id|content)=['\"\[].* (?:role='assistant'|additional_kwargs=\{)"
     r"|={5,} \w+ Message ={5,}",
     re.DOTALL,
 )
@@ -40,14 +48,15 @@ def ending_named(reason: Any) -> Ending:
 
 
 def ending_of(text: str) -> Ending:
-    value = unwrapped(json_in(text))
-    if _SAVED_ERROR.match(text):
+    written = json_in(text)
+    if _SAVED_ERROR.match(text) or is_a_failed_batch_line(written):
         return "error"
+    value = unwrapped(written)
     if error := _error_in(value):
         return error
     conversation = parse(value)
     if conversation is None:
-        return "unreadable" if _REPLY_AS_JSON.match(text) or _REPLY_AS_PYTHON_PRINTS_IT.match(text) else "finished"
+        return "unreadable" if _looks_like_a_reply(text, value) else "finished"
     match value:
         case {"choices": [_, _, *_]}:
             return "unreadable"
@@ -57,20 +66,27 @@ def ending_of(text: str) -> Ending:
     return "refused" if any(isinstance(part, Refusal) for part in conversation[-1].parts) else "finished"
 
 
+def _looks_like_a_reply(text: str, value: Any) -> bool:
+    """Of a text that could not be parsed as messages. `value` is its JSON, if it is JSON."""
+    if value is None:
+        is_broken_json = _STARTS_AS_JSON.match(text) and _MARK_OF_A_REPLY.search(text)
+        return bool(is_broken_json or _PRINTED_BY_PYTHON.match(text))
+    match value:
+        case {"choices": [dict() as holder, *_]} | {"candidates": [dict() as holder, *_]} | ({"output": _} as holder):
+            return any(key in holder for key in _REASON_KEYS)
+    return False
+
+
 def _error_in(value: Any) -> Ending | None:
     match value:
         case [dict() as only]:
             return _error_in(only)
         case {"type": "error", "error": dict()} | {"object": "error", "message": _} | {"choices": [], "model": _}:
             return "error"
-        case {"error": error} if error and value.keys() & {"choices", "custom_id"}:
+        case {"error": error, "choices": _} if error:
             return "error"
-        case {"type": "expired" | "canceled"} if len(value) == 1:
+        case {"error": {"message": _, "param": _}} | {"message": _, "type": _, "param": _, "code": _}:
             return "error"
-        case {"error": {"message": _} as error} if error.keys() & {"type", "param", "status"}:
-            return "error" if value.keys() - {"error"} <= _BESIDE_AN_ERROR else None
-        case {"message": str(), "type": str(), "code": _} if value.keys() <= {"message", "type", "code", "param"}:
-            return "error" if "param" in value else "error object"
         case {"type": "error", "message": _}:
             return "error object"
         case {"error": error} if error and value.keys() - {"error"} <= _BESIDE_AN_ERROR:

@@ -26,6 +26,20 @@ def unwrapped(value: Any) -> Any:
     return value
 
 
+def is_a_failed_batch_line(value: Any) -> bool:
+    match value:
+        case {"custom_id": _, "result": {"type": "errored" | "expired" | "canceled"}}:
+            return True
+        case {"custom_id": _, "response": None, "error": dict()}:
+            return True
+        case {"custom_id": _, "response": {"status_code": int() as status}} | {
+            "status_code": int() as status,
+            "body": _,
+        }:
+            return status >= 400
+    return False
+
+
 def _is_a_choice(value: Any) -> bool:
     if not isinstance(value, dict) or not isinstance(value.get("message"), dict):
         return False

@@ -20,14 +20,17 @@ _BUILT_IN_CALLS = (
 )
 _RESULTS = (
     *("function_call_output", "custom_tool_call_output", "tool_call_response", "server_tool_call_response"),
-    *("tool_result", *(f"{call}_output" for call in _BUILT_IN_CALLS)),
+    *("tool_result", "mcp_tool_result", *(f"{call}_output" for call in _BUILT_IN_CALLS)),
 )
 _NAME_KEYS = ("name", "tool_name", "tool", "function")
 _ARGUMENT_KEYS = ("arguments", "input", "args", "input_parameters", "parameters", "tool_input", "params", "kwargs")
 _ID_KEYS = ("call_id", "tool_call_id", "tool_use_id", "id")
 _RESULT_KEYS = ("content", "output", "response", "result", "outputs", "results", "server_tool_call_response")
 # These mean nothing to a rater, and tell which vendor wrote the message.
-_VENDORS_MARKS = (*_ID_KEYS, "container_id", "signature", "encrypted_content", "encrypted_index")
+_VENDORS_MARKS = (
+    *_ID_KEYS,
+    *("container_id", "file_id", "approval_request_id", "signature", "encrypted_content", "encrypted_index"),
+)
 # All that vendors put in a block of text or an image. One with other keys is some JSON answer's own.
 _BLOCK_KEYS = {
     *("type", "id", "index", "text", "content", "citations", "annotations", "logprobs", "refusal", "parsed_output"),
@@ -104,15 +107,15 @@ def _parts_of_block(block: Any) -> list[Part]:
         return [tool_result(block)]
     if isinstance(kind, str) and kind.endswith("_tool_result"):
         return [tool_result(block | {"content": _unmarked(block.get("content"))})]
-    return [Unknown(_unmarked(block))]
+    return [Unknown({key: value for key, value in block.items() if key not in _VENDORS_MARKS})]
 
 
 def _unmarked(value: Any) -> Any:
-    """Only the block itself, or each of a list of them: deeper down, an id is the user's own data."""
+    """For what a vendor's own tool wrote, in which no id is the user's data."""
     if isinstance(value, list):
-        return [_unmarked(block) for block in value]
+        return [_unmarked(child) for child in value]
     if isinstance(value, dict):
-        return {key: child for key, child in value.items() if key not in _VENDORS_MARKS}
+        return {key: _unmarked(child) for key, child in value.items() if key not in _VENDORS_MARKS}
     return value
 
 
@@ -120,7 +123,9 @@ def _built_in_call(block: dict[str, Any]) -> list[Part]:
     not_arguments = ("type", "status", *_RESULT_KEYS)
     arguments = {key: value for key, value in _unmarked(block).items() if key not in not_arguments}
     call = ToolCall(block["type"].removesuffix("_call"), arguments, _first_text(block, _ID_KEYS))
-    return [call, tool_result(block)] if any(block.get(key) for key in _RESULT_KEYS) else [call]
+    if not any(block.get(key) for key in _RESULT_KEYS):
+        return [call]
+    return [call, tool_result(_unmarked(block) | {"id": call.id})]
 
 
 def _text(block: dict[str, Any]) -> list[Part]:

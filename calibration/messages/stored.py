@@ -8,6 +8,12 @@ from calibration.messages.parsing import ROLES, parse
 from calibration.messages.text import gist
 from calibration.messages.types import ASSISTANT, USER, Content
 
+_PLAIN_KEYS = {"messages", "role", "content", "text", "parts", "name", "id", "type", "timestamp"}
+_VENDORS_KEYS = {
+    *("tool_calls", "toolCalls", "function_call", "tools", "system", "refusal", "annotations", "reasoning_content"),
+    *("model", "usage", "stop_reason", "finish_reason", "status", "source", "metadata"),
+}
+
 
 def stored_text(value: dict[str, Any] | list[Any]) -> str:
     """For messages that came as JSON values. No JSON writer spaces them so, which lets export tell them from text."""
@@ -40,13 +46,21 @@ def content_of(text: str, role: str = ASSISTANT) -> Content:
     Messages inside a text, as in a spreadsheet's cell, count only if all are in the usual roles and one is in that
     role. Any other JSON is an answer in its own right.
     """
-    conversation = parse(json_in(text), role)
+    value = json_in(text)
+    conversation = parse(value, role)
     if conversation is None:
         return text
     roles = {message.role for message in conversation}
-    if role in roles and roles <= set(ROLES.values()):
+    if role in roles and roles <= set(ROLES.values()) and not _has_fields_of_its_own(value):
         return conversation
     return text if stored_value(text) is None else conversation
+
+
+def _has_fields_of_its_own(value: Any) -> bool:
+    """As a dialogue with a title has. Read as messages, it would lose them."""
+    if not isinstance(value, dict) or not value.keys() & {"role", "messages"}:
+        return False
+    return bool(value.keys() - _PLAIN_KEYS) and not value.keys() & _VENDORS_KEYS
 
 
 def prompt_gist(text: str) -> str:

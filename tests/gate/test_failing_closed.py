@@ -169,6 +169,8 @@ CUT_OFF = {"message": {"role": "assistant", "content": "Well"}, "finish_reason":
         {"response": "Well", "stop_reason": "max_tokens"},
         {"response": {"message": "Slow down", "type": "requests", "param": None, "code": "rate_limit_exceeded"}},
         {"response": "Request timed out."},
+        {"response": "openai.RateLimitError: Error code: 429 - {'error': {}}"},
+        {"response": "{'error': {'message': 'Slow down'}}"},
         {"response": "<html><head><title>502 Bad Gateway</title></head></html>"},
         {"response": "\u200b"},
     ],
@@ -182,6 +184,8 @@ def test_a_reply_that_did_not_finish_is_missing_whatever_it_is_wrapped_in(row):
     "response",
     [
         json.dumps({"choices": [CUT_OFF]})[:-3],
+        '{"id": "msg_1", "content": [{"type": "text", "text": "Sure th',
+        "[TextBlock(citations=None, text='Hi', type='text')]",
         {"choices": [CUT_OFF, CUT_OFF]},
         {"candidates": [{"finishReason": "SAFETY"}]},
         "content='Done.' additional_kwargs={} tool_calls=[{'name': 'refund'}]",
@@ -195,6 +199,7 @@ def test_a_reply_that_cannot_be_read_is_bad_input_on_any_case(response):
 def test_a_service_s_error_is_never_the_error_object_that_a_case_asks_for():
     overloaded = {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
     gate(ASKED | {"schema": {"required": ["error"]}}, response=overloaded, exits=1)
+    gate(ASKED | {"schema": {"required": ["error"]}}, response={"error": {"type": "lost", "message": "No"}}, exits=0)
     gate(ASKED | {"schema": {"description": "no errors"}}, response={"error": "model not found"}, exits=1)
 
 
@@ -211,6 +216,27 @@ def test_a_service_s_error_is_never_the_error_object_that_a_case_asks_for():
 def test_a_json_answer_that_resembles_a_message_is_checked_as_written(answer):
     gate(ONLY_LIMITS, response=json.dumps(answer, ensure_ascii=False), exits=1)
     gate(ASKED | {"schema": {"type": "object"}}, response=answer, exits=0)
+
+
+def test_a_dialogue_with_a_title_is_an_answer_and_an_escape_hides_no_word():
+    dialogue = json.dumps({"title": "señor", "messages": [{"role": "assistant", "content": "Hi"}]})
+    gate(ONLY_LIMITS, response=dialogue, exits=1)
+    gate(ASKED | {"schema": {"required": ["title"]}}, response=dialogue, exits=0)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"type": "discount", "code": "SAVE10", "message": "10% off"},
+        {"type": "canceled"},
+        {"trip": "T1", "stop_reason": "flat tyre", "custom_id": "A17"},
+        "Error code: 429 - this means that you hit the limit.",
+        'model="large"\nask(role="user")',
+    ],
+    ids=str,
+)
+def test_an_answer_that_shares_a_word_with_an_api_s_reply_passes(answer):
+    gate(ONLY_LIMITS, response=answer, exits=0)
 
 
 def test_words_that_only_begin_like_an_error_or_a_list_are_an_answer():
