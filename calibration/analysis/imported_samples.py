@@ -47,16 +47,20 @@ def with_sampling(study: Study, picked: str | Stratifier | None, rounds: Collect
         elif word == BY_HAND:
             study = _with_design(study, number, Design(by_hand=True))
         elif word == AT_RANDOM:
-            study = _with_inherited_strata(_with_design(study, number, None), number)
-            if number not in study.designs:
-                study = _with_design(study, number, Design())
+            study = _at_random(study, number)
         else:
             by = picked if isinstance(picked, Stratifier) else _stratifier_named(findings, picked, number)
             _check_it_could_have_picked(findings, by, number, rounds)
             study = _weighted(study, findings, number, [by])
-    if picked is None or word == UNKNOWN:
-        return study
+    for later in study.imported_rounds:
+        if later > min(rounds) and later not in rounds and study.designs.get(later) == Design():
+            study = _at_random(study, later)
     return with_strata_handed_down(study)
+
+
+def _at_random(study: Study, number: int) -> Study:
+    study = _with_inherited_strata(_with_design(study, number, None), number)
+    return study if number in study.designs else _with_design(study, number, Design())
 
 
 def with_strata_handed_down(study: Study) -> Study:
@@ -169,9 +173,10 @@ def _check_it_could_have_picked(findings: Findings, by: Stratifier, number: int,
     if not (judged & _picked(findings, [number])).any():
         raise InputError(f"{quote(by.judge)} judged none of these labelled items, so it cannot have picked them.")
     if not (judged & ~_picked(findings, rounds)).any():
+        otherwise = " If a later round holds the rest, answer for the first round alone." if len(rounds) > 1 else ""
         raise InputError(
             f"{quote(by.judge)} has labels only on the items that people labelled, so nothing shows how common each "
-            "of its labels really is. Add its labels on all the items that these were picked from."
+            f"of its labels really is. Add its labels on all the items that these were picked from.{otherwise}"
         )
 
 

@@ -1,5 +1,6 @@
 """Each judge's agreement with the humans on one criterion, and its verdict."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -45,9 +46,11 @@ class JudgeFinding:
     @property
     def verdict(self) -> Verdict:
         found = self.deciding.decision.verdict
+        has_barely_begun = self.overall.is_unfinished and self.agreement.cases < FEWEST_CASES
+        if has_barely_begun:
+            return "unproven"
         # Tuning cases flatter a judge, so they cannot pass it. But one that clearly fails even there is below.
-        has_barely_begun = self.deciding.is_unfinished and self.deciding.agreement.cases < FEWEST_CASES
-        if self.deciding.decision.cause == "settled" and not has_barely_begun:
+        if self.deciding.decision.cause == "settled":
             return found
         withheld = self.basis == "tuning cases" or (self.basis == "used held-out cases" and found == "calibrated")
         return "unproven" if withheld else found
@@ -87,7 +90,9 @@ def judge_finding(
     pooled, earlier = checker.pooled(outcomes.study.rater(name, JUDGE).settings.first_round, skewed=skewed)
     by_round = []
     if len(outcomes.rounds) > 1:
-        by_round = [checker.in_round(number, skewed=number in skewed_rounds) for number in outcomes.rounds]
+        # What a skewed round left is skewed too.
+        first_skewed = min(skewed_rounds, default=math.inf)
+        by_round = [checker.in_round(number, skewed=number >= first_skewed) for number in outcomes.rounds]
     overruling = [check for checks in by_round[-1:] for check in checks if _shows_drift(check)]
 
     sample = outcomes.sample(judge)

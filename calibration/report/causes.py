@@ -96,6 +96,8 @@ def _latest_round(findings: Findings, found: JudgeFinding) -> list[Card]:
     body = f"Its kappa fell from {decimal(best)} to {decimal(found.rounds[-1].agreement.kappa)} in the latest round."
     if lone := findings.lone_reviewer(found.criterion.name):
         body += f" Most of that round's labels are {lone.name}'s."
+    if findings.study.imported_rounds[1:] and findings.unexplained_rounds:
+        body += " That is drift only if each round's items were picked at random."
     return [Card("Drift.", body)]
 
 

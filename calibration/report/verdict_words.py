@@ -127,7 +127,7 @@ def _decided_by(check: Check, threshold: str) -> str:
 def _beside_humans(findings: Findings, found: JudgeFinding) -> str:
     rubric = findings.study.rubric
     humans = findings.humans[found.criterion.name]
-    if found.verdict != "below" or found.deciding.decision.cause == "skewed" or doubted_reviewer(findings, found):
+    if found.verdict != "below" or doubted_reviewer(findings, found):
         return ""
     if humans.match is None or humans.items < FEWEST_CASES:
         return "Too few items have two reviewers to show whether they agree with each other."

@@ -63,7 +63,7 @@ def decide(
     bounds = result.bounds[statistic]
     low, high = bounds.interval
     if skewed:
-        return Decision("below" if high <= threshold else "unproven", "skewed")
+        return Decision("unproven", "skewed")
     if estimate <= threshold + _ROUNDING:
         return Decision("below", "settled" if high <= threshold else "unsettled")
     if result.cases < FEWEST_CASES:

@@ -179,7 +179,7 @@ def test_labels_picked_by_hand_are_set_aside_so_that_a_fresh_sample_can_decide(d
 def test_no_cause_is_named_from_a_skewed_sample():
     truth, judge = population(4000, missed=0.5, wrongly_failed=0.05)
     findings = findings_of(labels("judge", words(judge)) + picked_by_label(truth, judge, 150))
-    assert (findings.judges[0].verdict, causes(findings, findings.judges[0])) == ("below", [])
+    assert (findings.judges[0].verdict, causes(findings, findings.judges[0])) == ("unproven", [])
 
 
 GOOD_TRUTH, GOOD_JUDGE = population(5000, fails=0.06, missed=0.12, wrongly_failed=0.002)
@@ -225,3 +225,14 @@ def test_by_hand_can_be_taken_back_after_an_export(db, tmp_path, monkeypatch):
     run("export", "--study", "s", "-o", "out.jsonl")
     assert report("out.jsonl")["judges"][0]["items"] == 0
     assert report("out.jsonl", "--sampled-by", "judge")["judges"][0]["items"] == 300
+
+
+@pytest.mark.parametrize("second_answer", [None, "random"])
+def test_a_sample_of_what_a_skewed_round_left_waits_for_the_answer_and_is_then_weighted(db, second_answer):
+    add(db, GOOD_PICKED)
+    sampled = {row["item"] for row in GOOD_PICKED if row["rater"] == "ann"}
+    left = [row for row in labels("ann", words(GOOD_TRUTH)) if row["item"] not in sampled]
+    add(db, left[::3], sampled_by=second_answer)
+    assert found_in(db).judges[0].verdict == "unproven"
+    adjust_study(db, id_of(db), lambda study: with_sampling(study, "judge", [0]))
+    assert found_in(db).judges[0].agreement.kappa == pytest.approx(cohen_kappa_score(GOOD_JUDGE, GOOD_TRUTH), abs=0.04)

@@ -105,5 +105,5 @@ def test_two_versions_read_together_are_refused_and_not_merged(db):
 
 
 def test_a_version_with_two_labels_is_unfinished_and_not_settled(db):
-    add(db, labels("judge", ["fail", "fail"]))
+    add(db, labels("judge", ["fail", "fail"]), untuned=True)
     assert standing(db)["judge v2"][0] == "unproven"
