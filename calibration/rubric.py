@@ -13,6 +13,13 @@ PAIR_LEVELS = ("a", "tie", "b")
 PASS_FAIL_LEVELS = ("fail", "pass")
 MIRROR = {"a": "b", "b": "a"}
 NO_LABEL = frozenset({"", "n/a"})
+# How R, pandas, databases and spreadsheets write an empty cell. Only a rubric can make one of these a level.
+MISSING_VALUES = NO_LABEL | {
+    *("na", "n.a", "<na>", "nan", "nat", "null", "\\n", "undefined"),
+    *("#n/a", "#null!", "#value!", "#ref!", "#div/0!", "#name?", "#num!"),
+}
+# These are a level too where the scale is a list of choices, as in none, mild and severe.
+USUALLY_MISSING = MISSING_VALUES | {"none", "nil", "missing", "-", "--", "\u2013", "\u2014", "?", "."}
 
 
 def _side(letter: str, number: int, *words: str) -> set[str]:

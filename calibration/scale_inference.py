@@ -5,7 +5,15 @@ from collections.abc import Callable, Mapping
 
 import pandas as pd
 
-from calibration.rubric import MOST_LEVELS, NO_LABEL, Criterion, plain, spelled_level, whole_number
+from calibration.rubric import (
+    MISSING_VALUES,
+    MOST_LEVELS,
+    USUALLY_MISSING,
+    Criterion,
+    plain,
+    spelled_level,
+    whole_number,
+)
 from calibration.scores import gives_scores, score_in
 from calibration.study import HUMAN
 
@@ -21,7 +29,7 @@ def infer_criterion(name: str, labels: pd.DataFrame, *, on_pairs: bool, on_singl
     telling = humans or sum(judges, Counter())
 
     more_letters = any(plain(label) in ("c", "d") for label in telling)
-    pair_share = _share(telling, lambda label: spelled_level("pairwise", label))
+    pair_share = _share(_without_gaps(telling), lambda label: spelled_level("pairwise", label))
     if on_pairs or (not on_singles and not more_letters and pair_share >= _MOSTLY):
         return Criterion(name=name, scale="pairwise")
 
@@ -38,11 +46,11 @@ def infer_criterion(name: str, labels: pd.DataFrame, *, on_pairs: bool, on_singl
 def _scale_of(name: str, telling: Mapping[str, int], judge_numbers: set[int | None]) -> Criterion:
     numbers = [number for label in telling if (number := whole_number(label)) is not None]
     counts_past_one = bool(numbers) and (2 in judge_numbers or not set(numbers) <= {0, 1})
-    pass_fail_share = _share(telling, lambda label: spelled_level("pass_fail", label))
-    if not telling or (not counts_past_one and pass_fail_share >= _MOSTLY):
+    pass_fail_share = _share(_without_gaps(telling), lambda label: spelled_level("pass_fail", label))
+    if not _without_gaps(telling) or (not counts_past_one and pass_fail_share >= _MOSTLY):
         return Criterion(name=name, scale="pass_fail")
 
-    if _share(telling, _number_in) >= _MOSTLY:
+    if _share(_without_gaps(telling), _number_in) >= _MOSTLY:
         low = min(numbers, default=0)
         high = max(numbers, default=1)
         if low - 1 in judge_numbers:
@@ -60,7 +68,11 @@ def _scale_of(name: str, telling: Mapping[str, int], judge_numbers: set[int | No
 def label_counts(labels: "pd.Series[str]") -> Counter[str]:
     """Without the blanks."""
     counts = labels.value_counts().items()
-    return Counter({str(label): int(count) for label, count in counts if plain(str(label)) not in NO_LABEL})
+    return Counter({str(label): int(count) for label, count in counts if plain(str(label)) not in MISSING_VALUES})
+
+
+def _without_gaps(counts: Mapping[str, int]) -> dict[str, int]:
+    return {label: count for label, count in counts.items() if plain(label) not in USUALLY_MISSING}
 
 
 def _share(counts: Mapping[str, int], fits: Callable[[str], object]) -> float:

@@ -10,7 +10,7 @@ from calibration.analysis.held_out import proof_of
 from calibration.dataframes import plain_rows, positions, recode, row_kinds
 from calibration.left_out_reasons import Reason
 from calibration.messages.stored import prompt_gist
-from calibration.rubric import NO_LABEL, plain
+from calibration.rubric import MISSING_VALUES, NO_LABEL, plain
 from calibration.scale_inference import label_counts
 from calibration.scores import gives_scores, score_in
 from calibration.stats.agreement import FAILED
@@ -41,7 +41,9 @@ def select_labels(study: Study) -> Selection:
     keys = label_keys(labels).drop(columns=["item", "round"]).assign(ruling=ruling)
     key = pd.Series(row_kinds(keys.join(labels[["position", "version", "attempt", "probe"]])), labels.index)
     latest = ~pd.Series(row_kinds(labels[["round"]].assign(key=key)), labels.index).duplicated(keep="last")
-    no_label = (labels["rater_kind"] == HUMAN) & recode(labels["label"], plain).isin(NO_LABEL)
+    spelling = recode(labels["label"], plain)
+    is_a_gap = spelling.isin(NO_LABEL) | (spelling.isin(MISSING_VALUES) & labels["criterion"].isin(study.inferred))
+    no_label = (labels["rater_kind"] == HUMAN) & is_a_gap
     labels = labels[latest & ~no_label]
     key = key[latest & ~no_label]
 

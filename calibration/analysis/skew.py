@@ -82,6 +82,9 @@ def _largest_skew(
 
 def _seen_in(outcomes: Outcomes, number: int, sampled: Mask, unlabelled: Mask) -> Iterator[Skew]:
     for name, judge in outcomes.judges.items():
+        # Rows that nobody rated are no population.
+        if not (unlabelled & (judge.level >= 0)).any():
+            continue
         compared = (sampled | unlabelled) & judge.usable & (judge.level != NOT_JUDGED)
         label = judge.level[compared]
         names = dict(enumerate(outcomes.criterion.order)) | {FAILED: "no answer"}

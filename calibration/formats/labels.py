@@ -11,7 +11,7 @@ from calibration.formats.raters_and_rounds import with_circumstances, with_later
 from calibration.formats.reading import Reading
 from calibration.formats.reshaping import UNNAMED, Places, one_spelling
 from calibration.remedies import Note, Remedy, Setting, note, remedy
-from calibration.rubric import MIRROR, NO_LABEL, Criterion, Rubric, plain, spelled_level
+from calibration.rubric import MIRROR, NO_LABEL, USUALLY_MISSING, Criterion, Rubric, plain, spelled_level
 from calibration.scale_inference import infer_criterion, label_counts
 from calibration.scores import gives_scores, score_in
 from calibration.study import HUMAN, JUDGE, Study, are_pairs, are_singles
@@ -36,14 +36,14 @@ def settle(rows: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Readi
     renames = {plain(old): new for old, new in reading.values.items()}
     rows["label"] = recode(rows["label"].fillna(""), lambda label: renames.get(plain(label), label))
     blank = (rows["rater_kind"] == HUMAN) & recode(rows["label"], plain).isin(NO_LABEL)
-    rows, notes = with_later_rounds(rows[~blank], has_round[~blank], known)
+    rows = rows[~blank]
     position = positions(items.index, rows["item"])
     rows = rows.assign(pair=are_pairs(items).to_numpy()[position], single=are_singles(items).to_numpy()[position])
 
     defined = {c.name: c for c in known.rubric.criteria if c.name not in known.inferred}
     defined |= {c.name: c for c in (reading.rubric or Rubric()).criteria}
     rows["criterion"] = _criterion_names(rows, known, reading, places)
-    settled = Settled(rows.assign(failure=False), blanks=int(blank.sum()), notes=notes)
+    settled = Settled(rows.assign(failure=False), blanks=int(blank.sum()))
     parts = []
     for name, part in rows.groupby("criterion", sort=False):
         if part["left_out"].notna().all():
@@ -53,12 +53,24 @@ def settle(rows: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Readi
         if stated.pairwise if stated else part["pair"].any():
             part = part.assign(label=_sides(part, items, places, settled.notes))
         criterion = stated or _inferred(str(name), part, known)
-        parts.append(_checked(part, criterion, places, inferred=name not in defined))
+        gaps = _are_gaps(part, criterion)
+        settled.blanks += int(gaps.sum())
+        if gaps.all():
+            continue
+        parts.append(_checked(part[~gaps], criterion, places, inferred=name not in defined))
         settled.criteria.append(criterion)
         settled.inferred |= {criterion.name} - defined.keys()
-    if parts:
-        settled.labels = _oriented(pd.concat(parts).sort_index() if len(parts) > 1 else parts[0])
+    labels = pd.concat(parts).sort_index() if parts else settled.labels.head(0)
+    labels, notes = with_later_rounds(labels, has_round[labels.index], known)
+    settled.labels = _oriented(labels)
+    settled.notes += notes
     return settled
+
+
+def _are_gaps(part: pd.DataFrame, criterion: Criterion) -> "pd.Series[bool]":
+    """People's labels that only spell an empty cell. A judge's are no answer."""
+    is_spelled_so = recode(part["label"], plain).isin(USUALLY_MISSING)
+    return (part["rater_kind"] == HUMAN) & is_spelled_so & recode(part["label"], criterion.level).isna()
 
 
 def _criterion_names(rows: pd.DataFrame, known: Study, reading: Reading, places: Places) -> "pd.Series[str]":

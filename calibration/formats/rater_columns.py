@@ -10,7 +10,7 @@ import pandas as pd
 from calibration.formats.column_names import HUMAN_WORDS, JUDGE_WORDS, squash, words
 from calibration.formats.grid import Grid
 from calibration.providers.catalog import MODEL_NAME
-from calibration.rubric import NO_LABEL, plain, spelled_level
+from calibration.rubric import MISSING_VALUES, plain, spelled_level
 from calibration.study import HUMAN, JUDGE
 
 _FILLER = {"label", "score", "rating", "verdict", "grade", "vote", "choice", "preference", "winner", "as", "eval"}
@@ -31,7 +31,7 @@ class RaterColumn:
 
 
 def _meanings(cells: "pd.Series[str]") -> set[str]:
-    labels = {plain(cell) for cell in cells.dropna().unique()[:500]} - NO_LABEL
+    labels = {plain(cell) for cell in cells.dropna().unique()[:500]} - MISSING_VALUES
     return {spelled_level("pairwise", label) or spelled_level("pass_fail", label) or label for label in labels}
 
 

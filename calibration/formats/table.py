@@ -60,7 +60,7 @@ class Account:
             (self.known_items, "Items already there"),
             (self.already_there, "Labels already there"),
             (self.repeated, "Labels replaced by a later row for the same item, criterion and rater"),
-            (self.blanks, "Human labels left out because they are blank or n/a"),
+            (self.blanks, "Human labels left out because they are blank, n/a or the like"),
         ]
         remarks: list[str | Note] = [f"{what}: {number:,}." for number, what in details if number]
         if self.outdated:
