@@ -14,6 +14,7 @@ from calibration.analysis.lone_reviewer import LoneReviewer, lone_reviewer
 from calibration.analysis.outcomes import Outcomes
 from calibration.analysis.pass_rates import PassRate, pass_rates
 from calibration.analysis.probes import Probe, probes
+from calibration.analysis.pseudonyms import aliases_for, renamed, without_names
 from calibration.analysis.reviewers import Reviewer, TwoReviewers, each_reviewer, each_two_reviewers
 from calibration.analysis.selection import select_labels
 from calibration.analysis.skew import Skew, skews, skews_despite_the_answer
@@ -30,11 +31,11 @@ Result = TypeVar("Result")
 
 class Findings:
     def __init__(self, study: Study, *, pseudonyms: bool = False) -> None:
-        self.study = study
         self._kept: dict[Hashable, object] = {}
         self._named = select_labels(study)
-        self._aliases = provenance.pseudonyms(study) if pseudonyms else {}
-        self.selection = provenance.renamed(self._named, self._aliases) if pseudonyms else self._named
+        self._aliases = aliases_for(study) if pseudonyms else {}
+        self.study = without_names(study, self._aliases)
+        self.selection = renamed(self._named, self._aliases) if pseudonyms else self._named
 
     def kept(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """For what is slow and takes arguments: computed once for each `key`."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.selection import Selection
-from calibration.dataframes import positions, recode
+from calibration.dataframes import positions
 from calibration.study import HUMAN, SIDE_FIELDS, Study
 
 
@@ -53,16 +53,3 @@ def data_hash(study: Study, selection: Selection) -> str:
 
 def _row_hashes(frame: pd.DataFrame) -> "np.ndarray[tuple[int], np.dtype[np.uint64]]":
     return np.asarray(pd.util.hash_pandas_object(frame, index=False), dtype=np.uint64)
-
-
-def pseudonyms(study: Study) -> dict[str, str]:
-    """Numbered in an order that says nothing of the names or of who came first."""
-    names = {*study.labels.loc[study.labels["rater_kind"] == HUMAN, "rater"].unique()}
-    names |= {rater.name for rater in study.raters.values() if rater.kind == HUMAN}
-    shuffled = sorted(names, key=lambda name: hashlib.sha256(f"{study.seed}:{name}".encode()).digest())
-    return {name: f"Reviewer {number:0{len(str(len(names)))}}" for number, name in enumerate(shuffled, 1)}
-
-
-def renamed(selection: Selection, names: dict[str, str]) -> Selection:
-    labels = selection.labels
-    return Selection(labels.assign(rater=recode(labels["rater"], lambda n: names.get(n, n))), selection.out_of_scope)

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 
 import openpyxl
 import pytest
@@ -8,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from calibration.analysis.findings import Findings
 from calibration.report.render import report_file
+from tests.support.commands import run
 from tests.support.studies import graded_responses, table_of
 
 HOSTILE = "=1+1 <b>x</b> | ![i](http://example.test/i) *y* `z` _w_ @someone #12 :smile: $a$ \\ &amp;"
@@ -67,3 +69,11 @@ def test_the_report_opens_with_what_can_be_trusted_and_what_to_do(findings):
     first_screen = report_file(findings, "md").decode().partition("\n## ")[0]
     for wanted in ("No judge can be trusted yet.", "Too lenient.", "What to do next", "Do not rely on it."):
         assert wanted in first_screen
+
+
+@pytest.mark.parametrize("kind", ["text", "md", "html", "json"])
+def test_pseudonyms_reach_the_names_of_files_and_columns(tmp_path, kind):
+    sheet = tmp_path / "alice-and-bob.csv"
+    sheet.write_text("item,reviewer_alice,reviewer_bob,judge,Bob's hours\n1,pass,pass,pass,2\n2,fail,pass,fail,3\n")
+    assert not re.search("alice|bob", run("report", sheet, "--format", kind).stdout, re.IGNORECASE)
+    assert "alice" in run("report", sheet, "--format", kind, "--names").stdout

@@ -1,0 +1,43 @@
+"""Takes the reviewers' names out of a report."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from calibration.analysis.selection import Selection
+from calibration.dataframes import recode
+from calibration.study import HUMAN, Study
+
+_NAMES_NOBODY = {"annotator", "coder", "expert", "human", "label", "rater", "reviewer", "user", "worker", "com", "org"}
+
+
+def aliases_for(study: Study) -> dict[str, str]:
+    """Numbered in an order that says nothing of the names or of who came first."""
+    names = {*study.labels.loc[study.labels["rater_kind"] == HUMAN, "rater"].unique()}
+    names |= {rater.name for rater in study.raters.values() if rater.kind == HUMAN}
+    shuffled = sorted(names, key=lambda name: hashlib.sha256(f"{study.seed}:{name}".encode()).digest())
+    return {name: f"Reviewer {number:0{len(str(len(names)))}}" for number, name in enumerate(shuffled, 1)}
+
+
+def renamed(selection: Selection, aliases: Mapping[str, str]) -> Selection:
+    raters = recode(selection.labels["rater"], lambda name: aliases.get(name, name))
+    return Selection(selection.labels.assign(rater=raters), selection.out_of_scope)
+
+
+def without_names(study: Study, aliases: Mapping[str, str]) -> Study:
+    """Its title and its notes on reading quote the names of files and columns, which are often people's."""
+    alias_of: dict[str, str] = {}
+    for name, alias in aliases.items():
+        telling = [word for word in re.findall(r"[^\W\d_]{2,}", name) if word.casefold() not in _NAMES_NOBODY]
+        if telling:
+            alias_of |= dict.fromkeys((piece.casefold() for piece in (name, *telling)), alias)
+    if not alias_of:
+        return study
+    longest_first = "|".join(map(re.escape, sorted(alias_of, key=len, reverse=True)))
+    pattern = re.compile(rf"(?<![^\W\d_])(?:{longest_first})(?![^\W\d_])", re.IGNORECASE)
+
+    def hidden(text: str) -> str:
+        return pattern.sub(lambda found: alias_of.get(found[0].casefold(), "a reviewer"), text)
+
+    return replace(study, name=hidden(study.name), notes=[hidden(note) for note in study.notes])
