@@ -10,6 +10,7 @@ from calibration.web.lead.page import (
     current_lead,
     database,
     done,
+    forget_study,
     page_file,
     problems_shown,
     show,
@@ -57,6 +58,7 @@ with st.expander("Rename, close or delete"), problems_shown(), database() as db:
     )
     if st.button("Delete this study", disabled=confirmed.strip() != study.name):
         studies.delete_study(db, study.id)
+        forget_study()
         done("The study was deleted.")
 
 if len(rounds) > 1:

@@ -1,8 +1,20 @@
 from playwright.sync_api import expect
 
-from calibration.store.studies import find_study
+from calibration.store.studies import delete_study, find_study
 from tests.support.browser import choose, click, fill, go, press, saved, settled, upload
-from tests.support.studies import BETTER, add, csv_text, found_in, labels, pairs, responses, rubric_of, stored
+from tests.support.studies import (
+    BETTER,
+    add,
+    csv_text,
+    found_in,
+    id_of,
+    labels,
+    pairs,
+    responses,
+    rubric_of,
+    start_round,
+    stored,
+)
 
 SHEET = [
     ["Weekly answers"],
@@ -91,3 +103,21 @@ def test_the_lead_rules_on_a_split_item_excludes_a_reviewer_and_deletes_the_stud
     expect(lead.get_by_text("The study was deleted.")).to_be_visible()
     settled(lead)
     assert find_study(served, "s") is None
+
+
+def test_a_tab_on_a_deleted_study_says_so_and_acts_on_no_other(served, shared_server, new_page):
+    add(served, pairs(4), study="doomed", rubric=rubric_of(BETTER))
+    add(served, pairs(4), study="other", rubric=rubric_of(BETTER))
+    start_round(served, "doomed")
+    start_round(served, "other")
+    lead = new_page(shared_server.lead_link)
+    lead.goto(f"{shared_server.url}/?study={id_of(served, 'doomed')}")
+    lead.get_by_text("Rename, close or delete").click()
+    lead.get_by_role("button", name="Close to review").click()
+    settled(lead)
+    delete_study(served, id_of(served, "doomed"))
+    lead.get_by_role("button", name="Yes, close").click()
+    expect(lead.get_by_text("This study is gone.")).to_be_visible()
+    assert not find_study(served, "other").closed
+    choose(lead, "Study", "other")
+    expect(lead.get_by_text("This study is gone.")).to_be_hidden()

@@ -54,13 +54,15 @@ def lead_app() -> None:
 
 
 def _study_chooser() -> None:
-    if (study := chosen_study()) is None:
-        return
     with database() as db:
         names = {other.id: other.name for other in all_studies(db)}
-    choose_study(study.id)
-    st.query_params["study"] = str(study.id)
-    st.session_state["chooser"] = study.id
+    if not names:
+        return
+    study = chosen_study()
+    if study:
+        choose_study(study.id)
+        st.query_params["study"] = str(study.id)
+    st.session_state["chooser"] = study.id if study else None
     st.selectbox(
         "Study",
         list(names),

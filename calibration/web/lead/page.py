@@ -40,11 +40,23 @@ def current_lead() -> Person:
     return lead
 
 
+def asked_for_study() -> str | None:
+    """The id that this tab is on, or that its address gives."""
+    wanted = st.session_state.get("study_id") or st.query_params.get("study")
+    return str(wanted) if wanted else None
+
+
 def chosen_study() -> StudyInfo | None:
+    """None too where the study asked for is gone: a click that was meant for it must reach no other."""
     with database() as db:
         studies = all_studies(db)
-    wanted = str(st.session_state.get("study_id") or st.query_params.get("study"))
-    return next((study for study in studies if str(study.id) == wanted), studies[0] if studies else None)
+    wanted = asked_for_study()
+    return next((study for study in studies if wanted in (None, str(study.id))), None)
+
+
+def forget_study() -> None:
+    st.session_state.pop("study_id", None)
+    st.query_params.pop("study", None)
 
 
 def choose_study(study_id: int) -> None:
@@ -55,7 +67,10 @@ def study_page(title: str) -> StudyInfo:
     """Checks the role, draws the title and returns the study."""
     current_lead()
     if (study := chosen_study()) is None:
-        st.switch_page(page_file("new_study"))
+        if asked_for_study() is None:
+            st.switch_page(page_file("new_study"))
+        show([Card("This study is gone.", "It has been deleted. Choose another, or start a new one.", "unproven")])
+        st.stop()
     st.title(title, anchor=False)
     if study.simulated:
         show([Text(words.SIMULATED, quiet=True)])
