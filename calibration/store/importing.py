@@ -58,6 +58,7 @@ def import_table(
         account = table.account
         with writing(db):
             study_id = info.id if info else create_study(db, name, stage.id)
+            before = _current_criteria(db, study_id)
             criteria = _criteria(stage, study_id, given, rubric, account)
         seed = value(db, "SELECT seed FROM studies WHERE id = ?", study_id)
         versions = {name: value(db, "SELECT version FROM criteria WHERE id = ?", c.id) for name, c in criteria.items()}
@@ -69,7 +70,10 @@ def import_table(
         _add_labels(stage, study_id, change.labels, {name: stored.id for name, stored in criteria.items()})
         with stage.finishing():
             settings = rubric.model_dump(include=rubric.model_fields_set - {"criteria"}) if rubric else {}
-            current = {stored.id: stored.criterion for stored in criteria.values()}
+            # The lead may have edited the rubric meanwhile, so only what the files change is written over it.
+            changed = {name: stored for name, stored in criteria.items() if stored != before.get(name)}
+            merged = _current_criteria(db, study_id) | changed
+            current = {stored.id: stored.criterion for stored in merged.values()}
             rubrics.change_rubric(db, study_id, current, settings, stage.id)
             save_adjustments(db, study_id, known, change.after)
             systems = sorted({*systems_of(known.items), *systems_of(given.items)})
@@ -89,12 +93,16 @@ def change_by(table: Table, known: Study, old_labels: OldLabels, adjust: Adjust 
     return Change(labels, after)
 
 
+def _current_criteria(db: Database, study_id: int) -> dict[str, _InRubric]:
+    stored = rubrics.versions(db, study_id)
+    return {version.name: _InRubric(version.id, version.criterion) for version in stored if version.current}
+
+
 def _criteria(
     stage: Stage, study_id: int, given: Study, rubric: Rubric | None, account: Account
 ) -> dict[str, _InRubric]:
     """The rubric after the import, by name."""
-    stored = rubrics.versions(stage.db, study_id)
-    criteria = {version.name: _InRubric(version.id, version.criterion) for version in stored if version.current}
+    criteria = _current_criteria(stage.db, study_id)
     for criterion in rubric.criteria if rubric else ():
         version = rubrics.version_for(stage.db, study_id, criterion)
         if version and not version.current and criterion.name in criteria:

@@ -155,10 +155,13 @@ def _usage(db: Database, rater_id: int) -> dict[str, Any]:
 
 
 def load_rounds(db: Database, study_id: int) -> list[Round]:
-    sql = """SELECT number, opened_at, sampling, count(*) AS items, count(*) FILTER (WHERE done) AS started,
-                    sum(wanted) AS planned, sum(min(done, wanted)) AS done
-             FROM rounds JOIN slots ON round_id = rounds.id JOIN items ON items.id = item_id
-             WHERE rounds.study_id = ? AND left_out IS NULL AND NOT known_answer GROUP BY number ORDER BY number"""
+    """Every round, even one whose items have all been left out since."""
+    counts = "FILTER (WHERE left_out IS NULL AND NOT known_answer)"
+    sql = f"""SELECT number, opened_at, sampling, count(*) {counts} AS items,
+                     coalesce(sum(done > 0) {counts}, 0) AS started, coalesce(sum(wanted) {counts}, 0) AS planned,
+                     coalesce(sum(min(done, wanted)) {counts}, 0) AS done
+              FROM rounds JOIN slots ON round_id = rounds.id JOIN items ON items.id = item_id
+              WHERE rounds.study_id = ? GROUP BY number ORDER BY number"""
     return [Round(**row | {"sampling": json.loads(row["sampling"])}) for row in rows(db, sql, study_id)]
 
 
@@ -166,7 +169,9 @@ def _designs(db: Database, study_id: int, rounds: Sequence[Round]) -> dict[int, 
     stored = rows(db, "SELECT round, design FROM designs WHERE study_id = ?", study_id)
     designs = {row["round"]: Design.model_validate_json(row["design"]) for row in stored}
     for opened in rounds:
-        progress = {"started": opened.started / opened.items, "done": opened.done / opened.planned}
+        progress = {}
+        if opened.items:
+            progress = {"started": opened.started / opened.items, "done": opened.done / opened.planned}
         designs[opened.number] = designs.get(opened.number, Design()).model_copy(update=progress)
     return designs
 

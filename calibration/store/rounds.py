@@ -11,7 +11,7 @@ from calibration.sample_design import Design
 from calibration.store.adjusting import save_design
 from calibration.store.database import Database, insert, insertion, now, rows
 from calibration.store.loading import load_study
-from calibration.store.rubrics import save_rubric
+from calibration.store.rubrics import fix_inferred_scales
 from calibration.store.staged_writes import staging
 from calibration.store.studies import update_study
 from calibration.study import Study
@@ -38,7 +38,7 @@ def open_round(db: Database, study_id: int, draw: Callable[[Study], Drawn]) -> i
         stage.add_items(study_id, drawn.items, study, by_round=True)
         item_ids = stage.ids("items", study_id).reindex(drawn.items.index).tolist()
         with stage.finishing():
-            save_rubric(db, study_id, study.rubric)
+            fix_inferred_scales(db, study_id, study.rubric)
             fields = {"number": number, "sampling": json.dumps(drawn.record), "open_slots": len(item_ids)}
             round_id = insert(db, "rounds", study_id=study_id, opened_at=now(), **fields)
             slots = zip(item_ids, range(len(item_ids)), drawn.items["wanted"].tolist(), strict=True)
@@ -56,7 +56,7 @@ def add_made_items(db: Database, study_id: int, make: Callable[[Study], pd.DataF
         study = load_study(db, study_id)
         stage.add_items(study_id, make(study), study, by_round=True)
         with stage.finishing():
-            save_rubric(db, study_id, study.rubric)
+            fix_inferred_scales(db, study_id, study.rubric)
 
 
 def current_round(db: Database, study_id: int) -> dict[str, Any] | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from calibration.errors import quote
-from calibration.rubric import NO_LABEL, Criterion, Rubric, plain
+from calibration.rubric import MISSING_VALUES, Criterion, Rubric, plain
 from calibration.store.database import VISIBLE, Database, insert, rows, value, writing
 from calibration.store.studies import study_by_id, update_study
 
@@ -52,7 +52,7 @@ def version_for(db: Database, study_id: int, criterion: Criterion, *, wording_on
             given = "SELECT DISTINCT label FROM labels JOIN raters r ON r.id = rater_id"
             sql = f"{given} WHERE labels.study_id = ? AND criterion_id = ? AND r.kind = 'human' AND left_out IS NULL"
             labels = [row["label"] for row in rows(db, sql, study_id, version.id)]
-            if all(criterion.level(label) or plain(label) in NO_LABEL for label in labels):
+            if all(criterion.level(label) or plain(label) in MISSING_VALUES for label in labels):
                 return version
         elif old.is_kept_by(criterion) or (
             wording_only and (old.scale, old.order) == (criterion.scale, criterion.order)
@@ -90,6 +90,13 @@ def set_current(db: Database, study_id: int, criteria: dict[int, Criterion | Non
     for position, (version_id, criterion) in enumerate(criteria.items()):
         definition = criterion and criterion.model_dump_json()
         db.execute("UPDATE criteria SET position = ?, definition = ? WHERE id = ?", [position, definition, version_id])
+
+
+def fix_inferred_scales(db: Database, study_id: int, rubric: Rubric) -> None:
+    """Touches nothing else, since the rubric may have been edited after `rubric` was read."""
+    sql = """UPDATE criteria SET definition = ?
+             WHERE study_id = ? AND name = ? AND position IS NOT NULL AND definition IS NULL"""
+    db.conn.executemany(sql, [(criterion.model_dump_json(), study_id, criterion.name) for criterion in rubric.criteria])
 
 
 def change_rubric(

@@ -60,3 +60,13 @@ def test_a_known_answer_reaches_a_reviewer_unannounced(db):
     assert len(met) == 13
     assert all(item.keys() == met[0].keys() and not item["answers"] for item in met)
     assert found_in(db).reviewers["better"][0].known_answers == 1
+
+
+def test_a_round_whose_items_are_all_left_out_keeps_its_number(db):
+    add(db, pairs(4), rubric=rubric_of(BETTER))
+    start_round(db)
+    lead_decisions.leave_out(db, id_of(db), ["0", "1", "2", "3"], "broken")
+    assert [(opened.number, opened.planned) for opened in found_in(db).study.rounds] == [(1, 0)]
+    assert dict(facts(found_in(db)))["Round 1"].endswith("0 of 0 reviews done.")
+    add(db, pairs(2, start=4))
+    assert start_round(db) == 2
