@@ -1,8 +1,10 @@
 """The `calibration` command. Each command imports what it needs when it runs, so that --help is instant."""
 
 import gc
+import os
 import sqlite3
 import sys
+import traceback
 from typing import Any
 
 import click
@@ -11,6 +13,11 @@ from calibration.cli import adjust, gate, import_export, judge, report_check, se
 from calibration.cli.output import say
 from calibration.cli.remedy_words import with_flags
 from calibration.errors import InputError, database_trouble
+
+# Python and Click would exit with 1 for these, which reads as a verdict.
+_UNEXPECTED = 70
+_STOPPED = 130
+_PIPE_CLOSED = 141
 
 
 class _Commands(click.Group):
@@ -22,13 +29,19 @@ class _Commands(click.Group):
         except sqlite3.DatabaseError as error:
             say(f"Error: {database_trouble(error)}")
         except BrokenPipeError:
-            raise
+            # Python would try to flush the closed pipe again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(_PIPE_CLOSED)
         except OSError as error:
             say(f"Error: {error.filename or 'A file'}: {error.strerror}.")
         except (KeyboardInterrupt, click.Abort):
-            # Click's own exit code, 1, would read as a verdict.
             say("Stopped.")
-            sys.exit(130)
+            sys.exit(_STOPPED)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception:
+            say(traceback.format_exc(), "This is a fault in calibration, not a verdict.")
+            sys.exit(_UNEXPECTED)
         sys.exit(2)
 
 

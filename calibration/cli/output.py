@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from calibration.errors import InputError, harmless
+from calibration.whole_files import written_whole
 
 
 def say(*lines: str) -> None:
@@ -23,5 +24,6 @@ def deliver(data: bytes, output: Path | None) -> None:
         with output.open("rb") as existing:
             if existing.read(15) == b"SQLite format 3":
                 raise InputError(f"{output} is a database, and was left as it is. Choose another name for the output.")
-    output.write_bytes(data)
+    with written_whole(output) as partial:
+        partial.write_bytes(data)
     say(f"Wrote {output}")

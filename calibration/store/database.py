@@ -15,6 +15,7 @@ from sqlite_utils import Database
 from calibration.errors import InputError
 from calibration.remedies import remedy
 from calibration.store.schema import APPLICATION_ID, migrations
+from calibration.whole_files import written_whole
 
 __all__ = ["Database"]
 
@@ -109,11 +110,10 @@ def _migrate(db: Database, path: Path) -> None:
 
 def backup(db: Database, target: Path) -> None:
     """A consistent copy, taken while others write. `target` appears only once it is whole."""
-    partial = target.with_name(f"{target.name}.partial")
-    partial.unlink(missing_ok=True)
-    with closing(sqlite3.connect(partial)) as copy:
+    with written_whole(target) as partial, closing(sqlite3.connect(partial)) as copy:
+        # With a journal, a failure would leave that behind.
+        copy.execute("PRAGMA journal_mode = OFF")
         db.conn.backup(copy)
-    partial.replace(target)
 
 
 @contextmanager
