@@ -54,7 +54,7 @@ def sampling_questions(findings: Findings) -> list[SamplingQuestion]:
             answer = design.in_words[0].upper() + design.in_words[1:]
             choices.setdefault(answer, None)
         skew = next((by_round[number] for by_round in findings.skews.values() if number in by_round), None)
-        if design or findings.has_unlabelled_judgements:
+        if design or skew or findings.has_unlabelled_judgements:
             questions.append(SamplingQuestion(number, choices, answer, skew_evidence(skew) if skew else ""))
     return questions
 
