@@ -72,7 +72,7 @@ def _with_inherited_cuts(known: Study, study: Study) -> Study:
             if scoring is None:
                 continue
             if _could_divide(scoring.scores, cuts):
-                study = _with_settings(study, name, cuts=study.raters[name].settings.cuts | {criterion: cuts})
+                study = _with_checked_cuts(study, name, criterion, cuts)
                 note = f"{name} keeps the cutoff that was fixed for {last.name} on {criterion}."
             else:
                 note = (
@@ -92,7 +92,7 @@ def _with_cutoff(study: Study, judges: Collection[str], cutoff: float) -> Study:
             if name not in judges or judge.scoring is None or outcomes.criterion.scale != "pass_fail":
                 continue
             if _could_divide(judge.scoring.scores, cuts):
-                study = with_cuts(study, name, criterion, cuts)
+                study = _with_checked_cuts(study, name, criterion, cuts)
                 is_used = True
             else:
                 out_of_range.append(_score_range(name, judge.scoring.scores))
@@ -137,6 +137,10 @@ def with_cuts(study: Study, judge: str, criterion: str, cuts: Cuts | None) -> St
     scoring = Findings(study).outcomes[criterion].judges[judge].scoring
     if cuts and scoring and not _could_divide(scoring.scores, cuts):
         raise InputError(f"{_score_range(judge, scoring.scores)}, so that would give them all one label.")
+    return _with_checked_cuts(study, judge, criterion, cuts)
+
+
+def _with_checked_cuts(study: Study, judge: str, criterion: str, cuts: Cuts | None) -> Study:
     fixed = {name: kept for name, kept in study.rater(judge, JUDGE).settings.cuts.items() if name != criterion}
     if cuts:
         fixed[criterion] = cuts
@@ -146,7 +150,8 @@ def with_cuts(study: Study, judge: str, criterion: str, cuts: Cuts | None) -> St
 def with_rescaled(study: Study, judge: str, criteria: Collection[str] | None = None) -> Study:
     """Adds a version that reads the judge's levels as scores: on `criteria`, else wherever that would help."""
     earlier = study.rater(judge, JUDGE)
-    on_the_scale = [found for found in Findings(study).of_version(judge) if not found.scores.gives_scores]
+    findings = Findings(study)
+    on_the_scale = [found for found in findings.of_version(judge) if not found.scores.gives_scores]
     refits = {found.criterion.name: found.scores.refit for found in on_the_scale if found.scores.refit}
     if criteria is None:
         criteria = [name for name, refit in refits.items() if refit.is_better]
@@ -163,7 +168,7 @@ def with_rescaled(study: Study, judge: str, criteria: Collection[str] | None = N
         if version.settings.source == source and set(version.settings.rescaled) == set(rescaled):
             return with_retired(study, [version.name], retired=False)
     changes = {"source": source, "rescaled": rescaled, "retired": False}
-    name, number = next_version(Findings(study).versions + list(study.raters.values()), earlier.family)
+    name, number = next_version(findings.versions + list(study.raters.values()), earlier.family)
     added = replace(earlier, id=0, name=name, version=number, settings=earlier.settings.model_copy(update=changes))
     labels = with_rescaled_labels(study.labels, [added]).reset_index(drop=True)
     return replace(study, raters={**study.raters, name: added}, labels=labels)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.outcomes import NOT_JUDGED
-from calibration.analysis.strata import objection, population_shares, strata_of
+from calibration.analysis.strata import can_divide, objection, population_shares, strata_of
 from calibration.analysis.versions import numbered_name, version_named, versions_named
 from calibration.errors import InputError, listed, quote, suggestion
 from calibration.remedies import remedy
@@ -82,7 +82,7 @@ def _with_inherited_strata(study: Study, number: int) -> Study:
         return study
     findings = Findings(study)
     picked = _picked(findings, [number])
-    if number in findings.skewed_rounds or not picked.any() or not _can_divide(findings, by):
+    if number in findings.skewed_rounds or not picked.any() or not can_divide(findings.outcomes, by):
         return study
     if is_too_many(float((~_judged(findings, by))[picked].mean())):
         return study
@@ -99,7 +99,7 @@ def with_shares_updated(study: Study, files: Study) -> Study:
         if before is None or number in files.designs or not any(one.judge in judges for one in before.by):
             continue
         findings = Findings(study)
-        if not _can_divide(findings, before.by):
+        if not can_divide(findings.outcomes, before.by):
             continue
         study = _weighted(study, findings, number, before.by)
         if study.designs[number].shares != before.shares:
@@ -178,11 +178,6 @@ def _check_it_could_have_picked(findings: Findings, by: Stratifier, number: int,
             f"{quote(by.judge)} has labels only on the items that people labelled, so nothing shows how common each "
             f"of its labels really is. Add its labels on all the items that these were picked from.{otherwise}"
         )
-
-
-def _can_divide(findings: Findings, by: Sequence[Stratifier]) -> bool:
-    criteria = findings.outcomes
-    return all(one.criterion in criteria and not objection(criteria[one.criterion], one.judge) for one in by)
 
 
 def _picked(findings: Findings, rounds: Collection[int]) -> Mask:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calibration.analysis.outcomes import NOT_JUDGED, Outcomes
-from calibration.analysis.strata import objection, strata_of
+from calibration.analysis.strata import can_divide, strata_of
 from calibration.sample_design import Design, Stratifier
 from calibration.stats.agreement import FAILED
 from calibration.stats.arrays import Mask
@@ -54,9 +54,7 @@ def _said_to_be_random(criteria: Mapping[str, Outcomes], design: Design) -> list
     if not design.is_weighted:
         items = next(iter(criteria.values())).study.items
         return [np.ones(len(items), bool)]
-    if not design.by or any(one.criterion not in criteria for one in design.by):
-        return []
-    if any(objection(criteria[one.criterion], one.judge) for one in design.by):
+    if not design.by or not can_divide(criteria, design.by):
         return []
     strata = strata_of(criteria, design.by)
     return [(strata == stratum).to_numpy() for stratum in strata.unique()]

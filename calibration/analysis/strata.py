@@ -27,6 +27,10 @@ def objection(outcomes: Outcomes, judge: str) -> str | None:
     return None
 
 
+def can_divide(criteria: Mapping[str, Outcomes], by: Sequence[Stratifier]) -> bool:
+    return all(one.criterion in criteria and not objection(criteria[one.criterion], one.judge) for one in by)
+
+
 def strata_of(criteria: Mapping[str, Outcomes], by: Sequence[Stratifier]) -> "pd.Series[str]":
     """Each item's stratum. Its name says what defines it, so strata of two rounds are the same if their names are."""
     first, *others = (_named_labels(criteria[one.criterion], one.judge) for one in by)
