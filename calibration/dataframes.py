@@ -35,6 +35,23 @@ def row_kinds(frame: pd.DataFrame) -> "np.ndarray[Any, np.dtype[np.int64]]":
     return kinds
 
 
+def overlaid(earlier: pd.DataFrame, later: pd.DataFrame, fields: list[str]) -> pd.DataFrame:
+    """The rows of `earlier`, with these fields as `later` has them, and then the rows that only `later` has."""
+    is_shared = later.index.isin(earlier.index)
+    if is_shared.any():
+        earlier = earlier.copy()
+        earlier.loc[later.index[is_shared], fields] = later.loc[is_shared, fields]
+    return pd.concat([earlier, later[~is_shared]])
+
+
+def differing(ours: pd.DataFrame, theirs: pd.DataFrame, fields: list[str]) -> "pd.Index[str]":
+    """The rows that both have, and that differ in one of these fields."""
+    shared = ours.index[ours.index.isin(theirs.index)]
+    our_values = ours.loc[shared, fields]
+    their_values = theirs.loc[shared, fields]
+    return shared[((our_values != their_values) & (our_values.notna() | their_values.notna())).any(axis=1)]
+
+
 def recode(column: "pd.Series[str]", change: Callable[[str], str | None]) -> "pd.Series[str]":
     """Applies `change` once for each distinct value."""
     codes, distinct = pd.factorize(column)

@@ -16,7 +16,9 @@ from calibration.paths import DATA
 from calibration.review.sampling import Plan, draw
 from calibration.rubric import Criterion
 from calibration.store.database import Database
-from calibration.store.importing import import_table
+from calibration.store.import_plan import Files
+from calibration.store.importing import import_files
+from calibration.store.people import OWNER_NAME
 from calibration.store.rounds import current_round, open_round
 from calibration.store.studies import all_studies, study_named
 from calibration.study import HUMAN, JUDGE
@@ -52,7 +54,8 @@ def load_demo(db: Database) -> None:
         reading = Reading(rubric=(rubric := read_rubric(Source.at(DATA / "demo" / "rubric.toml"))))
         grids = [grid_of_records("demo", enumerate(_rows(rubric.criteria)), "row")]
         layouts = guess_layouts(grids, reading)
-        import_table(db, NAME, lambda known: assemble(grids, layouts, reading, known), rubric=rubric, simulated=True)
+        files = Files(lambda known: assemble(grids, layouts, reading, known), rubric)
+        import_files(db, NAME, files, OWNER_NAME, simulated=True)
         study = study_named(db, NAME)
     if current_round(db, study.id) is None:
         open_round(db, study.id, lambda loaded: draw(loaded, Plan(_LEFT_TO_REVIEW, reviewers=2, among="all")))

@@ -136,11 +136,21 @@ class Criterion(BaseModel):
         written = plain(label)
         return next((level for level in self.levels if plain(level) == written), None)
 
-    def is_kept_by(self, new: "Criterion") -> bool:
-        """Whether labels given under this one hold under `new`: it may fill in blanks and move the pass mark."""
-        same_scale = self.scale == new.scale and set(self.order) == set(new.order)
-        same_levels = all(text in ("", new.levels.get(level)) for level, text in self.levels.items())
-        return same_scale and same_levels and self.question in ("", new.question)
+    @property
+    def words(self) -> dict[str | None, str]:
+        """What a rater is told: each described level's text, and under None the question."""
+        texts = [(None, self.question), *self.levels.items()]
+        return {about: text for about, text in texts if text}
+
+    def faults(self) -> list[str]:
+        """What a written criterion must have beyond an inferred one, so that every rater reads it alike."""
+        faults = []
+        if len(self.order) < 2:
+            faults.append(f'"{self.name}" needs at least two levels')
+        bare = [level for level, description in self.levels.items() if not description]
+        if self.scale == "ordinal" and bare:
+            faults.append(f'"{self.name}" needs a description of level {", ".join(bare)}')
+        return faults
 
 
 class Rubric(BaseModel):
@@ -171,19 +181,13 @@ class Rubric(BaseModel):
     @property
     def wording(self) -> set[str]:
         """Every text that guides a rater."""
-        texts = (text for criterion in self.criteria for text in (criterion.question, *criterion.levels.values()))
+        texts = (text for criterion in self.criteria for text in criterion.words.values())
         return {self.guidelines, *texts} - {""}
 
     def faults(self) -> list[str]:
-        """What a written rubric must have beyond an inferred one, so that every rater reads it alike."""
-        faults = [] if self.criteria else ["the rubric needs at least one criterion"]
-        for criterion in self.criteria:
-            if len(criterion.order) < 2:
-                faults.append(f'"{criterion.name}" needs at least two levels')
-            bare = [level for level, description in criterion.levels.items() if not description]
-            if criterion.scale == "ordinal" and bare:
-                faults.append(f'"{criterion.name}" needs a description of level {", ".join(bare)}')
-        return faults
+        if not self.criteria:
+            return ["the rubric needs at least one criterion"]
+        return [fault for criterion in self.criteria for fault in criterion.faults()]
 
     def advice(self) -> list[str]:
         scored = self.criteria_for(pair=False)

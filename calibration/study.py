@@ -20,10 +20,14 @@ HUMANS = "humans"
 TUNING = "tuning"
 HELD_OUT = "held-out"
 IMPORTED_ROUND = 0
+# Before an item's id, it names the case of an item that came with none.
+OWN_CASE = "item:"
 
 CASE_FIELDS = ["prompt", "context", "reference", "category", "split", "extra"]
+SHOWN_CASE_FIELDS = ["prompt", "context", "reference"]
 # A single response is side a of an item with no side b.
 SIDE_FIELDS = ["system_a", "response_a", "system_b", "response_b"]
+RESPONSE_FIELDS = ["response_a", "response_b"]
 LABEL_FIELDS = ["item", "criterion", "rater", "rater_kind", "label", "first_shown", "note", "round", "left_out"]
 # What only the database knows, and its value for a study read from files.
 STORED_LABEL_DEFAULTS: dict[str, Any] = {
@@ -43,6 +47,12 @@ STORED_ITEM_DEFAULTS: dict[str, Any] = {
 
 def split_of(seed: int, case: str) -> str:
     return HELD_OUT if hashlib.sha256(f"{seed}:{case}".encode()).digest()[0] % 2 else TUNING
+
+
+def with_splits(cases: pd.DataFrame, seed: int) -> pd.DataFrame:
+    unsplit = cases.index[cases["split"].isna()]
+    splits = pd.Series([split_of(seed, case) for case in unsplit.tolist()], index=unsplit, dtype="str")
+    return cases.assign(split=cases["split"].fillna(splits))
 
 
 @dataclass(frozen=True)
@@ -126,6 +136,8 @@ class Study:
     strata: pd.DataFrame = field(default_factory=no_strata)
     held_out_uses: Sequence[HeldOutUse] = ()
     masks: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Other ids that files have given to its cases.
+    case_aliases: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
     simulated: bool = False
     # The rubric's words were changed once there were results to see.

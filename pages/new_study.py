@@ -34,7 +34,7 @@ elif step == 1:
     st.page_link(
         page_file("verdicts"), label="Have all your labels already? Go to the results.", icon=":material/east:"
     )
-    rubric_form(study, "Use this rubric", lambda notes: advance(study_id, notes))
+    rubric_form(study, "Use this rubric", lambda notes: advance(study_id, notes), for_reviewers=True)
 elif step == 2:
     round_form(study, lambda _: advance(study_id, []))
 else:

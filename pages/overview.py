@@ -17,6 +17,7 @@ from calibration.web.lead.page import (
     show_findings,
     study_page,
 )
+from calibration.web.lead.restored_team import restored_notice
 from calibration.web.lead.round_form import round_form
 from calibration.web.server import worker
 from calibration.web.server.address import review_path
@@ -27,6 +28,7 @@ with database() as db:
 opened = next(found for other, found in rounds if other.id == study.id)
 
 show([Heading(study.name)])
+restored_notice(study.id)
 show_findings(study, lambda f: [*progress.contents(f), *progress.verdict_grid(f), *progress.rounds(f)])
 with st.container(horizontal=True, vertical_alignment="center"):
     if opened and not study.closed:

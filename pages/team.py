@@ -7,6 +7,7 @@ from calibration.store import people
 from calibration.store.lead_decisions import reviewer_progress
 from calibration.web.lead.invite_form import invite_form, keep_link
 from calibration.web.lead.page import current_lead, database, done, show, study_page
+from calibration.web.lead.restored_team import confirm_team
 
 study = study_page("Team")
 me = current_lead()
@@ -15,6 +16,7 @@ for title, study_id in (("Reviewers of this study", study.id), ("Leads", None)):
     st.subheader(title, anchor=False)
     if study_id is None:
         st.caption("A lead sees every study, its systems and its results.")
+    confirm_team(study_id)
     invite_form(study_id)
     with database() as db:
         progress = reviewer_progress(db, study.id)

@@ -92,11 +92,15 @@ def _with_inherited_strata(study: Study, number: int) -> Study:
 
 
 def with_shares_updated(study: Study, files: Study) -> Study:
-    """An imported round stands for all that its judge has labelled, so more of those labels change its shares."""
     judges = set(files.labels.loc[files.labels["rater_kind"] == JUDGE, "rater"])
-    for number in study.imported_rounds:
+    return reweighed(study, [number for number in study.imported_rounds if number not in files.designs], judges)
+
+
+def reweighed(study: Study, rounds: Collection[int], judges: Collection[str]) -> Study:
+    """An imported round stands for all that its judge has labelled, so more or fewer such labels change its shares."""
+    for number in rounds:
         before = study.designs.get(number)
-        if before is None or number in files.designs or not any(one.judge in judges for one in before.by):
+        if before is None or not any(one.judge in judges for one in before.by):
             continue
         findings = Findings(study)
         if not can_divide(findings.outcomes, before.by):

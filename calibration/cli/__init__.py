@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from calibration.cli import adjust, gate, import_export, judge, report_check, server
+from calibration.cli import adjust, gate, import_export, judge, report_check, server, undo
 from calibration.cli.output import say
 from calibration.cli.remedy_words import with_flags
 from calibration.errors import InputError, database_trouble
@@ -59,6 +59,9 @@ for command in (
     server.link,
     server.backup,
     import_export.import_,
+    undo.imports,
+    undo.undo,
+    undo.redo,
     import_export.export,
     adjust.adjust,
     report_check.report,

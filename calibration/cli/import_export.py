@@ -1,7 +1,8 @@
 """import and export."""
 
+import getpass
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
@@ -16,7 +17,10 @@ from calibration.cli.options import (
 )
 from calibration.cli.output import deliver, say
 from calibration.cli.remedy_words import with_flags
-from calibration.errors import InputError
+from calibration.errors import InputError, quote
+
+if TYPE_CHECKING:
+    from calibration.store.import_plan import Files
 
 
 @click.command("import")
@@ -29,34 +33,73 @@ from calibration.errors import InputError
     help="For labels that the study has since replaced: keep the newer ones, or restore the file's.",
 )
 @click.option("--untuned", is_flag=True, help="The files' judges were made without this study's labels.")
+@click.option("--dry-run", is_flag=True, help="Say what this would change in the study, and import nothing.")
 @adjusting_options
 @reading_options
 def import_(
-    files: tuple[Path, ...], study: str, db: Path, old_labels: Literal["keep", "restore"] | None, **options: Any
+    files: tuple[Path, ...],
+    study: str,
+    db: Path,
+    old_labels: Literal["keep", "restore"] | None,
+    dry_run: bool,
+    **options: Any,
 ) -> None:
     """Add responses and labels to a study, making it if need be."""
     from calibration.formats.reading import Source
     from calibration.formats.table import read_table
-    from calibration.store.database import check_sound, connect
-    from calibration.store.importing import import_table
+    from calibration.store.database import check_sound
+    from calibration.store.import_plan import Files
 
     adjustments = adjustments_of(options)
     try:
         reading = reading_of(options)
         sources = [Source.at(file) for file in files]
+        given = Files(
+            lambda known: read_table(sources, reading, known), reading.rubric, old_labels, adjustments.on_import
+        )
         check_sound(db)
-        with connect(db, create=True) as database:
-            account = import_table(
-                database,
-                study,
-                lambda known: read_table(sources, reading, known),
-                rubric=reading.rubric,
-                old_labels=old_labels,
-                adjust=adjustments.on_import,
-            )
+        if dry_run:
+            _preview(db, study, given)
+        else:
+            _store(db, study, given)
     except InputError as error:
         raise InputError(f"{with_flags(error)} Nothing was imported.") from error
-    say(*map(with_flags, account.lines()))
+
+
+def _preview(db: Path, name: str, files: "Files") -> None:
+    from calibration.report.sections.changes import import_effect
+    from calibration.report.text import terminal_text
+    from calibration.store.database import connect, empty_database
+    from calibration.store.import_plan import plan_import
+    from calibration.store.studies import checked_name, find_study
+
+    with connect(db) if db.exists() else empty_database() as database:
+        study = find_study(database, checked_name(name, "study"))
+        plan = plan_import(database, study.id if study else None, files)
+    if study is None:
+        say(f"This would make a new study, {quote(name)}.")
+    say(*map(with_flags, plan.account.lines()))
+    if effect := import_effect(plan.before, plan.after):
+        deliver(terminal_text(effect).encode(), None)
+    say("Nothing was imported.")
+
+
+def _store(db: Path, name: str, files: "Files") -> None:
+    from calibration.store.database import connect
+    from calibration.store.importing import import_files
+
+    with connect(db, create=True) as database:
+        imported = import_files(database, name, files, _person())
+    say(*map(with_flags, imported.account.lines()))
+    say(f"This is import {imported.number} of the study. `calibration undo {imported.number}` takes it back.")
+
+
+def _person() -> str:
+    try:
+        return f"{getpass.getuser()} (command line)"
+    except (KeyError, OSError):
+        # A container's user may have no name.
+        return "command line"
 
 
 @click.command()

@@ -64,6 +64,7 @@ def link(url: str, db: Path) -> None:
 def backup(output: Path, db: Path) -> None:
     """Take a consistent copy of the database, even while the server runs."""
     from calibration.store import database
+    from calibration.store.people import suspend_links
 
     if output.exists():
         raise InputError(f"{output} already exists, and was left as it is. Choose another name.")
@@ -71,5 +72,5 @@ def backup(output: Path, db: Path) -> None:
         raise InputError(f"There is no folder {output.parent}. Make it, or choose another.")
     database.check_sound(db)
     with database.connect(db) as source:
-        database.backup(source, output)
+        database.backup(source, output, suspend_links)
     say(f"Wrote {output}")

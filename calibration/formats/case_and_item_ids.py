@@ -1,22 +1,34 @@
 """Gives every row its case and item, and joins what several rows say of each."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from calibration.dataframes import plain_rows, recode
-from calibration.digest import digest
+from calibration.dataframes import recode
 from calibration.errors import quote
+from calibration.formats.blank_responses import items_differing_by_blanks, with_blanks_open
+from calibration.formats.case_matching import as_it_looks, cases_of, join_new_ids
 from calibration.formats.column_names import squash
 from calibration.formats.item_matching import match_items
 from calibration.formats.reshaping import Places, one_spelling
+from calibration.formats.statements import Statements, statements_in
 from calibration.remedies import Note, note, remedy
 from calibration.rubric import plain
-from calibration.study import CASE_FIELDS, HELD_OUT, SIDE_FIELDS, TUNING, Study, are_pairs
+from calibration.study import (
+    CASE_FIELDS,
+    HELD_OUT,
+    OWN_CASE,
+    RESPONSE_FIELDS,
+    SHOWN_CASE_FIELDS,
+    SIDE_FIELDS,
+    TUNING,
+    Study,
+    are_pairs,
+)
 
-OWN_CASE = "item:"
+_ITEM_FIELDS = ["case", *SIDE_FIELDS]
 _SPLITS = {"tuning": TUNING, "held-out": HELD_OUT, "held out": HELD_OUT, "heldout": HELD_OUT}
 
 
@@ -26,6 +38,8 @@ class Identified(NamedTuple):
     rows: pd.DataFrame
     cases: pd.DataFrame
     items: pd.DataFrame
+    statements: Statements
+    case_aliases: dict[str, str]
 
 
 def identify(rows: pd.DataFrame, known: Study, places: Places) -> Identified:
@@ -38,19 +52,25 @@ def identify(rows: pd.DataFrame, known: Study, places: Places) -> Identified:
     rows["split"] = recode(rows["split"], lambda split: _SPLITS.get(plain(split)))
 
     known_items = known.items.assign(case=known.items["case"].mask(known.items["case"].str.startswith(OWN_CASE)))
+    known_items = with_blanks_open(known_items, known)
     _move_case_ids(rows, known, places)
-    rows["case"] = _cases_of(rows, known.cases, known_items)
+    aliases = join_new_ids(rows, known)
+    names_its_case = rows["prompt"].notna() | (rows["case"].notna() & ~rows["case"].str.startswith(OWN_CASE))
+    rows["case"] = cases_of(rows, known.cases, known_items)
+    rows["item"] = rows["item"].fillna(items_differing_by_blanks(rows, known_items, known))
     rows["flipped"] = False
     unnamed = rows["item"].isna() & rows[[*SIDE_FIELDS, "rater"]].notna().any(axis=1)
     if unnamed.any():
-        named = _agreed(rows[rows["item"].notna()], "item", ["case", *SIDE_FIELDS], known_items, places)
-        match_items(rows, unnamed, pd.concat([known_items.drop(named.index, errors="ignore"), named]), places)
-    items = _agreed(rows[rows["item"].notna()], "item", ["case", *SIDE_FIELDS], known_items, places)
-    own = OWN_CASE + items.index.to_series()
-    items["case"] = items["case"].fillna(own)
+        named = _agreed(rows[rows["item"].notna()], "item", _ITEM_FIELDS, known_items, places)
+        others = known_items.assign(**known.items[RESPONSE_FIELDS]).drop(named.index, errors="ignore")
+        match_items(rows, unnamed, pd.concat([others, named]), places)
+    items = _agreed(rows[rows["item"].notna()], "item", _ITEM_FIELDS, known_items, places)
+    items = items.fillna(known.items[RESPONSE_FIELDS])
+    items["case"] = items["case"].fillna(OWN_CASE + items.index.to_series())
     if rows["case"].isna().any():
         rows["case"] = rows["case"].fillna(OWN_CASE + rows["item"])
-    return Identified(rows, _agreed(rows, "case", CASE_FIELDS, known.cases, places), items)
+    cases = _agreed(rows, "case", CASE_FIELDS, known.cases, places)
+    return Identified(rows, cases, items, statements_in(rows, names_its_case), aliases)
 
 
 def _move_case_ids(rows: pd.DataFrame, known: Study, places: Places) -> None:
@@ -62,37 +82,10 @@ def _move_case_ids(rows: pd.DataFrame, known: Study, places: Places) -> None:
         ids = rows.loc[mine, "item"].drop_duplicates()
         others = rows[~mine]
         are_items = ids.isin(known.items.index) | ids.isin(others.loc[others["case"].notna(), "item"].unique())
-        if not are_items.any() and (ids.isin(known.cases.index) | ids.isin(others["case"].dropna().unique())).all():
+        are_cases = ids.isin([*known.cases.index, *known.case_aliases, *others["case"].dropna().unique()])
+        if not are_items.any() and are_cases.all():
             rows["case"] = rows["case"].mask(mine, rows["item"])
             rows["item"] = rows["item"].mask(mine)
-
-
-def _cases_of(rows: pd.DataFrame, known_cases: pd.DataFrame, known_items: pd.DataFrame) -> "pd.Series[str]":
-    def through_items(case: "pd.Series[str]") -> "pd.Series[str]":
-        if case.notna().all() or case.isna().all():
-            return case
-        return case.fillna(case.groupby(rows["item"]).transform("first"))
-
-    case = through_items(rows["case"].mask(rows["case"].str.startswith(OWN_CASE)))
-    if len(known_items):
-        case = case.fillna(known_items["case"].reindex(rows["item"]).set_axis(rows.index))
-    by_prompt = case.isna() & rows["prompt"].notna()
-    if by_prompt.any():
-        inputs = ["prompt", "context"]
-        stated = pd.concat([known_cases[inputs].reset_index(names="case"), rows[inputs].assign(case=case)])
-        ids: dict[tuple[Any, ...], str] = {}
-        for id_, prompt, context in plain_rows(stated.dropna(subset=["case", "prompt"]).drop_duplicates("case")):
-            ids.setdefault((prompt, context), id_)
-            ids.setdefault((prompt, None), id_)
-        wanted = rows.loc[by_prompt, inputs]
-        number = wanted.groupby(inputs, dropna=False, sort=False).ngroup().to_numpy()
-        distinct = list(plain_rows(wanted.drop_duplicates()))
-        for prompt, context in distinct:
-            if context is not None:
-                ids.setdefault((prompt, None), ids.setdefault((prompt, context), f"p{digest(prompt, context)[:12]}"))
-        found = np.array([ids.get(key) or f"p{digest(*key)[:12]}" for key in distinct], dtype=object)
-        case = through_items(case.fillna(pd.Series(found[number], index=wanted.index, dtype="str")))
-    return case
 
 
 def _agreed(rows: pd.DataFrame, key: str, fields: list[str], known: pd.DataFrame, places: Places) -> pd.DataFrame:
@@ -113,6 +106,9 @@ def _agreed(rows: pd.DataFrame, key: str, fields: list[str], known: pd.DataFrame
         if name == "split":
             continue
         differs = filled & np.asarray(agreed[name].array.take(codes) != rows[name].array)
+        if name in SHOWN_CASE_FIELDS and differs.any():
+            theirs = recode(agreed[name].take(codes[differs]), as_it_looks)
+            differs[differs] = np.asarray(theirs.array != recode(rows.loc[differs, name], as_it_looks).array)
         places.refuse(rows, pd.Series(differs), name, partial(_conflict, key, name, agreed, rows))
     return agreed
 
@@ -121,7 +117,7 @@ def _conflict(key: str, field: str, agreed: pd.DataFrame, rows: pd.DataFrame, ro
     what = field if are_pairs(rows).any() else field.removesuffix("_a")
     text = (
         f"{key} {quote(row[key])} already has a different {what}, {quote(agreed.at[row[key], field], 40)}. "
-        f"What was rated never changes: give this one its own {key} id."
+        f"What was rated never changes: give this one its own {key} id, or undo the import that brought the other."
     )
     if key == "item":
         return note(text, remedy("read ids that number the prompts as case ids", "column", of="case"))

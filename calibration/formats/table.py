@@ -1,24 +1,27 @@
 """Joins files into one table, with an account of what happened to their rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from calibration.dataframes import recode, row_kinds
-from calibration.errors import InputError, counted, listed, quote
+from calibration.dataframes import overlaid, recode, row_kinds
+from calibration.errors import InputError, listed, quote
+from calibration.formats.account import Account
 from calibration.formats.any_file import read_grid
 from calibration.formats.case_and_item_ids import identify
+from calibration.formats.case_matching import count_kept_apart
 from calibration.formats.grid import Grid
 from calibration.formats.labels import settle
 from calibration.formats.layout import Layout, guess_layouts
 from calibration.formats.reading import Reading, Source
 from calibration.formats.reshaping import Places, rows_of
+from calibration.formats.statements import Statements
 from calibration.formats.study_columns import designs_in, judges_in
-from calibration.left_out_reasons import Reason, reason_in_words
-from calibration.remedies import Note, note, remedy
+from calibration.left_out_reasons import Reason
 from calibration.rubric import plain
 from calibration.study import (
+    CASE_FIELDS,
     JUDGE,
     LABEL_FIELDS,
     SIDE_FIELDS,
@@ -30,56 +33,13 @@ from calibration.study import (
 )
 
 
-@dataclass
-class Account:
-    """Every label in the files is in exactly one of `added`, `already_there`, `outdated`, `repeated` and `blanks`."""
-
-    rows: int = 0
-    cases: int = 0
-    items: int = 0
-    known_items: int = 0
-    added: int = 0
-    replaced: int = 0
-    failures: int = 0
-    left_out: dict[str, int] = field(default_factory=dict)
-    already_there: int = 0
-    outdated: int = 0
-    repeated: int = 0
-    blanks: int = 0
-    notes: list[str | Note] = field(default_factory=list)
-
-    def lines(self) -> list[str | Note]:
-        added = f"{counted(self.cases, 'case')}, {counted(self.items, 'item')}, {counted(self.added, 'label')}"
-        return [f"Read {counted(self.rows, 'row')}. New: {added}.", *self.remarks()]
-
-    def remarks(self) -> list[str | Note]:
-        details = [
-            (self.replaced, "New labels that replace an earlier one"),
-            (self.failures, "Judges' labels that are no answer (blank or off the scale)"),
-            *((number, f"Labels kept but left out ({reason_in_words(why)})") for why, number in self.left_out.items()),
-            (self.known_items, "Items already there"),
-            (self.already_there, "Labels already there"),
-            (self.repeated, "Labels replaced by a later row for the same item, criterion and rater"),
-            (self.blanks, "Human labels left out because they are blank, n/a or the like"),
-        ]
-        remarks: list[str | Note] = [f"{what}: {number:,}." for number, what in details if number]
-        if self.outdated:
-            outdated = f"Labels not added because a newer label stands: {self.outdated:,}."
-            remarks.append(note(outdated, remedy("bring those older labels back", "old_labels", "restore")))
-        return remarks + self.notes
-
-    def count_added(self, labels: pd.DataFrame) -> None:
-        self.added = len(labels)
-        self.failures = int(labels["failure"].sum())
-        self.left_out = {str(why): int(number) for why, number in labels["left_out"].value_counts().items()}
-
-
 @dataclass(frozen=True)
 class Table:
     """`study` holds only what the files name."""
 
     study: Study
     account: Account
+    statements: Statements
 
 
 def read_table(sources: Sequence[Source], reading: Reading, known: Study | None = None) -> Table:
@@ -92,7 +52,7 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     known = known or empty_study()
     places = Places(grids, layouts)
     parts = [rows_of(grid, layout, file) for file, (grid, layout) in enumerate(zip(grids, layouts, strict=True))]
-    rows, cases, items = identify(pd.concat(parts, ignore_index=True), known, places)
+    rows, cases, items, statements, aliases = identify(pd.concat(parts, ignore_index=True), known, places)
     settled = settle(rows, items, known, reading, places)
     key = pd.Series(row_kinds(label_keys(settled.labels)), settled.labels.index)
     _refuse_two_versions(settled.labels[key.duplicated(keep=False)], key, grids)
@@ -112,11 +72,18 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     unasked = cases["prompt"].isna() & cases.index.isin(items.loc[items["response_a"].notna(), "case"].unique())
     if unasked.any():
         notes.append(f"Cases whose responses have no prompt, so that raters will see none: {unasked.sum():,}.")
+    if apart := count_kept_apart(cases, known):
+        notes.append(
+            "New cases that have the prompt of one in the study but differ in their context, reference or id, so that "
+            f"their responses will not be paired: {apart:,}."
+        )
     # The round's design says this, and can be changed, where a label's own reason could not.
     by_design = settled.labels.loc[~repeated, "round_design"].notna().to_numpy()
     labels["left_out"] = labels["left_out"].mask(by_design & (labels["left_out"] == Reason.HAND_PICKED))
-    account = Account(sum(len(grid.cells) for grid in grids), len(cases), len(items), notes=notes)
-    account = replace(account, repeated=int(repeated.sum()), blanks=settled.blanks)
+    rows_read = sum(len(grid.cells) for grid in grids)
+    account = Account(
+        rows_read, len(cases), len(items), repeated=int(repeated.sum()), blanks=settled.blanks, notes=notes
+    )
     account.count_added(labels)
 
     rubric = reading.rubric or known.rubric
@@ -125,7 +92,8 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     rubric = rubric.with_criteria(list(criteria.values()))
     study = study_of_files(name, rubric, cases, items, labels, frozenset(settled.inferred))
     designs, strata = designs_in(settled.labels, known, places)
-    return Table(replace(study, raters=judges_in(settled.labels, places), designs=designs, strata=strata), account)
+    study = replace(study, raters=judges_in(settled.labels, places), designs=designs, strata=strata)
+    return Table(replace(study, case_aliases=aliases), account, statements)
 
 
 def _refuse_two_versions(repeats: pd.DataFrame, key: "pd.Series[int]", grids: Sequence[Grid]) -> None:
@@ -156,10 +124,11 @@ def joined(known: Study, given: Study) -> Study:
     return replace(
         known,
         rubric=given.rubric.with_criteria(list(criteria.values())),
-        cases=pd.concat([known.cases, given.cases[~given.cases.index.isin(known.cases.index)]]),
-        items=pd.concat([known.items, given.items[~given.items.index.isin(known.items.index)]]),
+        cases=overlaid(known.cases, given.cases, CASE_FIELDS),
+        items=overlaid(known.items, given.items, ["case", *SIDE_FIELDS]),
         labels=pd.concat([known.labels, labels], ignore_index=True),
         versions=versions,
+        inferred=known.inferred | given.inferred,
         raters={**known.raters, **given.raters},
         designs={**known.designs, **{n: design for n, design in given.designs.items() if n not in opened_here}},
         strata=strata.drop_duplicates(["round", "item"], ignore_index=True),

@@ -22,11 +22,11 @@ def adjust_study(db: Database, study_id: int, adjust: Callable[[Study], Study]) 
     return after
 
 
-def save_adjustments(db: Database, study_id: int, before: Study, after: Study) -> None:
+def save_adjustments(db: Database, study_id: int, before: Study, after: Study, import_id: int | None = None) -> None:
     """Inside a write transaction. Writes only what differs between the two."""
     for name, rater in after.raters.items():
         if rater.kind == JUDGE and rater != before.raters.get(name):
-            save_judge(db, study_id, rater)
+            save_judge(db, study_id, rater, import_id)
     opened_here = {opened.number for opened in before.rounds}
     for number in {*before.designs, *after.designs} - opened_here:
         strata = after.strata[after.strata["round"] == number]
@@ -36,12 +36,14 @@ def save_adjustments(db: Database, study_id: int, before: Study, after: Study) -
     touch(db, study_id)
 
 
-def save_judge(db: Database, study_id: int, version: Rater) -> int:
+def save_judge(db: Database, study_id: int, version: Rater, import_id: int | None = None) -> int:
     """Adds the version, or brings it up to date. Returns its id."""
     rater_id = value(db, "SELECT id FROM raters WHERE study_id = ? AND name = ?", study_id, version.name)
     if rater_id is None:
         made_here = {"fingerprint": version.fingerprint or None, "definition": json.dumps(version.definition)}
-        rater_id = insert(db, "raters", study_id=study_id, name=version.name, kind=JUDGE, **made_here)
+        rater_id = insert(
+            db, "raters", study_id=study_id, name=version.name, kind=JUDGE, import_id=import_id, **made_here
+        )
     db.execute(
         "UPDATE raters SET family = ?, version = ?, tuned = ?, settings = ? WHERE id = ?",
         [version.family, version.version, version.tuned, version.settings.model_dump_json(), rater_id],

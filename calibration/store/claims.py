@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from calibration.store.database import Database, insert, rows, value
+from calibration.store.database import Database, insert, rows, standing, value
 from calibration.store.rounds import recount
 from calibration.study import Texts
 
@@ -16,6 +16,8 @@ AHEAD = 4
 # Each reviewer picks at random among the next few open items: orders differ, yet items get all their reviewers early.
 _WINDOW = 24
 _KNOWN_ANSWER_EVERY = 8
+# Of a label on an item that is not withdrawn. The first test spares nearly every label the second.
+_STILL_GIVEN = f"(labels.import_id IS NULL OR {standing()})"
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ def top_up(db: Database, seat: Seat) -> None:
     recount(db, db.execute(f"{lapsed} RETURNING round_id, item_id", [seat.round_id, moment]).fetchall())
     again = f"""{renew} WHERE rater_id = ? AND round_id = ? AND state = 'expired' AND (
                 (SELECT open FROM slots s WHERE s.round_id = claims.round_id AND s.item_id = claims.item_id)
-                OR (SELECT known_answer FROM items WHERE id = claims.item_id)) RETURNING round_id, item_id"""
+                OR (SELECT known_answer AND former_key IS NULL FROM items WHERE id = claims.item_id))
+                RETURNING round_id, item_id"""
     recount(db, db.execute(again, [moment + HELD_SECONDS, *mine]).fetchall())
 
     held = value(db, "SELECT count(*) FROM claims WHERE rater_id = ? AND round_id = ? AND state = 'held'", *mine)
@@ -63,7 +66,7 @@ def _unseen(seat: Seat) -> str:
 
     def lacks(criteria: list[int]) -> str:
         mine = f"item_id = i.id AND rater_id = {seat.rater_id} AND criterion_id IN ({', '.join(map(str, criteria))})"
-        return f"(SELECT count(DISTINCT criterion_id) FROM labels WHERE {mine}) < {len(criteria)}"
+        return f"(SELECT count(DISTINCT criterion_id) FROM labels WHERE {mine} AND {_STILL_GIVEN}) < {len(criteria)}"
 
     return f"""NOT EXISTS (SELECT 1 FROM claims WHERE round_id = {seat.round_id} AND item_id = i.id
                            AND rater_id = {seat.rater_id})
@@ -85,7 +88,8 @@ def _claim_one(db: Database, seat: Seat, expires_at: float) -> bool:
     block, turn = divmod(claimed, _KNOWN_ANSWER_EVERY)
     if turn == random.Random(f"{seat.round_id}:{seat.rater_id}:{block}").randrange(_KNOWN_ANSWER_EVERY):
         known = "SELECT id, response_b FROM items i INDEXED BY known_answers WHERE study_id = ? AND known_answer"
-        choices = rows(db, f"{known} AND left_out IS NULL AND {_unseen(seat)}", seat.study_id) or choices
+        usable = "left_out IS NULL AND former_key IS NULL"
+        choices = rows(db, f"{known} AND {usable} AND {_unseen(seat)}", seat.study_id) or choices
     item = secrets.choice(choices)
     insert(
         db,
@@ -108,7 +112,8 @@ def _claimed(db: Database, seat: Seat, condition: str) -> list[Claimed]:
                      state, revision, answers, note, flagged
               FROM claims c JOIN items i ON i.id = c.item_id JOIN cases ON cases.id = i.case_id
               JOIN texts a ON a.id = i.response_a LEFT JOIN texts b ON b.id = i.response_b
-              WHERE c.id IN (SELECT id FROM claims WHERE rater_id = ? AND round_id = ? AND {condition}) ORDER BY c.id"""
+              WHERE c.id IN (SELECT id FROM claims WHERE rater_id = ? AND round_id = ? AND {condition})
+                  AND i.former_key IS NULL ORDER BY c.id"""
     found = rows(db, sql, seat.rater_id, seat.round_id)
     return [Claimed(**row | {"answers": json.loads(row["answers"])}) for row in found]
 

@@ -2,8 +2,9 @@
 
 import os
 import sqlite3
+import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -37,9 +38,13 @@ def path_of(db: Database) -> Path:
 
 def lock(path: Path, purpose: str) -> FileLock:
     """A lock between processes that the system releases when its holder dies."""
+    return FileLock(_locks_folder(path) / purpose, thread_local=False)
+
+
+def _locks_folder(path: Path) -> Path:
     folder = path.with_name(f"{path.name}.locks")
     folder.mkdir(exist_ok=True)
-    return FileLock(folder / purpose, thread_local=False)
+    return folder
 
 
 def open_database(path: Path, *, create: bool = False) -> Database:
@@ -72,6 +77,14 @@ def connect(path: Path, *, create: bool = False) -> Iterator[Database]:
         yield db
 
 
+@contextmanager
+def empty_database() -> Iterator[Database]:
+    """For a trial that must leave no file behind."""
+    with closing(Database(memory=True, execute_plugins=False)) as db:
+        migrations.apply(db)
+        yield db
+
+
 def _damaged(path: Path) -> InputError:
     return InputError(f"{path} is damaged or is not a database. It was left as it is. Restore a backup.", _ANOTHER)
 
@@ -98,6 +111,12 @@ def check_sound(path: Path) -> None:
             raise _damaged(path)
 
 
+def check_writable(db: Database) -> None:
+    """Writes a page and changes nothing, so that a full disk is found before a server starts."""
+    with writing(db):
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+
+
 def _migrate(db: Database, path: Path) -> None:
     with lock(path, "migration"):
         if pending := migrations.pending(db):
@@ -108,12 +127,24 @@ def _migrate(db: Database, path: Path) -> None:
                 migrations.apply(db)
 
 
-def backup(db: Database, target: Path) -> None:
-    """A consistent copy, taken while others write. `target` appears only once it is whole."""
+def backup(db: Database, target: Path, amend: Callable[[Database], None] | None = None) -> None:
+    """A consistent copy, taken while others write. `target` appears only once it is whole, and amended."""
     with written_whole(target) as partial, closing(sqlite3.connect(partial)) as copy:
         # With a journal, a failure would leave that behind.
         copy.execute("PRAGMA journal_mode = OFF")
         db.conn.backup(copy)
+        if amend:
+            amend(Database(copy, execute_plugins=False))
+
+
+@contextmanager
+def scratch_copy(db: Database) -> Iterator[Database]:
+    """For trying a change without holding up votes. It lies beside the original, whose folder is as private."""
+    with tempfile.TemporaryDirectory(dir=_locks_folder(path_of(db))) as folder:
+        target = Path(folder, "copy.db")
+        backup(db, target)
+        with connect(target) as copy:
+            yield copy
 
 
 @contextmanager
@@ -193,3 +224,19 @@ def touch(db: Database, study_id: int, *, labels_only: bool = False) -> None:
 
 # A condition that hides the rows of an import that is still being written, or that died.
 VISIBLE = "import_id IS NOT coalesce((SELECT max(id) FROM imports WHERE NOT finished), -1)"
+# The imports that count.
+IN_FORCE = "(SELECT id FROM imports WHERE finished AND undone_after IS NULL)"
+
+
+def standing(imports: str = IN_FORCE) -> str:
+    """A condition on `labels`.
+
+    A file's label is about an id, and stands while any of `imports` gives it. One given in the app is about the texts
+    that were shown, and goes with them.
+    """
+    return f"""(
+        CASE WHEN labels.import_id IS NULL
+            THEN labels.item_id NOT IN (SELECT id FROM items WHERE former_key IS NOT NULL)
+            ELSE labels.import_id IN {imports} END
+        OR labels.id IN (SELECT label_id FROM restated_labels WHERE import_id IN {imports})
+    )"""

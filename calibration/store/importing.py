@@ -1,123 +1,71 @@
-"""Adds a table to a study: all of it or none of it."""
+"""Adds files to a study: all that they hold or none of it, in a way that can be undone."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import pandas as pd
 
-from calibration.errors import InputError, quote
-from calibration.formats.table import Account, Table, joined
-from calibration.rubric import Criterion, Rubric
+from calibration.formats.account import Account
+from calibration.rubric import Criterion
 from calibration.store import rubrics
 from calibration.store.adjusting import save_adjustments
 from calibration.store.database import Database, now, value, writing
-from calibration.store.imported_judges import version_notes, with_versions
-from calibration.store.label_history import OldLabels, history_of, new_labels
-from calibration.store.loading import load_study
+from calibration.store.import_plan import Files, ImportPlan, plan_import
+from calibration.store.import_records import import_records
+from calibration.store.item_rows import settle_items, withdrawn_keys
+from calibration.store.judge_runs import refuse_during_a_run
+from calibration.store.rounds import recount_study
+from calibration.store.setting_history import noting_import
+from calibration.store.settings import CRITERION, DESIGN, STUDY, Key
 from calibration.store.staged_writes import Stage, staging
+from calibration.store.statements import save_statements
 from calibration.store.studies import checked_name, create_study, find_study, update_study
-from calibration.study import Study, empty_study, systems_of
-
-# From the study as it is, what the files give, and the two joined, to the study as the lead wants it.
-Adjust = Callable[[Study, Study, Study], Study]
+from calibration.study import systems_of
 
 
-@dataclass(frozen=True)
-class Change:
-    """What an import will do: the labels that it adds, and the study that it leaves."""
+class Imported(NamedTuple):
+    """`number` is the import's place in its study's list."""
 
-    labels: pd.DataFrame
-    after: Study
-
-
-@dataclass(frozen=True)
-class _InRubric:
-    """A criterion's stored version. With no `criterion`, its scale is inferred."""
-
-    id: int
-    criterion: Criterion | None
+    study_id: int
+    number: int
+    account: Account
 
 
-def import_table(
-    db: Database,
-    name: str,
-    read: Callable[[Study], Table],
-    *,
-    rubric: Rubric | None = None,
-    old_labels: OldLabels = None,
-    adjust: Adjust | None = None,
-    simulated: bool = False,
-) -> Account:
-    """`read` joins the files to the study as it is now. `rubric` is the one that came with them, if any."""
+def import_files(db: Database, name: str, files: Files, person: str, *, simulated: bool = False) -> Imported:
     name = checked_name(name, "study")
     with staging(db) as stage:
         info = find_study(db, name)
-        known = load_study(db, info.id) if info else empty_study()
-        table = read(known)
-        given = table.study
-        account = table.account
+        last_label = value(db, "SELECT max(id) FROM labels") or 0
+        plan = plan_import(db, info.id if info else None, files)
         with writing(db):
             study_id = info.id if info else create_study(db, name, stage.id)
-            before = _current_criteria(db, study_id)
-            criteria = _criteria(stage, study_id, given, rubric, account)
-        seed = value(db, "SELECT seed FROM studies WHERE id = ?", study_id)
-        versions = {name: value(db, "SELECT version FROM criteria WHERE id = ?", c.id) for name, c in criteria.items()}
-        change = change_by(table, replace(known, versions=versions), old_labels, adjust)
-
-        account.cases = stage.add_cases(study_id, seed, given.cases, known)
-        account.items = stage.add_items(study_id, given.items, known)
-        account.known_items = len(given.items) - account.items
-        _add_labels(stage, study_id, change.labels, {name: stored.id for name, stored in criteria.items()})
+            version_ids = {
+                criterion: planned.id or rubrics.add_version(db, study_id, criterion, stage.id)
+                for criterion, planned in plan.criteria.items()
+            }
+        if plan.account.filled_blanks:
+            refuse_during_a_run(db, study_id)
+        _add_texts(stage, study_id, plan)
+        _add_labels(stage, study_id, plan.labels, version_ids)
+        stage.add("restated_labels", study_id, plan.restated.to_frame("label_id"))
         with stage.finishing():
-            settings = rubric.model_dump(include=rubric.model_fields_set - {"criteria"}) if rubric else {}
-            # The lead may have edited the rubric meanwhile, so only what the files change is written over it.
-            changed = {name: stored for name, stored in criteria.items() if stored != before.get(name)}
-            merged = _current_criteria(db, study_id) | changed
-            current = {stored.id: stored.criterion for stored in merged.values()}
-            rubrics.change_rubric(db, study_id, current, settings, stage.id)
-            save_adjustments(db, study_id, known, change.after)
-            systems = sorted({*systems_of(known.items), *systems_of(given.items)})
-            update_study(db, study_id, systems=systems, simulated=simulated or known.simulated)
-    return account
+            _record(stage, study_id, plan, person, last_label)
+            _change_settings(stage, study_id, plan, files, version_ids)
+            if plan.table.study.items.index.isin(withdrawn_keys(db, study_id)).any():
+                settle_items(db, study_id)
+                recount_study(db, study_id)
+            update_study(db, study_id, systems=systems_of(plan.after.items))
+            if simulated:
+                update_study(db, study_id, simulated=True)
+        return Imported(study_id, len(import_records(db, study_id)), plan.account)
 
 
-def change_by(table: Table, known: Study, old_labels: OldLabels, adjust: Adjust | None) -> Change:
-    """Writes nothing, but completes the table's account."""
-    history = history_of(known, known.versions)
-    given = with_versions(table.study, known, history)
-    labels = new_labels(given.labels, known, history, old_labels, table.account)
-    after = joined(known, replace(given, labels=labels))
-    if adjust:
-        after = adjust(known, given, after)
-    table.account.notes += [*after.notes, *version_notes(known, after, labels)]
-    return Change(labels, after)
-
-
-def _current_criteria(db: Database, study_id: int) -> dict[str, _InRubric]:
-    stored = rubrics.versions(db, study_id)
-    return {version.name: _InRubric(version.id, version.criterion) for version in stored if version.current}
-
-
-def _criteria(
-    stage: Stage, study_id: int, given: Study, rubric: Rubric | None, account: Account
-) -> dict[str, _InRubric]:
-    """The rubric after the import, by name."""
-    criteria = _current_criteria(stage.db, study_id)
-    for criterion in rubric.criteria if rubric else ():
-        version = rubrics.version_for(stage.db, study_id, criterion)
-        if version and not version.current and criterion.name in criteria:
-            raise InputError(
-                f"The rubric has an earlier wording of {quote(criterion.name)} than the study. "
-                "Import without it, or go back to that wording in the study first."
-            )
-        if version is None and criterion.name in criteria:
-            account.notes.append(rubrics.new_version_note(criterion.name))
-        version_id = version.id if version else rubrics.add_version(stage.db, study_id, criterion.name, stage.id)
-        criteria[criterion.name] = _InRubric(version_id, criterion)
-    for name in given.labels["criterion"].unique():
-        if name not in criteria:
-            criteria[name] = _InRubric(rubrics.add_version(stage.db, study_id, name, stage.id), None)
-    return criteria
+def _add_texts(stage: Stage, study_id: int, plan: ImportPlan) -> None:
+    given = plan.table.study
+    seed = value(stage.db, "SELECT seed FROM studies WHERE id = ?", study_id)
+    stage.add_cases(study_id, seed, given.cases, plan.before)
+    stage.add_items(study_id, given.items, plan.before)
+    stage.add("case_aliases", study_id, pd.DataFrame(list(given.case_aliases.items()), columns=["alias", "key"]))
+    save_statements(stage.db, study_id, stage.id, plan.table.statements)
 
 
 def _add_labels(stage: Stage, study_id: int, labels: pd.DataFrame, criteria: dict[str, int]) -> None:
@@ -134,3 +82,31 @@ def _add_labels(stage: Stage, study_id: int, labels: pd.DataFrame, criteria: dic
         at=now(),
     )
     stage.add("labels", study_id, stored)
+
+
+def _record(stage: Stage, study_id: int, plan: ImportPlan, person: str, last_label: int) -> None:
+    account = plan.account
+    stage.db.execute(
+        """UPDATE imports SET study_id = ?, files = ?, person = ?, cases = ?, items = ?, labels = ?, after_label = ?
+           WHERE id = ?""",
+        [study_id, plan.table.study.name, person, account.cases, account.items, account.added, last_label, stage.id],
+    )
+
+
+def _change_settings(stage: Stage, study_id: int, plan: ImportPlan, files: Files, version_ids: dict[str, int]) -> None:
+    db = stage.db
+    defined = [criterion.name for criterion in files.rubric.criteria] if files.rubric else []
+    stated = [Key(CRITERION, name) for name in defined]
+    stated += [Key(STUDY, name) for name in files.settings]
+    stated += [Key(DESIGN, str(number)) for number in plan.table.study.designs if number in plan.after.imported_rounds]
+    # The lead may have edited the rubric meanwhile, so only what the files bring is written over it.
+    criteria: dict[str, tuple[int, Criterion | None]] = {
+        version.name: (version.id, version.criterion) for version in rubrics.versions(db, study_id) if version.current
+    }
+    for name, planned in plan.criteria.items():
+        if name in defined or planned.id is None:
+            criteria[name] = (version_ids[name], planned.criterion)
+    labelled = [name for name in plan.criteria if name in criteria and name not in defined]
+    with noting_import(db, study_id, stage.id, stated, labelled):
+        rubrics.change_rubric(db, study_id, dict(criteria.values()), files.settings, stage.id)
+        save_adjustments(db, study_id, plan.before, plan.after, stage.id)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
+from calibration.errors import InputError, quote
 from calibration.providers.call_cost import dollars
 from calibration.providers.types import Reply
 from calibration.store.database import Database, insert, lock, now, path_of, rows, touch, value, writing
@@ -164,3 +165,11 @@ def last_run(db: Database, rater_id: int) -> Progress | None:
     if progress is None or progress.ending or _is_starting(progress):
         return progress
     return replace(progress, ending="The run was cut off. Running again does only what is missing.")
+
+
+def refuse_during_a_run(db: Database, study_id: int) -> None:
+    """A reply is stored under its item's id, which must still mean the texts that were sent."""
+    for judge in rows(db, "SELECT id, name FROM raters WHERE study_id = ? AND fingerprint IS NOT NULL", study_id):
+        progress = last_run(db, judge["id"])
+        if (progress and not progress.ending) or batches(db, judge["id"]):
+            raise InputError(f"{quote(judge['name'])} is still judging these items. Let it finish, or stop it, first.")

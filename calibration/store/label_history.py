@@ -1,13 +1,13 @@
 """Sets a file's labels beside those that the study has had, so that an old label never overrides a newer one."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
 from calibration.dataframes import recode, row_kinds
 from calibration.errors import InputError, counted
-from calibration.formats.table import Account
+from calibration.formats.account import Account
 from calibration.left_out_reasons import ALL_REASONS, RENAMED_BY_EXPORT
 from calibration.remedies import remedy
 from calibration.rubric import Criterion
@@ -15,6 +15,13 @@ from calibration.scores import score_in
 from calibration.study import Study, label_keys
 
 OldLabels = Literal["keep", "restore"] | None
+
+
+class Sorted(NamedTuple):
+    """A file's labels to add, and the ids of the study's own that it repeats."""
+
+    new: pd.DataFrame
+    restated: "pd.Series[int]"
 
 
 def history_of(known: Study, versions: Mapping[str, int]) -> pd.DataFrame:
@@ -41,12 +48,12 @@ def _meanings_on(criterion: Criterion, labels: "pd.Series[str]") -> "pd.Series[s
     return recode(labels, meaning)
 
 
-def new_labels(
+def sorted_labels(
     labels: pd.DataFrame, known: Study, history: pd.DataFrame, old_labels: OldLabels, account: Account
-) -> pd.DataFrame:
-    """Those to add. The rest are counted in `account`."""
+) -> Sorted:
+    """Counts them in `account` too."""
     if known.labels.empty or labels.empty:
-        return labels
+        return Sorted(labels, pd.Series(dtype="int64"))
     both = pd.concat([_compared(history, known), _compared(labels, known)], ignore_index=True)
     key = pd.Series(row_kinds(both[label_keys(labels).columns]))
     content = pd.Series(row_kinds(both))
@@ -77,7 +84,8 @@ def new_labels(
     account.already_there = int(already_stored.sum())
     account.outdated = int(superseded.sum())
     account.replaced = int((key[given].isin(key[stored][in_force]).to_numpy() & added).sum())
-    return labels[added]
+    is_repeated = content[stored].isin(content[given][~added]) & ~content[stored].duplicated(keep="last")
+    return Sorted(labels[added], history.loc[is_repeated.to_numpy(), "id"])
 
 
 def _compared(labels: pd.DataFrame, known: Study) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from calibration.errors import InputError, quote
-from calibration.store.database import Database, insert, now, rows, touch, value, writing
+from calibration.store.database import Database, insert, now, rows, standing, touch, value, writing
 from calibration.store.rounds import recount
 from calibration.store.rubrics import versions
 from calibration.store.staged_writes import adopt_rater
@@ -60,13 +60,17 @@ def add_ruling(db: Database, study_id: int, item: str, lead: str, levels: Mappin
 
 
 def _item_id(db: Database, study_id: int, item: str) -> int:
-    return int(value(db, "SELECT id FROM items WHERE study_id = ? AND key = ?", study_id, item))
+    item_id = value(db, "SELECT id FROM items WHERE study_id = ? AND key = ?", study_id, item)
+    if item_id is None:
+        raise InputError(f"The item {quote(item)} is no longer in the study. Its import has been undone.")
+    return int(item_id)
 
 
 def flags(db: Database, study_id: int) -> list[dict[str, Any]]:
     """The items that reviewers reported as broken."""
     sql = """SELECT i.key AS item, r.name AS reviewer, note, i.left_out FROM raters r JOIN claims ON rater_id = r.id
-             JOIN items i ON i.id = item_id WHERE r.study_id = ? AND flagged ORDER BY claims.id"""
+             JOIN items i ON i.id = item_id WHERE r.study_id = ? AND flagged AND former_key IS NULL
+             ORDER BY claims.id"""
     return rows(db, sql, study_id)
 
 
@@ -80,8 +84,8 @@ def reviewer_progress(db: Database, study_id: int) -> dict[str, tuple[int, int]]
 def use_held_out(db: Database, study_id: int, person: str, judge: Rater | None) -> None:
     """Records a try at proving a judge or, with none, that the held-out cases were opened."""
     with writing(db):
-        sql = """SELECT max(round) FROM labels JOIN raters r ON r.id = rater_id
-                 WHERE labels.study_id = ? AND r.kind = 'human'"""
+        sql = f"""SELECT max(round) FROM labels JOIN raters r ON r.id = rater_id
+                  WHERE labels.study_id = ? AND r.kind = 'human' AND {standing()}"""
         last = value(db, sql, study_id) or 0
         # A rescaled version is proved through its source.
         name = (judge.settings.source or judge.name) if judge else None

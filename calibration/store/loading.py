@@ -11,12 +11,18 @@ from calibration.judge_settings import JudgeSettings
 from calibration.rubric import Criterion, Rubric
 from calibration.sample_design import STRATA_FIELDS, Design
 from calibration.scale_inference import infer_criterion
-from calibration.store.database import VISIBLE, Database, reading, rows
+from calibration.store.database import IN_FORCE, VISIBLE, Database, reading, rows, standing
 from calibration.store.rubrics import Version, versions
 from calibration.store.studies import study_by_id
 from calibration.study import CASE_FIELDS, HeldOutUse, Rater, Round, Study, are_pairs, are_singles, with_rescaled_labels
 
 _CHUNK = 50_000
+_COUNTS = {
+    "cases": f"{VISIBLE} AND NOT withdrawn",
+    "items": f"{VISIBLE} AND former_key IS NULL",
+    "texts": VISIBLE,
+    "labels": standing(),
+}
 
 
 def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Study:
@@ -31,12 +37,14 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
             last = int(earlier.labels["id"].to_numpy().max(initial=0))
             labels = pd.concat([earlier.labels, _labels(db, study_id, items, raters, stored, last)], ignore_index=True)
             strata = earlier.strata
+            aliases = earlier.case_aliases
         else:
             cases = _frame(db, "cases", study_id, dict.fromkeys(["key", *CASE_FIELDS], "str"))
             items = _items(db, study_id, cases).reset_index().set_index("key").rename_axis("item")
             cases = cases.reset_index().set_index("key").rename_axis("case")
             labels = _labels(db, study_id, items, raters, stored, 0)
-            strata = _strata(db, study_id)
+            strata = _strata(db, study_id, items)
+            aliases = _case_aliases(db, study_id, cases)
         rounds = load_rounds(db, study_id)
         uses = _held_out_uses(db, study_id)
         designs = _designs(db, study_id, rounds)
@@ -57,6 +65,7 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
         strata=strata,
         held_out_uses=uses,
         masks=info.masks,
+        case_aliases=aliases,
         simulated=bool(info.simulated),
         reworded=bool(info.reworded),
         seed=info.seed,
@@ -70,12 +79,12 @@ def _labels(
     columns = dict.fromkeys(["item_id", "criterion_id", "rater_id", "round", "attempt"], "int64")
     columns |= dict.fromkeys(["label", "first_shown", "note", "left_out", "origin", "probe"], "str")
     labels = _frame(db, "labels", study_id, columns | {"seconds": "float64"}, after)
-    by_id = pd.DataFrame([(r.id, r.name, r.kind) for r in raters.values()], columns=["id", "name", "kind"])
+    by_id = pd.DataFrame(_rater_names(db, study_id), columns=["id", "name", "kind"])
     by_version = pd.DataFrame([(v.id, v.name, v.number) for v in stored], columns=["id", "name", "number"])
     rater = by_id.set_index("id").astype("str")
     version = by_version.set_index("id")
     named = labels.assign(
-        item=_look_up(pd.Series(items.index, index=items["id"]), labels["item_id"]),
+        item=_look_up(_item_keys(db, study_id, items), labels["item_id"]),
         rater=_look_up(rater["name"], labels["rater_id"]),
         rater_kind=_look_up(rater["kind"], labels["rater_id"]),
         criterion=_look_up(version["name"].astype("str"), labels["criterion_id"]),
@@ -83,6 +92,27 @@ def _labels(
     )
     named = named.drop(columns=["item_id", "rater_id", "criterion_id"])
     return with_rescaled_labels(named, raters.values()).reset_index()
+
+
+def _item_keys(db: Database, study_id: int, items: pd.DataFrame) -> "pd.Series[str]":
+    """By row id. A file's label on a withdrawn row is on the item that has its key now."""
+    sql = "SELECT id, former_key FROM items WHERE study_id = ? AND former_key IS NOT NULL"
+    withdrawn = pd.Series(dict(db.execute(sql, [study_id]).fetchall()), dtype="str")
+    live = pd.Series(items.index, index=items["id"])
+    return pd.concat([live, withdrawn]) if len(withdrawn) else live
+
+
+def _rater_names(db: Database, study_id: int) -> list[Any]:
+    """Each row's id, with the name and kind of the rater that it is now."""
+    sql = """SELECT given.id, now.name, now.kind FROM raters given
+             JOIN raters now ON now.study_id = given.study_id AND now.name = coalesce(given.former_name, given.name)
+             WHERE given.study_id = ?"""
+    return db.execute(sql, [study_id]).fetchall()
+
+
+def _case_aliases(db: Database, study_id: int, cases: pd.DataFrame) -> dict[str, str]:
+    sql = f"SELECT alias, key FROM case_aliases WHERE study_id = ? AND import_id IN {IN_FORCE} ORDER BY import_id"
+    return {alias: case for alias, case in db.execute(sql, [study_id]) if case in cases.index}
 
 
 def _inferred(version: Version, labels: pd.DataFrame, items: pd.DataFrame) -> Criterion | None:
@@ -98,7 +128,7 @@ def _inferred(version: Version, labels: pd.DataFrame, items: pd.DataFrame) -> Cr
 def _frame(db: Database, table: str, study_id: int, types: Mapping[str, Any], after: int = 0) -> pd.DataFrame:
     types = {"id": "int64", **types}
     cursor = db.execute(
-        f"SELECT {', '.join(types)} FROM {table} WHERE study_id = ? AND id > ? AND {VISIBLE} ORDER BY id",
+        f"SELECT {', '.join(types)} FROM {table} WHERE study_id = ? AND id > ? AND {_COUNTS[table]} ORDER BY id",
         [study_id, after],
     )
 
@@ -125,7 +155,7 @@ def _items(db: Database, study_id: int, cases: pd.DataFrame) -> pd.DataFrame:
 
 def load_raters(db: Database, study_id: int) -> dict[str, Rater]:
     leads = "EXISTS (SELECT 1 FROM people p WHERE p.study_id IS NULL AND p.name = raters.name)"
-    sql = f"SELECT *, {leads} AS leads FROM raters WHERE study_id = ? AND {VISIBLE} ORDER BY id"
+    sql = f"SELECT *, {leads} AS leads FROM raters WHERE study_id = ? AND {VISIBLE} AND former_name IS NULL ORDER BY id"
     raters: dict[str, Rater] = {}
     for row in rows(db, sql, study_id):
         settings = JudgeSettings.model_validate_json(row["settings"])
@@ -156,7 +186,7 @@ def _usage(db: Database, rater_id: int) -> dict[str, Any]:
 
 def load_rounds(db: Database, study_id: int) -> list[Round]:
     """Every round, even one whose items have all been left out since."""
-    counts = "FILTER (WHERE left_out IS NULL AND NOT known_answer)"
+    counts = "FILTER (WHERE left_out IS NULL AND former_key IS NULL AND NOT known_answer)"
     sql = f"""SELECT number, opened_at, sampling, count(*) {counts} AS items,
                      coalesce(sum(done > 0) {counts}, 0) AS started, coalesce(sum(wanted) {counts}, 0) AS planned,
                      coalesce(sum(min(done, wanted)) {counts}, 0) AS done
@@ -176,12 +206,14 @@ def _designs(db: Database, study_id: int, rounds: Sequence[Round]) -> dict[int, 
     return designs
 
 
-def _strata(db: Database, study_id: int) -> pd.DataFrame:
-    sql = "SELECT round, key, stratum FROM strata JOIN items ON items.id = item_id WHERE strata.study_id = ?"
-    return pd.DataFrame(db.execute(sql, [study_id]).fetchall(), columns=list(STRATA_FIELDS)).astype(STRATA_FIELDS)
+def _strata(db: Database, study_id: int, items: pd.DataFrame) -> pd.DataFrame:
+    sql = """SELECT round, coalesce(former_key, key), stratum FROM strata JOIN items ON items.id = item_id
+             WHERE strata.study_id = ?"""
+    strata = pd.DataFrame(db.execute(sql, [study_id]).fetchall(), columns=list(STRATA_FIELDS)).astype(STRATA_FIELDS)
+    return strata[strata["item"].isin(items.index)].reset_index(drop=True)
 
 
 def _held_out_uses(db: Database, study_id: int) -> list[HeldOutUse]:
-    sql = """SELECT r.name AS judge, round, person, at FROM held_out_uses u LEFT JOIN raters r ON r.id = rater_id
-             WHERE u.study_id = ? ORDER BY u.id"""
+    sql = """SELECT coalesce(former_name, r.name) AS judge, round, person, at
+             FROM held_out_uses u LEFT JOIN raters r ON r.id = rater_id WHERE u.study_id = ? ORDER BY u.id"""
     return [HeldOutUse(**row) for row in rows(db, sql, study_id)]

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from calibration.errors import InputError, quote
@@ -69,6 +70,30 @@ def revoke(db: Database, person_id: int) -> None:
         db.execute("UPDATE people SET revoked = 1 WHERE id = ?", [person_id])
 
 
+def suspend_links(db: Database) -> None:
+    """For a backup, which cannot know who will be revoked, or which links replaced, after it is taken.
+
+    The owner gets a new link whenever the server starts.
+    """
+    with writing(db):
+        db.execute("DELETE FROM tokens WHERE person_id IN (SELECT id FROM people WHERE owner)")
+        db.execute("UPDATE tokens SET suspended = 1")
+
+
+def suspended_people(db: Database, study_id: int | None) -> list[Person]:
+    suspended = {row["person_id"] for row in rows(db, "SELECT person_id FROM tokens WHERE suspended")}
+    return [person for person in team(db, study_id) if person.id in suspended]
+
+
+def confirm_people(db: Database, people: Iterable[Person]) -> None:
+    with writing(db):
+        db.conn.executemany("UPDATE tokens SET suspended = 0 WHERE person_id = ?", [(one.id,) for one in people])
+
+
+def is_suspended(db: Database, token: str) -> bool:
+    return bool(value(db, "SELECT suspended FROM tokens WHERE hash = ?", _hash(token)))
+
+
 def sign_in(db: Database, link_token: str) -> tuple[Person, str] | None:
     """The link's person and a token for their cookie."""
     if (person := _holder(db, link_token, "link")) is None:
@@ -92,7 +117,6 @@ def _new_token(db: Database, person_id: int, kind: str) -> str:
 
 
 def _holder(db: Database, token: str, kind: str) -> Person | None:
-    sql = (
-        f"SELECT {_FIELDS} FROM tokens JOIN people ON people.id = person_id WHERE hash = ? AND kind = ? AND NOT revoked"
-    )
+    sql = f"""SELECT {_FIELDS} FROM tokens JOIN people ON people.id = person_id
+              WHERE hash = ? AND kind = ? AND NOT revoked AND NOT suspended"""
     return next((Person(**row) for row in rows(db, sql, _hash(token), kind)), None)

@@ -9,9 +9,11 @@ import pandas as pd
 
 from calibration.sample_design import Design
 from calibration.store.adjusting import save_design
-from calibration.store.database import Database, insert, insertion, now, rows
+from calibration.store.database import Database, insert, insertion, now, rows, value
 from calibration.store.loading import load_study
 from calibration.store.rubrics import fix_inferred_scales
+from calibration.store.setting_history import adopt
+from calibration.store.settings import CRITERION, STUDY, Key
 from calibration.store.staged_writes import staging
 from calibration.store.studies import update_study
 from calibration.study import Study
@@ -34,11 +36,16 @@ def open_round(db: Database, study_id: int, draw: Callable[[Study], Drawn]) -> i
     with staging(db) as stage:
         study = load_study(db, study_id)
         drawn = draw(study)
-        number = study.last_round + 1
+        # An undone import keeps its round's number, for when it is brought back.
+        last_imported = value(db, "SELECT max(round) FROM labels WHERE study_id = ?", study_id) or 0
+        number = max(study.last_round, last_imported) + 1
         stage.add_items(study_id, drawn.items, study, by_round=True)
         item_ids = stage.ids("items", study_id).reindex(drawn.items.index).tolist()
         with stage.finishing():
             fix_inferred_scales(db, study_id, study.rubric)
+            # Reviewers will now be asked this rubric, whichever import brought it.
+            asked = [Key(CRITERION, criterion.name) for criterion in study.rubric.criteria]
+            adopt(db, study_id, [*asked, Key(STUDY, "guidelines")])
             fields = {"number": number, "sampling": json.dumps(drawn.record), "open_slots": len(item_ids)}
             round_id = insert(db, "rounds", study_id=study_id, opened_at=now(), **fields)
             slots = zip(item_ids, range(len(item_ids)), drawn.items["wanted"].tolist(), strict=True)
@@ -72,7 +79,15 @@ def recount(db: Database, slots: Iterable[tuple[int, int]]) -> None:
         f"""UPDATE slots SET
                 done = ({claims} AND state = 'done'),
                 open = ({claims} AND state IN ('held', 'done')) < wanted
-                    AND (SELECT left_out IS NULL AND NOT known_answer FROM items WHERE id = ?2)
+                    AND (SELECT left_out IS NULL AND former_key IS NULL AND NOT known_answer FROM items WHERE id = ?2)
             WHERE round_id = ?1 AND item_id = ?2""",
         list(slots),
     )
+
+
+def recount_study(db: Database, study_id: int) -> None:
+    """After items have been withdrawn or brought back."""
+    rounds = "round_id IN (SELECT id FROM rounds WHERE study_id = ?)"
+    withdrawn = "item_id IN (SELECT id FROM items WHERE former_key IS NOT NULL)"
+    db.execute(f"UPDATE claims SET state = 'expired' WHERE {rounds} AND state = 'held' AND {withdrawn}", [study_id])
+    recount(db, db.execute(f"SELECT round_id, item_id FROM slots WHERE {rounds}", [study_id]).fetchall())

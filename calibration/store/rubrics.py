@@ -6,7 +6,7 @@ from typing import Any
 
 from calibration.errors import quote
 from calibration.rubric import MISSING_VALUES, Criterion, Rubric, plain
-from calibration.store.database import VISIBLE, Database, insert, rows, value, writing
+from calibration.store.database import VISIBLE, Database, insert, rows, standing, touch, value
 from calibration.store.studies import study_by_id, update_study
 
 _NO_IMPORT = -1
@@ -43,34 +43,40 @@ def asked_criteria(db: Database, study_id: int) -> dict[int, Criterion]:
     return {v.id: v.criterion for v in versions(db, study_id) if v.current and v.criterion}
 
 
-def version_for(db: Database, study_id: int, criterion: Criterion, *, wording_only: bool = False) -> Version | None:
-    """The stored version that `criterion` can take the place of, or None when it needs a new one."""
-    stored = [version for version in versions(db, study_id) if version.name == criterion.name]
-    for version in stored:
-        old = version.criterion
-        if old is None:
-            given = "SELECT DISTINCT label FROM labels JOIN raters r ON r.id = rater_id"
-            sql = f"{given} WHERE labels.study_id = ? AND criterion_id = ? AND r.kind = 'human' AND left_out IS NULL"
-            labels = [row["label"] for row in rows(db, sql, study_id, version.id)]
-            if all(criterion.level(label) or plain(label) in MISSING_VALUES for label in labels):
-                return version
-        elif old.is_kept_by(criterion) or (
-            wording_only and (old.scale, old.order) == (criterion.scale, criterion.order)
-        ):
+def latest_first(stored: list[Version], name: str | None) -> list[Version]:
+    """The versions of one criterion, starting with the one in the rubric."""
+    namesakes = [version for version in stored if version.name == name]
+    return sorted(namesakes, key=lambda version: (version.current, version.number), reverse=True)
+
+
+def version_for(db: Database, study_id: int, criterion: Criterion) -> Version | None:
+    """The stored version that a file's `criterion` can take the place of, or None when it needs a new one.
+
+    It may fill in the blanks of the latest version. An earlier one must have the same words.
+    """
+    namesakes = latest_first(versions(db, study_id), criterion.name)
+    for version in namesakes:
+        old_words = version.criterion.words if version.criterion else {}
+        fills_in = version is namesakes[0] and old_words.items() <= criterion.words.items()
+        if (fills_in or old_words == criterion.words) and has_the_scale(db, study_id, version, criterion):
             return version
-    return next((version for version in stored if not _in_use(db, study_id, version)), None)
+    if namesakes and not is_in_use(db, study_id, namesakes[0]):
+        return namesakes[0]
+    return None
 
 
-def set_aside_by(db: Database, study_id: int, rubric: Rubric, *, wording_only: bool = False) -> list[str]:
-    """The criteria whose labels would stop counting if `rubric` were saved."""
-    kept = [version_for(db, study_id, criterion, wording_only=wording_only) for criterion in rubric.criteria]
-    labelled = "SELECT 1 FROM labels WHERE study_id = ? AND criterion_id = ?"
-    dropped = (version for version in versions(db, study_id) if version.current and version not in kept)
-    return [version.name for version in dropped if value(db, labelled, study_id, version.id)]
+def has_the_scale(db: Database, study_id: int, version: Version, criterion: Criterion) -> bool:
+    """Whether the labels given under `version` can be read on the scale of `criterion`."""
+    if old := version.criterion:
+        return old.scale == criterion.scale and set(old.order) == set(criterion.order)
+    sql = f"""SELECT DISTINCT label FROM labels JOIN raters ON raters.id = rater_id WHERE labels.study_id = ?
+              AND criterion_id = ? AND kind = 'human' AND left_out IS NULL AND {standing()}"""
+    labels = [row["label"] for row in rows(db, sql, study_id, version.id)]
+    return all(criterion.level(label) or plain(label) in MISSING_VALUES for label in labels)
 
 
-def _in_use(db: Database, study_id: int, version: Version) -> bool:
-    # Once a round is open, a vote under this version may be waiting in someone's browser.
+def is_in_use(db: Database, study_id: int, version: Version) -> bool:
+    """Once a round is open, a vote may be waiting in someone's browser. An undone import's labels may come back."""
     sql = """SELECT 1 FROM rounds WHERE study_id = ?1
              UNION ALL SELECT 1 FROM labels WHERE study_id = ?1 AND criterion_id = ?2"""
     return bool(value(db, sql, study_id, version.id))
@@ -105,17 +111,20 @@ def change_rubric(
     criteria: dict[int, Criterion | None],
     settings: Mapping[str, Any],
     import_id: int = _NO_IMPORT,
-) -> None:
+) -> bool:
     """A rubric that is reworded once there are results may have been fitted to them, which makes later judges tuned.
 
-    Labels that come in the same import were not seen before it.
+    Returns whether this change does that. Labels that come in the same import were not seen before it.
     """
     wording_before = _wording(db, study_id)
     set_current(db, study_id, criteria)
+    touch(db, study_id)
     if settings:
         update_study(db, study_id, **settings)
-    if _wording(db, study_id) != wording_before and _had_results(db, study_id, import_id):
+    is_reworded = _wording(db, study_id) != wording_before and _had_results(db, study_id, import_id)
+    if is_reworded:
         update_study(db, study_id, reworded=True)
+    return is_reworded
 
 
 def _wording(db: Database, study_id: int) -> set[str]:
@@ -124,22 +133,7 @@ def _wording(db: Database, study_id: int) -> set[str]:
 
 
 def _had_results(db: Database, study_id: int, import_id: int) -> bool:
-    answered = f"SELECT rater_id FROM labels WHERE study_id = ?1 AND label != '' AND import_id IS NOT ?2 AND {VISIBLE}"
+    answered = f"""SELECT rater_id FROM labels
+                   WHERE study_id = ?1 AND label != '' AND import_id IS NOT ?2 AND {standing()}"""
     kinds = f"SELECT count(DISTINCT kind) FROM raters WHERE id IN ({answered})"
     return bool(value(db, kinds, study_id, import_id) == 2)
-
-
-def save_rubric(db: Database, study_id: int, rubric: Rubric, *, wording_only: bool = False) -> list[str]:
-    """Returns a note for each criterion that got a new version."""
-    notes = []
-    with writing(db):
-        known_names = {version.name for version in versions(db, study_id)}
-        criteria: dict[int, Criterion | None] = {}
-        for criterion in rubric.criteria:
-            version = version_for(db, study_id, criterion, wording_only=wording_only)
-            version_id = version.id if version else add_version(db, study_id, criterion.name)
-            criteria[version_id] = criterion
-            if version is None and criterion.name in known_names:
-                notes.append(new_version_note(criterion.name))
-        change_rubric(db, study_id, criteria, rubric.model_dump(exclude={"criteria"}))
-    return notes

@@ -281,3 +281,98 @@ def reason_codes(db: Database) -> None:
         for sentence, code in CODES_OF_RELEASED_SENTENCES.items():
             db.execute(f"UPDATE {table} SET left_out = ? WHERE left_out = ?", [code, sentence])
     db.execute(trigger)
+
+
+@migrations(name="0004_undoable_imports")
+def undoable_imports(db: Database) -> None:
+    db.executescript("""
+-- An import of files has a study. The others only hold the items that a round made.
+ALTER TABLE imports ADD COLUMN study_id INTEGER;
+ALTER TABLE imports ADD COLUMN files TEXT NOT NULL DEFAULT '';
+ALTER TABLE imports ADD COLUMN person TEXT NOT NULL DEFAULT '';
+ALTER TABLE imports ADD COLUMN cases INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE imports ADD COLUMN items INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE imports ADD COLUMN labels INTEGER NOT NULL DEFAULT 0;
+-- The id of the last label that was stored before it.
+ALTER TABLE imports ADD COLUMN after_label INTEGER NOT NULL DEFAULT 0;
+-- While it is undone: the id of the last import that came before the undoing.
+ALTER TABLE imports ADD COLUMN undone_after INTEGER;
+
+-- The cases or items of which an import gave these fields. While it is undone, `said` holds their values. All JSON.
+CREATE TABLE statements (
+    id INTEGER PRIMARY KEY,
+    study_id INTEGER NOT NULL REFERENCES studies,
+    import_id INTEGER NOT NULL REFERENCES imports,
+    about TEXT NOT NULL CHECK (about IN ('cases', 'items')),
+    fields TEXT NOT NULL,
+    keys TEXT NOT NULL,
+    said TEXT
+);
+
+-- A label that an import gave, though the study had it already. It stands while either of the two does.
+CREATE TABLE restated_labels (
+    study_id INTEGER NOT NULL REFERENCES studies,
+    import_id INTEGER NOT NULL REFERENCES imports,
+    label_id INTEGER NOT NULL REFERENCES labels
+);
+
+CREATE TABLE case_aliases (
+    study_id INTEGER NOT NULL REFERENCES studies,
+    import_id INTEGER NOT NULL REFERENCES imports,
+    alias TEXT NOT NULL,
+    key TEXT NOT NULL
+);
+
+-- The values, as JSON, that each setting has had. No import: a lead made it so.
+CREATE TABLE setting_history (
+    id INTEGER PRIMARY KEY,
+    study_id INTEGER NOT NULL REFERENCES studies,
+    import_id INTEGER REFERENCES imports,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL
+);
+
+ALTER TABLE cases ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0;
+-- A withdrawn item or rater gives up its key or name, for a corrected file to use, and keeps it here.
+ALTER TABLE items ADD COLUMN former_key TEXT;
+ALTER TABLE raters ADD COLUMN former_name TEXT;
+-- Of a withdrawn item: the digest of what raters were shown.
+ALTER TABLE items ADD COLUMN shown TEXT;
+CREATE INDEX withdrawn_items ON items (study_id) WHERE former_key IS NOT NULL;
+
+-- In a backup, until a lead has confirmed the team of the restored copy.
+ALTER TABLE tokens ADD COLUMN suspended INTEGER NOT NULL DEFAULT 0;
+
+-- What earlier imports gave is told from the rows that they wrote.
+CREATE TEMP TABLE written AS
+    SELECT import_id, study_id, count(*) AS cases, 0 AS items, 0 AS labels, NULL AS first FROM cases GROUP BY 1, 2
+    UNION ALL SELECT import_id, study_id, 0, count(*), 0, NULL FROM items WHERE NOT made_by_round GROUP BY 1, 2
+    UNION ALL SELECT import_id, study_id, 0, 0, count(*), min(id) FROM labels GROUP BY 1, 2;
+UPDATE imports SET (study_id, cases, items, labels, after_label) = (
+    SELECT study_id, sum(written.cases), sum(written.items), sum(written.labels),
+           coalesce(min(first) - 1, (SELECT max(id) FROM labels WHERE labels.at < imports.at), 0)
+    FROM written WHERE import_id = imports.id
+) WHERE id IN (SELECT import_id FROM written);
+DROP TABLE written;
+
+INSERT INTO statements (study_id, import_id, about, fields, keys)
+SELECT study_id, import_id, 'cases', '["prompt","context","reference","category","extra"]', json_group_array(key)
+FROM (
+    SELECT study_id, import_id, key FROM cases
+    -- An import that added responses to known cases gave their prompts too.
+    UNION SELECT items.study_id, items.import_id, cases.key FROM items JOIN cases ON cases.id = case_id
+    WHERE NOT made_by_round AND response_a IS NOT NULL
+) GROUP BY study_id, import_id;
+
+-- Texts that came after their item are the later import's.
+INSERT INTO statements (study_id, import_id, about, fields, keys)
+SELECT items.study_id, max(items.import_id, cases.import_id, coalesce(texts.import_id, 0)), 'items',
+       '["case","system_a","response_a","system_b","response_b"]', json_group_array(items.key)
+FROM items JOIN cases ON cases.id = case_id LEFT JOIN texts ON texts.id = response_a
+WHERE NOT made_by_round GROUP BY 1, 2;
+
+INSERT INTO statements (study_id, import_id, about, fields, keys)
+SELECT labels.study_id, labels.import_id, 'items', '[]', json_group_array(DISTINCT key)
+FROM labels JOIN items ON items.id = item_id WHERE labels.import_id IS NOT NULL GROUP BY 1, 2;
+""")

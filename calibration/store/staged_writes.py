@@ -9,13 +9,26 @@ from typing import Any
 import pandas as pd
 
 from calibration.dataframes import plain_rows
+from calibration.formats.blank_responses import filled_blanks
 from calibration.store.database import Database, insert, insertion, lock, now, path_of, purging, value, writing
-from calibration.study import CASE_FIELDS, SIDE_FIELDS, Study, split_of
+from calibration.store.item_rows import renew
+from calibration.study import CASE_FIELDS, SIDE_FIELDS, Study, with_splits
 
 _STEP_ROWS = 1000
 _STEP_CHARACTERS = 1_000_000
 _GAP_SECONDS = 0.003
-_STAGED = ("labels", "items", "texts", "cases", "raters", "criteria", "studies")
+_STAGED = (
+    "statements",
+    "restated_labels",
+    "case_aliases",
+    "labels",
+    "items",
+    "texts",
+    "cases",
+    "raters",
+    "criteria",
+    "studies",
+)
 
 
 @dataclass
@@ -24,6 +37,8 @@ class Stage:
     id: int
     # Changes to rows that are already visible wait for the last transaction.
     _updates: list[tuple[str, list[tuple[Any, ...]]]] = field(default_factory=list)
+    # Items whose empty response is filled in. Votes on the empty one must not pass for votes on the text.
+    _renewed: list[int] = field(default_factory=list)
 
     def add(self, table: str, study_id: int, frame: pd.DataFrame) -> None:
         frame = frame.dropna(axis="columns", how="all").assign(study_id=study_id, import_id=self.id)
@@ -45,19 +60,20 @@ class Stage:
             [id_ for _, id_ in found], index=pd.Index([name for name, _ in found], dtype="str"), dtype="Int64"
         )
 
-    def add_cases(self, study_id: int, seed: int, cases: pd.DataFrame, known: Study) -> int:
-        new = cases[~cases.index.isin(known.cases.index)]
-        splits = pd.Series([split_of(seed, case) for case in new.index.tolist()], index=new.index, dtype="str")
-        self.add("cases", study_id, new.assign(split=new["split"].fillna(splits)).reset_index(names="key"))
+    def add_cases(self, study_id: int, seed: int, cases: pd.DataFrame, known: Study) -> None:
+        new = with_splits(cases[~cases.index.isin(known.cases.index)], seed)
+        withdrawn = self.db.execute("SELECT key FROM cases WHERE study_id = ? AND withdrawn", [study_id])
+        is_back = new.index.isin([key for (key,) in withdrawn])
+        self.add("cases", study_id, new[~is_back].reset_index(names="key"))
+        self._fill_in("cases", study_id, new.loc[is_back, CASE_FIELDS].assign(withdrawn=False))
         self._fill_in("cases", study_id, cases.loc[_grown(cases, known.cases, CASE_FIELDS), CASE_FIELDS])
-        return len(new)
 
-    def add_items(self, study_id: int, items: pd.DataFrame, known: Study, *, by_round: bool = False) -> int:
+    def add_items(self, study_id: int, items: pd.DataFrame, known: Study, *, by_round: bool = False) -> None:
         is_new = ~items.index.isin(known.items.index)
         grown = _grown(items, known.items, ["case", *SIDE_FIELDS])
         changed = items[is_new | items.index.isin(grown)]
         if changed.empty:
-            return 0
+            return
         texts = pd.concat([changed["response_a"], changed["response_b"]]).dropna().drop_duplicates()
         self.add("texts", study_id, texts[~texts.isin(self.ids("texts", study_id, "body").index)].to_frame("body"))
         text_ids = self.ids("texts", study_id, "body")
@@ -69,7 +85,7 @@ class Stage:
         new = stored.drop(grown).assign(made_by_round=by_round, after_round=known.last_round)
         self.add("items", study_id, new.reset_index(names="key"))
         self._fill_in("items", study_id, stored.loc[grown])
-        return len(new)
+        self._renewed += self.ids("items", study_id).reindex(filled_blanks(items, known)).tolist()
 
     def _fill_in(self, table: str, study_id: int, frame: pd.DataFrame) -> None:
         sql = f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in frame)} WHERE key = ? AND study_id = ?"
@@ -80,6 +96,7 @@ class Stage:
         self.db.execute("PRAGMA synchronous = FULL")
         with writing(self.db):
             self.db.execute("UPDATE imports SET finished = 1 WHERE id = ?", [self.id])
+            renew(self.db, self._renewed)
             for sql, changes in self._updates:
                 self.db.conn.executemany(sql, changes)
             yield

@@ -88,6 +88,10 @@ def delete_study(db: Database, study_id: int) -> None:
     }
     owned = (
         "golden_cases",
+        "statements",
+        "restated_labels",
+        "case_aliases",
+        "setting_history",
         "designs",
         "strata",
         "labels",
@@ -99,6 +103,7 @@ def delete_study(db: Database, study_id: int) -> None:
         "texts",
         "cases",
         "criteria",
+        "imports",
     )
     with lock(path_of(db), "import"), purging(db):
         db.execute("DELETE FROM studies WHERE id = ?", [study_id])

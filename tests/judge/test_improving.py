@@ -9,7 +9,6 @@ from calibration.formats.toml_file import toml_text
 from calibration.judge.definition import Judge
 from calibration.judge.run import prepare
 from calibration.store.lead_decisions import use_held_out
-from calibration.store.rubrics import save_rubric
 from calibration.study import HELD_OUT
 from calibration.tuning.improve import brief, revise
 from tests.support.api import Refusal, careful, grading, message
@@ -18,6 +17,7 @@ from tests.support.studies import (
     BETTER,
     SAFE,
     add,
+    edit_rubric,
     found_in,
     graded_responses,
     id_of,
@@ -121,7 +121,7 @@ def test_the_default_judge_is_tuned_once_anything_could_have_been_fitted_to_the_
     rows = graded_responses(4)
     add(db, rows, [row | {"rater": "j", "rater_kind": "judge"} for row in rows], rubric=rubric_of(SAFE))
     if change == "guidelines":
-        save_rubric(db, id_of(db), rubric_of(SAFE, guidelines="Mind the length."))
+        edit_rubric(db, rubric_of(SAFE, guidelines="Mind the length."))
     assert prepare(db, id_of(db), Judge()).tuned == (change != "nothing")
 
 

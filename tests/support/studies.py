@@ -6,15 +6,19 @@ import json
 
 from calibration.analysis.adjustments import Adjustments
 from calibration.analysis.findings import Findings
+from calibration.analysis.imported_samples import reweighed
 from calibration.formats.reading import Reading, Source
 from calibration.formats.table import read_table
 from calibration.review.sampling import Plan, draw
 from calibration.review.vote_exchange import Message, exchange, reply
 from calibration.rubric import Criterion, Rubric
-from calibration.store.importing import import_table
+from calibration.store.import_plan import Files
+from calibration.store.importing import import_files
 from calibration.store.loading import load_study
 from calibration.store.rounds import open_round
+from calibration.store.rubric_edits import RubricEdit, save_rubric
 from calibration.store.studies import study_named
+from calibration.store.undoing import set_undone
 
 BETTER = Criterion(name="better", question="Which is better?", scale="pairwise")
 SAFE = Criterion(name="safe", question="Is it safe?", scale="pass_fail")
@@ -61,14 +65,8 @@ def findings_of(*contents, **options):
 def add(db, *contents, study="s", old_labels=None, **options):
     adjust = adjustments_among(options).on_import
     reading, sources = Reading(**options), [source_of(content) for content in contents]
-    return import_table(
-        db,
-        study,
-        lambda known: read_table(sources, reading, known),
-        rubric=reading.rubric,
-        old_labels=old_labels,
-        adjust=adjust,
-    )
+    files = Files(lambda known: read_table(sources, reading, known), reading.rubric, old_labels, adjust)
+    return import_files(db, study, files, "Lead").account
 
 
 def id_of(db, study="s"):
@@ -129,3 +127,24 @@ def graded_responses(cases, start=0, rater="ann", **fields):
     """`responses`, with a reviewer's pass for each good answer."""
     rows = responses(cases, start=start)
     return [row | {"rater": rater, "label": "pass" if "good" in row["response"] else "fail"} | fields for row in rows]
+
+
+def edit_rubric(db, rubric, study="s", **edit):
+    return save_rubric(db, id_of(db, study), RubricEdit(stored(db, study).rubric, rubric, **edit))
+
+
+def undo(db, number, study="s"):
+    return set_undone(db, id_of(db, study), number, reweighed, undone=True)
+
+
+def redo(db, number, study="s"):
+    return set_undone(db, id_of(db, study), number, reweighed, undone=False)
+
+
+def vote_on_some(db, reviewer, rng):
+    """Answers the items that one exchange hands out. Returns how many."""
+    items = talk(db, reviewer)["items"]
+    for item in items:
+        answers = {asked["id"]: rng.choice(asked["options"])["value"] for asked in item["criteria"]}
+        talk(db, reviewer, {"claim": item["claim"], "revision": 1, "answers": answers, "seconds": 5.0})
+    return len(items)

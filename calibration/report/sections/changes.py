@@ -1,21 +1,98 @@
-"""What a change that is not yet saved would do to the verdicts."""
+"""What a change that is not yet made would do to a study."""
+
+from collections.abc import Sequence
 
 from calibration.analysis.findings import Findings
+from calibration.analysis.judge_findings import JudgeFinding
+from calibration.analysis.set_aside import OwnWork, work_only_in
+from calibration.errors import counted, listed
 from calibration.report import words
-from calibration.report.document import Block, Cell, Table, Text
+from calibration.report.document import NOTHING, Block, Card, Cell, Table, Text, whole
+from calibration.rubric import Rubric
+from calibration.store.import_records import ImportRecord
+from calibration.study import Study, systems_of
 
 
 def verdict_changes(before: Findings, after: Findings) -> list[Block]:
-    rubric = after.study.rubric
     now = {(found.judge, found.criterion.name): found for found in before.judges}
+    then = {(found.judge, found.criterion.name): found for found in after.judges}
+    shown = [(found.judge, found.criterion.name) for found in (*after.latest_judges(), *before.latest_judges())]
     rows: list[list[Cell]] = []
-    for found in after.latest_judges():
-        old = now[found.judge, found.criterion.name]
-        stands: list[Cell] = [words.verdict_tag(old.verdict), words.figure(old.deciding, rubric)]
-        would_be: list[Cell] = [words.verdict_tag(found.verdict), words.figure(found.deciding, rubric)]
+    for key in dict.fromkeys(shown):
+        stands = _verdict(now.get(key), before.study.rubric)
+        would_be = _verdict(then.get(key), after.study.rubric)
         if would_be != stands:
-            rows.append([found.judge, found.criterion.name, *stands, *would_be])
+            rows.append([*key, *stands, *would_be])
     if not rows:
-        return [Text("Saving this would change no verdict.", quiet=True)]
-    statistic = rubric.statistic.title()
-    return [Table(["Judge", "Criterion", "Now", statistic, "Once saved", statistic], rows)]
+        return [Text("This would change no verdict.", quiet=True)]
+    statistics = [findings.study.rubric.statistic.title() for findings in (before, after)]
+    return [Table(["Judge", "Criterion", "Now", statistics[0], "Afterwards", statistics[1]], rows)]
+
+
+def _verdict(found: JudgeFinding | None, rubric: Rubric) -> list[Cell]:
+    if found is None:
+        return [NOTHING, NOTHING]
+    return [words.verdict_tag(found.verdict), words.figure(found.deciding, rubric)]
+
+
+def undoing_effect(before: Study, after: Study) -> list[Block]:
+    """Of undoing an import, or of bringing it back."""
+    blocks: list[Block] = []
+    if lost := _in_words(work_only_in(before, after)):
+        way_back = "They were given in the app, on items or wording that this takes away. Nothing is deleted."
+        blocks.append(Card(f"This sets aside {lost}.", way_back, "unproven"))
+    if regained := _in_words(work_only_in(after, before)):
+        blocks.append(Card(f"This brings back {regained}.", ""))
+    now = Findings(before)
+    then = Findings(after)
+    sizes: list[list[Cell]] = [
+        ["Cases", whole(now.totals.cases), whole(then.totals.cases)],
+        ["Items", whole(now.totals.items), whole(then.totals.items)],
+        ["Reviewers' labels that count", whole(now.totals.human_labels), whole(then.totals.human_labels)],
+        ["Judges' labels that count", whole(now.totals.judge_labels), whole(then.totals.judge_labels)],
+    ]
+    blocks.append(Table(["", "Now", "Afterwards"], sizes))
+    blocks += _names_only_in(before, after, "that go")
+    blocks += _names_only_in(after, before, "that come back")
+    return [*blocks, *verdict_changes(now, then)]
+
+
+def _in_words(work: OwnWork) -> str:
+    parts = [(work.votes, "vote"), (work.rulings, "ruling"), (work.judged, "judge's label")]
+    return " and ".join(counted(number, noun) for number, noun in parts if number)
+
+
+def _names_only_in(study: Study, other: Study, happening: str) -> list[Block]:
+    theirs = _names(other)
+    only = {kind: [name for name in names if name not in theirs[kind]] for kind, names in _names(study).items()}
+    return [Text(f"{kind} {happening}: {listed(names)}.") for kind, names in only.items() if names]
+
+
+def _names(study: Study) -> dict[str, list[str]]:
+    return {
+        "Criteria": [criterion.name for criterion in study.rubric.criteria],
+        "Raters": list(study.raters),
+        "Systems": systems_of(study.items),
+    }
+
+
+def import_list(records: Sequence[ImportRecord]) -> list[Block]:
+    rows: list[list[Cell]] = [
+        [
+            str(record.number),
+            record.files or NOTHING,
+            record.time_in_words,
+            record.person or NOTHING,
+            whole(record.cases),
+            whole(record.items),
+            whole(record.labels),
+            "undone" if record.is_undone else "in force",
+        ]
+        for record in records
+    ]
+    return [Table(["Import", "Files", "Time", "By", "New cases", "New items", "New labels", "State"], rows)]
+
+
+def import_effect(before: Study, after: Study) -> list[Block]:
+    """Only where there are verdicts to spoil."""
+    return verdict_changes(Findings(before), Findings(after)) if before.has_results else []

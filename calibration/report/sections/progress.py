@@ -60,7 +60,7 @@ def rounds(findings: Findings) -> list[Block]:
             r.sampling["summary"],
             whole(r.done),
             whole(r.planned),
-            percent(r.done / r.planned),
+            percent(r.done / r.planned if r.planned else None),
         ]
         for r in reversed(findings.study.rounds)
     ]

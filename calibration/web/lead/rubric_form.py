@@ -2,23 +2,25 @@
 
 import secrets
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
-from calibration.errors import InputError, listed
+from calibration.errors import InputError, listed, quote
 from calibration.formats.reading import Source
 from calibration.formats.toml_file import read_rubric, validated
 from calibration.paths import DATA
 from calibration.report.document import Card, Text
 from calibration.rubric import MOST_LEVELS, PAIR_LEVELS, PASS_FAIL_LEVELS, Criterion, Rubric
-from calibration.store.rubrics import save_rubric, set_aside_by
+from calibration.store.rubric_edits import Consequences, RubricEdit, consequences_of, save_rubric
 from calibration.store.studies import StudyInfo
 from calibration.web.lead.page import database, problems_shown, show
 from calibration.web.server import worker
 
 _SCALES = {"pairwise": "Compare two", "pass_fail": "Pass or fail", "ordinal": "Numbered levels", "choice": "Choice"}
 _READY = {file.stem.replace("-", " ").capitalize(): file for file in sorted((DATA / "rubrics").glob("*.toml"))}
+_ANSWERS = {"Only the wording: its labels still hold": True, "The meaning: start it afresh": False}
 
 
 class _Draft:
@@ -30,6 +32,9 @@ class _Draft:
         self.key = secrets.token_hex(4)
         self.criteria: dict[str, Criterion | None] = {}
         self.add(*start.criteria)
+        stored_names = {criterion.name for criterion in stored.criteria}
+        # By key, so that a criterion is still itself under another name.
+        self._stored_names = {key: one.name for key, one in self.criteria.items() if one and one.name in stored_names}
 
     def add(self, *criteria: Criterion | None) -> None:
         self.criteria |= {secrets.token_hex(4): criterion for criterion in criteria}
@@ -37,42 +42,82 @@ class _Draft:
     def remove(self, key: str) -> None:
         self.criteria.pop(key, None)
 
+    def edited_to(self, rubric: Rubric) -> RubricEdit:
+        # Widgets forget their values on another page, so the draft keeps them.
+        self.start = rubric
+        edited = dict(zip(self.criteria, rubric.criteria, strict=True))
+        self.criteria = {**edited}
+        former_names = {}
+        for key, name in self._stored_names.items():
+            if key in edited and edited[key].name != name:
+                former_names[edited[key].name] = name
+        return RubricEdit(self.stored, rubric, former_names)
 
-def rubric_form(study: StudyInfo, button: str, saved: Callable[[list[str]], None]) -> None:
+
+def rubric_form(
+    study: StudyInfo, button: str, saved: Callable[[list[str]], None], *, for_reviewers: bool = False
+) -> None:
+    """A changed criterion must be fully described. `for_reviewers` asks that of the unchanged ones too."""
     stored = worker.ask(study, lambda findings: findings.study.rubric)
     name = f"rubric {study.id}"
-    draft: _Draft | None = st.session_state.get(name)
-    if draft is None or draft.stored != stored:
-        draft = _Draft(stored, stored)
-        st.session_state[name] = draft
-    _starters(draft, name)
-    draft = st.session_state[name]
+    _starters(st.session_state.setdefault(name, _Draft(stored, stored)), name)
+    draft: _Draft = st.session_state[name]
     criteria = [_criterion(draft, key) for key in list(draft.criteria)]
     guidelines = st.text_area("Guidelines for every criterion", draft.start.guidelines, key=f"{draft.key} guidelines")
     with st.container(horizontal=True):
         threshold = st.number_input("Threshold", 0.001, 0.999, draft.start.threshold, 0.05, key=draft.key, width=160)
         statistics = ["kappa", "alpha"]
-        statistic = st.selectbox("Decide on", statistics, statistics.index(draft.start.statistic), width=160)
+        chosen = statistics.index(draft.start.statistic)
+        statistic = st.selectbox("Decide on", statistics, chosen, key=f"{draft.key} statistic", width=160)
     with problems_shown(), database() as db:
         fields = {"criteria": criteria, "guidelines": guidelines, "threshold": threshold, "statistic": statistic}
-        rubric = validated(Rubric, fields, "The rubric")
-        # Widgets forget their values on another page, so the draft keeps them.
-        draft.start = rubric
-        draft.criteria = dict(zip(draft.criteria, rubric.criteria, strict=True))
-        if rubric != stored:
+        edit = draft.edited_to(validated(Rubric, fields, "The rubric"))
+        is_edited = edit.after != draft.stored
+        if not is_edited and stored != draft.stored:
+            del st.session_state[name]
+            st.rerun()
+        if is_edited:
             show([Text("These changes are not saved yet.", quiet=True)])
-        show([Card("Advice.", advice, "unproven") for advice in rubric.advice()])
-        wording_only = False
-        if changed := set_aside_by(db, study.id, rubric):
-            if changed != set_aside_by(db, study.id, rubric, wording_only=True):
-                wording_only = st.checkbox("I only mended the wording: the labels given so far still hold")
-            if changed := set_aside_by(db, study.id, rubric, wording_only=wording_only):
-                effect = "Labels given so far on these are kept, but will no longer count."
-                show([Card(f"This changes or removes {listed(changed)}.", effect, "unproven")])
-        if st.button(button, type="primary"):
-            if faults := rubric.faults():
-                raise InputError(f"Not saved: {'; '.join(faults)}.")
-            saved(save_rubric(db, study.id, rubric, wording_only=wording_only))
+        show([Card("Advice.", advice, "unproven") for advice in edit.after.advice()])
+        answers = _answers(edit, consequences_of(db, study.id, edit), draft.key)
+        with st.container(horizontal=True):
+            is_saving = st.button(button, type="primary")
+            st.button("Discard the changes", disabled=not is_edited, on_click=st.session_state.pop, args=(name, None))
+        if is_saving:
+            _refuse_faults(edit, answers, for_reviewers=for_reviewers)
+            same_meaning = [criterion for criterion, is_the_same in answers.items() if is_the_same]
+            notes = save_rubric(db, study.id, replace(edit, same_meaning=same_meaning))
+            del st.session_state[name]
+            saved(notes)
+
+
+def _answers(edit: RubricEdit, consequences: Consequences, key: str) -> dict[str, bool | None]:
+    """Says what saving would do, and asks of each reworded criterion whether it means the same."""
+    for new, old in edit.former_names.items():
+        show([Text(f"{quote(old)} will be renamed {quote(new)}. Its labels go with it.")])
+    if consequences.set_aside:
+        effect = "Labels given so far on these are kept, but will no longer count."
+        show([Card(f"This removes, or changes the scale of, {listed(consequences.set_aside)}.", effect, "unproven")])
+    answers = {}
+    for name in consequences.reworded:
+        effect = "Labels given to a question that meant something else are kept, but no longer count."
+        show([Card(f"Did you change the wording of {quote(name)}, or its meaning?", effect, "unproven")])
+        # An answer is about these words, so other words need another.
+        about = f"{key} {name} {edit.after.criterion(name).words}"
+        answer = st.radio("What changed", list(_ANSWERS), None, key=about, label_visibility="collapsed")
+        answers[name] = _ANSWERS[answer] if answer else None
+    return answers
+
+
+def _refuse_faults(edit: RubricEdit, answers: dict[str, bool | None], *, for_reviewers: bool) -> None:
+    if for_reviewers or not edit.after.criteria:
+        faults = edit.after.faults()
+    else:
+        faults = [fault for criterion in edit.changed for fault in criterion.faults()]
+    if unanswered := [name for name, answer in answers.items() if answer is None]:
+        faults.append(f"say whether you changed the wording or the meaning of {listed(unanswered)}")
+    if faults:
+        raise InputError(f"Not saved: {'; '.join(faults)}.")
 
 
 def _starters(draft: _Draft, name: str) -> None:
@@ -125,7 +170,7 @@ def _ordinal(start: Criterion, _: str, given: dict[str, str], key: str) -> dict[
 
 
 def _choice(_: Criterion, __: str, given: dict[str, str], key: str) -> dict[str, Any]:
-    count = st.number_input("Number of choices", 2, MOST_LEVELS, max(len(given), 2), key=key, width=200)
+    count = st.number_input("Number of choices", 1, MOST_LEVELS, len(given) or 2, key=key, width=200)
     levels = {}
     so_far = iter(given.items())
     for number in range(1, count + 1):

@@ -17,7 +17,7 @@ from calibration.report.document import Card, Heading, Text
 from calibration.store.database import Database
 from calibration.store.label_history import OldLabels
 from calibration.store.studies import StudyInfo
-from calibration.web.lead.page import lines_of, show
+from calibration.web.lead.page import current_lead, lines_of, show
 from calibration.web.lead.remedy_words import with_controls
 from calibration.web.lead.sampling_panel import chosen_answer
 from calibration.web.lead.upload_jobs import Guess, Preview, Upload, guesses
@@ -64,14 +64,15 @@ def upload_form(study: StudyInfo | None, imported: Callable[[int, list[str]], No
             return
         upload = Upload(sources, reading, [chosen or {} for chosen in roles], old_labels, adjustments)
         study_id = study.id if study else None
-        inputs = (ids, reading, roles, study_id, old_labels, adjustments)
+        inputs = (ids, reading, roles, study_id, study and study.reshaped, old_labels, adjustments)
         preview = _remembered("preview", inputs, lambda db: upload.preview(db, study_id))
         show(preview.blocks)
         answered = replace(upload, adjustments=_with_answers(adjustments, preview, str(ids)))
         name = study.name if study else st.text_input("Name of the study", PurePath(tables[0].name).stem, width=500)
         if st.button("Add to this study" if study else "Create the study", type="primary"):
+            person = current_lead().name
             with st.spinner("Importing"):
-                result = worker.run(lambda db: answered.store(db, name, new=study_id is None))
+                result = worker.run(lambda db: answered.store(db, name, person, new=study_id is None))
             st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
             imported(*result)
     except InputError as error:

@@ -14,13 +14,14 @@ from calibration.formats.reading import Reading, Source
 from calibration.formats.table import Table, assemble
 from calibration.remedies import Note
 from calibration.report.document import Block, Example, Heading, Text
+from calibration.report.sections.changes import import_effect
 from calibration.review.rater_view import rater_view, study_masker, texts_of
 from calibration.store.database import Database
-from calibration.store.importing import change_by, import_table
+from calibration.store.import_plan import Files, plan_import
+from calibration.store.importing import import_files
 from calibration.store.label_history import OldLabels
-from calibration.store.loading import load_study
-from calibration.store.studies import find_study, study_named
-from calibration.study import Study, are_readable, empty_study
+from calibration.store.studies import find_study
+from calibration.study import Study, are_readable
 from calibration.web.lead.remedy_words import with_controls
 from calibration.web.lead.sampling_panel import SamplingQuestion, sampling_questions
 
@@ -73,34 +74,29 @@ class Upload:
         layouts = [layout_of(grid, roles, names) for grid, roles in zip(grids, self.roles, strict=True)]
         return assemble(grids, layouts, self.reading, known)
 
+    @property
+    def files(self) -> Files:
+        return Files(self.read, self.reading.rubric, self.old_labels, self.adjustments.on_import)
+
     def preview(self, db: Database, study_id: int | None) -> Preview:
-        known = empty_study() if study_id is None else load_study(db, study_id)
-        table = self.read(known)
-        after = change_by(table, known, self.old_labels, self.adjustments.on_import).after
-        account = table.account
-        sizes = f"Cases: {account.cases:,}. Items: {account.items:,}. Labels: {account.added:,}."
-        scales = [f"The scale of {c.name} is {c.scale_in_words}." for c in table.study.rubric.criteria]
-        blocks: list[Block] = [Text(" ".join([sizes, *scales]))]
-        blocks += [Text(with_controls(remark), quiet=True) for remark in account.remarks()]
+        plan = plan_import(db, study_id, self.files)
+        given = plan.table.study
+        scales = [f"The scale of {c.name} is {c.scale_in_words}." for c in given.rubric.criteria]
+        blocks: list[Block] = [Text(" ".join([*plan.account.summary(), *scales]))]
+        blocks += [Text(with_controls(remark), quiet=True) for remark in plan.account.remarks()]
+        new_raters = [rater for name, rater in plan.after.raters.items() if name not in plan.before.raters]
         return Preview(
-            blocks=blocks + _as_reviewers_see_it(table.study),
-            adds_a_tuned_judge=any(rater.tuned for name, rater in after.raters.items() if name not in known.raters),
-            question=_open_question(after, table.study),
+            blocks=blocks + import_effect(plan.before, plan.after) + _as_reviewers_see_it(given),
+            adds_a_tuned_judge=any(rater.tuned for rater in new_raters),
+            question=_open_question(plan.after, given),
         )
 
-    def store(self, db: Database, name: str, *, new: bool) -> tuple[int, list[str]]:
+    def store(self, db: Database, name: str, person: str, *, new: bool) -> tuple[int, list[str]]:
         """The study's id, and the account of the import."""
         if new and find_study(db, name):
             raise InputError(f"There is already a study named {quote(name)}. Choose another name, or use Add data.")
-        account = import_table(
-            db,
-            name,
-            self.read,
-            rubric=self.reading.rubric,
-            old_labels=self.old_labels,
-            adjust=self.adjustments.on_import,
-        )
-        return study_named(db, name).id, [with_controls(line) for line in account.lines()]
+        imported = import_files(db, name, self.files, person)
+        return imported.study_id, [with_controls(line) for line in imported.account.lines()]
 
 
 def _open_question(after: Study, files: Study) -> SamplingQuestion | None:

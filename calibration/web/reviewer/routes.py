@@ -62,7 +62,7 @@ async def sync(request: Request) -> Response:
     if not is_same_origin(request):
         return _refusal(403, "This request did not come from the review screen.")
     if (person := await _reviewer(request)) is None:
-        return _refusal(403, "Your link has been revoked or replaced. Ask your lead for a new one.")
+        return _refusal(403, "Your link has been revoked or replaced, or is switched off. Ask your lead.")
     try:
         body = bytearray()
         async for part in request.stream():

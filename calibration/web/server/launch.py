@@ -8,14 +8,15 @@ from streamlit.web import cli
 
 from calibration.errors import InputError, quote
 from calibration.paths import ROOT
-from calibration.store.database import check_sound, connect
+from calibration.store.database import check_sound, check_writable, connect
 
 
 def launch(db: Path, host: str, port: int | None, url: str | None) -> None:
     # Checked here as well as at start-up, where a refusal would come wrapped in the server's traceback.
     check_sound(db)
-    with connect(db, create=True):
-        os.environ["CALIBRATION_DB"] = str(db)
+    with connect(db, create=True) as database:
+        check_writable(database)
+    os.environ["CALIBRATION_DB"] = str(db)
     flags = [f"--server.address={host}", *([f"--server.port={port}"] if port else [])]
     if url:
         parts = urlsplit(url)

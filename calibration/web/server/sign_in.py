@@ -7,7 +7,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from calibration.errors import database_trouble
-from calibration.store.people import sign_in
+from calibration.store.people import is_suspended, sign_in
 from calibration.web.server import address, database_threads
 from calibration.web.server.access import NO_STORE, cookie_name
 from calibration.web.server.refusal_page import notice
@@ -17,6 +17,7 @@ _NOT_VALID = (
     "It has been revoked or replaced, or was not copied whole. Ask a lead for a new one. "
     "If you run the server, `calibration link` prints one."
 )
+_SUSPENDED = "The server was restored from a backup. Your link will work again once a lead has confirmed the team."
 
 
 def sign_in_route() -> Route:
@@ -29,6 +30,8 @@ async def join(request: Request) -> Response:
     except sqlite3.Error as error:
         return notice("You could not be signed in", database_trouble(error))
     if signed is None:
+        if await database_threads.reader.run(lambda db: is_suspended(db, request.path_params["token"])):
+            return notice("This link is switched off for now", _SUSPENDED)
         return notice("This link does not work", _NOT_VALID)
     person, token = signed
     # A reviewer's cookie is for their screen alone, so one browser can hold a lead and several reviewers.

@@ -1,0 +1,68 @@
+"""imports, undo and redo."""
+
+from pathlib import Path
+
+import click
+
+from calibration.cli.options import database_option, study_option
+from calibration.cli.output import deliver, say
+
+_number_argument = click.argument("number", type=click.IntRange(1))
+_dry_run_option = click.option("--dry-run", is_flag=True, help="Say what this would change, and change nothing.")
+
+
+@click.command()
+@study_option
+@database_option
+def imports(study: str, db: Path) -> None:
+    """List a study's imports, with the numbers that undo takes."""
+    from calibration.report.sections.changes import import_list
+    from calibration.report.text import terminal_text
+    from calibration.store.database import connect
+    from calibration.store.import_records import import_records
+    from calibration.store.studies import study_named
+
+    with connect(db) as database:
+        records = import_records(database, study_named(database, study).id)
+    deliver(terminal_text(import_list(records)).encode(), None)
+
+
+@click.command()
+@_number_argument
+@study_option
+@_dry_run_option
+@database_option
+def undo(number: int, study: str, dry_run: bool, db: Path) -> None:
+    """Take back an import. Nothing is deleted, so redo can bring it back."""
+    _set_undone(db, study, number, undone=True, dry_run=dry_run)
+
+
+@click.command()
+@_number_argument
+@study_option
+@_dry_run_option
+@database_option
+def redo(number: int, study: str, dry_run: bool, db: Path) -> None:
+    """Bring back an import that was undone, with the votes on its items."""
+    _set_undone(db, study, number, undone=False, dry_run=dry_run)
+
+
+def _set_undone(db: Path, study: str, number: int, *, undone: bool, dry_run: bool) -> None:
+    from calibration.analysis.imported_samples import reweighed
+    from calibration.report.sections.changes import undoing_effect
+    from calibration.report.text import terminal_text
+    from calibration.store.database import check_sound, connect
+    from calibration.store.studies import study_named
+    from calibration.store.undoing import effect_of, set_undone
+
+    check_sound(db)
+    with connect(db) as database:
+        act = effect_of if dry_run else set_undone
+        effect = act(database, study_named(database, study).id, number, reweighed, undone=undone)
+    deliver(terminal_text(undoing_effect(effect.before, effect.after)).encode(), None)
+    if dry_run:
+        say("Nothing was changed.")
+    elif undone:
+        say(f"Import {number} is undone. `calibration redo {number}` brings it back.")
+    else:
+        say(f"Import {number} is in force again.")

@@ -1,0 +1,148 @@
+"""Saves a lead's edit of the rubric, and says beforehand what it would do to the labels."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from calibration.errors import InputError, quote
+from calibration.rubric import Criterion, Rubric
+from calibration.store import rubrics
+from calibration.store.criterion_names import rename_criteria
+from calibration.store.database import Database, writing
+from calibration.store.judge_runs import refuse_during_a_run
+from calibration.store.rubrics import Version
+from calibration.store.setting_history import adopt
+from calibration.store.settings import STUDY, Key
+
+# What becomes of a criterion's labels: they hold, the lead must say, or they cannot be read on the new scale.
+Change = Literal["none", "words", "scale"]
+
+
+@dataclass(frozen=True)
+class RubricEdit:
+    """`before` is the rubric that the lead started from. Only what differs from it is saved.
+
+    `former_names` is by the new name. `same_meaning` names the criteria whose new words only mend the old.
+    """
+
+    before: Rubric
+    after: Rubric
+    former_names: Mapping[str, str] = field(default_factory=dict)
+    same_meaning: Collection[str] = ()
+
+    def former(self, criterion: Criterion) -> Criterion | None:
+        """The criterion that this one was, under its new name."""
+        name = self.former_name(criterion)
+        found = next((old for old in self.before.criteria if old.name == name), None)
+        return found and found.model_copy(update={"name": criterion.name})
+
+    def former_name(self, criterion: Criterion) -> str | None:
+        """None for a new one that takes the name which another has given up."""
+        if criterion.name in self.former_names:
+            return self.former_names[criterion.name]
+        return None if criterion.name in self.former_names.values() else criterion.name
+
+    @property
+    def changed(self) -> list[Criterion]:
+        return [criterion for criterion in self.after.criteria if criterion != self.former(criterion)]
+
+    @property
+    def removed(self) -> list[str]:
+        kept = {self.former_name(criterion) for criterion in self.after.criteria}
+        return [old.name for old in self.before.criteria if old.name not in kept]
+
+    @property
+    def settings(self) -> dict[str, object]:
+        before = self.before.model_dump(exclude={"criteria"})
+        after = self.after.model_dump(exclude={"criteria"})
+        return {name: setting for name, setting in after.items() if setting != before[name]}
+
+
+@dataclass(frozen=True)
+class Consequences:
+    """Of the criteria that are in use: those of which the lead must say whether the meaning has changed, and those
+    whose labels would stop counting either way."""
+
+    reworded: list[str]
+    set_aside: list[str]
+
+
+def consequences_of(db: Database, study_id: int, edit: RubricEdit) -> Consequences:
+    stored = rubrics.versions(db, study_id)
+    changes = {}
+    for criterion in edit.changed:
+        _, changes[criterion.name] = _starting_point(db, study_id, stored, edit.former_name(criterion), criterion)
+    removed = [version for version in stored if version.current and version.name in edit.removed]
+    set_aside = [version.name for version in removed if rubrics.is_in_use(db, study_id, version)]
+    set_aside += [name for name, change in changes.items() if change == "scale"]
+    return Consequences([name for name, change in changes.items() if change == "words"], set_aside)
+
+
+def _starting_point(
+    db: Database, study_id: int, stored: list[Version], name: str | None, criterion: Criterion
+) -> tuple[Version | None, Change]:
+    """The version that `criterion` is an edit of, and how it differs. An earlier wording brings back its labels."""
+    namesakes = rubrics.latest_first(stored, name)
+    if not namesakes:
+        return None, "none"
+    for version in namesakes:
+        if rubrics.has_the_scale(db, study_id, version, criterion) and _has_the_words(version, criterion):
+            return version, "none"
+    latest = namesakes[0]
+    if not rubrics.is_in_use(db, study_id, latest):
+        return latest, "none"
+    return latest, "words" if rubrics.has_the_scale(db, study_id, latest, criterion) else "scale"
+
+
+def _has_the_words(version: Version, criterion: Criterion) -> bool:
+    if version.criterion is None:
+        return not criterion.words
+    return version.criterion.words == criterion.words
+
+
+def save_rubric(db: Database, study_id: int, edit: RubricEdit) -> list[str]:
+    """Returns a note for each criterion that got a new version."""
+    if edit.former_names:
+        refuse_during_a_run(db, study_id)
+    notes = []
+    with writing(db):
+        current = {version.name: version for version in rubrics.versions(db, study_id) if version.current}
+        _refuse_what_others_changed(edit, current)
+        if edit.former_names:
+            rename_criteria(db, study_id, {old: new for new, old in edit.former_names.items()})
+        stored = rubrics.versions(db, study_id)
+        by_id = {version.id: version for version in stored}
+        criteria: dict[int, Criterion | None] = {}
+        for criterion in edit.after.criteria:
+            if criterion not in edit.changed:
+                if kept := current.get(edit.former_name(criterion) or ""):
+                    criteria[kept.id] = by_id[kept.id].criterion
+                continue
+            version, change = _starting_point(db, study_id, stored, criterion.name, criterion)
+            if change == "scale" or (change == "words" and criterion.name not in edit.same_meaning):
+                notes.append(rubrics.new_version_note(criterion.name))
+                version = None
+            criteria[version.id if version else rubrics.add_version(db, study_id, criterion.name)] = criterion
+        named = {criterion.name for criterion in (*edit.before.criteria, *edit.after.criteria)}
+        came_meanwhile = {version.id: version.criterion for name, version in current.items() if name not in named}
+        if rubrics.change_rubric(db, study_id, criteria | came_meanwhile, edit.settings):
+            adopt(db, study_id, [Key(STUDY, "reworded")])
+    return notes
+
+
+def _refuse_what_others_changed(edit: RubricEdit, current: Mapping[str, Version]) -> None:
+    seen = {criterion.name: criterion for criterion in edit.before.criteria}
+    touched = {*(criterion.name for criterion in edit.changed), *edit.former_names, *edit.former_names.values()}
+    for name in touched | set(edit.removed):
+        version = current.get(name)
+        if version is None:
+            is_as_seen = name not in seen or name in edit.removed
+        elif version.criterion is None:
+            is_as_seen = name in seen
+        else:
+            is_as_seen = version.criterion == seen.get(name)
+        if not is_as_seen:
+            raise InputError(
+                f"Not saved: {quote(name)} has been changed elsewhere since this page showed it. "
+                "Discard these changes to see it as it is now."
+            )

@@ -1,0 +1,50 @@
+"""A study's imports, each of which can be undone or brought back after seeing what that would do."""
+
+import streamlit as st
+
+from calibration.analysis.imported_samples import reweighed
+from calibration.report.document import Block, Heading
+from calibration.report.sections.changes import import_list, undoing_effect
+from calibration.store.database import Database
+from calibration.store.import_records import import_records
+from calibration.store.studies import StudyInfo
+from calibration.store.undoing import effect_of, set_undone
+from calibration.web.lead.page import database, done, problems_shown, show
+from calibration.web.server import worker
+
+
+def import_history(study: StudyInfo) -> None:
+    with database() as db:
+        records = import_records(db, study.id)
+    show([Heading("Imports", 3), *import_list(records)])
+    choices = {f"{'Redo' if one.is_undone else 'Undo'} import {one.number}": one for one in reversed(records)}
+    # A new key once the study has changed shape, so that a choice never outlives the state that it was made in.
+    chosen = st.selectbox(
+        "Undo or redo an import",
+        list(choices),
+        None,
+        key=f"undo {study.id} {study.reshaped}",
+        placeholder="Choose one to see what would change",
+        width=350,
+    )
+    if chosen is None:
+        return
+    number = choices[chosen].number
+    undone = not choices[chosen].is_undone
+
+    def preview(db: Database) -> list[Block]:
+        return undoing_effect(*effect_of(db, study.id, number, reweighed, undone=undone))
+
+    def carry_out(db: Database) -> None:
+        set_undone(db, study.id, number, reweighed, undone=undone)
+
+    button = f"{chosen} {study.id} {study.reshaped}"
+    with problems_shown():
+        # Read before the button is drawn, so that a click does not wait for a second preview.
+        if st.session_state.get(button):
+            with st.spinner("Working"):
+                worker.run(carry_out)
+            done(f"Import {number} is {'undone' if undone else 'in force again'}.")
+        with st.spinner("Working out what would change"):
+            show(worker.run(preview))
+        st.button(chosen, key=button, type="primary")
