@@ -16,6 +16,7 @@ NAMES = (
     "formats",
     "statistics",
     "first-study",
+    "changing-a-study",
     "rare-failures",
     "your-own-judge",
     "judges",

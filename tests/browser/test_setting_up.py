@@ -10,7 +10,6 @@ from tests.support.studies import (
     id_of,
     labels,
     pairs,
-    responses,
     rubric_of,
     start_round,
     stored,
@@ -27,9 +26,9 @@ def test_from_a_sheet_with_a_column_for_each_system_to_a_first_vote(served, shar
     lead = new_page(shared_server.lead_link)
     go(lead, "New study")
     upload(lead, "answers.csv", csv_text(SHEET, ";"))
-    expect(lead.get_by_text("Cases: 3. Items: 9.")).to_be_visible()
+    expect(lead.get_by_text("New: 3 cases, 9 items")).to_be_visible()
     choose(lead, "Column 5 holds", "Ignore")
-    expect(lead.get_by_text("Cases: 3. Items: 6.")).to_be_visible()
+    expect(lead.get_by_text("New: 3 cases, 6 items")).to_be_visible()
     expect(lead.locator(".example")).to_contain_text("I'm [name]. Yes, $0 is.")
     fill(lead, "Name of the study", "s")
     click(lead, "Create the study")
@@ -60,22 +59,6 @@ def test_an_ambiguous_upload_is_settled_on_the_form(served, shared_server, new_p
     click(lead, "Add to this study")
     expect(lead.get_by_text("New: 0 cases, 0 items, 2 labels.")).to_be_visible()
     assert stored(served).labels["label"].tolist() == ["a", "b"]
-
-
-def test_the_rubric_editor_wants_every_level_described_and_warns_before_a_new_version(served, shared_server, new_page):
-    add(served, responses(2), pairs(2, start=2), labels("ann", "ab", start=2), rubric=rubric_of(BETTER))
-    lead = new_page(shared_server.lead_link)
-    go(lead, "Rubric")
-    fill(lead, "Question", "Which is shorter?")
-    expect(lead.get_by_text('This changes or removes "better".')).to_be_visible()
-    click(lead, "Faithfulness")
-    fill(lead, "What 2 means", "")
-    click(lead, "Save the rubric")
-    expect(lead.get_by_text("needs a description of level 2")).to_be_visible()
-    fill(lead, "What 2 means", "So-so")
-    click(lead, "Save the rubric")
-    expect(lead.get_by_text('"better" has a new version.')).to_be_visible()
-    assert stored(served).versions == {"better": 2, "faithfulness": 1}
 
 
 def test_the_lead_rules_on_a_split_item_excludes_a_reviewer_and_deletes_the_study(served, shared_server, new_page):

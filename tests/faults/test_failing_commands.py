@@ -31,3 +31,17 @@ def test_an_unexpected_error_does_not_exit_as_a_verdict(db, db_path, monkeypatch
     add(db, pairs(2))
     monkeypatch.setattr("calibration.store.loading.load_study", lambda *_: 1 / 0)
     assert "not a verdict" in run("check", "--study", "s", "--db", db_path, exits=70).stderr
+
+
+def test_a_server_on_a_full_disk_says_so_without_a_traceback(db, db_path):
+    # With this connection open, the server can read without making files, and fails only when it writes.
+    add(db, pairs(200))
+    finished = subprocess.run(
+        [sys.executable, "-m", "calibration", "serve", "--db", db_path],
+        capture_output=True,
+        text=True,
+        timeout=120,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000)),
+    )
+    assert (finished.returncode, "Traceback" in finished.stderr) == (2, False)
+    assert "disk may be full" in finished.stderr

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from calibration.store.database import connect
+from calibration.store.import_records import import_records
 from tests.support.commands import report, run
-from tests.support.studies import add, found_in, labels, stored
+from tests.support.studies import add, found_in, id_of, labels, redo, stored, undo
 
 FORMATS = sorted(folder.name for folder in Path(__file__).parent.glob("0*/"))
 
@@ -73,3 +74,14 @@ def test_nothing_that_it_paid_for_is_paid_for_again_and_its_certificate_counts(e
     blocked = run("gate", "--golden", "golden.jsonl", *sides, "--judge", "judge.toml", exits=1)
     assert "The judge counts on safe" in blocked.stdout
     assert api.requests == []
+
+
+def test_each_of_its_imports_can_be_undone_and_brought_back(expected, db_path):
+    with connect(db_path) as db:
+        records = import_records(db, id_of(db, "reviewed"))
+        assert records
+        for record in records:
+            effect = undo(db, record.number, "reviewed")
+            assert len(effect.after.labels) < len(effect.before.labels)
+            redo(db, record.number, "reviewed")
+    assert_figures(report("--study", "reviewed", "--names"), expected["reviewed"])

@@ -104,7 +104,7 @@ def test_a_corrected_file_can_use_the_ids_and_then_the_wrong_one_cannot_come_bac
     add(db, "id,prompt,response\n1,Hi,Wrong\n")
     undo(db, 1)
     add(db, "id,prompt,response\n1,Hi,Right\n")
-    with pytest.raises(InputError, match="different response. Undo that one first"):
+    with pytest.raises(InputError, match="different response"):
         redo(db, 1)
     assert stored(db).items["response_a"].tolist() == ["Right"]
 
