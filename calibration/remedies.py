@@ -11,6 +11,7 @@ Option = Literal[
     "criterion_column",
     "value",
     "judge_rater",
+    "human_rater",
     "rubric",
     "sheet",
     "encoding",

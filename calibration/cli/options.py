@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(dir_okay=False, resolve_path=True, path_type=Path)
+_RATER_COLUMN = "COLUMN[=RATER[:CRITERION]]"
 
 database_option = click.option(
     "--db",
@@ -33,13 +34,18 @@ def _many(flag: str, name: str, metavar: str, text: str) -> Callable[[Command], 
 def reading_options(command: Command) -> Command:
     options: list[Callable[[Command], Command]] = [
         click.option("--rubric", type=FILE, help="A rubric file; without one, scales are inferred from the labels."),
-        _many("--map", "columns", "FIELD=COLUMN", "A column under another name; FIELD= ignores it."),
+        _many(
+            "--map", "columns", "FIELD=COLUMN", "Another column, or a path such as inputs.question; FIELD= ignores it."
+        ),
         _many("--value", "values", "OLD=NEW", "A label under another spelling."),
-        _many("--human-column", "human_columns", "COLUMN", "A column of one reviewer's labels."),
-        _many("--judge-column", "judge_columns", "COLUMN", "A column of one judge's labels."),
+        _many("--human-column", "human_columns", _RATER_COLUMN, "A column of one reviewer's labels."),
+        _many("--judge-column", "judge_columns", _RATER_COLUMN, "A column of one judge's labels."),
         _many("--system-column", "system_columns", "COLUMN", "A column of one system's responses."),
         _many("--criterion-column", "criterion_columns", "COLUMN", "A column of labels on one criterion."),
-        _many("--judge-rater", "judge_raters", "NAME", "A rater that is a judge, where no column says so."),
+        _many(
+            "--judge-rater", "judge_raters", "NAME", "A rater that is a judge, whatever the file says. * is any text."
+        ),
+        _many("--human-rater", "human_raters", "NAME", "A rater that is a person, whatever the file says."),
         click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
         click.option("--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
     ]

@@ -14,6 +14,7 @@ _FLAGS: dict[Option, tuple[str, str]] = {
     "criterion_column": ("--criterion-column", "COLUMN"),
     "value": ("--value", "LEVEL"),
     "judge_rater": ("--judge-rater", "NAME"),
+    "human_rater": ("--human-rater", "NAME"),
     "rubric": ("--rubric", "FILE"),
     "sheet": ("--sheet", "NAME"),
     "encoding": ("--encoding", "NAME"),

@@ -1,6 +1,7 @@
 """The table format's columns, and the other names that people give them."""
 
 import re
+from collections.abc import Sequence
 
 _SIDE_ENDS = {"a": ("a", "1", "left"), "b": ("b", "2", "right")}
 _RESPONSE = "response answer output completion reply generation"
@@ -42,7 +43,9 @@ HINTS = {
     "prompt": {"question", "prompt", "query", "request", "message"},
 }
 
-HUMAN_WORDS = frozenset({"human", "annotator", "reviewer", "rater", "expert", "labeler", "labeller", "worker"})
+HUMAN_WORDS = frozenset(
+    {"human", "annotator", "reviewer", "rater", "expert", "labeler", "labeller", "worker", "coder", "assessor"}
+)
 JUDGE_WORDS = frozenset({"judge", "llm", "grader", "autorater"})
 
 
@@ -58,7 +61,32 @@ EXACT = {squash(field): field for field in FIELDS}
 USUAL = {alias: field for field, aliases in _USUAL.items() for alias in aliases.split()}
 
 
-def is_known(name: str) -> bool:
+def field_named(name: str) -> str | None:
+    return EXACT.get(squash(name)) or USUAL.get(squash(name))
+
+
+def names_a_rater(name: str) -> bool:
     parts = words(name)
-    names_a_rater = len(parts) <= 3 and not (HUMAN_WORDS | JUDGE_WORDS).isdisjoint(parts)
-    return squash(name) in EXACT or squash(name) in USUAL or names_a_rater
+    return len(parts) <= 3 and not (HUMAN_WORDS | JUDGE_WORDS).isdisjoint(parts)
+
+
+def is_known(name: str) -> bool:
+    return field_named(name) is not None or names_a_rater(name)
+
+
+def column_named(name: str, columns: Sequence[str]) -> str | None:
+    """The column that a user means by `name`, whatever its case and punctuation."""
+    if name in columns:
+        return name
+    if not squash(name):
+        return None
+    return next((column for column in reversed(columns) if squash(column) == squash(name)), None)
+
+
+def series_of(first: str, columns: Sequence[str]) -> list[str]:
+    """The columns whose names differ from `first` only in its letter or number, as Response A, B and C do."""
+
+    def stem(name: str) -> list[str]:
+        return ["#" if word.isdigit() or len(word) == 1 else word for word in words(name)]
+
+    return [column for column in columns if stem(column) == stem(first)]

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from calibration.errors import InputError, listed
 from calibration.formats.grid import Grid
+from calibration.formats.json_paths import require_column
 from calibration.formats.layout import Layout
-from calibration.formats.rater_columns import describe_raters, note_columns
+from calibration.formats.rater_columns import Whose, describe_raters, named_column, note_columns
 from calibration.study import HUMAN, JUDGE
 
 IGNORED = "ignored"
@@ -59,13 +60,24 @@ def roles_of(grid: Grid, layout: Layout) -> dict[str, str]:
     return {str(column): roles.get(str(column), IGNORED) for column in grid.cells}
 
 
-def layout_of(grid: Grid, roles: Mapping[str, str], criteria: list[str]) -> Layout:
-    """`criteria` are names that a rater's column may end in."""
+def layout_of(grid: Grid, chosen: Mapping[str, str], criteria: list[str]) -> Layout:
+    """`chosen` names columns as options do: by a path too, and a rater's as COLUMN=RATER:CRITERION.
+
+    `criteria` are names that a rater's header may hold.
+    """
+    roles: dict[str, str] = {}
+    raters: dict[str, Whose] = {}
+    for column, role in chosen.items():
+        if role in (HUMAN, JUDGE):
+            column, whose = named_column(column, role, grid.columns)
+            raters[column] = whose
+        if role != IGNORED:
+            require_column([grid], column)
+        roles[column] = role
     columns = {role: [column for column in roles if roles[column] == role] for role in ROLES}
     for role, holders in columns.items():
         if len(holders) > 1 and role not in _MANY:
             raise InputError(f'{grid.name}: {listed(holders)} are each set to "{ROLES[role]}". Only one can be.')
-    kinds = {column: role for column, role in roles.items() if role in (HUMAN, JUDGE)}
     fields = {role: column for column, role in roles.items() if role not in (*_MANY, PROMPT_INPUT)}
     if columns[SYSTEM] and "item" in fields:
         # A row of several systems' responses is a case.
@@ -73,7 +85,9 @@ def layout_of(grid: Grid, roles: Mapping[str, str], criteria: list[str]) -> Layo
     return Layout(
         fields=fields,
         prompt_input=next(iter(columns[PROMPT_INPUT]), None),
-        raters=describe_raters(kinds, note_columns(columns[RATER_NOTE]), [*grid.criteria, *criteria]),
+        raters=describe_raters(
+            raters, note_columns(columns[RATER_NOTE]), [*grid.criteria, *criteria, *columns[CRITERION]]
+        ),
         systems=columns[SYSTEM],
         criteria=columns[CRITERION],
     )

@@ -11,6 +11,7 @@ import pandas as pd
 
 from calibration.dataframes import plain_rows, recode
 from calibration.errors import InputError, counted, listed, quote
+from calibration.formats.formula_guard import GUARD_COLUMN, with_guards
 from calibration.formats.study_columns import STUDY_COLUMNS, study_columns
 from calibration.left_out_reasons import Reason
 from calibration.messages.stored import stored_value
@@ -19,8 +20,6 @@ from calibration.study import CASE_FIELDS, HELD_OUT, LABEL_FIELDS, Study, are_pa
 _COLUMNS = ["item", "case", *CASE_FIELDS[:4], "system", "response", "system_a", "response_a", "system_b", "response_b"]
 _COLUMNS += [*LABEL_FIELDS[1:], *CASE_FIELDS[4:], *STUDY_COLUMNS]
 _CONVERSATIONS = ("prompt", "response", "response_a", "response_b")
-# A negative number is no formula, and guarding it would put an ordinal label off its scale.
-_FORMULA = r"^(?![-+]\d+(?:\.\d+)?$)\s*[=+\-@]|^[\t\r]"
 _CELL_CHARACTERS = 32_767
 _SHEET_ROWS = 1_048_575
 
@@ -86,15 +85,14 @@ def _records(rows: pd.DataFrame) -> list[str]:
 
 
 def _delimited(rows: pd.DataFrame, separator: str) -> Exported:
-    guarded = rows.apply(lambda column: recode(column, lambda cell: f"'{cell}" if re.search(_FORMULA, cell) else cell))
-    changed = int(((guarded != rows) & rows.notna()).to_numpy().sum())
+    guarded = with_guards(rows)
     text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows([tuple(rows.columns), *plain_rows(guarded)])
+    csv.writer(text, delimiter=separator).writerows([tuple(guarded.rows.columns), *plain_rows(guarded.rows)])
     note = (
-        f"Put ' before {counted(changed, 'cell')} that a spreadsheet would run as a formula. "
-        "JSON Lines keeps every text exactly."
+        f"Put ' before {counted(guarded.cells, 'cell')} that a spreadsheet would run as a formula. "
+        f"The {GUARD_COLUMN} column names them, so that import can take it off again."
     )
-    return Exported(text.getvalue().encode("utf-8-sig"), (note,) if changed else ())
+    return Exported(text.getvalue().encode("utf-8-sig"), (note,) if guarded.cells else ())
 
 
 def _workbook(rows: pd.DataFrame) -> Exported:

@@ -1,5 +1,6 @@
 """A file's cells as text, with the numbers of the rows they came from."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 
 from calibration.errors import InputError, quote
 from calibration.formats.column_names import is_known, squash
+from calibration.formats.formula_guard import without_guards
 from calibration.formats.reading import MOST_CHARACTERS, MOST_COLUMNS, Reading
 from calibration.remedies import Note
 
@@ -20,15 +22,20 @@ _CHUNK = 5000
 
 @dataclass
 class Grid:
-    """`cells` holds text, or NaN where a record lacks the key. `unit` is what the file calls a row."""
+    """`cells` holds text, or NaN where a record lacks the key. `unit` is what the file calls a row.
+
+    `sources` has the columns that were added for a path such as `inputs.question`, and those that each came from.
+    """
 
     name: str
     cells: pd.DataFrame
     unit: str = "row"
     notes: list[str | Note] = field(default_factory=list)
     criteria: Sequence[str] = ()
+    sources: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self.cells = without_guards(self.cells)
         for column in self.cells:
             too_long = self.cells[column].str.len() > MOST_CHARACTERS
             if too_long.any():
@@ -36,6 +43,10 @@ class Grid:
                     f"{self.where(too_long.idxmax(), str(column))}: the text is longer than the limit of "
                     f"{MOST_CHARACTERS:,} characters. Shorten it."
                 )
+
+    @property
+    def columns(self) -> list[str]:
+        return [str(column) for column in self.cells]
 
     def where(self, row: object, column: str | None = None) -> str:
         return f"{self.name}, {self.unit} {row}" + (f", column {quote(column)}" if column else "")
@@ -56,7 +67,8 @@ def find_header(rows: Sequence[Sequence[str]], reading: Reading) -> Header:
     if not rows:
         return Header(0, 0)
     named = (*reading.columns.values(), *reading.human_columns, *reading.judge_columns, *reading.system_columns)
-    asked = {squash(name) for name in named if name}
+    # An option may say more than a column's name, as inputs.question and score=ann:tone do.
+    asked = {squash(part) for name in named for part in (name, *re.findall(r"(?:^|,)([^.,=]+)", name)) if part}
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     known = [len({squash(c) for c in row if len(c) < 80 and (is_known(c) or squash(c) in asked)}) for row in rows]
     # A title or a "Model:, gpt-4" line can hold a known name, but it is narrower than the table.

@@ -13,6 +13,7 @@ from pyarrow import parquet
 
 from calibration.errors import InputError, quote
 from calibration.formats.grid import Grid, check_width
+from calibration.formats.keyed_json import keyed_records
 from calibration.formats.reading import MOST_NESTING, Source, check_size
 from calibration.messages.stored import holds_messages, stored_text
 
@@ -83,7 +84,7 @@ def numbered_records(name: str, values: list[tuple[int, Any]]) -> tuple[list[tup
             lists = [v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
             is_a_record = document.keys() & {"assertions", "tool_calls", "prompt", "response"}
             wrapped = len(lists) == 1 and not holds_messages(lists[0]) and not is_a_record
-            document = lists[0] if wrapped else document
+            document = lists[0] if wrapped else keyed_records(document)
         if isinstance(document, list):
             values = list(enumerate(document, 1))
             unit = "entry"

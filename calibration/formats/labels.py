@@ -1,22 +1,25 @@
 """Settles what each label says, and refuses what could mean two things."""
 
-from collections.abc import Hashable
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
 
 from calibration.dataframes import positions, recode
-from calibration.errors import InputError, quote, suggestion
-from calibration.formats.raters_and_rounds import with_circumstances, with_later_rounds, with_raters
+from calibration.errors import quote, suggestion
+from calibration.formats.header_criteria import with_header_criteria
+from calibration.formats.nested_labels import refuse_nested_labels
+from calibration.formats.pair_labels import sides_among, with_sides
+from calibration.formats.rater_columns import UNNAMED
+from calibration.formats.rater_kinds import with_raters
+from calibration.formats.raters_and_rounds import with_circumstances, with_later_rounds
 from calibration.formats.reading import Reading
-from calibration.formats.reshaping import UNNAMED, Places, one_spelling
-from calibration.remedies import Note, Remedy, Setting, note, remedy
-from calibration.rubric import MIRROR, NO_LABEL, USUALLY_MISSING, Criterion, Rubric, plain, spelled_level
+from calibration.formats.reshaping import Places, one_spelling
+from calibration.remedies import Note, note, remedy
+from calibration.rubric import MIRROR, NO_LABEL, USUALLY_MISSING, Criterion, Rubric, plain
 from calibration.scale_inference import infer_criterion, label_counts
 from calibration.scores import gives_scores, score_in
 from calibration.study import HUMAN, JUDGE, Study, are_pairs, are_singles
-
-_NUMBERED_SIDES = {"1": "a", "2": "b", "0": "tie"}
 
 
 @dataclass
@@ -25,33 +28,35 @@ class Settled:
     criteria: list[Criterion] = field(default_factory=list)
     inferred: set[str] = field(default_factory=set)
     blanks: int = 0
-    notes: list[str] = field(default_factory=list)
+    notes: list[str | Note] = field(default_factory=list)
 
 
 def settle(rows: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Reading, places: Places) -> Settled:
     """Adds `failure` to the rows, and leaves out the humans' blanks."""
-    rows = with_raters(rows[rows["rater"].notna()], known, reading, places)
+    notes: list[str | Note] = []
+    rows = with_header_criteria(rows[rows["rater"].notna()], known, places, notes)
+    rows = with_raters(rows, known, reading, places, notes)
     has_round = rows["round"].notna()
     rows = with_circumstances(rows, places)
-    renames = {plain(old): new for old, new in reading.values.items()}
-    rows["label"] = recode(rows["label"].fillna(""), lambda label: renames.get(plain(label), label))
-    blank = (rows["rater_kind"] == HUMAN) & recode(rows["label"], plain).isin(NO_LABEL)
-    rows = rows[~blank]
     position = positions(items.index, rows["item"])
     rows = rows.assign(pair=are_pairs(items).to_numpy()[position], single=are_singles(items).to_numpy()[position])
 
     defined = {c.name: c for c in known.rubric.criteria if c.name not in known.inferred}
     defined |= {c.name: c for c in (reading.rubric or Rubric()).criteria}
+    rows["label"] = _respelled(rows, reading.values, defined)
+    blank = (rows["rater_kind"] == HUMAN) & recode(rows["label"], plain).isin(NO_LABEL)
+    rows = rows[~blank]
     rows["criterion"] = _criterion_names(rows, known, reading, places)
-    settled = Settled(rows.assign(failure=False), blanks=int(blank.sum()))
+    settled = Settled(rows.assign(failure=False), blanks=int(blank.sum()), notes=notes)
     parts = []
     for name, part in rows.groupby("criterion", sort=False):
         if part["left_out"].notna().all():
             parts.append(part.assign(failure=False))
             continue
         stated = defined.get(str(name))
+        refuse_nested_labels(part, stated, places)
         if stated.pairwise if stated else part["pair"].any():
-            part = part.assign(label=_sides(part, items, places, settled.notes))
+            part = part.assign(label=with_sides(part, items, reading.values, places, settled.notes))
         criterion = stated or _inferred(str(name), part, known)
         gaps = _are_gaps(part, criterion)
         settled.blanks += int(gaps.sum())
@@ -61,10 +66,25 @@ def settle(rows: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Readi
         settled.criteria.append(criterion)
         settled.inferred |= {criterion.name} - defined.keys()
     labels = pd.concat(parts).sort_index() if parts else settled.labels.head(0)
-    labels, notes = with_later_rounds(labels, has_round[labels.index], known)
+    labels, round_notes = with_later_rounds(labels, has_round[labels.index], known)
     settled.labels = _oriented(labels)
-    settled.notes += notes
+    settled.notes += round_notes
     return settled
+
+
+def _respelled(rows: pd.DataFrame, values: Mapping[str, str], defined: Mapping[str, Criterion]) -> "pd.Series[str]":
+    written = rows["label"].fillna("")
+    if not values:
+        return written
+    renames = {plain(old): new for old, new in values.items()}
+    respelled = recode(written, lambda label: renames.get(plain(label), label))
+    scored = [name.casefold() for name, criterion in defined.items() if not criterion.pairwise]
+    is_scored = rows["single"] | recode(rows["criterion"], str.casefold).isin(scored)
+    if is_scored.all():
+        return respelled
+    # Saying that 1 is side a must not spoil a 1 on the same file's 1 to 5 scale.
+    is_a_side = recode(written, plain).isin(list(sides_among(values)))
+    return respelled.mask(is_scored & is_a_side, written)
 
 
 def _are_gaps(part: pd.DataFrame, criterion: Criterion) -> "pd.Series[bool]":
@@ -97,32 +117,6 @@ def _criterion_names(rows: pd.DataFrame, known: Study, reading: Reading, places:
     return named
 
 
-def _sides(part: pd.DataFrame, items: pd.DataFrame, places: Places, notes: list[str]) -> "pd.Series[str]":
-    """On pairs, a label may be 1, 2 or 0, or the winning system's name."""
-    label = part["label"]
-    written = recode(part["label"], plain)
-    unspelled = recode(label, lambda text: spelled_level("pairwise", text)).isna()
-    if not unspelled.any():
-        return label
-    for side in "ab":
-        system = recode(items[f"system_{side}"], plain).reindex(part["item"]).set_axis(part.index)
-        as_the_row_lists_it = pd.Series(side, index=part.index, dtype="str").mask(part["flipped"], MIRROR[side])
-        label = label.mask(unspelled & (written == system), as_the_row_lists_it)
-    numbered = written.isin(_NUMBERED_SIDES) & (label == part["label"])
-    voices: list[Hashable | pd.Series[str]] = ["file", part["rater"].where(part["rater_kind"] == JUDGE, "")]
-    for (file, _), voice in part[numbered].groupby(voices):
-        used = set(written[voice.index])
-        in_file = set(written[numbered & (part["file"] == file)])
-        if "2" not in in_file or used == {"0", "1"}:
-            raise InputError(
-                f"{places.of(voice.iloc[0], 'label')}: on pairs, 0 and 1 could mean a and b, b and a, or tie and a.",
-                Remedy("say which, as for a and b", (Setting("value", "a", of="0"), Setting("value", "b", of="1"))),
-            )
-    if numbered.any():
-        notes.append(f"On {quote(part['criterion'].iloc[0])}, read 1 as a, 2 as b and 0 as a tie.")
-    return label.mask(numbered, recode(written, _NUMBERED_SIDES.get))
-
-
 def _inferred(name: str, part: pd.DataFrame, known: Study) -> Criterion:
     earlier = known.labels[known.labels["criterion"] == name]
     counted = (frame.loc[frame["left_out"].isna(), ["rater", "rater_kind", "label"]] for frame in (earlier, part))
@@ -150,8 +144,11 @@ def _checked(part: pd.DataFrame, criterion: Criterion, places: Places, *, inferr
     off_scale = counts & recode(part["label"], criterion.level).isna()
 
     def off_the_scale(row: "pd.Series[str]") -> Note:
-        example = criterion.order[len(criterion.order) // 2]
-        remedies = [remedy("read it as a level", "value", example, of=row["label"][:60])]
+        # No level is suggested: whoever follows the advice would turn "skipped" into a pass.
+        remedies = [
+            remedy("read it as no label", "value", "", of=row["label"][:60]),
+            remedy("read it as a level", "value", of=row["label"][:60]),
+        ]
         if inferred:
             remedies.append(remedy("give the scale", "rubric"))
         scale = criterion.scale_in_words[:200]

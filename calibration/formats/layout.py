@@ -4,19 +4,35 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from calibration.errors import InputError, listed, quote, suggestion
-from calibration.formats.column_names import EXACT, FIELDS, HINTS, HUMAN_WORDS, USUAL, squash, words
+from calibration.formats.cell_contents import holds_labels, shares_labels
+from calibration.formats.column_names import (
+    EXACT,
+    FIELDS,
+    HINTS,
+    HUMAN_WORDS,
+    USUAL,
+    column_named,
+    series_of,
+    squash,
+    words,
+)
 from calibration.formats.grid import Grid
+from calibration.formats.json_paths import require_column
 from calibration.formats.rater_columns import (
+    NamedColumn,
     RaterColumn,
+    Whose,
+    criterion_in,
     describe_raters,
     guess_kinds,
-    holds_labels,
+    named_column,
     note_columns,
-    shares_labels,
+    says_it_judges,
+    topic_of,
 )
 from calibration.formats.reading import Reading
 from calibration.remedies import Note, Remedy, Setting, note, remedy
-from calibration.study import HUMAN, JUDGE
+from calibration.study import HUMAN, JUDGE, SIDE_FIELDS
 
 
 @dataclass
@@ -37,7 +53,8 @@ class Layout:
     def unused(self, grid: Grid) -> list[str]:
         used = {*self.fields.values(), self.prompt_input, *self.systems, *self.criteria}
         used |= {column for rater in self.raters for column in (rater.column, rater.note)}
-        return [column for column in grid.cells if isinstance(column, str) and column not in used]
+        used |= {source for sources in grid.sources.values() for source in sources}
+        return [column for column in grid.columns if column not in used]
 
     @property
     def has_responses(self) -> bool:
@@ -49,49 +66,59 @@ class Layout:
 
 
 def guess_layouts(grids: Sequence[Grid], reading: Reading) -> list[Layout]:
-    columns = [str(column) for grid in grids for column in grid.cells]
+    """Adds to the grids the columns that `reading` names by a path."""
     for name in reading.columns:
         if squash(name) not in EXACT:
             raise InputError(f"{quote(name)} is not a field of the table format. {suggestion(name, FIELDS)}")
-    asked = (reading.human_columns, reading.judge_columns, reading.system_columns, reading.criterion_columns)
-    for name in (*reading.columns.values(), *(name for names in asked for name in names)):
-        if name and not _present([name], columns):
-            files = " or ".join(grid.name for grid in grids)
-            raise InputError(f"There is no column {quote(name)} in {files}. {suggestion(name, columns)}")
-    layouts = [_guess(grid, reading) for grid in grids]
+    columns = [column for grid in grids for column in grid.columns]
+    named = [named_column(option, HUMAN, columns) for option in reading.human_columns]
+    named += [named_column(option, JUDGE, columns) for option in reading.judge_columns]
+    asked = [*reading.columns.values(), *reading.system_columns, *reading.criterion_columns]
+    for name in dict.fromkeys([*asked, *(rater.column for rater in named)]):
+        if name:
+            require_column(grids, name)
+    layouts = [_guess(grid, reading, named) for grid in grids]
     if not any(layout.has_responses for layout in layouts):
         for grid, layout in zip(grids, layouts, strict=True):
+            if not named:
+                _doubt_models_as_judges(grid, layout)
             _suggest_systems(grid, layout)
     return layouts
 
 
 def _present(names: Sequence[str], columns: Sequence[str]) -> list[str]:
-    by_squashed = {squash(column): column for column in columns}
-    found = (name if name in columns else by_squashed.get(squash(name)) for name in names if name)
+    found = (column_named(name, columns) for name in names)
     return list(dict.fromkeys(column for column in found if column))
 
 
-def _guess(grid: Grid, reading: Reading) -> Layout:
-    columns = [str(column) for column in grid.cells]
+def _guess(grid: Grid, reading: Reading, named: Sequence[NamedColumn]) -> Layout:
+    columns = grid.columns
     layout = Layout(
         systems=_present(reading.system_columns, columns), criteria=_present(reading.criterion_columns, columns)
     )
-    kinds = dict.fromkeys(_present(reading.human_columns, columns), HUMAN)
-    kinds |= dict.fromkeys(_present(reading.judge_columns, columns), JUDGE)
+    raters = {column: rater.whose for rater in named for column in _present([rater.column], columns)}
     switched_off = {EXACT[squash(name)] for name, column in reading.columns.items() if not column}
     for name, column in reading.columns.items():
         layout.fields |= {EXACT[squash(name)]: found for found in _present([column], columns)}
+    if layout.systems:
+        switched_off |= set(SIDE_FIELDS)
+    criteria = list(grid.criteria)
+    if reading.rubric:
+        criteria += [criterion.name for criterion in reading.rubric.criteria]
 
     def free() -> list[str]:
-        return [column for column in layout.unused(grid) if column not in kinds]
+        return [column for column in layout.unused(grid) if column not in raters]
 
-    _match_names(grid, layout, free(), switched_off)
+    unclaimed = free()
+    _match_names(grid, layout, unclaimed, switched_off)
+    _doubt_a_pair_of_many(grid, layout, unclaimed)
     if not layout.systems:
-        _match_raters(grid, layout, free(), kinds, reading)
-    rubric_names = [criterion.name for criterion in reading.rubric.criteria] if reading.rubric else []
-    layout.raters = describe_raters(kinds, note_columns(free()), [*grid.criteria, *rubric_names])
-    if "rater" in layout.fields and not layout.criteria and "label" not in layout.fields:
-        layout.criteria = [column for column in layout.unused(grid) if holds_labels(grid.cells[column])]
+        _match_raters(grid, layout, free(), raters, criteria)
+    if not layout.criteria and "label" not in layout.fields and not layout.systems:
+        layout.criteria = _criterion_columns(grid, layout, free(), raters)
+    layout.raters = describe_raters(raters, note_columns(free()), [*criteria, *layout.criteria])
+    if reading.rubric is None:
+        _doubt_reviewers_as_criteria(grid, layout, unclaimed)
     if not layout.has_labels:
         layout.fields.pop("note", None)
     return layout
@@ -121,21 +148,43 @@ def _match_names(grid: Grid, layout: Layout, free: list[str], switched_off: set[
         layout.fields.pop("system", None)
 
 
-def _match_raters(grid: Grid, layout: Layout, free: list[str], kinds: dict[str, str], reading: Reading) -> None:
-    """Adds to `kinds` the columns that each hold one rater's labels, unless the user has named those of a kind."""
+def _doubt_a_pair_of_many(grid: Grid, layout: Layout, unclaimed: list[str]) -> None:
+    """Response A and B are no pair where there is a Response C. `unclaimed` are the columns that no option names."""
+    half = "response" if layout.has_responses else "system"
+    first = layout.fields.get(f"{half}_a")
+    second = layout.fields.get(f"{half}_b")
+    if first is None or second is None:
+        return
+    series = series_of(first, unclaimed)
+    if len(series) < 3 or not {first, second} <= set(series):
+        return
+    as_systems = [Setting("system_column", column) for column in series]
+    if "label" in layout.fields:
+        as_systems.append(Setting("column", "", of="label"))
+    as_a_pair = (Setting("column", first, of=f"{half}_a"), Setting("column", second, of=f"{half}_b"))
+    layout.doubts.append(
+        note(
+            f"{grid.name}: {listed(series)} are more than the two sides of a pair.",
+            Remedy("read a column for each system, without labels", tuple(as_systems)),
+            Remedy("read two of them as a pair", as_a_pair),
+        )
+    )
+    for name in (*SIDE_FIELDS, "label"):
+        layout.fields.pop(name, None)
+    _read_as_systems(layout, series)
+
+
+def _match_raters(grid: Grid, layout: Layout, free: list[str], raters: dict[str, Whose], criteria: list[str]) -> None:
+    """Adds to `raters` the columns that each hold one rater's labels, unless the user has named those of a kind."""
     fields = layout.fields
     cells = grid.cells
     if "rater_kind" in fields and not grid.criteria:
         return
-    named = set(kinds.values())
-    guessed = {column: kind for column, kind in guess_kinds(grid, free).items() if kind not in named}
-    if "label" in fields:
+    named = {whose.kind for whose in raters.values()}
+    guessed = {column: kind for column, kind in guess_kinds(grid, free, criteria).items() if kind not in named}
+    if "label" in fields and not grid.criteria:
         for column in list(guessed):
-            if (
-                squash(column) == "judge"
-                and not grid.criteria
-                and not shares_labels(cells[column], cells[fields["label"]])
-            ):
+            if squash(column) == "judge" and _holds_names(grid, layout, column):
                 del guessed[column]
                 fields.setdefault("rater", column)
     humans = [column for column, kind in guessed.items() if kind == HUMAN]
@@ -143,26 +192,11 @@ def _match_raters(grid: Grid, layout: Layout, free: list[str], kinds: dict[str, 
         if len(humans) == 1:
             fields["label"] = humans.pop()
             del guessed[fields["label"]]
-        elif any(shares_labels(cells[fields["rater"]], cells[column]) for column in (*guessed, *kinds)):
+        elif any(shares_labels(cells[fields["rater"]], cells[column]) for column in (*guessed, *raters)):
             guessed[fields.pop("rater")] = HUMAN
-    kinds |= guessed
-    described = describe_raters(kinds, {}, grid.criteria)
-    vague = [
-        rater.column
-        for rater in described
-        if rater.column in humans and rater.criterion is None and "human" in words(rater.column)
-        if any(len(word) > 1 and not word.isdigit() for word in set(words(rater.column)) - HUMAN_WORDS)
-        if not any(word.isdigit() for word in words(rater.column))
-    ]
-    if len(vague) > 1 and reading.rubric is None:
-        layout.doubts.append(
-            note(
-                f"{grid.name}: {listed(vague)} could be several reviewers or several criteria.",
-                remedy("name each as a reviewer", "human_column"),
-                remedy("name each as a criterion", "criterion_column"),
-            )
-        )
-    if "label" in fields and "rater" not in fields and HUMAN in kinds.values() and JUDGE not in kinds.values():
+    raters |= {column: Whose(kind) for column, kind in guessed.items()}
+    kinds = {whose.kind for whose in raters.values()}
+    if "label" in fields and "rater" not in fields and kinds == {HUMAN}:
         layout.doubts.append(
             note(
                 f"{grid.name}: nothing says whose labels are in {quote(fields['label'])}.",
@@ -173,8 +207,77 @@ def _match_raters(grid: Grid, layout: Layout, free: list[str], kinds: dict[str, 
         )
 
 
+def _holds_names(grid: Grid, layout: Layout, column: str) -> bool:
+    """Whether a column called judge says who gave each label, and is not a judge's own labels."""
+    if not shares_labels(grid.cells[column], grid.cells[layout.fields["label"]]):
+        return True
+    if "rater" in layout.fields or not layout.fields.keys() & {"item", "case", "prompt"}:
+        return False
+    # Numbered voters look like scores, but differ between the rows of one item.
+    rated = [name for field_, name in layout.fields.items() if field_ not in ("label", "note")]
+    voters = grid.cells.loc[grid.cells[column].fillna("") != "", [*rated, column]].drop_duplicates()
+    return bool(voters.duplicated(rated, keep=False).mean() > 0.5)
+
+
+def _criterion_columns(grid: Grid, layout: Layout, free: list[str], raters: dict[str, Whose]) -> list[str]:
+    """Columns of labels by the row's rater, or the reviewer's `tone` beside a judge's `judge_tone`."""
+    if "rater" in layout.fields:
+        return [column for column in free if holds_labels(grid.cells[column])]
+    if any(whose.kind == HUMAN for whose in raters.values()):
+        return []
+    also_judged = {criterion_in(column, free) for column in raters}
+    return [column for column in free if column in also_judged and holds_labels(grid.cells[column])]
+
+
+def _doubt_reviewers_as_criteria(grid: Grid, layout: Layout, unclaimed: list[str]) -> None:
+    vague = []
+    for rater in layout.raters:
+        parts = words(rater.column)
+        says_more = any(len(word) > 1 for word in set(parts) - HUMAN_WORDS)
+        is_numbered = any(word.isdigit() for word in parts)
+        is_guessed = rater.column in unclaimed and rater.criterion is None
+        if is_guessed and "human" in parts and says_more and not is_numbered:
+            vague.append(rater.column)
+    if len(vague) > 1:
+        as_reviewers = tuple(Setting("human_column", column) for column in vague)
+        as_criteria = tuple(Setting("human_column", f"{column}=human:{topic_of(column) or column}") for column in vague)
+        layout.doubts.append(
+            note(
+                f"{grid.name}: {listed(vague)} could be several reviewers or several criteria.",
+                Remedy("read each as a reviewer", as_reviewers),
+                Remedy("read each as a criterion", as_criteria),
+            )
+        )
+
+
+def _doubt_models_as_judges(grid: Grid, layout: Layout) -> None:
+    """Beside prompts, with no responses to judge, a column headed LLM 1 or gpt-4 may hold that model's answers."""
+    columns = [rater.column for rater in layout.raters]
+    if not columns or "prompt" not in layout.fields or layout.fields.keys() & {"label", "system", "system_a"}:
+        return
+    for rater in layout.raters:
+        if rater.kind == HUMAN or rater.criterion or says_it_judges(rater.column):
+            return
+    layout.doubts.append(
+        note(
+            f"{grid.name}: {listed(columns)} could hold models' responses or judges' labels.",
+            Remedy("read them as responses", tuple(Setting("system_column", column) for column in columns)),
+            Remedy("read them as labels", tuple(Setting("judge_column", column) for column in columns)),
+        )
+    )
+    if not all(holds_labels(grid.cells[column]) for column in columns):
+        layout.raters = []
+        _read_as_systems(layout, columns)
+
+
+def _read_as_systems(layout: Layout, columns: list[str]) -> None:
+    layout.systems = columns
+    if "item" in layout.fields:
+        layout.fields.setdefault("case", layout.fields.pop("item"))
+
+
 def _suggest_systems(grid: Grid, layout: Layout) -> None:
-    if layout.has_labels:
+    if layout.has_labels or layout.systems:
         return
     loose = {}
     for name, hints in HINTS.items():
@@ -186,9 +289,7 @@ def _suggest_systems(grid: Grid, layout: Layout) -> None:
     if "prompt" not in layout.fields or not unused:
         layout.fields = {name: column for name, column in layout.fields.items() if name not in loose}
     else:
-        layout.systems = unused
-        if "item" in layout.fields:
-            layout.fields.setdefault("case", layout.fields.pop("item"))
+        _read_as_systems(layout, unused)
         settings = [Setting("column", column, of=name) for name, column in loose.items()]
         settings += [Setting("system_column", column) for column in unused[:6]]
         layout.suggestion = note(

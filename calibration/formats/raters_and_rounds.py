@@ -1,63 +1,14 @@
-"""Settles who gave each label, in which round, and with which side shown first."""
+"""Settles in which round each label was given, and with which side shown first."""
 
 import pandas as pd
 
 from calibration.dataframes import recode
-from calibration.errors import InputError, listed, quote, suggestion
-from calibration.formats.column_names import HUMAN_WORDS, JUDGE_WORDS
-from calibration.formats.reading import Reading
-from calibration.formats.reshaping import Places, one_spelling
+from calibration.errors import quote
+from calibration.formats.reshaping import Places
 from calibration.left_out_reasons import CODES_OF_RELEASED_SENTENCES
-from calibration.providers.catalog import MODEL_NAME
 from calibration.remedies import note, remedy
 from calibration.rubric import plain, spelled_level, whole_number
-from calibration.study import HUMAN, HUMANS, IMPORTED_ROUND, JUDGE, Study
-
-_KINDS = dict.fromkeys((*HUMAN_WORDS - {"rater"}, "person"), HUMAN) | dict.fromkeys(
-    (*JUDGE_WORDS, "model", "ai"), JUDGE
-)
-
-
-def with_raters(rows: pd.DataFrame, known: Study, reading: Reading, places: Places) -> pd.DataFrame:
-    rows = rows.assign(rater=one_spelling(rows["rater"], known.raters))
-    kind = recode(rows["rater_kind"], lambda word: _KINDS.get(plain(word)))
-    places.refuse(
-        rows,
-        kind.isna() & rows["rater_kind"].notna(),
-        "rater_kind",
-        lambda row: f"{quote(row['rater_kind'])} is not a kind of rater. Write human or judge.",
-    )
-    stated = rows[["rater"]].assign(kind=kind).dropna().drop_duplicates("rater")
-    kinds = dict(zip(stated["rater"], stated["kind"], strict=True))
-    kinds |= {name: rater.kind for name, rater in known.raters.items()}
-    names = {name.casefold(): name for name in rows["rater"].unique()}
-    for name in reading.judge_raters:
-        if name.casefold() not in names:
-            raise InputError(
-                f"No rater is named {quote(name)}, so it cannot be a judge. {suggestion(name, names.values())}"
-            )
-        kinds[names[name.casefold()]] = JUDGE
-    unsure = [name for name in names.values() if name not in kinds and MODEL_NAME.search(name)]
-    if unsure and not reading.judge_raters:
-        places.refuse(
-            rows,
-            rows["rater"] == unsure[0],
-            "rater",
-            lambda _: note(
-                f"nothing says whether {listed(unsure)} is a judge or a person. Add a rater_kind column.",
-                remedy("name each judge instead", "judge_rater"),
-            ),
-        )
-    usual = recode(rows["rater"], lambda name: kinds.get(name, HUMAN))
-    places.refuse(
-        rows,
-        kind.notna() & (kind != usual),
-        "rater_kind",
-        lambda row: f"{quote(row['rater'])} is both a human and a judge. Give each a name of its own.",
-    )
-    reserved = (usual == JUDGE) & (rows["rater"] == HUMANS)
-    places.refuse(rows, reserved, "rater", lambda _: 'a judge cannot be called "humans". Rename it.')
-    return rows.assign(rater_kind=usual)
+from calibration.study import HUMAN, IMPORTED_ROUND, Study
 
 
 def with_circumstances(rows: pd.DataFrame, places: Places) -> pd.DataFrame:

@@ -28,6 +28,7 @@ class Reading:
     system_columns: Sequence[str] = ()
     criterion_columns: Sequence[str] = ()
     judge_raters: Sequence[str] = ()
+    human_raters: Sequence[str] = ()
     sheet: str | None = None
     encoding: str | None = None
 

@@ -8,17 +8,20 @@ import pandas as pd
 from calibration.dataframes import recode
 from calibration.digest import digest
 from calibration.errors import InputError, counted, listed, quote
-from calibration.formats.column_names import FIELDS, HUMAN_WORDS, words
+from calibration.formats.column_names import FIELDS
 from calibration.formats.grid import Grid
 from calibration.formats.layout import Layout
+from calibration.formats.rater_columns import UNNAMED
 from calibration.messages.json_text import json_in
 from calibration.messages.stored import holds_messages, stored_text
 from calibration.remedies import Note, Remedy, Setting, remedy
-from calibration.study import HUMAN, JUDGE, SIDE_FIELDS
+from calibration.rubric import MISSING_VALUES, plain
+from calibration.study import HUMAN, SIDE_FIELDS
 
-UNNAMED = "unnamed reviewer"
 _TEXTS = ("prompt", "context", "reference", "note", "extra")
 _AS_WRITTEN = (*_TEXTS, "response", "response_a", "response_b", "label")
+# Mostly blank, so R and databases fill them with NA or NULL. A name, an id or a text could really be spelled so.
+_CODES = ("rater_kind", "first_shown", "round", "left_out", "round_design", "judge_settings")
 _SPREADSHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 _FULL_WIDTH_DIGITS = {0xFF10 + digit: str(digit) for digit in range(10)}
 _PER_LABEL = ["rater", "rater_kind", "label", "note"]
@@ -76,6 +79,8 @@ def rows_of(grid: Grid, layout: Layout, file: int) -> pd.DataFrame:
             rows[name] = rows[name].str.strip()
         if name in _TEXTS or name not in _AS_WRITTEN:
             rows[name] = rows[name].where(rows[name] != "")
+        if name in _CODES:
+            rows[name] = recode(rows[name], lambda code: None if plain(code) in MISSING_VALUES else code)
     for name in layout.fields.keys() & {"item", "case"}:
         if rows[name].str.contains("[\uff10-\uff19]").any():
             rows[name] = rows[name].str.translate(_FULL_WIDTH_DIGITS)
@@ -117,6 +122,12 @@ def _check(grid: Grid, layout: Layout) -> None:
         )
     if "rater" in layout.fields and not layout.has_labels and not layout.has_responses:
         raise InputError(f"{grid.name} has raters but no label column.", remedy("name it", "column", of="label"))
+    if len(layout.systems) > 1 and layout.has_labels:
+        raise InputError(
+            f"{grid.name} has several responses in a row, and nothing says which of them a label is for. "
+            "Give the labels in a file of their own, with a row for each response or pair.",
+            remedy("import the responses alone", "column", "", of="label"),
+        )
     for half in ("response", "system"):
         missing = {f"{half}_a", f"{half}_b"} - layout.fields.keys()
         if len(missing) == 1:
@@ -181,10 +192,6 @@ def _with_labels(rows: pd.DataFrame, cells: pd.DataFrame, layout: Layout, places
         named = pd.Series(UNNAMED, index=rows.index, dtype="str")
         rows["rater"] = named.where(rows["label"].str.strip().fillna("") != "") if not layout.criteria else named
         rows["rater_kind"] = rows["rater_kind"].fillna(HUMAN)
-    elif "rater_kind" not in layout.fields:
-        title = set(words(layout.fields["rater"]))
-        if "judge" in title or title & HUMAN_WORDS - {"rater"}:
-            rows["rater_kind"] = rows["rater_kind"].fillna(JUDGE if "judge" in title else HUMAN)
     nameless = rows["rater"].isna() & (rows["label"].str.strip().fillna("") != "")
     places.refuse(rows, nameless, "rater", lambda _: "this label has no rater. Fill in the name on every row.")
 

@@ -84,8 +84,21 @@ FAMILIES = (
 )
 # Makers' words for their tiers, smallest first.
 _SIZES = ("haiku|mini|nano|lite|flash|small", "sonnet|medium", "opus|pro|large|ultra", "fable|mythos")
-_OF_ANY_MODEL = r"judge|llm|grader|\d+b\b"
-# Found in a rater's or a column's name, it says that the labels are a model's.
+# Such as 70b, 8x7b or vicuna13b, but not the end of a hexadecimal id or a group of a UUID.
+_PARAMETERS = (
+    r"(?<![a-z0-9])(?!(?<=[0-9a-f]{4}-)\d{3}b-[0-9a-f]{4})(?:[a-z]*[g-z][a-f]*)?(?:\dx)?\d{1,3}(?:\.\d)?b(?![a-z0-9])"
+)
+# Gemma, Claude and Mistral may be people until a version follows.
+_UNMISTAKABLE = (
+    r"gpt|deepseek|qwen|mixtral|nemotron|(?<![a-z])(?:llm|command[-_]r)(?![a-z])|davinci[-_]\d"
+    r"|(?:claude|sonnet|opus|haiku|gemini|llama|mistral|prometheus)[-_ ]?"
+    r"(?:\d(?!\d)|opus|sonnet|haiku|pro|flash|small|medium|large)"
+    r"|(?<![a-z])(?:gemma|grok|phi|glm|kimi)-k?\d|(?<![a-z0-9])o[134]-(?:mini|pro|preview)"
+)
+SURELY_A_MODEL = re.compile(_UNMISTAKABLE, re.IGNORECASE)
+# Hillman is a person.
+_OF_ANY_MODEL = rf"judge|grader|(?<![a-z])llm|llm(?![a-z])|{_PARAMETERS}|{_UNMISTAKABLE}"
+# Found in a rater's or a column's name, it suggests that the labels are a model's.
 MODEL_NAME = re.compile(
     "|".join([*(family.never_a_person for family in FAMILIES if family.never_a_person), _OF_ANY_MODEL]), re.IGNORECASE
 )

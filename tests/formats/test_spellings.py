@@ -86,7 +86,7 @@ def test_any_text_survives_json_lines_and_parquet(texts):
 
 
 @pytest.mark.parametrize(
-    "spelled", [("A", "B", "Tie"), ("left", "right", "draw"), ("model_a", "model_b", "tie"), "120"]
+    "spelled", [("A", "B", "Tie"), ("left", "right", "draw"), ("model_a", "model_b", "tie"), ("1", "2", "tie")]
 )
 def test_sides_have_many_spellings(spelled):
     rows = [row | {"rater": "ann", "label": label} for row, label in zip(pairs(3), spelled, strict=True)]
@@ -117,7 +117,7 @@ def test_a_sheet_with_a_column_for_each_system_keeps_empty_answers_and_skips_a_f
     [
         ([row | {"rater": "ann", "label": n} for n, row in enumerate(pairs(2))], "0 and 1 could mean"),
         ("id,score,rating\n1,2,3\n", "could each be the label"),
-        ("item,rater,label\n1,gpt-4,pass\n", "is a judge or a person"),
+        ("item,rater,label\n1,Claude,pass\n", "is a judge or a person"),
         ("item,rater,label\n#REF!,ann,pass\n", "row 2.*spreadsheet's error"),
         ("item,rater,label\n1,ann,pass,extra\n", "row 2: there are 4 cells"),
         ('item,rater,label\n1,ann,"pass\n', "quoted cell is not closed"),

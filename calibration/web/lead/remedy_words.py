@@ -12,6 +12,7 @@ _CONTROLS: dict[Option, str] = {
     "criterion_column": _COLUMNS,
     "value": "use What labels mean, under More options",
     "judge_rater": "use Raters that are judges, under More options",
+    "human_rater": "use Raters that are people, under More options",
     "rubric": "use the Rubric page, or upload a rubric file with the data",
     "sheet": "use Sheet of the workbook, under More options",
     "encoding": "use Encoding, under More options",

@@ -1,0 +1,53 @@
+"""Keeps a spreadsheet from running an exported cell as a formula, in a way that import can undo."""
+
+import re
+from typing import NamedTuple
+
+import pandas as pd
+
+from calibration.dataframes import recode
+
+# It names the cells of its row that were given an apostrophe. Any other apostrophe is part of the text.
+GUARD_COLUMN = "formula_guard"
+# A negative number is no formula, and guarding it would put an ordinal label off its scale.
+_FORMULA = re.compile(r"(?![-+]\d+(?:\.\d+)?$)\s*[=+\-@]|[\t\r]")
+
+
+class Guarded(NamedTuple):
+    rows: pd.DataFrame
+    cells: int
+
+
+def with_guards(rows: pd.DataFrame) -> Guarded:
+    guarded = rows.copy()
+    names = pd.Series("", index=rows.index, dtype="str")
+    cells = 0
+    for name in rows.columns:
+        is_formula = recode(rows[name], lambda cell: "formula" if _FORMULA.match(cell) else None).notna()
+        if is_formula.any():
+            guarded[name] = rows[name].mask(is_formula, "'" + rows[name])
+            names = names.mask(is_formula, names + f" {name}")
+            cells += int(is_formula.sum())
+    if cells:
+        guarded[GUARD_COLUMN] = names.str.lstrip()
+    return Guarded(guarded, cells)
+
+
+def without_guards(cells: pd.DataFrame) -> pd.DataFrame:
+    if GUARD_COLUMN not in cells:
+        return cells
+    guards = cells[GUARD_COLUMN]
+    names_by_guard = {guard: guard.split() for guard in guards.dropna().unique()}
+    restored = cells.drop(columns=GUARD_COLUMN)
+    for name in restored.columns:
+        naming_it = [guard for guard, names in names_by_guard.items() if name in names]
+        if naming_it:
+            restored[name] = cells[name].mask(guards.isin(naming_it), recode(cells[name], _unguarded))
+    return restored
+
+
+def _unguarded(cell: str) -> str:
+    # The cell may have been edited since, or a spreadsheet may have dropped the apostrophe itself.
+    if cell.startswith("'") and _FORMULA.match(cell, 1):
+        return cell[1:]
+    return cell
