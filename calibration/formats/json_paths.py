@@ -61,8 +61,8 @@ def _add_column(grid: Grid, name: str) -> list[str]:
         if at_path := _cells_at(grid, path):
             found.append(path)
             sources.append(at_path.column)
-            is_unfilled = merged.isna() | merged.isin(_NOTHING)
-            merged = merged.mask(is_unfilled & at_path.cells.notna(), at_path.cells)
+            is_filled = at_path.cells.notna() & ~at_path.cells.isin(_NOTHING)
+            merged = merged.mask(merged.isna() | (merged.isin(_NOTHING) & is_filled), at_path.cells)
     if found and name not in grid.sources:
         grid.cells[name] = merged
         grid.sources[name] = sources

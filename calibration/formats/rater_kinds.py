@@ -23,8 +23,9 @@ _IN_WORDS = {HUMAN: "a person", JUDGE: "a judge"}
 _PEOPLE = "|".join(sorted({*HUMAN_WORDS, "user", "author", "voter", "participant", "human.judge"}))
 # Such as expert_3, arena_user_9f2b, or an email address.
 _PERSON = re.compile(rf"(?:arena_)?(?:{_PEOPLE})[\W_]*[\da-f-]*|[^@\s]+@[^@\s]+\.[a-z]+", re.IGNORECASE)
-# A UUID, a hash, a database's random key or a Mechanical Turk id, which may spell "70b" or "gpt" by chance.
-_RANDOM_ID = re.compile(r"(?=.*\d)(?:[\da-fA-F-]{6,}|[\da-zA-Z]{20,}|A[\dA-Z]{11,})")
+_HEXADECIMAL_ID = re.compile(r"(?=.*\d)[\da-f-]{6,}", re.IGNORECASE)
+# A database's key or a Mechanical Turk id, which may spell "gpt" by chance.
+_RANDOM_KEY = re.compile(r"[\da-zA-Z]{20,}|A[\dA-Z]{11,}")
 _MOST_NAMED = 12
 
 
@@ -117,9 +118,9 @@ def _kinds_by_name(rows: pd.DataFrame, stated: Mapping[str, str], places: Places
 
 def _suggested_kind(name: str, *, header: str) -> str | None:
     """Models are called annotators, and people judges, so a header alone settles no name that could be either."""
-    if _PERSON.fullmatch(name) or _RANDOM_ID.fullmatch(name):
+    if _PERSON.fullmatch(name) or _HEXADECIMAL_ID.fullmatch(name):
         return HUMAN
-    if SURELY_A_MODEL.search(name):
+    if SURELY_A_MODEL.search(name) and not _RANDOM_KEY.fullmatch(name):
         return JUDGE
     may_be_a_model = bool(MODEL_NAME.search(name)) or "claude" in words(name)
     if JUDGE_WORDS.isdisjoint(words(header)):

@@ -8,24 +8,26 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from calibration.analysis.adjustments import Adjustments
-from calibration.errors import InputError, counted, quote
+from calibration.errors import InputError, quote
 from calibration.formats.any_file import KINDS
-from calibration.formats.column_roles import ROLES
 from calibration.formats.reading import Reading, Source
 from calibration.formats.toml_file import read_rubric
-from calibration.report.document import Card, Heading, Text
+from calibration.remedies import Option, Remedy
+from calibration.report.document import Card
 from calibration.store.database import Database
 from calibration.store.label_history import OldLabels
 from calibration.store.studies import StudyInfo
 from calibration.web.lead.page import current_lead, lines_of, show
 from calibration.web.lead.remedy_words import with_controls
 from calibration.web.lead.sampling_panel import chosen_answer
-from calibration.web.lead.upload_jobs import Guess, Preview, Upload, guesses
+from calibration.web.lead.upload_columns import chosen_columns, fields_to_offer
+from calibration.web.lead.upload_jobs import Preview, Upload, guesses
 from calibration.web.server import worker
 
 Result = TypeVar("Result")
 _OLD_LABELS: dict[str, OldLabels] = {"Ask if in doubt": None, "Keep the newer": "keep", "Restore the file's": "restore"}
-_MOST_COLUMNS_SHOWN = 60
+# The keys of the text areas that take an entry on each line.
+_LISTS: dict[Option, str] = {"value": "upload values", "judge_rater": "upload judges", "human_rater": "upload people"}
 
 
 def upload_form(study: StudyInfo | None, imported: Callable[[int, list[str]], None]) -> None:
@@ -58,8 +60,13 @@ def upload_form(study: StudyInfo | None, imported: Callable[[int, list[str]], No
         sources = [Source(file.name, file.getvalue()) for file in tables]
         ids = [file.file_id for file in tables]
         guessed = _remembered("guess", (ids, reading), lambda _: guesses(sources, reading))
+        fields = _remembered(
+            "fields",
+            (ids, reading),
+            lambda _: [fields_to_offer(source, guess, reading) for source, guess in zip(sources, guessed, strict=True)],
+        )
         with columns_area:
-            roles = [_columns(guess, id_) for guess, id_ in zip(guessed, ids, strict=True)]
+            roles = [chosen_columns(*file) for file in zip(guessed, fields, ids, strict=True)]
         if None in roles:
             return
         upload = Upload(sources, reading, [chosen or {} for chosen in roles], old_labels, adjustments)
@@ -77,6 +84,7 @@ def upload_form(study: StudyInfo | None, imported: Callable[[int, list[str]], No
             imported(*result)
     except InputError as error:
         show([Card("Nothing was imported.", with_controls(error), "below")])
+        _offer_answers(error)
 
 
 def _with_answers(adjustments: Adjustments, preview: Preview, key: str) -> Adjustments:
@@ -106,10 +114,11 @@ def _options() -> dict[str, Any]:
     first, second = st.columns(2)
     sheet = first.text_input("Sheet of the workbook")
     encoding = second.text_input("Encoding", placeholder="cp1251")
-    first, second = st.columns(2)
-    spellings = first.text_area("What labels mean, one on each line", placeholder="0=a\n1=b").splitlines()
-    judges = lines_of(second.text_area("Raters that are judges, one on each line"))
-    values = [line.rpartition("=") for line in spellings if line.strip()]
+    first, second, third = st.columns(3)
+    spellings = first.text_area("What labels mean, one on each line", placeholder="0=a\n1=b", key=_LISTS["value"])
+    judges = second.text_area("Raters that are judges, one on each line", key=_LISTS["judge_rater"])
+    people = third.text_area("Raters that are people, one on each line", key=_LISTS["human_rater"])
+    values = [line.rpartition("=") for line in lines_of(spellings)]
     for _, sign, meaning in values:
         if not sign:
             raise InputError(f"{quote(meaning)} needs an equals sign between the label and its meaning.")
@@ -117,28 +126,22 @@ def _options() -> dict[str, Any]:
         "sheet": sheet.strip() or None,
         "encoding": encoding.strip() or None,
         "values": {old.strip(): new.strip() for old, _, new in values},
-        "judge_raters": judges,
+        "judge_raters": lines_of(judges),
+        "human_raters": lines_of(people),
     }
 
 
-def _columns(guess: Guess, file_id: str) -> dict[str, str] | None:
-    """The roles as corrected, or None while a doubt about them stands."""
-    show([Heading(f"{guess.name}: {counted(guess.rows, 'row')}", 3)])
-    roles = dict(guess.roles)
-    names = list(ROLES)
+def _offer_answers(error: InputError) -> None:
+    """A button for each remedy that needs only lines added to the lists under More options."""
     with st.container(horizontal=True):
-        for number, column in enumerate(list(roles)[:_MOST_COLUMNS_SHOWN], 1):
-            with st.container(border=True, width=255, gap="xxsmall"):
-                show([Card(column, "", "plain"), Text(quote(guess.samples[column], 26), quiet=True)])
-                roles[column] = st.selectbox(
-                    f"Column {number} holds",
-                    names,
-                    names.index(roles[column]),
-                    ROLES.__getitem__,
-                    key=f"role {file_id} {column} {roles[column]}",
-                    label_visibility="collapsed",
-                )
-    if guess.doubts and roles == guess.roles:
-        show([Card("Check the columns.", with_controls(doubt), "unproven") for doubt in guess.doubts])
-        return roles if st.checkbox("They are right as shown", key=f"sure {file_id}") else None
-    return roles
+        for number, remedy in enumerate(error.remedies):
+            if all(setting.option in _LISTS and setting.value is not None for setting in remedy.settings):
+                label = remedy.purpose[0].upper() + remedy.purpose[1:]
+                st.button(label, key=f"answer {number}", on_click=_add_to_lists, args=(remedy,))
+
+
+def _add_to_lists(remedy: Remedy) -> None:
+    for setting in remedy.settings:
+        key = _LISTS[setting.option]
+        line = setting.value if setting.of is None else f"{setting.of}={setting.value}"
+        st.session_state[key] = "\n".join([*lines_of(st.session_state.get(key, "")), str(line)])
