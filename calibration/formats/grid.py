@@ -48,6 +48,11 @@ class Grid:
     def columns(self) -> list[str]:
         return [str(column) for column in self.cells]
 
+    @property
+    def own_columns(self) -> list[str]:
+        """Those that the file itself has."""
+        return [column for column in self.columns if column not in self.sources]
+
     def where(self, row: object, column: str | None = None) -> str:
         return f"{self.name}, {self.unit} {row}" + (f", column {quote(column)}" if column else "")
 

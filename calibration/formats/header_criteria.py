@@ -1,9 +1,11 @@
 """Finds the criterion in a header such as judge_tone, once the study's and every file's criteria are known."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from calibration.errors import quote
-from calibration.formats.rater_columns import RaterColumn, criterion_in, on_criterion
+from calibration.formats.rater_columns import UNNAMED, RaterColumn, criterion_in, on_criterion
 from calibration.formats.reshaping import Places
 from calibration.remedies import Note
 from calibration.study import Study
@@ -17,21 +19,28 @@ def with_header_criteria(rows: pd.DataFrame, known: Study, places: Places, notes
     criteria = [*(criterion.name for criterion in known.rubric.criteria), *rows["criterion"].dropna().unique()]
     for file, layout in enumerate(places.layouts):
         described = []
-        for rater in layout.raters:
-            # A rater that the study has under the whole header stays that rater.
-            is_open = rater.criterion is None and rater.rater == rater.column and rater.rater not in known.raters
-            if is_open and "criterion" not in layout.fields and (criterion := criterion_in(rater.column, criteria)):
-                rater = on_criterion(rater, criterion)
+        for guessed in layout.raters:
+            rater = _in_this_study(guessed, known, [] if "criterion" in layout.fields else criteria)
+            if rater != guessed:
                 own = (rows["file"] == file) & (rows["column"] == rater.column)
-                rows = rows.assign(
-                    rater=rows["rater"].mask(own, rater.rater), criterion=rows["criterion"].mask(own, criterion)
-                )
+                rows = rows.assign(rater=rows["rater"].mask(own, rater.rater))
+                rows = rows.assign(criterion=rows["criterion"].mask(own, rater.criterion))
             if rater.criterion:
                 described.append(_in_words(rater))
         if described:
             more = ", and so on" if len(described) > _MOST_DESCRIBED else ""
             notes.append(f"{places.grids[file].name}: read {', '.join(described[:_MOST_DESCRIBED])}{more}.")
     return rows
+
+
+def _in_this_study(rater: RaterColumn, known: Study, criteria: list[str]) -> RaterColumn:
+    # A rater that the study has under the whole header stays that rater, or its labels would count twice.
+    if rater.column in known.raters:
+        return replace(rater, rater=rater.column) if rater.rater == UNNAMED and rater.criterion else rater
+    is_undecided = rater.criterion is None and rater.rater == rater.column
+    if is_undecided and (criterion := criterion_in(rater.column, criteria)):
+        return on_criterion(rater, criterion)
+    return rater
 
 
 def _in_words(rater: RaterColumn) -> str:

@@ -40,7 +40,7 @@ def require_column(grids: Sequence[Grid], name: str) -> None:
     found = [path for grid in grids for path in _add_column(grid, name)]
     missing = [path for path in _alternatives(name) if path not in found]
     if missing:
-        choices = {column for grid in grids for column in grid.columns if column not in grid.sources}
+        choices = {column for grid in grids for column in grid.own_columns}
         choices |= {path for grid in grids for path in fields_of(grid)}
         files = " or ".join(grid.name for grid in grids)
         raise InputError(f"There is no column {quote(missing[0])} in {files}. {suggestion(missing[0], choices)}")
@@ -52,7 +52,7 @@ def _alternatives(name: str) -> list[str]:
 
 def _add_column(grid: Grid, name: str) -> list[str]:
     """Returns the alternatives in `name` that the grid holds."""
-    if name not in grid.sources and column_named(name, grid.columns):
+    if column_named(name, grid.own_columns):
         return _alternatives(name)
     found = []
     sources = []
@@ -72,11 +72,10 @@ def _add_column(grid: Grid, name: str) -> list[str]:
 
 
 def _cells_at(grid: Grid, path: str) -> _Found | None:
-    own_columns = [column for column in grid.columns if column not in grid.sources]
-    if column := column_named(path, own_columns):
+    if column := column_named(path, grid.own_columns):
         return _Found(column, grid.cells[column])
     for start, rest in _splits(path):
-        if column := column_named(start, own_columns):
+        if column := column_named(start, grid.own_columns):
             cells = recode(grid.cells[column], partial(_text_at, path=rest))
             if cells.notna().any():
                 return _Found(column, cells)
@@ -156,7 +155,7 @@ def paths_in(column: str, cells: Iterable[str]) -> dict[str, str]:
 def fields_of(grid: Grid) -> dict[str, Field]:
     """What the first cells of each column hold, by its path."""
     fields = {}
-    for column in grid.columns:
+    for column in grid.own_columns:
         cells = grid.cells[column]
         first_filled = cells[cells.fillna("") != ""].head(_CELLS_SEARCHED)
         for path, sample in paths_in(column, first_filled).items():

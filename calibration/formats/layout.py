@@ -8,11 +8,9 @@ from calibration.formats.cell_contents import holds_labels, shares_labels
 from calibration.formats.column_names import (
     EXACT,
     FIELDS,
-    HINTS,
     HUMAN_WORDS,
     USUAL,
     column_named,
-    series_of,
     squash,
     words,
 )
@@ -27,10 +25,10 @@ from calibration.formats.rater_columns import (
     guess_kinds,
     named_column,
     note_columns,
-    says_it_judges,
     topic_of,
 )
 from calibration.formats.reading import Reading
+from calibration.formats.system_columns import doubt_models_as_judges, match_numbered_responses, suggest_systems
 from calibration.remedies import Note, Remedy, Setting, note, remedy
 from calibration.study import HUMAN, JUDGE, SIDE_FIELDS
 
@@ -81,8 +79,8 @@ def guess_layouts(grids: Sequence[Grid], reading: Reading) -> list[Layout]:
     if not any(layout.has_responses for layout in layouts):
         for grid, layout in zip(grids, layouts, strict=True):
             if not named:
-                _doubt_models_as_judges(grid, layout)
-            _suggest_systems(grid, layout)
+                doubt_models_as_judges(grid, layout)
+            suggest_systems(grid, layout)
     return layouts
 
 
@@ -91,12 +89,21 @@ def _present(names: Sequence[str], columns: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(column for column in found if column))
 
 
+def _named_raters(named: Sequence[NamedColumn], columns: Sequence[str]) -> dict[str, Whose]:
+    raters: dict[str, Whose] = {}
+    for name, whose in named:
+        column = column_named(name, columns)
+        if column and raters.setdefault(column, whose) != whose:
+            raise InputError(f"The column {quote(column)} is named twice, with different raters. Keep one.")
+    return raters
+
+
 def _guess(grid: Grid, reading: Reading, named: Sequence[NamedColumn]) -> Layout:
     columns = grid.columns
     layout = Layout(
         systems=_present(reading.system_columns, columns), criteria=_present(reading.criterion_columns, columns)
     )
-    raters = {column: rater.whose for rater in named for column in _present([rater.column], columns)}
+    raters = _named_raters(named, columns)
     switched_off = {EXACT[squash(name)] for name, column in reading.columns.items() if not column}
     for name, column in reading.columns.items():
         layout.fields |= {EXACT[squash(name)]: found for found in _present([column], columns)}
@@ -111,7 +118,7 @@ def _guess(grid: Grid, reading: Reading, named: Sequence[NamedColumn]) -> Layout
 
     unclaimed = free()
     _match_names(grid, layout, unclaimed, switched_off)
-    _doubt_a_pair_of_many(grid, layout, unclaimed)
+    match_numbered_responses(grid, layout, unclaimed)
     if not layout.systems:
         _match_raters(grid, layout, free(), raters, criteria)
     if not layout.criteria and "label" not in layout.fields and not layout.systems:
@@ -146,32 +153,6 @@ def _match_names(grid: Grid, layout: Layout, free: list[str], switched_off: set[
                 layout.doubts.append(note(doubt, remedy("choose one", "column", of=name)))
     if "response_a" in layout.fields and "response" not in layout.fields:
         layout.fields.pop("system", None)
-
-
-def _doubt_a_pair_of_many(grid: Grid, layout: Layout, unclaimed: list[str]) -> None:
-    """Response A and B are no pair where there is a Response C. `unclaimed` are the columns that no option names."""
-    half = "response" if layout.has_responses else "system"
-    first = layout.fields.get(f"{half}_a")
-    second = layout.fields.get(f"{half}_b")
-    if first is None or second is None:
-        return
-    series = series_of(first, unclaimed)
-    if len(series) < 3 or not {first, second} <= set(series):
-        return
-    as_systems = [Setting("system_column", column) for column in series]
-    if "label" in layout.fields:
-        as_systems.append(Setting("column", "", of="label"))
-    as_a_pair = (Setting("column", first, of=f"{half}_a"), Setting("column", second, of=f"{half}_b"))
-    layout.doubts.append(
-        note(
-            f"{grid.name}: {listed(series)} are more than the two sides of a pair.",
-            Remedy("read a column for each system, without labels", tuple(as_systems)),
-            Remedy("read two of them as a pair", as_a_pair),
-        )
-    )
-    for name in (*SIDE_FIELDS, "label"):
-        layout.fields.pop(name, None)
-    _read_as_systems(layout, series)
 
 
 def _match_raters(grid: Grid, layout: Layout, free: list[str], raters: dict[str, Whose], criteria: list[str]) -> None:
@@ -247,53 +228,4 @@ def _doubt_reviewers_as_criteria(grid: Grid, layout: Layout, unclaimed: list[str
                 Remedy("read each as a reviewer", as_reviewers),
                 Remedy("read each as a criterion", as_criteria),
             )
-        )
-
-
-def _doubt_models_as_judges(grid: Grid, layout: Layout) -> None:
-    """Beside prompts, with no responses to judge, a column headed LLM 1 or gpt-4 may hold that model's answers."""
-    columns = [rater.column for rater in layout.raters]
-    if not columns or "prompt" not in layout.fields or layout.fields.keys() & {"label", "system", "system_a"}:
-        return
-    for rater in layout.raters:
-        if rater.kind == HUMAN or rater.criterion or says_it_judges(rater.column):
-            return
-    layout.doubts.append(
-        note(
-            f"{grid.name}: {listed(columns)} could hold models' responses or judges' labels.",
-            Remedy("read them as responses", tuple(Setting("system_column", column) for column in columns)),
-            Remedy("read them as labels", tuple(Setting("judge_column", column) for column in columns)),
-        )
-    )
-    if not all(holds_labels(grid.cells[column]) for column in columns):
-        layout.raters = []
-        _read_as_systems(layout, columns)
-
-
-def _read_as_systems(layout: Layout, columns: list[str]) -> None:
-    layout.systems = columns
-    if "item" in layout.fields:
-        layout.fields.setdefault("case", layout.fields.pop("item"))
-
-
-def _suggest_systems(grid: Grid, layout: Layout) -> None:
-    if layout.has_labels or layout.systems:
-        return
-    loose = {}
-    for name, hints in HINTS.items():
-        hinted = [column for column in layout.unused(grid) if hints & {*words(column), *column}]
-        if hinted and name not in layout.fields and not (name == "case" and "item" in layout.fields):
-            loose[name] = hinted[0]
-            layout.fields[name] = hinted[0]
-    unused = [column for column in layout.unused(grid) if column not in note_columns([column]).values()]
-    if "prompt" not in layout.fields or not unused:
-        layout.fields = {name: column for name, column in layout.fields.items() if name not in loose}
-    else:
-        _read_as_systems(layout, unused)
-        settings = [Setting("column", column, of=name) for name, column in loose.items()]
-        settings += [Setting("system_column", column) for column in unused[:6]]
-        layout.suggestion = note(
-            f"{grid.name} has no response column.",
-            Remedy("read a column for each system", tuple(settings)),
-            remedy("name the one column of responses", "column", of="response"),
         )

@@ -37,5 +37,6 @@ def _problem(row: "pd.Series[str]", places: Places) -> Note:
     option: Option = "human_column" if row["rater_kind"] == HUMAN else "judge_column"
     remedies = [remedy("read a field of it as one rater's labels, for each such field", option, paths[0])]
     if not is_own_column:
+        remedies.append(remedy("read a field of it as a criterion, for each such field", "criterion_column", paths[0]))
         remedies.append(remedy("read one field of it as the label", "column", paths[0], of="label"))
     return note(text, *remedies)

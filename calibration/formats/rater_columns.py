@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from calibration.formats.cell_contents import holds_labels, holds_prose
-from calibration.formats.column_names import HUMAN_WORDS, JUDGE_WORDS, words
+from calibration.formats.column_names import HUMAN_WORDS, JUDGE_WORDS, squash, words
 from calibration.formats.grid import Grid
 from calibration.providers.catalog import MODEL_NAME
 from calibration.study import HUMAN, JUDGE
@@ -21,6 +21,10 @@ _NOT_A_LABEL = _NOTE | {
     *("id", "name", "email", "kind", "type", "time", "date", "seconds", "latency", "confidence", "model", "version"),
     *("cost", "tokens", "prompt", "response", "answer", "output", "count", "majority", "mean", "average", "agreement"),
 }
+# Only a number or letter makes one of these a rater: a bare "doctor" may be a fact about the case.
+_NUMBERED_PERSON = re.compile(
+    r"(?:evaluator|sme|doctor|physician|clinician|nurse|lawyer|teacher|marker|tester|participant|person)(?:\d+|[a-h])"
+)
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,7 @@ def guess_kinds(grid: Grid, columns: Sequence[str], criteria: Collection[str]) -
         elif MODEL_NAME.search(whose):
             if parts & HUMAN_WORDS or holds_labels(grid.cells[column]):
                 kinds[column] = JUDGE
-        elif parts & HUMAN_WORDS:
+        elif parts & HUMAN_WORDS or (_NUMBERED_PERSON.fullmatch(squash(whose)) and holds_labels(grid.cells[column])):
             kinds[column] = HUMAN
     return {column: kind for column, kind in kinds.items() if not holds_prose(grid.cells[column])}
 

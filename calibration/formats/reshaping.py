@@ -186,6 +186,16 @@ def _identified(rows: pd.DataFrame, grid: Grid, layout: Layout, places: Places) 
     return rows
 
 
+def _criteria_by_column(layout: Layout, grid: Grid) -> dict[str, str]:
+    """A path such as scores.tone holds the criterion tone, unless another path ends the same way."""
+    ends = [column.rpartition(".")[2] for column in layout.criteria]
+    criteria = {}
+    for column, end in zip(layout.criteria, ends, strict=True):
+        is_named_by_its_end = column in grid.sources and ends.count(end) == 1
+        criteria[column] = end if is_named_by_its_end else column
+    return criteria
+
+
 def _with_labels(rows: pd.DataFrame, cells: pd.DataFrame, layout: Layout, places: Places) -> pd.DataFrame:
     """One row for each label, and one with no rater for an item that has none."""
     if "rater" not in layout.fields:
@@ -196,10 +206,10 @@ def _with_labels(rows: pd.DataFrame, cells: pd.DataFrame, layout: Layout, places
     places.refuse(rows, nameless, "rater", lambda _: "this label has no rater. Fill in the name on every row.")
 
     parts = [rows if "label" in layout.fields else rows.assign(rater=pd.Series(dtype="str"))]
-    for column in layout.criteria:
+    for column, criterion in _criteria_by_column(layout, places.grids[0]).items():
         given = cells[column].str.strip().fillna("") != ""
         places.refuse(rows, given & rows["rater"].isna(), "rater", lambda _: "this label has no rater. Fill it in.")
-        parts.append(rows.assign(criterion=column, label=cells[column], column=column)[rows["rater"].notna()])
+        parts.append(rows.assign(criterion=criterion, label=cells[column], column=column)[rows["rater"].notna()])
     for rater in layout.raters:
         label = cells[rater.column]
         part = rows.assign(rater=rater.rater, rater_kind=rater.kind, label=label, column=rater.column)

@@ -1,0 +1,61 @@
+from playwright.sync_api import expect
+
+from tests.support.browser import choose, click, fill, go, settled, upload
+from tests.support.studies import jsonl, pairs, stored
+
+MORE = "More columns, and fields inside a column"
+
+
+def new_study_from(lead, name, text):
+    go(lead, "New study")
+    upload(lead, name, text)
+
+
+def create(lead):
+    fill(lead, "Name of the study", "s")
+    click(lead, "Create the study")
+    expect(lead.get_by_role("heading", name="New study", level=1)).to_be_hidden()
+
+
+def pick(lead, path):
+    lead.get_by_role("combobox", name=MORE).click()
+    lead.keyboard.type(path)
+    lead.get_by_role("option", name=path, exact=True).click()
+    lead.keyboard.press("Escape")
+    settled(lead)
+
+
+def test_fields_inside_columns_are_offered_and_given_a_rater_and_a_criterion(served, shared_server, new_page):
+    runs = [
+        {"id": n, "inputs": {"question": f"Why {n}?"}, "output": {"text": f"- Because {n}"}, "marks": {"tone": n}}
+        for n in range(2)
+    ]
+    lead = new_page(shared_server.lead_link)
+    new_study_from(lead, "runs.jsonl", jsonl(runs).data.decode())
+    for path in ("inputs.question", "output.text", "marks.tone"):
+        pick(lead, path)
+    choose(lead, "Column 7 holds", "One judge's labels")
+    fill(lead, "Rater of column 7", "qwen3:8b")
+    fill(lead, "Criterion of column 7", "tone")
+    expect(lead.get_by_text('read "marks.tone" as labels on "tone"')).to_be_visible()
+    create(lead)
+    study = stored(served)
+    assert study.cases["prompt"].tolist() == ["Why 0?", "Why 1?"]
+    assert study.items["response_a"].tolist() == ["- Because 0", "- Because 1"]
+    assert study.labels[["rater", "rater_kind", "criterion"]].to_numpy().tolist() == [["qwen3:8b", "judge", "tone"]] * 2
+
+
+def test_questions_about_a_rater_and_about_numbers_are_answered_with_a_click(served, shared_server, new_page):
+    votes = [row | {"annotator": "Claude", "winner": number} for number, row in enumerate(pairs(3))]
+    lead = new_page(shared_server.lead_link)
+    new_study_from(lead, "votes.jsonl", jsonl(votes).data.decode())
+    click(lead, "Read it as a person")
+    click(lead, "Read 0 as a, 1 as b and 2 as tie")
+    lead.get_by_text("More options", exact=True).click()
+    expect(lead.get_by_label("Raters that are people, one on each line")).to_have_value("Claude")
+    create(lead)
+    assert stored(served).labels[["rater_kind", "label"]].to_numpy().tolist() == [
+        ["human", "a"],
+        ["human", "b"],
+        ["human", "tie"],
+    ]
