@@ -14,7 +14,7 @@ def new_study_from(lead, name, text):
 def create(lead):
     fill(lead, "Name of the study", "s")
     click(lead, "Create the study")
-    expect(lead.get_by_role("heading", name="New study", level=1)).to_be_hidden()
+    expect(lead.get_by_role("button", name="Create the study")).to_be_hidden()
 
 
 def pick(lead, path):
