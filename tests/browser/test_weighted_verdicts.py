@@ -55,7 +55,7 @@ def test_a_picked_sample_is_asked_about_on_upload_and_can_be_answered_later(serv
     go(lead, "Calibration")
     expect(lead.get_by_text("judge is unproven on overall.")).to_be_visible()
     choose(lead, "The items of the imported labels were picked", "By judge's label on overall")
-    expect(lead.get_by_role("columnheader", name="Once saved")).to_be_visible()
+    expect(lead.get_by_role("columnheader", name="Afterwards")).to_be_visible()
     click(lead, "Save")
     expect(lead.get_by_text("judge is below 0.80 on overall.")).to_be_visible()
 
@@ -70,7 +70,7 @@ def test_a_cutoff_is_fitted_and_fixed_and_a_harsh_judge_rescaled_and_retired(ser
     click(lead, "Fit its cutoff")
     expect(lead.get_by_text("scoring judge is calibrated on safe.")).to_be_visible()
     fill(lead, "Cutoff for pass", "0.95")
-    expect(lead.get_by_role("columnheader", name="Once saved")).to_be_visible()
+    expect(lead.get_by_role("columnheader", name="Afterwards")).to_be_visible()
     click(lead, "Fix the cutoff")
     expect(lead.get_by_text("pass from 0.95, as the lead fixed")).to_be_visible()
 
