@@ -1,31 +1,134 @@
 """Chatbot Arena's and MT-Bench's battles."""
 
-from calibration.formats.json_records import Record
-from calibration.formats.peers.peer import Peer, Records, Rows
+import re
+from collections import Counter
+from typing import Any
+
+from calibration.errors import listed
+from calibration.formats.column_names import is_known
+from calibration.formats.json_records import Record, as_text
+from calibration.formats.peers.cell_values import number_in, objects_in
+from calibration.formats.peers.conversations import exchange_of
+from calibration.formats.peers.peer import Peer, PeerFile, Rows
+from calibration.formats.peers.question_turns import case_of_turn, has_several_turns_of_a_question, turn_of
+from calibration.messages.json_text import json_in
 from calibration.providers.catalog import MODEL_NAME
+from calibration.rubric import spelled_level
 from calibration.study import HUMAN, JUDGE
 
-
-def _fits(record: Record) -> bool:
-    return {"conversation_a", "model_a", "winner"} <= record.keys()
-
-
-def _rows(battles: Records, notes: list[str]) -> Rows:
-    for number, battle in battles:
-        row = {"case": battle["question_id"], "system_a": battle["model_a"], "system_b": battle["model_b"]}
-        for side in "ab":
-            turns = [{"role": m["role"], "content": m["content"]} for m in battle[f"conversation_{side}"]]
-            asked = [n for n, message in enumerate(turns) if message["role"] == "user"]
-            # MT-Bench stores the whole conversation even where the vote is on its first turn.
-            voted_on = int(battle.get("turn") or len(asked))
-            end = asked[voted_on] if voted_on < len(asked) else len(turns)
-            replies = turns[asked[0] + 1 : end]
-            row["prompt"] = turns[asked[0]]["content"]
-            row[f"response_{side}"] = replies[0]["content"] if len(replies) == 1 else replies or ""
-        who = battle.get("judge") or "anonymous"
-        by_model = isinstance(who, list) or bool(MODEL_NAME.search(who) and not who.startswith("arena_user"))
-        rater = {"rater": who[0] if isinstance(who, list) else who, "rater_kind": JUDGE if by_model else HUMAN}
-        yield number, row | rater | {"label": "tie" if battle["winner"].startswith("tie") else battle["winner"]}
+_READ = {"id", "question_id", "turn", "category", "model_a", "model_b", "winner", "judge"}
+_CONVERSATIONS = {"conversation_a", "conversation_b"}
+# One release has a column of 0 and 1 for each outcome, and the turns as JSON lists of texts.
+_OUTCOME_COLUMNS = {"winner_model_a": "a", "winner_model_b": "b", "winner_tie": "tie"}
+_TURN_COLUMNS = {"prompt", "response_a", "response_b"}
+_VOTER = re.compile(r"(?:arena_user|expert|author)_\w+|[\da-f-]{16,}")
+_ANONYMOUS = "anonymous"
 
 
-ARENA = Peer("Arena or MT-Bench battles", _fits, _rows)
+def _fits(file: PeerFile) -> bool:
+    first = file.first
+    if not {"model_a", "model_b"} <= first.keys():
+        return False
+    if {*_OUTCOME_COLUMNS, *_TURN_COLUMNS} <= first.keys():
+        return isinstance(_texts_in(first["prompt"]), list)
+    if "winner" not in first:
+        return False
+    if "conversation_a" in first:
+        return objects_in(first["conversation_a"]) is not None
+    # With more of the table format's columns, or voters of no clear kind, it is the user's own table.
+    if any(is_known(key) for key in first.keys() - _READ):
+        return False
+    return all(_is_a_voter(battle.get("judge")) or _is_a_model(battle.get("judge")) for _, battle in file.records)
+
+
+def _rows(file: PeerFile) -> Rows:
+    by_turn = has_several_turns_of_a_question(file.records)
+    anonymous_votes: Counter[tuple[Any, ...]] = Counter()
+    judges: dict[str, None] = {}
+    for number, battle in file.records:
+        if _OUTCOME_COLUMNS.keys() <= battle.keys():
+            battle = _with_conversations(battle)
+        row = file.other_fields(battle, _READ | _CONVERSATIONS)
+        row |= {"system_a": battle["model_a"], "system_b": battle["model_b"], "category": battle.get("category")}
+        row |= _ids(battle, by_turn=by_turn) | _texts(battle, file)
+
+        who = battle.get("judge")
+        rater = as_text(who[0] if isinstance(who, list) else who) or _ANONYMOUS
+        if _is_a_model(who):
+            judges[rater] = None
+        if rater == _ANONYMOUS and row.get("case") is not None:
+            # With no names, a second vote on a battle is another person's, not a correction.
+            voted_on = (as_text(row["case"]), turn_of(battle), frozenset((battle["model_a"], battle["model_b"])))
+            anonymous_votes[voted_on] += 1
+            if anonymous_votes[voted_on] > 1:
+                rater = f"{_ANONYMOUS} {anonymous_votes[voted_on]}"
+        kind = JUDGE if _is_a_model(who) else HUMAN
+        yield number, row | {"rater": rater, "rater_kind": kind, "label": _side(battle["winner"])}
+    if judges:
+        file.remark(f"read the votes of {listed(judges)} as a judge's, and any others as people's.")
+    else:
+        file.remark("read every vote as a person's.")
+
+
+def _ids(battle: Record, *, by_turn: bool) -> Record:
+    if "conversation_a" in battle:
+        return {"case": battle.get("question_id", battle.get("id"))}
+    ids = {}
+    if "id" in battle:
+        ids["item"] = battle["id"]
+    if "question_id" in battle:
+        ids["case"] = case_of_turn(battle) if by_turn else battle["question_id"]
+    return ids
+
+
+def _texts(battle: Record, file: PeerFile) -> Record:
+    if "conversation_a" not in battle:
+        return {}
+    texts: Record = {}
+    for side in "ab":
+        messages = objects_in(battle[f"conversation_{side}"])
+        if not messages:
+            file.leave_out("the texts of battles with a missing conversation")
+            return {}
+        # MT-Bench stores the whole conversation even where the vote is on its first turn.
+        exchange = exchange_of(messages, file, turns=turn_of(battle))
+        texts["prompt"] = exchange.prompt
+        texts[f"response_{side}"] = exchange.response
+    return texts
+
+
+def _with_conversations(battle: Record) -> Record:
+    usual = {key: value for key, value in battle.items() if key not in {*_OUTCOME_COLUMNS, *_TURN_COLUMNS}}
+    usual["winner"] = next((side for column, side in _OUTCOME_COLUMNS.items() if number_in(battle[column])), None)
+    for side in "ab":
+        messages = []
+        for asked, answered in zip(_texts_in(battle["prompt"]), _texts_in(battle[f"response_{side}"]), strict=True):
+            messages.append({"role": "user", "content": asked})
+            messages.append({"role": "assistant", "content": answered or ""})
+        usual[f"conversation_{side}"] = messages
+    return usual
+
+
+def _texts_in(cell: Any) -> Any:
+    return json_in(cell) if isinstance(cell, str) else cell
+
+
+def _is_a_voter(who: Any) -> bool:
+    return isinstance(who, str) and bool(_VOTER.fullmatch(who))
+
+
+def _is_a_model(who: Any) -> bool:
+    """MT-Bench lists a model with the name of its prompt."""
+    if isinstance(who, list):
+        return True
+    return isinstance(who, str) and not _is_a_voter(who) and bool(MODEL_NAME.search(who))
+
+
+def _side(winner: Any) -> str:
+    written = as_text(winner) or ""
+    if written.startswith("tie ("):
+        return "tie"
+    return spelled_level("pairwise", written) or written
+
+
+ARENA = Peer("Arena or MT-Bench battles", _fits, _rows, in_sheets=True)

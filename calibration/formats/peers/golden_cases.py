@@ -1,12 +1,16 @@
 """A golden set, as a study's cases."""
 
 from calibration.formats.golden_set import golden_cases, is_golden
-from calibration.formats.peers.peer import Peer, Records, Rows
+from calibration.formats.peers.peer import Peer, PeerFile, Rows
 
 
-def _rows(records: Records, notes: list[str]) -> Rows:
-    for (number, _), case in zip(records, golden_cases("The golden set", records, "case"), strict=True):
+def _fits(file: PeerFile) -> bool:
+    return is_golden(file.first)
+
+
+def _rows(file: PeerFile) -> Rows:
+    for (number, _), case in zip(file.records, golden_cases("The golden set", file.records, "case"), strict=True):
         yield number, case.as_row()
 
 
-GOLDEN_SET = Peer("a golden set", is_golden, _rows)
+GOLDEN_SET = Peer("a golden set", _fits, _rows)

@@ -1,44 +1,169 @@
-"""Inspect's JSON log."""
+"""Inspect's log."""
 
+from collections.abc import Iterator
+from string import ascii_uppercase
+from typing import Any
+
+from calibration.errors import quote
 from calibration.formats.json_records import Record, as_text
-from calibration.formats.peers.peer import Peer, Records, Rows
+from calibration.formats.peers.peer import NO_ANSWER, Peer, PeerFile, Rows
+from calibration.formats.reading import MOST_CHARACTERS
 from calibration.study import JUDGE
 
+# N is for a model that gave no answer to the task, not for a grader that gave none.
+_GRADES = {"C": "pass", "I": "fail", "N": "fail", "P": "partial"}
+_REASONS_FOR_NO_GRADE = ("grader_failed", "scoring_failed", "excluded")
+_ATTACHMENT = ("attachment://", "tc://")
 
-def _fits(record: Record) -> bool:
-    return isinstance(record.get("eval"), dict) and "status" in record
+
+def _fits(file: PeerFile) -> bool:
+    return isinstance(file.first.get("eval"), dict) and "status" in file.first
 
 
-def _rows(records: Records, notes: list[str]) -> Rows:
-    _, log = records[0]
-    errors = 0
-    options = {scorer["name"]: scorer.get("options") or {} for scorer in log["eval"].get("scorers") or []}
-    grades = {"C": "pass", "I": "fail", "N": "fail", "P": "partial"}
-    for number, sample in enumerate(log["samples"], 1):
-        if sample.get("error"):
-            errors += 1
+def _rows(file: PeerFile) -> Rows:
+    for _, log in file.records:
+        if log["status"] != "success":
+            file.remark(f"the run's status is {quote(log['status'])}, so it may lack samples.")
+        yield from _rows_of_log(log, file)
+
+
+def _rows_of_log(log: Record, file: PeerFile) -> Rows:
+    run = log["eval"]
+    run_id = run.get("eval_id") or run.get("task_id") or run["run_id"]
+    samples = log.get("samples") or []
+    judges = _judge_names(log)
+    lettered = _scorers_that_give_letters(samples)
+    for number, sample in enumerate(samples, 1):
+        response = _response(sample)
+        if why_not := _why_left_out(sample, response):
+            file.leave_out(why_not, str(sample["id"]))
             continue
-        prompt = sample["input"]
+        if sum(message["role"] == "assistant" for message in sample.get("messages") or []) > 1:
+            file.leave_out("the earlier turns of samples with several, whose last answer is the response")
         target = sample.get("target")
-        if isinstance(prompt, list):
-            prompt = [{"role": message["role"], "content": message["content"]} for message in prompt]
         row = {
-            "item": f"{log['eval']['eval_id']}-{sample['id']}-{sample['epoch']}",
-            "case": f"{log['eval']['task']}-{sample['id']}",
-            "prompt": prompt,
+            "item": f"{run_id}-{sample['id']}-{sample.get('epoch', 1)}",
+            "case": f"{run['task']}-{sample['id']}",
+            "prompt": _with_attachments(_prompt(sample), sample, file),
+            "context": _choices(sample),
             "reference": "\n".join(target) if isinstance(target, list) else target,
-            "system": log["eval"]["model"],
-            "response": sample["output"]["completion"],
+            "system": run["model"],
+            "response": _with_attachments(response, sample, file),
         }
         yield number, row
-        for scorer, score in (sample.get("scores") or {}).items():
-            model = options.get(scorer, {}).get("model")
-            model = model.get("model") if isinstance(model, dict) else model
-            label = as_text(score["value"]) or ""
-            judge = {"rater": f"{scorer} ({model})" if isinstance(model, str) else scorer, "rater_kind": JUDGE}
-            yield number, row | judge | {"label": grades.get(label, label), "note": score.get("explanation")}
-    if errors:
-        notes.append(f"Left out {errors} samples that ended in an error.")
+        for scorer, score in _scores(sample, log).items():
+            judge = {"rater": judges.get(scorer, scorer), "rater_kind": JUDGE}
+            for label in _labels(scorer, score, file, grades={} if scorer in lettered else _GRADES):
+                yield number, row | judge | label
+
+
+def _why_left_out(sample: Record, response: str | None) -> str | None:
+    if sample.get("error"):
+        return "samples that ended in an error"
+    if sample.get("invalidation"):
+        return "samples marked invalid"
+    if response is None:
+        return "samples with no output"
+    return None
+
+
+def _prompt(sample: Record) -> Any:
+    prompt = sample["input"]
+    if isinstance(prompt, list):
+        return [{"role": message["role"], "content": message["content"]} for message in prompt]
+    return prompt
+
+
+def _choices(sample: Record) -> str:
+    """Without them, a reviewer could not tell what "ANSWER: B" says."""
+    lettered = zip(ascii_uppercase, sample.get("choices") or [], strict=False)
+    return "\n".join(f"{letter}) {choice}" for letter, choice in lettered)
+
+
+def _response(sample: Record) -> str | None:
+    match sample.get("output"):
+        case {"completion": str(text)} if text:
+            return text
+        case {"choices": [{"message": {"content": str(text)}}, *_]}:
+            return text
+        case {"choices": [{"message": {"content": list(blocks)}}, *_]}:
+            # As Inspect itself makes `completion`.
+            return "\n".join(block["text"] for block in blocks if block["type"] == "text")
+        case {"completion": ""}:
+            return ""
+    return None
+
+
+def _with_attachments(value: Any, sample: Record, file: PeerFile) -> Any:
+    """Inspect stores images and some long texts once, and refers to them."""
+    if isinstance(value, list):
+        return [_with_attachments(child, sample, file) for child in value]
+    if isinstance(value, dict):
+        return {key: _with_attachments(child, sample, file) for key, child in value.items()}
+    if not isinstance(value, str) or not value.startswith(_ATTACHMENT):
+        return value
+    attachments = sample.get("attachments") or (sample.get("transcript") or {}).get("content") or {}
+    attached = attachments.get(value.partition("://")[2])
+    if attached is None or len(attached) > MOST_CHARACTERS // 2:
+        file.leave_out("attachments that are missing or too large")
+        return value
+    return attached
+
+
+def _judge_names(log: Record) -> dict[str, str]:
+    """For the scorers that were given a grading model. Older logs have it only among the results."""
+    scorers = log["eval"].get("scorers")
+    if scorers:
+        options = {scorer["name"]: scorer.get("options") for scorer in scorers}
+    else:
+        results = (log.get("results") or {}).get("scores") or []
+        options = {result.get("scorer", result["name"]): result.get("params") for result in results}
+    names = {}
+    for scorer, given in options.items():
+        match given:
+            case {"model": str(model)} | {"model": {"model": str(model)}}:
+                names[scorer] = f"{scorer} ({model})"
+    return names
+
+
+def _scores(sample: Record, log: Record) -> Record:
+    if sample.get("score"):
+        # The first version of the log had one scorer.
+        scorer = (log.get("results") or {}).get("scorer") or {}
+        return {scorer.get("name", "scorer"): sample["score"]}
+    return sample.get("scores") or {}
+
+
+def _scorers_that_give_letters(samples: list[Record]) -> set[str]:
+    """Among A, B and D, a C does not mean correct."""
+    scores = (named for sample in samples for named in (sample.get("scores") or {}).items())
+    return {scorer for scorer, score in scores if score.get("value") in ("A", "B", "D")}
+
+
+def _labels(scorer: str, score: Record, file: PeerFile, *, grades: dict[str, str]) -> Iterator[Record]:
+    if history := score.get("history"):
+        # An edit is not the scorer's grade. Nor is it a fair sample of a person's, who edits only to disagree.
+        file.leave_out("edits made to scores after the run", scorer)
+        score = history[0]
+        if score.get("provenance"):
+            return
+    value = score.get("value")
+    values = value if isinstance(value, dict) else {None: value}
+    for criterion, grade in values.items():
+        if isinstance(grade, list | dict):
+            file.leave_out("scores that hold a list of values", scorer)
+            continue
+        written = as_text(grade) or NO_ANSWER
+        label = NO_ANSWER if _has_no_grade(score) else grades.get(written.strip().upper(), written)
+        yield {"criterion": criterion, "label": label, "note": score.get("explanation")}
+
+
+def _has_no_grade(score: Record) -> bool:
+    """Older versions of Inspect record a grader's unreadable reply as incorrect."""
+    if (score.get("explanation") or "").startswith("Grade not found"):
+        return True
+    reason = score.get("reason") or (score.get("metadata") or {}).get("unscored_reason")
+    return reason in _REASONS_FOR_NO_GRADE
 
 
 INSPECT = Peer("an Inspect log", _fits, _rows, unit="sample")

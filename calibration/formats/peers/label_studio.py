@@ -1,44 +1,97 @@
 """Label Studio's JSON export."""
 
+from collections.abc import Iterator
+from typing import Any
+
+from calibration.formats.column_names import EXACT, squash
 from calibration.formats.json_records import Record
-from calibration.formats.peers.peer import Peer, Records, Rows
+from calibration.formats.peers.peer import Peer, PeerFile, Rows
 from calibration.study import HUMAN, JUDGE
 
+_FIELDS_OF_A_LABEL = ("label", "rater", "rater_kind", "criterion", "note")
+_SIDES = {"left": "a", "right": "b"}
+# An answer with one of these is about a span, a box or a paragraph, not about the whole task.
+_MARKS_OF_A_REGION = {"start", "startOffset", "x", "points"}
 
-def _fits(record: Record) -> bool:
-    return "annotations" in record and isinstance(record.get("data"), dict)
+
+def _fits(file: PeerFile) -> bool:
+    return "annotations" in file.first and isinstance(file.first.get("data"), dict)
 
 
-def _rows(tasks: Records, notes: list[str]) -> Rows:
-    skips = 0
-    others = 0
-    for number, task in tasks:
-        data = {"item": task["data"].get("id", task["id"])} | {k: v for k, v in task["data"].items() if k != "id"}
-        if any(isinstance(prediction, dict) for prediction in task.get("predictions", [])):
+def _rows(file: PeerFile) -> Rows:
+    for number, task in file.records:
+        for row in rows_of_task(task, file):
+            yield number, row
+
+
+def rows_of_task(task: Record, file: PeerFile) -> Iterator[Record]:
+    predictions = []
+    for prediction in task.get("predictions") or []:
+        if isinstance(prediction, dict):
+            predictions.append(prediction)
+        else:
+            file.leave_out("predictions that only a snapshot export has in full")
+    for _ in task.get("drafts") or []:
+        file.leave_out("drafts")
+
+    data = _data(task, file, has_predictions=bool(predictions))
+    yield data
+    for annotation in task["annotations"]:
+        if annotation.get("was_cancelled"):
+            file.leave_out("skipped annotations")
+            continue
+        rater = {"item": data["item"], "rater": _person(annotation["completed_by"]), "rater_kind": HUMAN}
+        yield from (rater | label for label in _labels(annotation["result"], file))
+    for prediction in predictions:
+        rater = {"item": data["item"], "rater": prediction.get("model_version") or "predictions", "rater_kind": JUDGE}
+        yield from (rater | label for label in _labels(prediction["result"], file))
+
+
+def _data(task: Record, file: PeerFile, *, has_predictions: bool) -> Record:
+    data = {"item": task["data"].get("id", task["id"])}
+    for key, value in task["data"].items():
+        if has_predictions and key.lower().startswith("judge"):
             # The predictions are the judge's labels in full; columns copied from them would count twice.
-            data = {key: value for key, value in data.items() if not key.lower().startswith("judge")}
-        yield number, data
-        answers = [(a, HUMAN, a["completed_by"]) for a in task["annotations"]]
-        answers += [(p, JUDGE, p.get("model_version")) for p in task.get("predictions", []) if isinstance(p, dict)]
-        for answer, kind, who in answers:
-            if answer.get("was_cancelled"):
-                skips += 1
-                continue
-            name = (who.get("email") or who["id"]) if isinstance(who, dict) else who
-            rater = f"user {name}" if isinstance(name, int) else name or "predictions"
-            results = answer["result"]
-            note = "\n".join(text for r in results if r.get("type") == "textarea" for text in r["value"]["text"])
-            for result in results:
-                value = result["value"]
-                label = value.get("selected", value.get("rating", value.get("number")))
-                label = " + ".join(sorted(value["choices"])) if "choices" in value else label
-                if label is not None:
-                    said = {"criterion": result["from_name"], "label": label, "note": note or None}
-                    yield number, {"item": data["item"], "rater": rater, "rater_kind": kind, **said}
-                elif result.get("type") != "textarea":
-                    others += 1
-    if skips or others:
-        notes.append(f"Left out {skips} skipped annotations and {others} answers that are not a choice or rating.")
+            file.leave_out("task data that repeats a prediction", key)
+        elif EXACT.get(squash(key)) in _FIELDS_OF_A_LABEL:
+            # It came with the task, and is no annotator's answer.
+            data[f"data_{key}"] = value
+        elif key != "id":
+            data[key] = value
+    return data
+
+
+def _person(who: Any) -> str:
+    name = (who.get("email") or who["id"]) if isinstance(who, dict) else who
+    if name is None:
+        return "unknown user"
+    return f"user {name}" if str(name).isdigit() else str(name)
+
+
+def _labels(results: list[Record], file: PeerFile) -> list[Record]:
+    labels = []
+    texts: list[str] = []
+    for result in results:
+        # A relation joins two regions, and has neither a value nor a name.
+        value = result.get("value") or {}
+        label = _label(value)
+        if result.get("type") == "textarea":
+            texts += value["text"] if isinstance(value["text"], list) else [value["text"]]
+        elif label is None or value.keys() & _MARKS_OF_A_REGION:
+            file.leave_out("answers that are no choice or rating of a whole task", result.get("from_name", "relation"))
+        else:
+            labels.append({"criterion": result["from_name"], "label": label})
+    if texts and not labels:
+        file.leave_out("comments that come with no choice or rating")
+    return [label | {"note": "\n".join(texts) or None} for label in labels]
+
+
+def _label(value: Record) -> Any:
+    if "choices" in value:
+        return " + ".join(sorted(value["choices"]))
+    if "selected" in value:
+        return _SIDES.get(value["selected"])
+    return value.get("rating", value.get("number"))
 
 
 LABEL_STUDIO = Peer("a Label Studio export", _fits, _rows, unit="task")

@@ -1,22 +1,79 @@
 """What it takes to read another tool's file."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
 
+from calibration.errors import listed
+from calibration.formats.column_names import squash
 from calibration.formats.json_records import Record
+from calibration.formats.reading import Reading
+from calibration.remedies import Note, Remedy, note
 
 Records = list[tuple[int, Record]]
 Rows = Iterator[tuple[int, Record]]
 
+# A judge's blank label is stored as no answer.
+NO_ANSWER = ""
+
+
+@dataclass
+class PeerFile:
+    """A file's numbered records, and what the import has to say of them."""
+
+    name: str
+    records: Records
+    reading: Reading
+    _remarks: list[Note] = field(default_factory=list)
+    _left_out: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    _unread_keys: dict[str, None] = field(default_factory=dict)
+
+    @property
+    def first(self) -> Record:
+        _, record = self.records[0]
+        return record
+
+    def is_named(self, key: str) -> bool:
+        """Whether one of the user's options names this column, or a path inside it."""
+        reading = self.reading
+        options = [*reading.columns.values(), *reading.human_columns, *reading.judge_columns, *reading.system_columns]
+        return any(squash(key) == squash(option.split("=")[0].split(".")[0]) for option in options if option)
+
+    def other_fields(self, record: Record, read: Collection[str]) -> Record:
+        """The fields that the user's options name, to be passed on. Any others that were not `read` are noted."""
+        named = {key: value for key, value in record.items() if self.is_named(key)}
+        self._unread_keys |= {key: None for key in record if key not in read and key not in named}
+        return named
+
+    def leave_out(self, what: str, name: str = "") -> None:
+        """Counts one more of `what`, which is a plural."""
+        self._left_out[what][name] += 1
+
+    def remark(self, text: str, *remedies: Remedy) -> None:
+        remark = note(f"{self.name}: {text}", *remedies)
+        if remark not in self._remarks:
+            self._remarks.append(remark)
+
+    def notes(self) -> list[str | Note]:
+        notes: list[str | Note] = list(self._remarks)
+        for what, counts in self._left_out.items():
+            names = [name for name in counts if name]
+            which = f" ({listed(names)})" if names else ""
+            notes.append(f"{self.name}: left out {what}{which}: {counts.total():,}.")
+        if self._unread_keys:
+            notes.append(f"{self.name}: ignored the fields {listed(self._unread_keys)}.")
+        return notes
+
 
 @dataclass(frozen=True)
 class Peer:
-    """`fits` is asked of a file's first record. `rows` adds a note of whatever it leaves out.
+    """`unit` is what the tool calls one of the things that it numbers, where that is not the file's line or row.
 
-    `unit` is what the tool calls one of the things that it numbers, where that is not the file's line or row.
+    With `in_sheets`, it is also looked for in CSV and XLSX, where every value is text.
     """
 
     title: str
-    fits: Callable[[Record], bool]
-    rows: Callable[[Records, list[str]], Rows]
+    fits: Callable[[PeerFile], bool]
+    rows: Callable[[PeerFile], Rows]
     unit: str | None = None
+    in_sheets: bool = False

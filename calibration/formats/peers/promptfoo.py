@@ -1,50 +1,135 @@
-"""promptfoo's results."""
+"""promptfoo's results, as JSON or JSON Lines."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
 
 from calibration.digest import digest
+from calibration.errors import quote
 from calibration.formats.json_records import Record, as_text
-from calibration.formats.peers.peer import Peer, Records, Rows
-from calibration.study import JUDGE
+from calibration.formats.peers.peer import NO_ANSWER, Peer, PeerFile, Rows
+from calibration.formats.peers.promptfoo_grades import Grade, grades_of
+
+_WHOLE_RESPONSE = "overall"
 
 
-def _fits(record: Record) -> bool:
-    return isinstance(record.get("results"), dict) and "results" in record["results"]
+@dataclass
+class _Item:
+    number: int
+    row: Record
+    grades: list[Grade] = field(default_factory=list)
 
 
-def _rows(records: Records, notes: list[str]) -> Rows:
-    errors = 0
-    _, document = records[0]
-    for number, result in enumerate(document["results"]["results"], 1):
-        if result.get("failureReason") == 2 and (result.get("response") or {}).get("output") is None:
-            errors += 1
+def _fits(file: PeerFile) -> bool:
+    return _results_in(file.first) is not None
+
+
+def _results_in(record: Record) -> list[Record] | None:
+    match record:
+        case {"results": {"results": list(results)}} | {"results": list(results), "stats": _, "version": _}:
+            return results
+        case {"testIdx": _, "provider": dict(), "prompt": dict()}:
+            return [record]
+    return None
+
+
+def _rows(file: PeerFile) -> Rows:
+    results: list[Record] = []
+    for _, record in file.records:
+        found = _results_in(record)
+        if found is None:
+            file.leave_out("lines that are no result")
+        results += found or []
+    items = _items(results, file)
+    judged = {grade.criterion for item in items for grade in item.grades if grade.criterion}
+    # A person rates the whole response. Where the graders are asked only one thing, that is taken to be it.
+    rated_on = judged.pop() if len(judged) == 1 else _WHOLE_RESPONSE
+    for item in items:
+        yield item.number, item.row
+        for grade in item.grades:
+            if grade.criterion is None:
+                file.remark(f"read the human ratings as labels on {quote(rated_on)}.")
+            yield item.number, item.row | grade._asdict() | {"criterion": grade.criterion or rated_on}
+
+
+def _items(results: list[Record], file: PeerFile) -> list[_Item]:
+    cases = _case_ids(results)
+    items: dict[str, _Item] = {}
+    for number, result in enumerate(results, 1):
+        response = (result.get("response") or {}).get("output")
+        if response is None:
+            file.leave_out("results that ended in an error and have no response")
             continue
-        values = result.get("vars") or {}
-        named = "\n\n".join(f"{name}: {as_text(value)}" for name, value in values.items())
-        provider = result["provider"]
-        prompt = result["prompt"]
-        row = {
+        row = {"case": cases[_test(result)], "prompt": _prompt(result), "system": _system(result), "response": response}
+        item = items.setdefault(digest(row), _Item(number, row))
+        for grade in _one_for_each_criterion(list(grades_of(result, file)), file):
+            _add(item, grade, file)
+    return list(items.values())
+
+
+def _variables(result: Record) -> Record:
+    """Without promptfoo's own, such as __repeatIndex."""
+    return {name: value for name, value in (result.get("vars") or {}).items() if not name.startswith("__")}
+
+
+def _test(result: Record) -> str:
+    """The same for each repeat of a test, which promptfoo numbers as if it were another."""
+    test = result.get("testCase") or {}
+    return digest(_variables(result), test.get("description"), test.get("assert"))
+
+
+def _case_ids(results: list[Record]) -> dict[str, str]:
+    """A test's id is the one that it would have in a run without repeats."""
+    ids: dict[str, str] = {}
+    repeats = 0
+    numbered = {(result.get("testIdx", 0), _test(result)): result for result in results}
+    for (index, test), result in sorted(numbered.items()):
+        if test in ids:
+            repeats += 1
+        else:
             # Test numbers start again in every run, so the variables tell two runs' cases apart.
-            "case": f"test-{result['testIdx']}-{digest(values)[:6]}",
-            # The rendered prompt belongs to the system, and would give it away.
-            "prompt": next(iter(values.values())) if len(values) == 1 else named or None,
-            "system": f"{provider.get('label') or provider['id']} / {prompt['label']}",
-            "response": result["response"]["output"],
-        }
-        yield number, row
-        for part in (result.get("gradingResult") or {}).get("componentResults") or []:
-            assertion = part.get("assertion") or {}
-            if assertion.get("type") == "llm-rubric":
-                grader = assertion.get("provider") or "llm-rubric"
-                said = {"label": _label(part), "note": part.get("reason")}
-                judge = {"rater": grader["id"] if isinstance(grader, dict) else grader, "rater_kind": JUDGE}
-                yield number, row | judge | said | {"criterion": assertion.get("metric") or assertion["value"]}
-    if errors:
-        notes.append(f"Left out {errors} results that ended in an error and have no response.")
+            ids[test] = f"test-{index - repeats}-{digest(_variables(result))[:6]}"
+    return ids
 
 
-def _label(graded: Record) -> str:
-    if (graded.get("metadata") or {}).get("graderError"):
-        return ""
-    return "pass" if graded["pass"] else "fail"
+def _prompt(result: Record) -> str | None:
+    """The rendered prompt belongs to the system, and would give it away."""
+    variables = _variables(result)
+    if len(variables) == 1:
+        return as_text(*variables.values())
+    return "\n\n".join(f"{name}: {as_text(value)}" for name, value in variables.items()) or None
+
+
+def _system(result: Record) -> str:
+    provider = result["provider"]
+    prompt = result["prompt"]
+    return f"{provider.get('label') or provider['id']} / {prompt.get('label', prompt.get('display'))}"
+
+
+def _one_for_each_criterion(grades: list[Grade], file: PeerFile) -> list[Grade]:
+    """Assertions that share a metric pass together or not at all, as a test does."""
+    shared: dict[tuple[str, str | None], list[Grade]] = defaultdict(list)
+    for grade in grades:
+        shared[grade.rater, grade.criterion].append(grade)
+    joined = []
+    for (_, criterion), parts in shared.items():
+        if len(parts) > 1:
+            file.remark(f"several assertions share {quote(criterion)}, which passes only where all of them pass.")
+        labels = {part.label for part in parts}
+        label = next(label for label in ("fail", NO_ANSWER, "pass") if label in labels)
+        notes = dict.fromkeys(part.note for part in parts if part.note)
+        joined.append(parts[0]._replace(label=label, note="\n\n".join(notes) or None))
+    return joined
+
+
+def _add(item: _Item, grade: Grade, file: PeerFile) -> None:
+    """Repeats that gave the same response are one item, which keeps each rater's last answer."""
+    for position, earlier in enumerate(item.grades):
+        if (earlier.rater, earlier.criterion) == (grade.rater, grade.criterion):
+            file.leave_out("further grades of a response that a repeat gave again")
+            if grade.label != NO_ANSWER:
+                item.grades[position] = grade
+            return
+    item.grades.append(grade)
 
 
 PROMPTFOO = Peer("promptfoo results", _fits, _rows, unit="result")

@@ -1,31 +1,82 @@
 """Recognises another tool's file by its shape."""
 
-from calibration.errors import InputError
+import pandas as pd
+
+from calibration.errors import InputError, quote
 from calibration.formats.grid import Grid
 from calibration.formats.json_records import grid_of_records
+from calibration.formats.peers.alpaca_eval import ALPACA_EVAL
 from calibration.formats.peers.arena import ARENA
+from calibration.formats.peers.deepeval import DEEPEVAL
+from calibration.formats.peers.fastchat import FASTCHAT
 from calibration.formats.peers.golden_cases import GOLDEN_SET
 from calibration.formats.peers.inspect_log import INSPECT
 from calibration.formats.peers.label_studio import LABEL_STUDIO
-from calibration.formats.peers.peer import Records
+from calibration.formats.peers.label_studio_flat import LABEL_STUDIO_FLAT
+from calibration.formats.peers.peer import Peer, PeerFile, Records
 from calibration.formats.peers.promptfoo import PROMPTFOO
+from calibration.formats.peers.ragas import RAGAS
+from calibration.formats.reading import Reading
 
-_PEERS = (GOLDEN_SET, LABEL_STUDIO, PROMPTFOO, INSPECT, ARENA)
+_PEERS = (
+    GOLDEN_SET,
+    LABEL_STUDIO,
+    LABEL_STUDIO_FLAT,
+    PROMPTFOO,
+    INSPECT,
+    DEEPEVAL,
+    ARENA,
+    FASTCHAT,
+    ALPACA_EVAL,
+    RAGAS,
+)
+# A file is recognised by so many of its first records, so that a large one of no tool's is not held up.
+_TOP = 200
 
 
-def tool_grid(name: str, records: Records, unit: str) -> Grid | None:
-    first = next((record for _, record in records), None)
-    if not isinstance(first, dict):
+def tool_grid(name: str, records: Records, unit: str, reading: Reading) -> Grid | None:
+    if not records or not all(isinstance(record, dict) for _, record in records[:_TOP]):
         return None
-    peer = next((peer for peer in _PEERS if peer.fits(first)), None)
-    if peer is None:
+    top = PeerFile(name, records[:_TOP], reading)
+    for peer in _PEERS:
+        if peer.fits(top):
+            return _read(peer, PeerFile(name, records, reading), unit)
+    return None
+
+
+def tool_grid_of_sheet(sheet: Grid, reading: Reading) -> Grid | None:
+    if sheet.cells.empty:
         return None
-    notes = [f"{name}: read as {peer.title}."]
+    top = PeerFile(sheet.name, _records_of(sheet.cells.head(_TOP)), reading)
+    for peer in _PEERS:
+        if peer.in_sheets and peer.fits(top):
+            grid = _read(peer, PeerFile(sheet.name, _records_of(sheet.cells), reading), sheet.unit)
+            grid.notes += sheet.notes
+            return grid
+    return None
+
+
+def _records_of(cells: pd.DataFrame) -> Records:
+    columns = [str(column) for column in cells]
+    rows = cells.fillna("").to_numpy().tolist()
+    return [(number, dict(zip(columns, row, strict=True))) for number, row in zip(cells.index, rows, strict=True)]
+
+
+def _read(peer: Peer, file: PeerFile, unit: str) -> Grid:
     try:
-        rows = list(peer.rows(records, notes))
-    except (KeyError, TypeError, AttributeError, IndexError, ValueError) as error:
-        raise InputError(f"{name} looks like {peer.title}, but is incomplete ({error!r}). Export it again.") from error
-    grid = grid_of_records(name, rows, peer.unit or unit)
-    grid.notes += notes
-    grid.criteria = list(dict.fromkeys(str(row["criterion"]) for _, row in rows if "criterion" in row))
+        rows = list(peer.rows(file))
+    except KeyError as error:
+        raise InputError(
+            f"{file.name} looks like {peer.title}, but a record has no {quote(error.args[0])}. Export it again."
+        ) from error
+    except (TypeError, AttributeError, IndexError, ValueError) as error:
+        raise InputError(
+            f"{file.name} looks like {peer.title}, but is incomplete ({error!r}). Export it again."
+        ) from error
+    if not rows:
+        reasons = "".join(f" {said}" for said in file.notes())
+        raise InputError(f"{file.name} looks like {peer.title}, but holds no responses or labels.{reasons}")
+    grid = grid_of_records(file.name, rows, peer.unit or unit)
+    grid.notes += [f"{file.name}: read as {peer.title}.", *file.notes()]
+    grid.criteria = list(dict.fromkeys(str(row["criterion"]) for _, row in rows if row.get("criterion")))
     return grid

@@ -1,0 +1,65 @@
+"""AlpacaEval's annotations."""
+
+from calibration.errors import quote
+from calibration.formats.column_names import words
+from calibration.formats.json_records import Record, as_text
+from calibration.formats.peers.cell_values import is_blank, number_in
+from calibration.formats.peers.peer import NO_ANSWER, Peer, PeerFile, Rows
+from calibration.study import HUMAN, JUDGE
+
+_NEEDED = {"instruction", "output_1", "output_2", "preference"}
+# Without one of these, the file could be anyone's table of pairs.
+_ALPACA_EVALS_OWN = {"generator_1", "generator_2", "price_per_example", "time_per_example", "annotator_index"}
+_READ = _NEEDED | {"input", "generator_1", "generator_2", "dataset", "annotator", "annotator_index", "raw_completion"}
+# A preference runs from 1 for the first output to 2 for the second. Older files have 0 for a draw.
+_DRAWS = (0, 1.5)
+
+
+def _fits(file: PeerFile) -> bool:
+    keys = file.first.keys()
+    return keys >= _NEEDED and bool(keys & _ALPACA_EVALS_OWN) and bool(keys & {"annotator", "annotator_index"})
+
+
+def _rows(file: PeerFile) -> Rows:
+    for number, annotation in file.records:
+        row = file.other_fields(annotation, _READ)
+        row |= {
+            "prompt": "\n\n".join(text for key in ("instruction", "input") if (text := as_text(annotation.get(key)))),
+            "category": annotation.get("dataset"),
+            "system_a": annotation.get("generator_1"),
+            "system_b": annotation.get("generator_2"),
+            "response_a": annotation["output_1"],
+            "response_b": annotation["output_2"],
+        }
+        rater = _rater(annotation, file)
+        yield number, row | rater | _label(annotation, file)
+
+
+def _rater(annotation: Record, file: PeerFile) -> Record:
+    """AlpacaEval numbers its people, and names a model by its configuration."""
+    if not is_blank(annotation.get("annotator_index")):
+        return {"rater": f"annotator {annotation['annotator_index']}", "rater_kind": HUMAN}
+    name = as_text(annotation["annotator"]) or "alpaca_eval"
+    if words(name)[:1] in (["human"], ["humans"]):
+        return {"rater": name, "rater_kind": HUMAN}
+    file.remark(f"read the annotator {quote(name)} as a judge.")
+    return {"rater": name, "rater_kind": JUDGE}
+
+
+def _label(annotation: Record, file: PeerFile) -> Record:
+    written = annotation["preference"]
+    preference = number_in(written)
+    reply = annotation.get("raw_completion")
+    # A weighted annotator's reply is a table of token probabilities.
+    note = reply if isinstance(reply, str) else None
+    if preference in _DRAWS:
+        return {"label": "tie", "note": note}
+    if preference is None or not 1 <= preference <= 2:
+        return {"label": NO_ANSWER, "note": note}
+    if not preference.is_integer():
+        file.remark("read each weighted preference as the side that it leans to, and kept its weight as the note.")
+        note = f"Preference {as_text(written)}"
+    return {"label": "a" if preference < 1.5 else "b", "note": note}
+
+
+ALPACA_EVAL = Peer("AlpacaEval annotations", _fits, _rows, in_sheets=True)

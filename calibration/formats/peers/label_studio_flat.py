@@ -1,0 +1,124 @@
+"""Label Studio's JSON-MIN and CSV exports: a row for each annotation, with the task's data and the answers mixed."""
+
+from collections import defaultdict
+from typing import Any, Literal
+
+from calibration.errors import listed
+from calibration.formats.column_names import EXACT, HUMAN_WORDS, JUDGE_WORDS, USUAL, squash, words
+from calibration.formats.json_records import Record, as_text
+from calibration.formats.peers.label_studio import rows_of_task
+from calibration.formats.peers.peer import Peer, PeerFile, Rows
+from calibration.messages.json_text import json_in
+from calibration.providers.catalog import MODEL_NAME
+from calibration.remedies import remedy
+
+_Role = Literal["data", "answer", "comment"]
+
+_BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history"}
+_KEYS_OF_A_RESULT = {"choices", "rating", "number", "selected", "taxonomy", "labels", "rectanglelabels", "ranker"}
+# The CSV export puts this before a key of the task's data that an answer also has.
+_DATA_PREFIX = "_data_"
+_MOST_CHOICES = 15
+_LONGEST_CHOICE = 60
+
+
+def _fits(file: PeerFile) -> bool:
+    return {"id", "annotator", "annotation_id"} <= file.first.keys()
+
+
+def _rows(file: PeerFile) -> Rows:
+    tasks: dict[str | None, list[Record]] = defaultdict(list)
+    numbers: dict[str | None, int] = {}
+    for number, record in file.records:
+        tasks[as_text(record["id"])].append(record)
+        numbers.setdefault(as_text(record["id"]), number)
+    keys = dict.fromkeys(key for _, record in file.records for key in record if key not in _BOOKKEEPING)
+    roles = {key: _role(key, list(tasks.values()), file) for key in keys}
+    answers = [key for key, role in roles.items() if role == "answer"]
+    if not file.reading.criterion_columns:
+        file.remark(
+            f"this export does not mark the annotators' answers. Took them to be {listed(answers) or 'missing'}.",
+            remedy("name each column of answers", "criterion_column"),
+        )
+
+    for id_, records in tasks.items():
+        data = {key.removeprefix(_DATA_PREFIX): value for key, value in records[0].items() if roles.get(key) == "data"}
+        annotations = [_annotation(record, roles) for record in records if _is_annotated(record)]
+        for row in rows_of_task({"id": id_, "data": data, "annotations": annotations}, file):
+            yield numbers[id_], row
+    # The labels have rows of their own, but the columns that the user named must still be found.
+    if named := [key for key in answers if key in file.reading.criterion_columns]:
+        yield number, dict.fromkeys(named) | {"item": record["id"]}
+
+
+def _is_annotated(record: Record) -> bool:
+    return _is_filled(record.get("annotation_id"))
+
+
+def _is_filled(cell: Any) -> bool:
+    return cell not in (None, "")
+
+
+def _role(key: str, tasks: list[list[Record]], file: PeerFile) -> _Role:
+    field = EXACT.get(squash(key)) or USUAL.get(squash(key))
+    records = [record for task in tasks for record in task]
+    if key in file.reading.criterion_columns:
+        return "answer"
+    if file.is_named(key) or key.startswith(_DATA_PREFIX):
+        return "data"
+    if any(_is_filled(record.get(key)) and not _is_annotated(record) for record in records):
+        return "data"
+    if file.reading.criterion_columns:
+        return "comment" if field == "note" else "data"
+    if any(_results_in(record.get(key)) for record in records):
+        return "answer"
+
+    cells_by_task = [{as_text(record.get(key)) or "" for record in task} for task in tasks]
+    are_choices = _are_choices([cell for cells in cells_by_task for cell in cells if cell])
+    if any(len(cells) > 1 for cells in cells_by_task):
+        # A task's data is the same on all of its rows.
+        return "answer" if are_choices and field != "note" else "comment"
+    if _precedes_the_id(key, file.first):
+        return "data"
+    if field == "note":
+        return "comment"
+    names_a_rater = bool((HUMAN_WORDS | JUDGE_WORDS) & set(words(key)) or MODEL_NAME.search(key))
+    return "answer" if are_choices and field in (None, "label") and not names_a_rater else "data"
+
+
+def _precedes_the_id(key: str, record: Record) -> bool:
+    """JSON-MIN writes the data, the id, the answers and then the annotator. CSV sorts them by name."""
+    keys = list(record)
+    is_in_that_order = keys.index("id") < keys.index("annotator") < keys.index("annotation_id")
+    return is_in_that_order and key in keys[: keys.index("id")]
+
+
+def _are_choices(cells: list[str]) -> bool:
+    distinct = set(cells)
+    if not 0 < len(distinct) <= _MOST_CHOICES or max(map(len, distinct)) > _LONGEST_CHOICE:
+        return False
+    return len(distinct) < len(cells) or all(len(cell.split()) <= 2 for cell in distinct)
+
+
+def _results_in(cell: Any) -> list[Record]:
+    """Anything but one choice or one text is written as JSON, such as [{"rating": 4}]."""
+    value = json_in(cell) if isinstance(cell, str) else cell
+    entries = value if isinstance(value, list) else [value]
+    return [entry for entry in entries if isinstance(entry, dict) and entry.keys() & _KEYS_OF_A_RESULT]
+
+
+def _annotation(record: Record, roles: dict[str, _Role]) -> Record:
+    """As the JSON export would have it."""
+    results: list[Record] = []
+    for key, cell in record.items():
+        if not _is_filled(cell):
+            continue
+        if roles.get(key) == "comment":
+            results.append({"type": "textarea", "value": {"text": [as_text(cell)]}})
+        elif roles.get(key) == "answer":
+            values = _results_in(cell) or [{"choices": [as_text(cell)]}]
+            results += [{"from_name": key, "value": value} for value in values]
+    return {"completed_by": record["annotator"] or None, "result": results}
+
+
+LABEL_STUDIO_FLAT = Peer("a Label Studio export", _fits, _rows, in_sheets=True)

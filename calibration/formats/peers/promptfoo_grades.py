@@ -1,0 +1,123 @@
+"""The grades in one of promptfoo's results: who gave each, on what, and whether the grader failed."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from calibration.formats.json_records import Record, as_text
+from calibration.formats.peers.peer import NO_ANSWER, PeerFile
+from calibration.study import HUMAN, JUDGE
+
+# Their `value` says what is asked. That of the others is one test's expected answer.
+_RUBRICS = {
+    *("llm-rubric", "g-eval", "model-graded-closedqa", "agent-rubric", "search-rubric"),
+    *("select-best", "trajectory:goal-success", "pi"),
+}
+_FIXED_QUESTIONS = {
+    *("factuality", "model-graded-factuality", "answer-relevance", "conversation-relevance"),
+    *("context-faithfulness", "context-recall", "context-relevance"),
+}
+# These have a model of their own kind, whatever grader the test names.
+_OWN_MODEL = {"similar", "classifier", "moderation", "pi"}
+_RED_TEAM = "promptfoo:redteam:"
+_RESULT_IS_AN_ERROR = 2
+_PERSON = "promptfoo user"
+# Older versions record a grader's error as a fail, with one of these for its reason.
+_GRADERS_ERROR = re.compile(
+    r"""(?:Moderation\ )?API\ (?:call\ |response\ )?error | Error\ (?:calling|parsing\ output) | No\ (?:output|embedding)$
+    | Could\ not\ (?:extract\ JSON|perform\ remote\ grading) | [\w-]+\ produced\ malformed\ response
+    | Invalid\ (?:category\ value|select-best\ verdict|similarity\ score) | Unknown\ error\ fetching
+    | (?:Factuality\ checker\ output|Model\ grader)\ (?:did\ not\ match|produced\ a\ malformed)
+    | Embedding\ not\ found | LLM-proposed\ evaluation | LLM\ does\ not\ propose | Rate\ limit\ exceeded""",
+    re.VERBOSE,
+)
+
+
+class Grade(NamedTuple):
+    """A person's has no `criterion`, since it is of the whole response."""
+
+    rater: str
+    rater_kind: str
+    criterion: str | None
+    label: str
+    note: str | None
+
+
+def grades_of(result: Record, file: PeerFile) -> Iterator[Grade]:
+    grading = result.get("gradingResult") or {}
+    parts = _parts(result)
+    for part in parts:
+        assertion = part.get("assertion") or {}
+        kind = assertion.get("type") or "unnamed"
+        if kind == "human":
+            yield Grade(_PERSON, HUMAN, None, _verdict(part), grading.get("comment") or part.get("comment"))
+        elif _is_model_graded(kind):
+            label = NO_ANSWER if _grader_failed(part) else _verdict(part)
+            yield Grade(_grader(assertion, result), JUDGE, _criterion(assertion), label, part.get("reason"))
+        elif kind != "assert-set" and not part.get("componentResults"):
+            # A set's members follow it in the list.
+            file.leave_out("assertions that no model grades", kind)
+    is_rated = any((part.get("assertion") or {}).get("type") == "human" for part in parts)
+    if grading.get("comment") and not is_rated:
+        file.leave_out("comments that come with no rating")
+
+
+def _parts(result: Record) -> list[Record]:
+    grading = result.get("gradingResult") or {}
+    if grading.get("componentResults"):
+        return list(grading["componentResults"])
+    if grading.get("assertion"):
+        return [grading]
+    if result.get("failureReason") != _RESULT_IS_AN_ERROR:
+        return []
+    # A grader that throws leaves the response with no grades at all.
+    asked = (result.get("testCase") or {}).get("assert") or []
+    assertions = [member for assertion in asked for member in assertion.get("assert", [assertion])]
+    return [{"assertion": assertion, "reason": result.get("error")} for assertion in assertions]
+
+
+def _family(kind: str) -> str:
+    """Of a type such as not-similar:cosine."""
+    kind = kind.removeprefix("not-")
+    return "similar" if kind.startswith("similar:") else kind
+
+
+def _is_model_graded(kind: str) -> bool:
+    return _family(kind) in _RUBRICS | _FIXED_QUESTIONS | _OWN_MODEL or kind.startswith(_RED_TEAM)
+
+
+def _verdict(part: Record) -> str:
+    return "pass" if part["pass"] else "fail"
+
+
+def _grader_failed(part: Record) -> bool:
+    if part.get("pass") is None or (part.get("metadata") or {}).get("graderError"):
+        return True
+    return bool(_GRADERS_ERROR.match(part.get("reason") or ""))
+
+
+def _criterion(assertion: Record) -> str:
+    kind: str = assertion["type"]
+    if assertion.get("metric"):
+        return str(assertion["metric"])
+    rubric = as_text(assertion.get("value"))
+    if not rubric or _family(kind) not in _RUBRICS:
+        return kind
+    return f"not: {rubric}" if kind.startswith("not-") else rubric
+
+
+def _grader(assertion: Record, result: Record) -> str:
+    family = _family(assertion["type"])
+    provider = assertion.get("provider")
+    if not provider and family not in _OWN_MODEL:
+        provider = ((result.get("testCase") or {}).get("options") or {}).get("provider")
+    return _provider_name(provider) or family
+
+
+def _provider_name(provider: Any) -> str | None:
+    match provider:
+        case str(name) | {"id": str(name)} | {"label": str(name)} | {"modelName": str(name)}:
+            return name
+        case {"text": inner} | {"embedding": inner} | {"classification": inner} | {"moderation": inner}:
+            return _provider_name(inner)
+    return None

@@ -1,0 +1,99 @@
+"""The table of Ragas's results: a sample in each row, and a column for each metric."""
+
+import re
+
+from calibration.errors import listed
+from calibration.formats.column_names import EXACT, JUDGE_WORDS, USUAL, is_known, squash, words
+from calibration.formats.json_records import Record, as_text
+from calibration.formats.peers.cell_values import is_blank, number_in, objects_in
+from calibration.formats.peers.conversations import exchange_of
+from calibration.formats.peers.peer import NO_ANSWER, Peer, PeerFile, Rows
+from calibration.messages.parsing import ROLES
+from calibration.study import JUDGE
+
+_RATER = "ragas"
+_METRIC = re.compile(
+    r"""(?:llm_|non_llm_|id_based_|nv_|multi_modal_)?
+    (?: faithful(?:ness|_rate) | answer_(?:relevancy|correctness|similarity|accuracy) | relevance_rate | accuracy
+      | context_(?:precision|recall|relevancy|relevance|utilization|entity_recall) | response_groundedness
+      | factual_correctness | noise_sensitivity | (?:semantic|string)_similarity | topic_adherence
+      | agent_goal_accuracy | tool_call_(?:accuracy|f1) | (?:bleu|chrf|rouge|summary|data_compare|rubrics)_score
+      | (?:domain_specific|instance|instance_specific)_rubrics | exact_match | string_present | sql_equivalence )
+    (?:_with_reference|_without_reference|_with_hhem|_relevant|_irrelevant)?
+    (?:\(mode=\w+\))?""",
+    re.VERBOSE,
+)
+# Numbers that people keep beside the metrics. The last two are what a DataFrame's index is read as.
+_NOT_A_METRIC = {"index", "latency", "time", "seconds", "duration", "cost", "temperature", "column", "unnamed"}
+_FIELDS_OF_A_LABEL = {"rater", "rater_kind", "criterion", "label"}
+
+
+def _fits(file: PeerFile) -> bool:
+    keys = {key.strip().lower() for key in file.first}
+    # Before version 0.2, Ragas called them question, answer and contexts.
+    if "user_input" not in keys and not {"question", "contexts"} <= keys:
+        return False
+    # A table that says whose labels it holds is the user's own.
+    if any(_field_of(key) in _FIELDS_OF_A_LABEL or JUDGE_WORDS & set(words(key)[:1]) for key in _not_built_in(file)):
+        return False
+    metrics = _metrics(file)
+    has_ragas_own_fields = "retrieved_contexts" in keys or _conversation(file.first) is not None
+    return any(_is_built_in(metric) or has_ragas_own_fields for metric in metrics)
+
+
+def _rows(file: PeerFile) -> Rows:
+    metrics = _metrics(file)
+    file.remark(f'read {listed(metrics)} as the scores of the judge "{_RATER}".')
+    for number, sample in file.records:
+        cells = {key: value for key, value in sample.items() if key not in metrics}
+        if messages := _conversation(sample):
+            exchange = exchange_of(messages, file)
+            cells |= {"user_input": exchange.prompt, "response": exchange.response}
+        # A reviewer's own columns are on this row alone, so that their labels are read once.
+        yield number, cells
+        item = {key: value for key, value in cells.items() if _field_of(key) or key in file.reading.columns.values()}
+        for metric in metrics:
+            label = NO_ANSWER if is_blank(sample.get(metric)) else sample[metric]
+            yield number, item | {"rater": _RATER, "rater_kind": JUDGE, "criterion": metric, "label": label}
+
+
+def _metrics(file: PeerFile) -> list[str]:
+    keys = dict.fromkeys(key for _, sample in file.records for key in sample)
+    return [key for key in keys if _is_a_metric(key, file)]
+
+
+def _is_a_metric(key: str, file: PeerFile) -> bool:
+    if file.is_named(key) or key in file.reading.criterion_columns:
+        return False
+    if not _is_built_in(key) and (is_known(key) or _NOT_A_METRIC & set(words(key)) or not key.strip()):
+        return False
+    cells = [sample.get(key) for _, sample in file.records]
+    scores = [number_in(cell) for cell in cells if not is_blank(cell)]
+    if not scores:
+        return _is_built_in(key)
+    # A similarity can be below 0, or a hair above 1. Only rubrics give marks, of up to 5 or 10.
+    highest = 10 if "rubrics" in key else 1.01
+    return all(score is not None and -1 <= score <= highest for score in scores)
+
+
+def _is_built_in(key: str) -> bool:
+    return bool(_METRIC.fullmatch(key.strip().lower()))
+
+
+def _not_built_in(file: PeerFile) -> list[str]:
+    return [key for key in file.first if not _is_built_in(key)]
+
+
+def _field_of(key: str) -> str | None:
+    return EXACT.get(squash(key)) or USUAL.get(squash(key))
+
+
+def _conversation(sample: Record) -> list[Record] | None:
+    """A sample of several turns has them all in `user_input`, and no response."""
+    turns = objects_in(sample.get("user_input"))
+    if not turns or "response" in sample or not all(as_text(turn.get("type")) in ROLES for turn in turns):
+        return None
+    return [turn | {"role": ROLES[turn["type"]]} for turn in turns]
+
+
+RAGAS = Peer("Ragas results", _fits, _rows, in_sheets=True)
