@@ -80,7 +80,8 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     # The round's design says this, and can be changed, where a label's own reason could not.
     by_design = settled.labels.loc[~repeated, "round_design"].notna().to_numpy()
     labels["left_out"] = labels["left_out"].mask(by_design & (labels["left_out"] == Reason.HAND_PICKED))
-    rows_read = sum(len(grid.cells) for grid in grids)
+    # One row of another tool's file becomes a row for each of its labels, all under its number.
+    rows_read = sum(grid.cells.index.nunique() for grid in grids)
     account = Account(
         rows_read, len(cases), len(items), repeated=int(repeated.sum()), blanks=settled.blanks, notes=notes
     )

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from typing import Any
 
-from calibration.errors import listed
 from calibration.formats.column_names import is_known
 from calibration.formats.json_records import Record, as_text
 from calibration.formats.peers.cell_values import number_in, objects_in
@@ -21,7 +20,7 @@ _CONVERSATIONS = {"conversation_a", "conversation_b"}
 # One release has a column of 0 and 1 for each outcome, and the turns as JSON lists of texts.
 _OUTCOME_COLUMNS = {"winner_model_a": "a", "winner_model_b": "b", "winner_tie": "tie"}
 _TURN_COLUMNS = {"prompt", "response_a", "response_b"}
-_VOTER = re.compile(r"(?:arena_user|expert|author)_\w+|[\da-f-]{16,}")
+_VOTER = re.compile(r"(?:arena_user|expert|author)_\S+|[\da-f-]{16,}")
 _ANONYMOUS = "anonymous"
 
 
@@ -38,13 +37,13 @@ def _fits(file: PeerFile) -> bool:
     # With more of the table format's columns, or voters of no clear kind, it is the user's own table.
     if any(is_known(key) for key in first.keys() - _READ):
         return False
-    return all(_is_a_voter(battle.get("judge")) or _is_a_model(battle.get("judge")) for _, battle in file.records)
+    voters = [battle.get("judge") for _, battle in file.records]
+    return all(who and (_kind(who) or MODEL_NAME.search(str(who))) for who in voters)
 
 
 def _rows(file: PeerFile) -> Rows:
     by_turn = has_several_turns_of_a_question(file.records)
     anonymous_votes: Counter[tuple[Any, ...]] = Counter()
-    judges: dict[str, None] = {}
     for number, battle in file.records:
         if _OUTCOME_COLUMNS.keys() <= battle.keys():
             battle = _with_conversations(battle)
@@ -54,20 +53,15 @@ def _rows(file: PeerFile) -> Rows:
 
         who = battle.get("judge")
         rater = as_text(who[0] if isinstance(who, list) else who) or _ANONYMOUS
-        if _is_a_model(who):
-            judges[rater] = None
         if rater == _ANONYMOUS and row.get("case") is not None:
             # With no names, a second vote on a battle is another person's, not a correction.
             voted_on = (as_text(row["case"]), turn_of(battle), frozenset((battle["model_a"], battle["model_b"])))
             anonymous_votes[voted_on] += 1
             if anonymous_votes[voted_on] > 1:
                 rater = f"{_ANONYMOUS} {anonymous_votes[voted_on]}"
-        kind = JUDGE if _is_a_model(who) else HUMAN
-        yield number, row | {"rater": rater, "rater_kind": kind, "label": _side(battle["winner"])}
-    if judges:
-        file.remark(f"read the votes of {listed(judges)} as a judge's, and any others as people's.")
-    else:
-        file.remark("read every vote as a person's.")
+        yield number, row | {"rater": rater, "rater_kind": _kind(who), "label": _side(battle["winner"])}
+        if not who:
+            file.remark(f'read the votes that name no voter as those of a person, "{_ANONYMOUS}".')
 
 
 def _ids(battle: Record, *, by_turn: bool) -> Record:
@@ -113,15 +107,13 @@ def _texts_in(cell: Any) -> Any:
     return json_in(cell) if isinstance(cell, str) else cell
 
 
-def _is_a_voter(who: Any) -> bool:
-    return isinstance(who, str) and bool(_VOTER.fullmatch(who))
-
-
-def _is_a_model(who: Any) -> bool:
-    """MT-Bench lists a model with the name of its prompt."""
+def _kind(who: Any) -> str | None:
+    """None leaves a name to be settled as any rater's is. MT-Bench lists a model with the name of its prompt."""
     if isinstance(who, list):
-        return True
-    return isinstance(who, str) and not _is_a_voter(who) and bool(MODEL_NAME.search(who))
+        return JUDGE
+    if not who or _VOTER.fullmatch(str(who)):
+        return HUMAN
+    return None
 
 
 def _side(winner: Any) -> str:

@@ -6,14 +6,13 @@ from typing import Any
 
 from calibration.errors import quote
 from calibration.formats.json_records import Record, as_text
+from calibration.formats.peers.inspect_attachments import with_attachments
 from calibration.formats.peers.peer import NO_ANSWER, Peer, PeerFile, Rows
-from calibration.formats.reading import MOST_CHARACTERS
 from calibration.study import JUDGE
 
 # N is for a model that gave no answer to the task, not for a grader that gave none.
 _GRADES = {"C": "pass", "I": "fail", "N": "fail", "P": "partial"}
 _REASONS_FOR_NO_GRADE = ("grader_failed", "scoring_failed", "excluded")
-_ATTACHMENT = ("attachment://", "tc://")
 
 
 def _fits(file: PeerFile) -> bool:
@@ -44,17 +43,17 @@ def _rows_of_log(log: Record, file: PeerFile) -> Rows:
         row = {
             "item": f"{run_id}-{sample['id']}-{sample.get('epoch', 1)}",
             "case": f"{run['task']}-{sample['id']}",
-            "prompt": _with_attachments(_prompt(sample), sample, file),
+            "prompt": with_attachments(_prompt(sample), sample, file),
             "context": _choices(sample),
             "reference": "\n".join(target) if isinstance(target, list) else target,
             "system": run["model"],
-            "response": _with_attachments(response, sample, file),
+            "response": with_attachments(response, sample, file),
         }
         yield number, row
         for scorer, score in _scores(sample, log).items():
-            judge = {"rater": judges.get(scorer, scorer), "rater_kind": JUDGE}
+            judge = {"item": row["item"], "rater": judges.get(scorer, scorer), "rater_kind": JUDGE}
             for label in _labels(scorer, score, file, grades={} if scorer in lettered else _GRADES):
-                yield number, row | judge | label
+                yield number, judge | label
 
 
 def _why_left_out(sample: Record, response: str | None) -> str | None:
@@ -92,22 +91,6 @@ def _response(sample: Record) -> str | None:
         case {"completion": ""}:
             return ""
     return None
-
-
-def _with_attachments(value: Any, sample: Record, file: PeerFile) -> Any:
-    """Inspect stores images and some long texts once, and refers to them."""
-    if isinstance(value, list):
-        return [_with_attachments(child, sample, file) for child in value]
-    if isinstance(value, dict):
-        return {key: _with_attachments(child, sample, file) for key, child in value.items()}
-    if not isinstance(value, str) or not value.startswith(_ATTACHMENT):
-        return value
-    attachments = sample.get("attachments") or (sample.get("transcript") or {}).get("content") or {}
-    attached = attachments.get(value.partition("://")[2])
-    if attached is None or len(attached) > MOST_CHARACTERS // 2:
-        file.leave_out("attachments that are missing or too large")
-        return value
-    return attached
 
 
 def _judge_names(log: Record) -> dict[str, str]:

@@ -3,16 +3,16 @@
 from collections import defaultdict
 from typing import Any, Literal
 
-from calibration.errors import listed
-from calibration.formats.column_names import EXACT, HUMAN_WORDS, JUDGE_WORDS, USUAL, squash, words
+from calibration.errors import InputError, listed
+from calibration.formats.column_names import HUMAN_WORDS, JUDGE_WORDS, field_named, words
 from calibration.formats.json_records import Record, as_text
 from calibration.formats.peers.label_studio import rows_of_task
 from calibration.formats.peers.peer import Peer, PeerFile, Rows
 from calibration.messages.json_text import json_in
 from calibration.providers.catalog import MODEL_NAME
-from calibration.remedies import remedy
+from calibration.remedies import Remedy, Setting, remedy
 
-_Role = Literal["data", "answer", "comment"]
+_Role = Literal["data", "answer", "comment", "unsure"]
 
 _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history"}
 _KEYS_OF_A_RESULT = {"choices", "rating", "number", "selected", "taxonomy", "labels", "rectanglelabels", "ranker"}
@@ -32,14 +32,11 @@ def _rows(file: PeerFile) -> Rows:
     for number, record in file.records:
         tasks[as_text(record["id"])].append(record)
         numbers.setdefault(as_text(record["id"]), number)
-    keys = dict.fromkeys(key for _, record in file.records for key in record if key not in _BOOKKEEPING)
-    roles = {key: _role(key, list(tasks.values()), file) for key in keys}
+    roles = _roles(list(tasks.values()), file)
     answers = [key for key, role in roles.items() if role == "answer"]
     if not file.reading.criterion_columns:
-        file.remark(
-            f"this export does not mark the annotators' answers. Took them to be {listed(answers) or 'missing'}.",
-            remedy("name each column of answers", "criterion_column"),
-        )
+        found = f"read the annotators' answers from {listed(answers)}." if answers else "found no column of answers."
+        file.remark(found, remedy("name each column of answers", "criterion_column"))
 
     for id_, records in tasks.items():
         data = {key.removeprefix(_DATA_PREFIX): value for key, value in records[0].items() if roles.get(key) == "data"}
@@ -47,8 +44,9 @@ def _rows(file: PeerFile) -> Rows:
         for row in rows_of_task({"id": id_, "data": data, "annotations": annotations}, file):
             yield numbers[id_], row
     # The labels have rows of their own, but the columns that the user named must still be found.
-    if named := [key for key in answers if key in file.reading.criterion_columns]:
-        yield number, dict.fromkeys(named) | {"item": record["id"]}
+    if file.reading.criterion_columns:
+        number, _ = file.records[0]
+        yield number, dict.fromkeys(answers) | {"item": file.first["id"]}
 
 
 def _is_annotated(record: Record) -> bool:
@@ -59,10 +57,28 @@ def _is_filled(cell: Any) -> bool:
     return cell not in (None, "")
 
 
+def _roles(tasks: list[list[Record]], file: PeerFile) -> dict[str, _Role]:
+    keys = dict.fromkeys(key for _, record in file.records for key in record if key not in _BOOKKEEPING)
+    roles = {key: _role(key, tasks, file) for key in keys}
+    unsure = [key for key, role in roles.items() if role == "unsure"]
+    possible = [key for key, role in roles.items() if role in ("answer", "unsure")]
+    if unsure and len(possible) > 1:
+        raise InputError(
+            f"{file.name} is a Label Studio export that does not show whether annotators gave {listed(unsure)} "
+            "or the tasks came with it. Export the project as JSON, which does.",
+            Remedy("read them all as answers", tuple(Setting("criterion_column", key) for key in possible)),
+            remedy("name each column of answers", "criterion_column"),
+        )
+    # An annotation answers something, so the only column that could be its answer is.
+    for key in unsure:
+        roles[key] = "answer"
+    return roles
+
+
 def _role(key: str, tasks: list[list[Record]], file: PeerFile) -> _Role:
-    field = EXACT.get(squash(key)) or USUAL.get(squash(key))
+    field = field_named(key)
     records = [record for task in tasks for record in task]
-    if key in file.reading.criterion_columns:
+    if file.is_a_named_criterion(key):
         return "answer"
     if file.is_named(key) or key.startswith(_DATA_PREFIX):
         return "data"
@@ -78,19 +94,23 @@ def _role(key: str, tasks: list[list[Record]], file: PeerFile) -> _Role:
     if any(len(cells) > 1 for cells in cells_by_task):
         # A task's data is the same on all of its rows.
         return "answer" if are_choices and field != "note" else "comment"
-    if _precedes_the_id(key, file.first):
+    leading_data = _keys_before_the_id(file.first)
+    if key in leading_data:
         return "data"
     if field == "note":
         return "comment"
     names_a_rater = bool((HUMAN_WORDS | JUDGE_WORDS) & set(words(key)) or MODEL_NAME.search(key))
-    return "answer" if are_choices and field in (None, "label") and not names_a_rater else "data"
+    if not are_choices or field not in (None, "label") or names_a_rater:
+        return "data"
+    return "answer" if leading_data else "unsure"
 
 
-def _precedes_the_id(key: str, record: Record) -> bool:
+def _keys_before_the_id(record: Record) -> list[str]:
     """JSON-MIN writes the data, the id, the answers and then the annotator. CSV sorts them by name."""
     keys = list(record)
-    is_in_that_order = keys.index("id") < keys.index("annotator") < keys.index("annotation_id")
-    return is_in_that_order and key in keys[: keys.index("id")]
+    if keys.index("id") < keys.index("annotator") < keys.index("annotation_id"):
+        return keys[: keys.index("id")]
+    return []
 
 
 def _are_choices(cells: list[str]) -> bool:

@@ -1,11 +1,12 @@
 """What it takes to read another tool's file."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
 from calibration.errors import listed
-from calibration.formats.column_names import squash
+from calibration.formats.column_names import column_named, squash
 from calibration.formats.json_records import Record
 from calibration.formats.reading import Reading
 from calibration.remedies import Note, Remedy, note
@@ -15,6 +16,8 @@ Rows = Iterator[tuple[int, Record]]
 
 # A judge's blank label is stored as no answer.
 NO_ANSWER = ""
+# An option may say more than a column's name, as inputs.question, score,value and score=ann:tone do.
+_COLUMN_IN_AN_OPTION = re.compile(r"(?:^|,)([^.,=]+)")
 
 
 @dataclass
@@ -37,7 +40,11 @@ class PeerFile:
         """Whether one of the user's options names this column, or a path inside it."""
         reading = self.reading
         options = [*reading.columns.values(), *reading.human_columns, *reading.judge_columns, *reading.system_columns]
-        return any(squash(key) == squash(option.split("=")[0].split(".")[0]) for option in options if option)
+        named = {squash(column) for option in options for column in (option, *_COLUMN_IN_AN_OPTION.findall(option))}
+        return squash(key) in named - {""}
+
+    def is_a_named_criterion(self, key: str) -> bool:
+        return any(column_named(name, [key]) for name in self.reading.criterion_columns)
 
     def other_fields(self, record: Record, read: Collection[str]) -> Record:
         """The fields that the user's options name, to be passed on. Any others that were not `read` are noted."""

@@ -3,12 +3,13 @@
 import re
 
 from calibration.errors import listed
-from calibration.formats.column_names import EXACT, JUDGE_WORDS, USUAL, is_known, squash, words
+from calibration.formats.column_names import JUDGE_WORDS, field_named, is_known, words
 from calibration.formats.json_records import Record, as_text
 from calibration.formats.peers.cell_values import is_blank, number_in, objects_in
 from calibration.formats.peers.conversations import exchange_of
 from calibration.formats.peers.peer import NO_ANSWER, Peer, PeerFile, Rows
 from calibration.messages.parsing import ROLES
+from calibration.remedies import remedy
 from calibration.study import JUDGE
 
 _RATER = "ragas"
@@ -34,7 +35,7 @@ def _fits(file: PeerFile) -> bool:
     if "user_input" not in keys and not {"question", "contexts"} <= keys:
         return False
     # A table that says whose labels it holds is the user's own.
-    if any(_field_of(key) in _FIELDS_OF_A_LABEL or JUDGE_WORDS & set(words(key)[:1]) for key in _not_built_in(file)):
+    if any(field_named(key) in _FIELDS_OF_A_LABEL or JUDGE_WORDS & set(words(key)[:1]) for key in _not_built_in(file)):
         return False
     metrics = _metrics(file)
     has_ragas_own_fields = "retrieved_contexts" in keys or _conversation(file.first) is not None
@@ -43,7 +44,8 @@ def _fits(file: PeerFile) -> bool:
 
 def _rows(file: PeerFile) -> Rows:
     metrics = _metrics(file)
-    file.remark(f'read {listed(metrics)} as the scores of the judge "{_RATER}".')
+    as_a_reviewers = remedy("read one as a reviewer's labels", "human_column")
+    file.remark(f'read {listed(metrics)} as the scores of the judge "{_RATER}".', as_a_reviewers)
     for number, sample in file.records:
         cells = {key: value for key, value in sample.items() if key not in metrics}
         if messages := _conversation(sample):
@@ -51,7 +53,7 @@ def _rows(file: PeerFile) -> Rows:
             cells |= {"user_input": exchange.prompt, "response": exchange.response}
         # A reviewer's own columns are on this row alone, so that their labels are read once.
         yield number, cells
-        item = {key: value for key, value in cells.items() if _field_of(key) or key in file.reading.columns.values()}
+        item = {key: value for key, value in cells.items() if field_named(key) or key in file.reading.columns.values()}
         for metric in metrics:
             label = NO_ANSWER if is_blank(sample.get(metric)) else sample[metric]
             yield number, item | {"rater": _RATER, "rater_kind": JUDGE, "criterion": metric, "label": label}
@@ -63,7 +65,7 @@ def _metrics(file: PeerFile) -> list[str]:
 
 
 def _is_a_metric(key: str, file: PeerFile) -> bool:
-    if file.is_named(key) or key in file.reading.criterion_columns:
+    if file.is_named(key) or file.is_a_named_criterion(key):
         return False
     if not _is_built_in(key) and (is_known(key) or _NOT_A_METRIC & set(words(key)) or not key.strip()):
         return False
@@ -82,10 +84,6 @@ def _is_built_in(key: str) -> bool:
 
 def _not_built_in(file: PeerFile) -> list[str]:
     return [key for key in file.first if not _is_built_in(key)]
-
-
-def _field_of(key: str) -> str | None:
-    return EXACT.get(squash(key)) or USUAL.get(squash(key))
 
 
 def _conversation(sample: Record) -> list[Record] | None:
