@@ -10,7 +10,11 @@ from calibration.study import HUMAN, JUDGE
 _NEEDED = {"instruction", "output_1", "output_2", "preference"}
 # Without one of these, the file could be anyone's table of pairs.
 _ALPACA_EVALS_OWN = {"generator_1", "generator_2", "price_per_example", "time_per_example", "annotator_index"}
-_READ = _NEEDED | {"input", "generator_1", "generator_2", "dataset", "annotator", "annotator_index", "raw_completion"}
+_READ = {
+    *_NEEDED,
+    *("input", "generator_1", "generator_2", "dataset", "annotator", "annotator_index"),
+    *("raw_completion", "preference_raw_completion"),
+}
 # A preference runs from 1 for the first output to 2 for the second. Older files have 0 for a draw.
 _DRAWS = (0, 1.5)
 
@@ -49,7 +53,7 @@ def _rater(annotation: Record, file: PeerFile) -> Record:
 def _label(annotation: Record, file: PeerFile) -> Record:
     written = annotation["preference"]
     preference = number_in(written)
-    reply = annotation.get("raw_completion")
+    reply = annotation.get("preference_raw_completion", annotation.get("raw_completion"))
     # A weighted annotator's reply is a table of token probabilities.
     note = reply if isinstance(reply, str) else None
     if preference in _DRAWS:

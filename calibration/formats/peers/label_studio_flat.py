@@ -100,9 +100,11 @@ def _role(key: str, tasks: list[list[Record]], file: PeerFile) -> _Role:
     if field == "note":
         return "comment"
     names_a_rater = bool((HUMAN_WORDS | JUDGE_WORDS) & set(words(key)) or MODEL_NAME.search(key))
-    if not are_choices or field not in (None, "label") or names_a_rater:
+    if field not in (None, "label") or names_a_rater:
         return "data"
-    return "answer" if leading_data else "unsure"
+    if leading_data:
+        return "answer" if are_choices else "comment"
+    return "unsure" if are_choices else "data"
 
 
 def _keys_before_the_id(record: Record) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from calibration.formats.json_records import Record, as_text
 from calibration.formats.peers.peer import NO_ANSWER, PeerFile
+from calibration.formats.peers.promptfoo_outcomes import Outcome, outcomes_of
 from calibration.study import HUMAN, JUDGE
 
 # Their `value` says what is asked. That of the others is one test's expected answer.
@@ -20,11 +21,12 @@ _FIXED_QUESTIONS = {
 # These have a model of their own kind, whatever grader the test names.
 _OWN_MODEL = {"similar", "classifier", "moderation", "pi"}
 _RED_TEAM = "promptfoo:redteam:"
-_RESULT_IS_AN_ERROR = 2
 _PERSON = "promptfoo user"
 # Older versions record a grader's error as a fail, with one of these for its reason.
 _GRADERS_ERROR = re.compile(
-    r"""(?:Moderation\ )?API\ (?:call\ |response\ )?error | Error\ (?:calling|parsing\ output) | No\ (?:output|embedding)$
+    r"""(?:Moderation\ )?API\ (?:call\ |response\ )?error(?:\ \d+)?: | API\ key\ (?:is\ not\ set|not\ found)
+    | Error\ (?:calling\ [^:\n]+|parsing\ output): | No\ (?:output|embedding)$
+    | No\ output\ (?:found\ in\ [\w\ ]*response:|received\ from)
     | Could\ not\ (?:extract\ JSON|perform\ remote\ grading) | [\w-]+\ produced\ malformed\ response
     | Invalid\ (?:category\ value|select-best\ verdict|similarity\ score) | Unknown\ error\ fetching
     | (?:Factuality\ checker\ output|Model\ grader)\ (?:did\ not\ match|produced\ a\ malformed)
@@ -45,35 +47,23 @@ class Grade(NamedTuple):
 
 def grades_of(result: Record, file: PeerFile) -> Iterator[Grade]:
     grading = result.get("gradingResult") or {}
-    parts = _parts(result)
-    for part in parts:
-        assertion = part.get("assertion") or {}
-        kind = assertion.get("type") or "unnamed"
-        if kind == "human":
+    is_rated = False
+    for outcome in outcomes_of(result):
+        assertion = outcome.assertion
+        part = outcome.part
+        kind = assertion.get("type")
+        if kind is None:
+            file.leave_out("grades that name no assertion")
+        elif kind == "human":
+            is_rated = True
             yield Grade(_PERSON, HUMAN, None, _verdict(part), grading.get("comment") or part.get("comment"))
         elif _is_model_graded(kind):
-            label = NO_ANSWER if _grader_failed(part) else _verdict(part)
+            label = NO_ANSWER if _grader_failed(outcome) else _verdict(part)
             yield Grade(_grader(assertion, result), JUDGE, _criterion(assertion), label, part.get("reason"))
-        elif kind != "assert-set" and not part.get("componentResults"):
-            # A set's members follow it in the list.
+        else:
             file.leave_out("assertions that no model grades", kind)
-    is_rated = any((part.get("assertion") or {}).get("type") == "human" for part in parts)
     if grading.get("comment") and not is_rated:
         file.leave_out("comments that come with no rating")
-
-
-def _parts(result: Record) -> list[Record]:
-    grading = result.get("gradingResult") or {}
-    if grading.get("componentResults"):
-        return list(grading["componentResults"])
-    if grading.get("assertion"):
-        return [grading]
-    if result.get("failureReason") != _RESULT_IS_AN_ERROR:
-        return []
-    # A grader that throws leaves the response with no grades at all.
-    asked = (result.get("testCase") or {}).get("assert") or []
-    assertions = [member for assertion in asked for member in assertion.get("assert", [assertion])]
-    return [{"assertion": assertion, "reason": result.get("error")} for assertion in assertions]
 
 
 def _family(kind: str) -> str:
@@ -90,7 +80,11 @@ def _verdict(part: Record) -> str:
     return "pass" if part["pass"] else "fail"
 
 
-def _grader_failed(part: Record) -> bool:
+def _grader_failed(outcome: Outcome) -> bool:
+    part = outcome.part
+    # Only where it has no grade to report does promptfoo leave the assertion off a fail.
+    if not part.get("pass") and not part.get("assertion"):
+        return True
     if part.get("pass") is None or (part.get("metadata") or {}).get("graderError"):
         return True
     return bool(_GRADERS_ERROR.match(part.get("reason") or ""))
