@@ -74,3 +74,8 @@ def test_the_command_that_a_refusal_suggests_reads_the_export():
     named = ["faults", "ok", "span", "stars"]
     assert " ".join(f"--criterion-column {column}" for column in named) in refusal(source)
     assert sorted(labels_in("response_a rater criterion label", source, criterion_columns=named)) == LABELS
+
+
+def test_the_label_in_the_data_can_be_read_as_a_judges():
+    found = voices(written_by_the_tool("label-studio.json"), judge_columns=["data_label=model:ok"])
+    assert {voice for voice in found if voice[1] == "judge"} == {("model", "judge", "ok")}

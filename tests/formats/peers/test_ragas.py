@@ -1,9 +1,13 @@
 import json
+import shlex
+from pathlib import Path
 
 import pytest
 
 from tests.formats.peers.imported import items_in, labels_in, written_by_the_tool
 from tests.formats.readings import remarks, voices
+from tests.support.commands import report, run
+from tests.support.docs import blocks
 from tests.support.studies import csv_text
 
 HEADER = ["user_input", "retrieved_contexts", "response", "faithfulness"]
@@ -54,3 +58,20 @@ def test_a_column_that_the_user_names_is_not_a_metric():
 def test_a_table_that_names_its_raters_is_the_users_own():
     text = csv_text([[*HEADER, "rater"], ["Hi", "['a']", "x", "1", "ann"], ["Bye", "['b']", "y", "0", "ann"]])
     assert voices(text) == {("ann", "human", "faithfulness")}
+
+
+def test_the_docs_example_compares_the_metric_with_the_reviewer(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    results, reviewed, (_, _, commands), *_ = blocks("docs/other-tools.md")
+    for _, name, text in (results, reviewed):
+        Path(name).write_text(text, encoding="utf-8")
+    for command in commands.splitlines():
+        run(*shlex.split(command)[1:])
+    [found] = report("--study", "rag")["judges"]
+    assert (found["judge"], found["criterion"], found["items"], found["match"]) == ("ragas", "faithfulness", 4, 1)
+
+
+def test_a_custom_metric_on_another_range_can_be_named():
+    text = csv_text([[*HEADER, "tone"], ["Hi", "['a']", "x", "0.9", "4"]])
+    assert 'ignored the columns "tone"' in remarks(text)
+    assert ("ragas", "tone", "4") in labels_in("rater criterion label", text, judge_columns=["tone=ragas:tone"])
