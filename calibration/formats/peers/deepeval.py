@@ -82,7 +82,7 @@ def _texts(case: Record, file: PeerFile) -> Record:
             "context": _passages(case, case.get("retrieval_context"), file),
         }
     messages = []
-    retrieved = []
+    retrieved: list[Any] = []
     for turn in map(_in_snake_case, turns):
         retrieved += turn.get("retrieval_context") or []
         if "role" in turn:

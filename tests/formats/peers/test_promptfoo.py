@@ -21,12 +21,15 @@ def result(*parts, index=0, question="Hi", output="x", **fields):
     } | fields
 
 
-@pytest.mark.parametrize("name", ["promptfoo.json", "promptfoo.jsonl"])
-def test_every_model_graded_assertion_is_a_label_and_a_graders_error_is_no_answer(name):
+# The older promptfoo does not invert not-llm-rubric, and its verdict is read as it gave it.
+@pytest.mark.parametrize(
+    ("name", "inverted"), [("promptfoo.json", "fail"), ("promptfoo.jsonl", "fail"), ("promptfoo-old.json", "pass")]
+)
+def test_every_model_graded_assertion_is_a_label_and_a_graders_error_is_no_answer(name, inverted):
     source = written_by_the_tool(name)
     assert sorted(labels_in("prompt criterion label", source)) == [
         ("2 + 2?", "Is clear", "pass"),
-        ("2 + 2?", "not: Is rude", "pass"),
+        ("2 + 2?", "not: Is rude", inverted),
         ("2 + 2?", "quality", "fail"),
         ("Capital of France?", "factuality", "pass"),
         ("Capital of France?", "quality", "pass"),
