@@ -42,7 +42,8 @@ def upload_form(study: StudyInfo | None, imported: Callable[[int, list[str]], No
     if not tables:
         st.caption(
             "A row for each label, a column for each rater, or a column for each system. "
-            "Files from Label Studio, promptfoo, Inspect and Arena are recognised."
+            "Files from Label Studio, promptfoo, Inspect, Ragas, DeepEval, Arena, FastChat and AlpacaEval "
+            "are recognised."
         )
         st.session_state.pop("upload memory", None)
         return
