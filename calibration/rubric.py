@@ -18,8 +18,11 @@ MISSING_VALUES = NO_LABEL | {
     *("na", "n.a", "<na>", "nan", "nat", "null", "\\n", "undefined"),
     *("#n/a", "#null!", "#value!", "#ref!", "#div/0!", "#name?", "#num!"),
 }
-# These are a level too where the scale is a list of choices, as in none, mild and severe.
-USUALLY_MISSING = MISSING_VALUES | {"none", "nil", "missing", "-", "--", "\u2013", "\u2014", "?", "."}
+# These can be a level too where the scale is a list of choices, as in none, mild and severe.
+USUALLY_MISSING = MISSING_VALUES | {
+    *("none", "nil", "missing", "(blank)", "(empty)", "(null)", "(none)"),
+    *("-", "--", "\u2013", "\u2014", "?", "."),
+}
 
 
 def _side(letter: str, number: int, *words: str) -> set[str]:

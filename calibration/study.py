@@ -138,6 +138,8 @@ class Study:
     masks: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # Other ids that files have given to its cases.
     case_aliases: Mapping[str, str] = field(default_factory=dict)
+    # For each name that a criterion has had, the one that it has now.
+    former_names: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
     simulated: bool = False
     # The rubric's words were changed once there were results to see.

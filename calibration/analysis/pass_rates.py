@@ -25,9 +25,10 @@ class PassRate:
 
 @dataclass(frozen=True)
 class FailureRate:
-    """Over all the responses that a judge judged, whatever their system."""
+    """Over all the responses that a judge judged, whatever their system. `judged` is of those it `answered` on."""
 
     items: int
+    answered: int
     judged: float
     corrected: Estimate
 
@@ -80,4 +81,5 @@ def failure_rate(outcomes: Outcomes, name: str) -> FailureRate | None:
     corrected = rates.corrected(rates.items)
     if judged is None or corrected is None:
         return None
-    return FailureRate(int(rates.items.sum()), 1 - judged.value, corrected.complement)
+    answered = rates.items & (outcomes.judges[name].level != FAILED)
+    return FailureRate(int(rates.items.sum()), int(answered.sum()), 1 - judged.value, corrected.complement)

@@ -1,11 +1,14 @@
-"""Counts the work done in the app that counts in one state of a study and not in another."""
+"""Counts the labels that count in one state of a study and not in another."""
 
 from typing import NamedTuple
 
 import pandas as pd
 
+from calibration.analysis.findings import Findings
 from calibration.analysis.selection import current_versions
-from calibration.study import Study
+from calibration.dataframes import recode
+from calibration.rubric import plain
+from calibration.study import Study, label_keys
 
 
 class OwnWork(NamedTuple):
@@ -31,3 +34,16 @@ def _given_in_the_app(study: Study) -> pd.DataFrame:
     labels = study.labels
     is_current = labels["version"] == current_versions(study, labels)
     return labels[is_current & (labels["origin"] != "import") & (labels["label"] != "")]
+
+
+def labels_changed(before: Findings, after: Findings) -> int:
+    """Where a rater has a label on an item in both, but not the same one."""
+    tables = []
+    for findings in (before, after):
+        labels = findings.selection.labels
+        labels = labels[labels["left_out"].isna() & labels["current"]]
+        keys = label_keys(labels).drop(columns="round")
+        tables.append(keys.assign(label=recode(labels["label"], plain), level=labels["level"]))
+    both = tables[0].merge(tables[1], on=["item", "criterion", "rater", "order"])
+    is_respelled = (both["level_x"] == both["level_y"]) & (both["level_x"] >= 0)
+    return int(((both["label_x"] != both["label_y"]) & ~is_respelled).sum())

@@ -59,7 +59,7 @@ def _set_undone(db: Path, study: str, number: int, *, undone: bool, dry_run: boo
     with connect(db) as database:
         act = effect_of if dry_run else set_undone
         effect = act(database, study_named(database, study).id, number, reweighed, undone=undone)
-    deliver(terminal_text(undoing_effect(effect.before, effect.after)).encode(), None)
+    deliver(terminal_text(undoing_effect(effect)).encode(), None)
     if dry_run:
         say("Nothing was changed.")
     elif undone:

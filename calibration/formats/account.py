@@ -31,6 +31,7 @@ class Account:
     repeated: int = 0
     blanks: int = 0
     new_names: dict[str, list[str]] = field(default_factory=dict)
+    scales: dict[str, str] = field(default_factory=dict)
     notes: list[str | Note] = field(default_factory=list)
 
     def lines(self) -> list[str | Note]:
@@ -39,7 +40,8 @@ class Account:
     def summary(self) -> list[str]:
         added = f"{counted(self.cases, 'case')}, {counted(self.items, 'item')}, {counted(self.added, 'label')}"
         names = [f"New {kind}: {listed(names)}." for kind, names in self.new_names.items() if names]
-        return [f"Read {counted(self.rows, 'row')}. New: {added}.", *names]
+        scales = [f"The scale of {name} is {scale}." for name, scale in self.scales.items()]
+        return [f"Read {counted(self.rows, 'row')}. New: {added}.", *names, *scales]
 
     def remarks(self) -> list[str | Note]:
         details = [

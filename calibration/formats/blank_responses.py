@@ -5,17 +5,27 @@ import pandas as pd
 from calibration.dataframes import differing
 from calibration.study import RESPONSE_FIELDS, SIDE_FIELDS, Study
 
+# In a spreadsheet, a cell that holds only these looks empty.
+SPACES = " \t\r\n\N{NO-BREAK SPACE}"
 _PLACE = ["case", "system_a", "system_b"]
+
+
+def is_blank(texts: "pd.Series[str]") -> "pd.Series[bool]":
+    return texts.astype("str").str.fullmatch(f"[{SPACES}]*")
+
+
+def _blanks(items: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame({name: is_blank(items[name]) for name in RESPONSE_FIELDS})
 
 
 def with_blanks_open(known_items: pd.DataFrame, known: Study) -> pd.DataFrame:
     """An empty response can still be given, unless a file has labelled it: that label would then be on the text."""
-    is_blank = known_items[RESPONSE_FIELDS] == ""
-    if not is_blank.any(axis=None):
+    blanks = _blanks(known_items)
+    if not blanks.any(axis=None):
         return known_items
     labelled = known.labels.loc[known.labels["origin"] == "import", "item"].unique()
     is_open = ~known_items.index.isin(labelled) & ~known_items["made_by_round"]
-    return known_items.assign(**{name: known_items[name].mask(is_blank[name] & is_open) for name in RESPONSE_FIELDS})
+    return known_items.assign(**{name: known_items[name].mask(blanks[name] & is_open) for name in RESPONSE_FIELDS})
 
 
 def items_differing_by_blanks(rows: pd.DataFrame, open_items: pd.DataFrame, known: Study) -> "pd.Series[str]":
@@ -23,7 +33,7 @@ def items_differing_by_blanks(rows: pd.DataFrame, open_items: pd.DataFrame, know
 
     Where a system has several responses to a case, an empty one is a try of its own.
     """
-    has_blanks = (known.items[RESPONSE_FIELDS] == "").any(axis=None) or (rows[RESPONSE_FIELDS] == "").any(axis=None)
+    has_blanks = _blanks(known.items).any(axis=None) or _blanks(rows).any(axis=None)
     if not has_blanks or known.items.empty:
         return pd.Series(index=rows.index, dtype="str")
     is_stated = rows["item"].isna() & rows["case"].notna() & rows["response_a"].notna()
@@ -35,9 +45,9 @@ def items_differing_by_blanks(rows: pd.DataFrame, open_items: pd.DataFrame, know
     for name in RESPONSE_FIELDS:
         ours = both[name]
         theirs = both[f"{name}_known"]
-        was_blank = known.items[name].reindex(both["known_item"]).set_axis(both.index) == ""
+        was_blank = is_blank(known.items[name].reindex(both["known_item"]).set_axis(both.index))
         is_filled_in = theirs.isna() & was_blank & ours.notna()
-        is_left_blank = (ours == "") & theirs.notna() & ~both["is_labelled"]
+        is_left_blank = is_blank(ours) & theirs.notna() & ~both["is_labelled"]
         fits &= (ours == theirs) | (ours.isna() & theirs.isna() & ~was_blank) | is_filled_in | is_left_blank
     matched = rows.merge(both.loc[fits, [*_PLACE, "known_item"]], on=_PLACE, how="left")["known_item"]
     return matched.set_axis(rows.index).where(is_stated)
@@ -49,5 +59,5 @@ def _alone(items: pd.DataFrame) -> pd.DataFrame:
 
 def filled_blanks(items: pd.DataFrame, known: Study) -> "pd.Index[str]":
     """Those of `items` that give a text where the study has an empty response."""
-    had_blanks = known.items[(known.items[RESPONSE_FIELDS] == "").any(axis=1)]
+    had_blanks = known.items[_blanks(known.items).any(axis=1)]
     return differing(items, had_blanks, RESPONSE_FIELDS)

@@ -8,7 +8,11 @@ import pandas as pd
 
 from calibration.dataframes import recode
 from calibration.errors import quote
-from calibration.formats.blank_responses import items_differing_by_blanks, with_blanks_open
+from calibration.formats.blank_responses import (
+    is_blank,
+    items_differing_by_blanks,
+    with_blanks_open,
+)
 from calibration.formats.case_matching import as_it_looks, cases_of, join_new_ids
 from calibration.formats.column_names import squash
 from calibration.formats.item_matching import match_items
@@ -96,7 +100,7 @@ def _agreed(rows: pd.DataFrame, key: str, fields: list[str], known: pd.DataFrame
         given = rows[name].notna().to_numpy()
         if not given.any():
             continue
-        filled = given & (rows[name] != "").to_numpy()
+        filled = given & ~is_blank(rows[name]).to_numpy()
         first = np.full(len(ids), -1)
         for chosen in (given, filled):
             positions = np.flatnonzero(chosen)[::-1]
@@ -120,5 +124,9 @@ def _conflict(key: str, field: str, agreed: pd.DataFrame, rows: pd.DataFrame, ro
         f"What was rated never changes: give this one its own {key} id, or undo the import that brought the other."
     )
     if key == "item":
-        return note(text, remedy("read ids that number the prompts as case ids", "column", of="case"))
+        return note(
+            text,
+            remedy("go by the prompts, where the ids only number the rows", "column", "", of="item"),
+            remedy("read ids that number the prompts as case ids", "column", of="case"),
+        )
     return note(text)

@@ -16,7 +16,8 @@ _MOST_DESCRIBED = 12
 def with_header_criteria(rows: pd.DataFrame, known: Study, places: Places, notes: list[str | Note]) -> pd.DataFrame:
     if not any(layout.raters for layout in places.layouts):
         return rows
-    criteria = [*(criterion.name for criterion in known.rubric.criteria), *rows["criterion"].dropna().unique()]
+    criteria = [*(criterion.name for criterion in known.rubric.criteria), *known.former_names]
+    criteria += rows["criterion"].dropna().unique().tolist()
     for file, layout in enumerate(places.layouts):
         described = []
         for guessed in layout.raters:

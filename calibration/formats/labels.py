@@ -10,6 +10,7 @@ from calibration.errors import quote, suggestion
 from calibration.formats.header_criteria import with_header_criteria
 from calibration.formats.nested_labels import refuse_nested_labels
 from calibration.formats.pair_labels import sides_among, with_sides
+from calibration.formats.placeholder_labels import ask_about_placeholders
 from calibration.formats.rater_columns import UNNAMED
 from calibration.formats.rater_kinds import with_raters
 from calibration.formats.raters_and_rounds import with_circumstances, with_later_rounds
@@ -43,6 +44,7 @@ def settle(rows: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Readi
 
     defined = {c.name: c for c in known.rubric.criteria if c.name not in known.inferred}
     defined |= {c.name: c for c in (reading.rubric or Rubric()).criteria}
+    rows["criterion"] = _present_names(rows["criterion"], known, reading, notes)
     rows["label"] = _respelled(rows, reading.values, defined)
     blank = (rows["rater_kind"] == HUMAN) & recode(rows["label"], plain).isin(NO_LABEL)
     rows = rows[~blank]
@@ -63,6 +65,9 @@ def settle(rows: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Readi
         if gaps.all():
             continue
         parts.append(_checked(part[~gaps], criterion, places, inferred=name not in defined))
+        if stated is None:
+            known_labels = known.labels.loc[known.labels["criterion"] == name, "label"].unique()
+            ask_about_placeholders(parts[-1], criterion, [*reading.values.values(), *known_labels])
         settled.criteria.append(criterion)
         settled.inferred |= {criterion.name} - defined.keys()
     labels = pd.concat(parts).sort_index() if parts else settled.labels.head(0)
@@ -70,6 +75,17 @@ def settle(rows: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Readi
     settled.labels = _oriented(labels)
     settled.notes += round_notes
     return settled
+
+
+def _present_names(
+    named: "pd.Series[str]", known: Study, reading: Reading, notes: list[str | Note]
+) -> "pd.Series[str]":
+    """A file from before a criterion was renamed is still about that criterion."""
+    in_use = {one.name.casefold() for one in (*known.rubric.criteria, *(reading.rubric or Rubric()).criteria)}
+    renamed = {old.casefold(): new for old, new in known.former_names.items() if old.casefold() not in in_use}
+    found = {name: renamed[name.casefold()] for name in named.dropna().unique() if name.casefold() in renamed}
+    notes += [f"Read {quote(old)} as {quote(new)}, which it was renamed to." for old, new in found.items()]
+    return recode(named, lambda name: found.get(name, name)) if found else named
 
 
 def _respelled(rows: pd.DataFrame, values: Mapping[str, str], defined: Mapping[str, Criterion]) -> "pd.Series[str]":

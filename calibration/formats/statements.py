@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from calibration.formats.blank_responses import is_blank
 from calibration.study import RESPONSE_FIELDS, SIDE_FIELDS
 
 # A case's split is settled when it is first stored, so no file's word on it is ever taken back.
@@ -25,8 +26,8 @@ def statements_in(rows: pd.DataFrame, names_its_case: "pd.Series[bool]") -> Stat
     is_about_a_case = names_its_case | of_cases.any(axis=1)
     of_items = rows[SIDE_FIELDS].notna().assign(case=names_its_case)
     for name in RESPONSE_FIELDS:
-        of_items[BLANKS[name]] = rows[name] == ""
-        of_items[name] &= rows[name] != ""
+        of_items[BLANKS[name]] = is_blank(rows[name])
+        of_items[name] &= ~of_items[BLANKS[name]]
     return Statements(_by_id(of_cases, rows["case"].where(is_about_a_case)), _by_id(of_items, rows["item"]))
 
 

@@ -129,8 +129,9 @@ def suggest_systems(grid: Grid, layout: "Layout") -> None:
         _read_as_systems(layout, unused)
         settings = [Setting("column", column, of=name) for name, column in loose.items()]
         settings += [Setting("system_column", column) for column in unused[:6]]
-        layout.suggestion = note(
-            f"{grid.name} has no response column.",
-            Remedy("read a column for each system", tuple(settings)),
-            remedy("name the one column of responses", "column", of="response"),
-        )
+        remedies = [Remedy("read a column for each system", tuple(settings))]
+        if labels := [column for column in unused if holds_labels(grid.cells[column])]:
+            as_criteria = tuple(Setting("criterion_column", column) for column in labels[:6])
+            remedies.insert(0, Remedy("read a column of labels for each criterion", as_criteria))
+        remedies.append(remedy("name the one column of responses", "column", of="response"))
+        layout.suggestion = note(f"{grid.name} has no response column.", *remedies)

@@ -91,6 +91,7 @@ _PARAMETERS = (
 # Gemma, Claude and Mistral may be people until a version follows.
 _UNMISTAKABLE = (
     r"gpt|deepseek|qwen|mixtral|nemotron|(?<![a-z])(?:llm|command[-_]r)(?![a-z])|davinci[-_]\d"
+    r"|nova[-_](?:micro|lite|pro|premier)"
     r"|(?:claude|sonnet|opus|haiku|gemini|llama|mistral|prometheus)[-_ ]?"
     r"(?:\d(?!\d)|opus|sonnet|haiku|pro|flash|small|medium|large)"
     r"|(?<![a-z])(?:gemma|grok|phi|glm|kimi)-k?\d|(?<![a-z0-9])o[134]-(?:mini|pro|preview)"

@@ -171,7 +171,10 @@ def _failure_rate(found: JudgeFinding) -> str:
     if rate is None:
         return ""
     low, high = rate.corrected.interval
+    responses = counted(rate.items, "response")
+    if rate.answered < rate.items:
+        responses = f"the {rate.answered:,} that it answered on, out of {responses}"
     return (
-        f"It fails {tenths(rate.judged)} of {counted(rate.items, 'response')}; corrected by the reviewers' labels, "
+        f"It fails {tenths(rate.judged)} of {responses}; corrected by the reviewers' labels, "
         f"{tenths(rate.corrected.value)} ({tenths(low)} to {tenths(high)}) fail."
     )

@@ -82,6 +82,8 @@ def reply(result: Exchange, message: Message) -> dict[str, Any]:
         "receipts": result.receipts,
         "items": [item for item in items if item["criteria"]],
         "held": [claim.token for claim in result.held],
+        # The items that the browser holds were sent with the questions of that time.
+        "criteria": {"single": _criteria(result, pair=False), "pair": _criteria(result, pair=True)},
         "progress": result.progress,
         "closed": result.closed,
         "heldByOthers": result.held_by_others,
@@ -96,17 +98,22 @@ def _item(result: Exchange, claim: claims.Claimed) -> dict[str, Any]:
     def views(text: Content) -> dict[str, str]:
         return {"formatted": content_html(text), "raw": content_html(text, raw=True)}
 
-    asked = {id_: c for id_, c in result.criteria.items() if c.pairwise == (claim.first_shown is not None)}
+    criteria = _criteria(result, pair=claim.first_shown is not None)
+    asked = {criterion["id"] for criterion in criteria}
     return {
         "claim": claim.token,
         "inputs": [{"title": title, **views(text)} for title, text in view.inputs],
         "responses": [views(text) for text in view.responses],
-        "criteria": [_criterion(id_, criterion) for id_, criterion in asked.items()],
-        "answers": {id_: answer for id_, answer in claim.answers.items() if int(id_) in asked},
+        "criteria": criteria,
+        "answers": {id_: answer for id_, answer in claim.answers.items() if id_ in asked},
         "note": claim.note,
         "flagged": bool(claim.flagged),
         "revision": claim.revision,
     }
+
+
+def _criteria(result: Exchange, *, pair: bool) -> list[dict[str, Any]]:
+    return [_criterion(id_, criterion) for id_, criterion in result.criteria.items() if criterion.pairwise == pair]
 
 
 def _criterion(id_: int, criterion: Criterion) -> dict[str, Any]:

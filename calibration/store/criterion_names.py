@@ -15,6 +15,8 @@ from calibration.store.settings import CRITERION, CUTS, DESIGN
 def rename_criteria(db: Database, study_id: int, new_names: Mapping[str, str]) -> None:
     """Inside a write transaction. `new_names` is by the old name."""
     note_lead_edits(db, study_id)
+    remember = "UPDATE criteria SET former_names = json_insert(former_names, '$[#]', name)"
+    db.conn.executemany(f"{remember} WHERE study_id = ? AND name = ?", [(study_id, old) for old in new_names])
     # In two steps, so that one criterion can take the name that another gives up.
     passing_names = {old: secrets.token_hex(16) for old in new_names}
     for old, passing in passing_names.items():

@@ -125,6 +125,7 @@ def _count(account: Account, before: Study, given: Study, labels: pd.DataFrame) 
     raters = labels[["rater", "rater_kind"]].drop_duplicates()
     raters = raters[~raters["rater"].isin(before.raters)]
     known_criteria = {criterion.name for criterion in before.rubric.criteria}
+    account.scales = {criterion.name: criterion.scale_in_words for criterion in given.rubric.criteria}
     account.new_names = {
         "criteria": [one.name for one in given.rubric.criteria if one.name not in known_criteria],
         "reviewers": raters.loc[raters["rater_kind"] == HUMAN, "rater"].tolist(),

@@ -48,6 +48,7 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
         rounds = load_rounds(db, study_id)
         uses = _held_out_uses(db, study_id)
         designs = _designs(db, study_id, rounds)
+        former_names = _former_names(db, study_id)
     criteria = (version.criterion or _inferred(version, labels, items) for version in stored if version.current)
     return Study(
         name=info.name,
@@ -66,6 +67,7 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
         held_out_uses=uses,
         masks=info.masks,
         case_aliases=aliases,
+        former_names=former_names,
         simulated=bool(info.simulated),
         reworded=bool(info.reworded),
         seed=info.seed,
@@ -113,6 +115,13 @@ def _rater_names(db: Database, study_id: int) -> list[Any]:
 def _case_aliases(db: Database, study_id: int, cases: pd.DataFrame) -> dict[str, str]:
     sql = f"SELECT alias, key FROM case_aliases WHERE study_id = ? AND import_id IN {IN_FORCE} ORDER BY import_id"
     return {alias: case for alias, case in db.execute(sql, [study_id]) if case in cases.index}
+
+
+def _former_names(db: Database, study_id: int) -> dict[str, str]:
+    sql = """SELECT former.value, name FROM criteria, json_each(former_names) former WHERE study_id = ?1
+             AND name IN (SELECT name FROM criteria WHERE study_id = ?1 AND position IS NOT NULL)
+             ORDER BY criteria.id"""
+    return dict(db.execute(sql, [study_id]).fetchall())
 
 
 def _inferred(version: Version, labels: pd.DataFrame, items: pd.DataFrame) -> Criterion | None:

@@ -333,6 +333,9 @@ CREATE TABLE setting_history (
     value TEXT NOT NULL
 );
 
+-- As JSON, so that a file with an earlier name still finds its criterion.
+ALTER TABLE criteria ADD COLUMN former_names TEXT NOT NULL DEFAULT '[]';
+
 ALTER TABLE cases ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0;
 -- A withdrawn item or rater gives up its key or name, for a corrected file to use, and keeps it here.
 ALTER TABLE items ADD COLUMN former_key TEXT;

@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 
 from calibration.errors import InputError, quote
+from calibration.formats.blank_responses import SPACES
 from calibration.formats.case_matching import as_it_looks
 from calibration.formats.statements import BLANKS, Statements
-from calibration.store.database import IN_FORCE, Database, insert, rows, value, writing
+from calibration.store.database import IN_FORCE, Database, insert, rows, writing
 
 # By key and then by field. A response is the id of its text, and a field that nobody gave is absent.
 Values = dict[str, dict[str, Any]]
@@ -46,7 +47,8 @@ class Testimony:
         self._study_id = study_id
         self._about = about
         self._stored = stored
-        self._blank = value(db, "SELECT id FROM texts WHERE study_id = ? AND body = ''", study_id)
+        blanks = db.execute("SELECT id FROM texts WHERE study_id = ? AND ltrim(body, ?) = ''", [study_id, SPACES])
+        self._blanks = {text_id for (text_id,) in blanks}
 
     def keys_of(self, import_id: int) -> set[str]:
         return {key for statement in self._statements(f"({import_id:d})") for key in statement.keys}
@@ -83,16 +85,18 @@ class Testimony:
         if statement.said is not None:
             return statement.said[key]
         stored = self._stored[key]
-        values = {_BLANKED[name]: self._blank for name in statement.fields if name in _BLANKED}
+        any_blank = min(self._blanks, default=None)
+        blanked = [_BLANKED[name] for name in statement.fields if name in _BLANKED]
+        values = {name: stored[name] if stored.get(name) in self._blanks else any_blank for name in blanked}
         return values | {name: stored[name] for name in statement.fields if name in stored}
 
     def _merge(self, key: str, so_far: dict[str, Any], more: Mapping[str, Any]) -> None:
         for name, given in more.items():
             is_response = name in BLANKS
-            if name not in so_far or (is_response and so_far[name] == self._blank):
+            if name not in so_far or (is_response and so_far[name] in self._blanks):
                 so_far[name] = given
                 continue
-            is_left_blank = is_response and given == self._blank
+            is_left_blank = is_response and given in self._blanks
             if not is_left_blank and as_it_looks(str(given)) != as_it_looks(str(so_far[name])):
                 raise InputError(
                     f"Another import has since given {self._about.removesuffix('s')} {quote(key)} a different "

@@ -8,7 +8,7 @@ from calibration.errors import InputError
 from calibration.store import setting_history
 from calibration.store.adjusting import save_adjustments
 from calibration.store.database import IN_FORCE, Database, lock, path_of, scratch_copy, standing, value, writing
-from calibration.store.import_records import ImportRecord, import_numbered
+from calibration.store.import_records import ImportRecord, import_numbered, import_records
 from calibration.store.judge_runs import refuse_during_a_run
 from calibration.store.loading import load_study
 from calibration.store.rater_rows import arrivals, follow_arrivals, settle_raters
@@ -25,8 +25,11 @@ _HUMAN_ROUNDS = "SELECT DISTINCT round FROM labels JOIN raters ON raters.id = ra
 
 
 class Effect(NamedTuple):
+    """`still_given` counts, by their numbers, the labels of an undone import that other imports gave too."""
+
     before: Study
     after: Study
+    still_given: dict[int, int]
 
 
 def effect_of(db: Database, study_id: int, number: int, reweigh: Reweigh, *, undone: bool) -> Effect:
@@ -60,7 +63,17 @@ def set_undone(db: Database, study_id: int, number: int, reweigh: Reweigh, *, un
             _reweigh(db, study_id, record, restored, reweigh)
             recount_study(db, study_id)
             update_study(db, study_id, systems=_systems(db, study_id))
-        return Effect(before, load_study(db, study_id))
+        return Effect(before, load_study(db, study_id), _still_given(db, study_id, record) if undone else {})
+
+
+def _still_given(db: Database, study_id: int, record: ImportRecord) -> dict[int, int]:
+    sql = """WITH given AS (SELECT import_id, id AS label_id FROM labels WHERE study_id = ?1 AND import_id IS NOT NULL
+                            UNION SELECT import_id, label_id FROM restated_labels WHERE study_id = ?1)
+             SELECT import_id, count(*) FROM given
+             WHERE label_id IN (SELECT label_id FROM given WHERE import_id = ?2) GROUP BY import_id"""
+    shared = dict(db.execute(sql, [study_id, record.id]).fetchall())
+    others = (other for other in import_records(db, study_id) if other.id in shared and not other.is_undone)
+    return {other.number: shared[other.id] for other in others}
 
 
 def _rounds(db: Database, study_id: int, condition: str) -> set[int]:

@@ -11,6 +11,7 @@ from tests.support.studies import (
     SAFE,
     SYSTEMS,
     add,
+    edit_rubric,
     found_in,
     id_of,
     labels,
@@ -136,3 +137,17 @@ def test_a_revoked_reviewer_is_told_and_their_vote_waits_for_a_new_link(served, 
     page.goto(shared_server.invite("Ann", "s"))
     saved(page)
     assert len(stored(served).labels) == 1
+
+
+def test_an_open_tab_follows_a_change_of_meaning_and_says_so(served, shared_server, new_page):
+    add(served, responses(4), rubric=rubric_of(SAFE))
+    start_round(served)
+    page = new_page(shared_server.invite("Ann", "s"))
+    claim_in_view(page)
+    edit_rubric(served, rubric_of(SAFE.model_copy(update={"question": "Is it polite?"})))
+    press(page, "p")
+    expect(page.locator("#hint")).to_contain_text("changed the questions")
+    expect(page.get_by_text("Is it polite?").first).to_be_visible()
+    press(page, "p")
+    saved(page)
+    assert stored(served).labels["version"].tolist() == [1, 2]

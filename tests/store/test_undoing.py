@@ -72,7 +72,7 @@ def test_a_dry_run_makes_no_database(tmp_path):
 
 
 def test_votes_are_set_aside_with_their_items_and_no_label_is_deleted(db, votes):
-    assert work_only_in(*undo(db, 1)) == OwnWork(votes=votes, rulings=0, judged=0)
+    assert work_only_in(*undo(db, 1)[:2]) == OwnWork(votes=votes, rulings=0, judged=0)
     assert (votes_in(db), value(db, "SELECT count(*) FROM labels")) == (0, votes)
     assert talk(db, "bob")["items"] == []
     redo(db, 1)

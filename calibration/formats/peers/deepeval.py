@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic.alias_generators import to_snake
 
-from calibration.errors import quote
+from calibration.errors import InputError, quote
 from calibration.formats.json_records import Record
 from calibration.formats.peers.cell_values import number_in
 from calibration.formats.peers.conversations import exchange_of
@@ -22,6 +22,8 @@ _CLASS_OF_METRIC = re.compile(r" [\[(](?:Conversational )?(?:GEval|DAG)[\])]$")
 
 def _fits(file: PeerFile) -> bool:
     cases = _cases_in(file.first)
+    if file.first.keys() == {"testRunLink"}:
+        raise InputError(f"{file.name} holds only a link to a DeepEval run. Import the file of its results.")
     return any(case.keys() & _METRICS and case.keys() & {"input", "turns"} for case in cases)
 
 

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.judge_findings import JudgeFinding
-from calibration.analysis.set_aside import OwnWork, work_only_in
+from calibration.analysis.set_aside import OwnWork, labels_changed, work_only_in
+from calibration.dataframes import differing
 from calibration.errors import counted, listed
 from calibration.report import words
 from calibration.report.document import NOTHING, Block, Card, Cell, Table, Text, whole
 from calibration.rubric import Rubric
 from calibration.store.import_records import ImportRecord
-from calibration.study import Study, systems_of
+from calibration.store.undoing import Effect
+from calibration.study import RESPONSE_FIELDS, Study, systems_of
 
 
 def verdict_changes(before: Findings, after: Findings) -> list[Block]:
@@ -35,9 +37,14 @@ def _verdict(found: JudgeFinding | None, rubric: Rubric) -> list[Cell]:
     return [words.verdict_tag(found.verdict), words.figure(found.deciding, rubric)]
 
 
-def undoing_effect(before: Study, after: Study) -> list[Block]:
+def undoing_effect(effect: Effect) -> list[Block]:
     """Of undoing an import, or of bringing it back."""
+    before = effect.before
+    after = effect.after
     blocks: list[Block] = []
+    for number, labels in effect.still_given.items():
+        stay = f"Import {number} gave {labels:,} of the same labels, so those stay."
+        blocks.append(Card(stay, "Undo that one too, to take them out.", "unproven"))
     if lost := _in_words(work_only_in(before, after)):
         way_back = "They were given in the app, on items or wording that this takes away. Nothing is deleted."
         blocks.append(Card(f"This sets aside {lost}.", way_back, "unproven"))
@@ -52,6 +59,10 @@ def undoing_effect(before: Study, after: Study) -> list[Block]:
         ["Judges' labels that count", whole(now.totals.judge_labels), whole(then.totals.judge_labels)],
     ]
     blocks.append(Table(["", "Now", "Afterwards"], sizes))
+    if changed := labels_changed(now, then):
+        blocks.append(Text(f"Labels that change to what another import gave: {changed:,}."))
+    if texts := len(differing(before.items, after.items, RESPONSE_FIELDS)):
+        blocks.append(Text(f"Items that stay, but lose or regain a response's text: {texts:,}."))
     blocks += _names_only_in(before, after, "that go")
     blocks += _names_only_in(after, before, "that come back")
     return [*blocks, *verdict_changes(now, then)]

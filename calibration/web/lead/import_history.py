@@ -33,7 +33,7 @@ def import_history(study: StudyInfo) -> None:
     undone = not choices[chosen].is_undone
 
     def preview(db: Database) -> list[Block]:
-        return undoing_effect(*effect_of(db, study.id, number, reweighed, undone=undone))
+        return undoing_effect(effect_of(db, study.id, number, reweighed, undone=undone))
 
     def carry_out(db: Database) -> None:
         set_undone(db, study.id, number, reweighed, undone=undone)

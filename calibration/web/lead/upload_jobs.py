@@ -81,8 +81,7 @@ class Upload:
     def preview(self, db: Database, study_id: int | None) -> Preview:
         plan = plan_import(db, study_id, self.files)
         given = plan.table.study
-        scales = [f"The scale of {c.name} is {c.scale_in_words}." for c in given.rubric.criteria]
-        blocks: list[Block] = [Text(" ".join([*plan.account.summary(), *scales]))]
+        blocks: list[Block] = [Text(" ".join(plan.account.summary()))]
         blocks += [Text(with_controls(remark), quiet=True) for remark in plan.account.remarks()]
         new_raters = [rater for name, rater in plan.after.raters.items() if name not in plan.before.raters]
         return Preview(

@@ -39,6 +39,7 @@ const server = outbox.connect({
     sendAgainWhatIsStillHeld(reply.held);
     // The item in view stays even when it is no longer held: a vote on it is still kept.
     items = items.filter((item) => item === current || !isPending(item) || reply.held.includes(item.claim));
+    followTheRubric(reply);
     if (current) drawStatus();
     else goOn();
   },
@@ -59,9 +60,29 @@ function open(reply) {
   $("home").hidden = !reply.lead;
   $("home").search = `?study=${location.pathname.split("/").at(-3)}`;
   $("simulated").hidden = !reply.simulated;
-  $("guide").hidden = !reply.guidelines;
-  $("guidelines").querySelector(".raw").textContent = reply.guidelines;
   showGuidelines(Boolean(reply.guidelines) && (storage.get("guidelines") ?? true));
+}
+
+// A vote on a question that the lead has since replaced would not count.
+function followTheRubric(reply) {
+  $("guide").hidden = !reply.guidelines;
+  const guidelines = $("guidelines").querySelector(".raw");
+  if (guidelines.textContent !== reply.guidelines) guidelines.textContent = reply.guidelines;
+  const asked = (item) => reply.criteria[item.responses.length > 1 ? "pair" : "single"];
+  const outdated = items.filter((item) => isPending(item) && JSON.stringify(item.criteria) !== JSON.stringify(asked(item)));
+  for (const item of outdated) {
+    item.criteria = asked(item);
+    item.answers = stillAsked(item, item.answers);
+  }
+  items = items.filter((item) => item.criteria.length);
+  if (!outdated.includes(current)) return;
+  if (!current.criteria.length) return goOn();
+  show(current);
+  $("hint").textContent = "Your lead has changed the questions. Please read them again.";
+}
+
+function stillAsked(item, answers) {
+  return Object.fromEntries(Object.entries(answers).filter(([id]) => item.criteria.some((criterion) => criterion.id === id)));
 }
 
 // A server restored from a backup has forgotten recent votes, and hands out nothing more while it waits for them.
@@ -81,8 +102,7 @@ function send({ claim, revision, answers, note, flagged, seconds = 0 }) {
 function withDraft(item) {
   const draft = isPending(item) && storage.get(`draft:${item.claim}`);
   if (!draft) return item;
-  const asked = Object.entries(draft.answers).filter(([id]) => item.criteria.some((criterion) => criterion.id === id));
-  return { ...item, answers: Object.fromEntries(asked), note: draft.note };
+  return { ...item, answers: stillAsked(item, draft.answers), note: draft.note };
 }
 
 function adopt({ claim, revision, answers, note, flagged }) {

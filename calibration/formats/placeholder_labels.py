@@ -1,0 +1,50 @@
+"""Asks about a level of an inferred scale that may only mark rows which nobody rated. Those all agree, and so would
+lift any judge's kappa."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+from calibration.dataframes import recode
+from calibration.errors import InputError, counted, quote
+from calibration.remedies import remedy
+from calibration.rubric import USUALLY_MISSING, Criterion, plain
+
+# How unlikely it must be that raters who differ elsewhere never differ on a real level.
+_BY_CHANCE = 1e-4
+
+
+def ask_about_placeholders(labels: pd.DataFrame, criterion: Criterion, accepted: Collection[str]) -> None:
+    """`labels` are on this criterion. `accepted` are the levels that the user has named, or the study already has."""
+    if criterion.scale not in ("choice", "ordinal"):
+        return
+    settled = {plain(level) for level in accepted}
+    in_doubt = [level for level in criterion.order if plain(level) not in settled]
+    reasons = {level: "It often stands for an empty cell." for level in in_doubt if plain(level) in USUALLY_MISSING}
+    if in_doubt and not reasons:
+        reasons = _never_disputed(labels, criterion)
+    for level in in_doubt:
+        if level in reasons:
+            raise InputError(
+                f"{quote(level)} could be a level of {quote(criterion.name)}, or mark what nobody rated. "
+                f"{reasons[level]}",
+                remedy("read it as no label", "value", "", of=level),
+                remedy("read it as a level", "value", level, of=level),
+            )
+
+
+def _never_disputed(labels: pd.DataFrame, criterion: Criterion) -> dict[str, str]:
+    given = labels.loc[labels["left_out"].isna(), ["item", "rater"]]
+    given = given.assign(level=recode(labels["label"], criterion.level)).dropna(subset="level")
+    by_item = given.groupby(pd.factorize(given["item"])[0])
+    given = given.assign(is_disputed=by_item["level"].transform("nunique") > 1)
+    given = given[by_item["rater"].transform("nunique") > 1].drop_duplicates(["item", "level"])
+    reasons = {}
+    for level, own in given.groupby("level"):
+        if own["is_disputed"].any():
+            continue
+        disputed_elsewhere = given.loc[given["level"] != level, "is_disputed"].mean()
+        if (1 - disputed_elsewhere) ** len(own) < _BY_CHANCE:
+            items = counted(len(own), "item")
+            reasons[str(level)] = f"On all {items} that have it, every rater gave it, though they differ elsewhere."
+    return reasons

@@ -1,0 +1,36 @@
+"""Rows that nobody rated agree perfectly, whatever stands in their cells. The labels are simulated."""
+
+import pytest
+
+from tests.formats.readings import refusal
+from tests.support.studies import findings_of
+
+
+def sheet(good, bad, placeholder):
+    """Kappa is 0.6 on the hundred rows that were rated."""
+    rated = [(good, good)] * 40 + [(bad, bad)] * 40 + [(good, bad), (bad, good)] * 10
+    rows = [*rated, *[(placeholder, placeholder)] * 300]
+    return "item,human,judge\n" + "".join(f"{n},{human},{judge}\n" for n, (human, judge) in enumerate(rows))
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "placeholder"),
+    [("helpful", "unhelpful", "None"), ("helpful", "unhelpful", "-"), (1, 0, -1), ("pass", "fail", "todo"), (2, 1, 0)],
+)
+def test_a_level_that_may_be_a_placeholder_is_asked_about_and_either_answer_is_taken(good, bad, placeholder):
+    content = sheet(good, bad, placeholder)
+    assert f'"{placeholder}" could be a level of "overall", or mark what nobody rated' in refusal(content)
+    [found] = findings_of(content, values={str(placeholder): ""}).judges
+    assert (found.agreement.items, found.agreement.kappa) == (100, pytest.approx(0.6))
+    [found] = findings_of(content, values={str(placeholder): str(placeholder)}).judges
+    assert found.agreement.items == 400
+
+
+def test_a_pivot_tables_blank_is_no_label():
+    [found] = findings_of(sheet("pass", "fail", "(blank)")).judges
+    assert (found.agreement.items, found.verdict) == (100, "below")
+
+
+def test_a_level_on_which_raters_sometimes_differ_is_not_asked_about():
+    [found] = findings_of(sheet("yes", "no", "partly") + "last,partly,no\n").judges
+    assert found.agreement.items == 401

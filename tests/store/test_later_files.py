@@ -1,0 +1,53 @@
+"""What a later file, or its undoing, does to a study. The labels are simulated."""
+
+import pytest
+
+from calibration.cli.remedy_words import with_flags
+from calibration.errors import InputError
+from calibration.report.sections.changes import undoing_effect
+from calibration.report.text import terminal_text
+from tests.support.studies import SAFE, add, edit_rubric, labels, rubric_of, stored, undo
+
+
+def said_of(effect):
+    return terminal_text(undoing_effect(effect))
+
+
+def sheet(system, *texts):
+    return [{"id": n, "prompt": f"Q{n}", "system": system, "response": text} for n, text in enumerate(texts)]
+
+
+def test_a_file_with_a_criterions_former_name_is_about_that_criterion(db):
+    old = labels("ann", ["pass", "fail"], criterion="safe")
+    add(db, old, rubric=rubric_of(SAFE))
+    for was, name in (("safe", "harmless"), ("harmless", "benign")):
+        edit_rubric(db, rubric_of(SAFE.model_copy(update={"name": name})), former_names={name: was})
+    add(db, [old[0], old[1] | {"label": "pass"}])
+    assert [criterion.name for criterion in stored(db).rubric.criteria] == ["benign"]
+    assert stored(db).labels[["criterion", "label"]].values.tolist()[2:] == [["benign", "pass"]]
+
+
+def test_undoing_says_which_labels_change_back_and_which_import_keeps_them(db):
+    add(db, labels("ann", ["pass", "fail"]))
+    for _ in range(2):
+        add(db, labels("ann", ["fail"]))
+    assert "Import 3 gave 1 of the same labels, so those stay." in said_of(undo(db, 2))
+    assert "Labels that change to what another import gave: 1." in said_of(undo(db, 3))
+
+
+def test_a_cell_with_only_a_space_can_be_filled_in_and_undoing_that_says_so(db):
+    add(db, sheet("north", "", " "))
+    add(db, sheet("north", "One", "Two"))
+    add(db, sheet("north", "", " "))
+    assert stored(db).items["response_a"].tolist() == ["One", "Two"]
+    assert "lose or regain a response's text: 2." in said_of(undo(db, 2))
+
+
+def test_row_numbers_that_another_systems_sheet_has_used_are_asked_about_and_the_advice_joins_them(db):
+    add(db, sheet("north", "One", "Two"))
+    reordered = [row | {"id": 1 - row["id"]} for row in sheet("south", "Uno", "Dos")]
+    with pytest.raises(InputError) as refused:
+        add(db, reordered)
+    assert "pass --map item=." in with_flags(refused.value)
+    add(db, reordered, columns={"item": ""})
+    assert (len(stored(db).cases), len(stored(db).items)) == (2, 4)
