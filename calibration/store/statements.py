@@ -85,9 +85,10 @@ class Testimony:
         if statement.said is not None:
             return statement.said[key]
         stored = self._stored[key]
-        any_blank = min(self._blanks, default=None)
-        blanked = [_BLANKED[name] for name in statement.fields if name in _BLANKED]
-        values = {name: stored[name] if stored.get(name) in self._blanks else any_blank for name in blanked}
+        values = {}
+        # With no blank text in the study, each blank has yielded to a text that an earlier import gave.
+        for name in [_BLANKED[name] for name in statement.fields if name in _BLANKED and self._blanks]:
+            values[name] = stored[name] if stored.get(name) in self._blanks else min(self._blanks)
         return values | {name: stored[name] for name in statement.fields if name in stored}
 
     def _merge(self, key: str, so_far: dict[str, Any], more: Mapping[str, Any]) -> None:
