@@ -12,6 +12,8 @@ from calibration.stats.agreement import FAILED
 from calibration.stats.arrays import Mask
 from calibration.stats.skew import largest_lean
 
+_STRAYS = 0.05
+
 
 @dataclass(frozen=True)
 class Skew:
@@ -80,10 +82,10 @@ def _largest_skew(
 
 def _seen_in(outcomes: Outcomes, number: int, sampled: Mask, unlabelled: Mask) -> Iterator[Skew]:
     for name, judge in outcomes.judges.items():
-        # Rows that nobody rated are no population.
-        if not (unlabelled & (judge.level >= 0)).any():
-            continue
         compared = (sampled | unlabelled) & judge.usable & (judge.level != NOT_JUDGED)
+        # Rows that nobody rated are no population, though the judge has a stray label among them.
+        if (unlabelled & (judge.level >= 0)).sum() <= _STRAYS * (unlabelled & compared).sum():
+            compared &= judge.level >= 0
         label = judge.level[compared]
         names = dict(enumerate(outcomes.criterion.order)) | {FAILED: "no answer"}
         if outcomes.criterion.pairwise:

@@ -13,7 +13,7 @@ from calibration.formats.blank_responses import (
     items_differing_by_blanks,
     with_blanks_open,
 )
-from calibration.formats.case_matching import as_it_looks, cases_of, join_new_ids
+from calibration.formats.case_matching import as_it_looks, cases_of, is_derived_id, join_new_ids
 from calibration.formats.column_names import squash
 from calibration.formats.item_matching import match_items
 from calibration.formats.reshaping import Places, one_spelling
@@ -118,6 +118,8 @@ def _agreed(rows: pd.DataFrame, key: str, fields: list[str], known: pd.DataFrame
 
 
 def _conflict(key: str, field: str, agreed: pd.DataFrame, rows: pd.DataFrame, row: "pd.Series[str]") -> Note:
+    if field == "case" and is_derived_id(row[field]):
+        return note(f"item {quote(row[key])} already has a different prompt or context. Give this one its own item id.")
     what = field if are_pairs(rows).any() else field.removesuffix("_a")
     text = (
         f"{key} {quote(row[key])} already has a different {what}, {quote(agreed.at[row[key], field], 40)}. "
@@ -126,7 +128,7 @@ def _conflict(key: str, field: str, agreed: pd.DataFrame, rows: pd.DataFrame, ro
     if key == "item":
         return note(
             text,
-            remedy("go by the prompts, where the ids only number the rows", "column", "", of="item"),
+            remedy("ignore ids that only number the rows", "column", "", of="item"),
             remedy("read ids that number the prompts as case ids", "column", of="case"),
         )
     return note(text)

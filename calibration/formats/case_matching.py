@@ -24,6 +24,10 @@ class _Input(NamedTuple):
         return _Input(as_it_looks(self.prompt), self.context and as_it_looks(self.context))
 
 
+def is_derived_id(case: str) -> bool:
+    return bool(_DERIVED_ID.fullmatch(case))
+
+
 def as_it_looks(text: str) -> str:
     """Without what copying between sheets changes and nobody can see. Indentation stays, since code depends on it."""
     text = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").replace("\N{ZERO WIDTH SPACE}", "")
@@ -160,7 +164,7 @@ def _aliases(new: _Named, earlier: _Named) -> dict[str, str]:
         if reference and as_it_looks(reference) != as_it_looks(references.get(case, reference)):
             continue
         are_other_systems = bool(new_systems[alias]) and new_systems[alias].isdisjoint(earlier_systems[case])
-        if are_other_systems or _DERIVED_ID.fullmatch(case):
+        if are_other_systems or is_derived_id(case):
             aliases[alias] = case
     claims = Counter(aliases.values())
     return {alias: case for alias, case in aliases.items() if claims[case] == 1}

@@ -4,13 +4,17 @@ lift any judge's kappa."""
 from collections.abc import Collection
 
 import pandas as pd
+from scipy.special import bdtr
 
 from calibration.dataframes import recode
 from calibration.errors import InputError, counted, quote
 from calibration.remedies import remedy
 from calibration.rubric import USUALLY_MISSING, Criterion, plain
 
-# How unlikely it must be that raters who differ elsewhere never differ on a real level.
+# Raters seldom differ on a very common real level either, but then much of what they do differ on involves it.
+_SELDOM = 0.05
+_MOST_OF_THE_DISPUTES = 0.2
+# How unlikely it must be that they differ so little on a real level.
 _BY_CHANCE = 1e-4
 
 
@@ -22,7 +26,7 @@ def ask_about_placeholders(labels: pd.DataFrame, criterion: Criterion, accepted:
     in_doubt = [level for level in criterion.order if plain(level) not in settled]
     reasons = {level: "It often stands for an empty cell." for level in in_doubt if plain(level) in USUALLY_MISSING}
     if in_doubt and not reasons:
-        reasons = _never_disputed(labels, criterion)
+        reasons = _hardly_disputed(labels, criterion)
     for level in in_doubt:
         if level in reasons:
             raise InputError(
@@ -33,18 +37,20 @@ def ask_about_placeholders(labels: pd.DataFrame, criterion: Criterion, accepted:
             )
 
 
-def _never_disputed(labels: pd.DataFrame, criterion: Criterion) -> dict[str, str]:
+def _hardly_disputed(labels: pd.DataFrame, criterion: Criterion) -> dict[str, str]:
     given = labels.loc[labels["left_out"].isna(), ["item", "rater"]]
     given = given.assign(level=recode(labels["label"], criterion.level)).dropna(subset="level")
     by_item = given.groupby(pd.factorize(given["item"])[0])
     given = given.assign(is_disputed=by_item["level"].transform("nunique") > 1)
     given = given[by_item["rater"].transform("nunique") > 1].drop_duplicates(["item", "level"])
+    all_disputes = given.loc[given["is_disputed"], "item"].nunique()
     reasons = {}
     for level, own in given.groupby("level"):
-        if own["is_disputed"].any():
+        disputes = int(own["is_disputed"].sum())
+        if disputes > _SELDOM * len(own) or disputes > _MOST_OF_THE_DISPUTES * all_disputes:
             continue
         disputed_elsewhere = given.loc[given["level"] != level, "is_disputed"].mean()
-        if (1 - disputed_elsewhere) ** len(own) < _BY_CHANCE:
-            items = counted(len(own), "item")
-            reasons[str(level)] = f"On all {items} that have it, every rater gave it, though they differ elsewhere."
+        if bdtr(disputes, len(own), disputed_elsewhere) < _BY_CHANCE:
+            agreed = f"{len(own) - disputes:,} of the {counted(len(own), 'item')} that have it"
+            reasons[str(level)] = f"On {agreed}, every rater gave it, though they often differ elsewhere."
     return reasons

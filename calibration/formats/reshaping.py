@@ -1,5 +1,6 @@
 """Reshapes each file into rows of the table format that remember where they came from."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -60,9 +61,13 @@ class Places:
 
 
 def one_spelling(column: "pd.Series[str]", known: Iterable[str]) -> "pd.Series[str]":
-    """Names that differ only in case are one name, spelled as it was first seen."""
-    spellings = {name.casefold(): name for name in reversed(list(known))}
-    return recode(column, lambda name: spellings.setdefault(name.casefold(), name))
+    """Names that differ only in case or Unicode form are one name, spelled as it was first seen."""
+
+    def folded(name: str) -> str:
+        return unicodedata.normalize("NFC", name).casefold()
+
+    spellings = {folded(name): name for name in reversed(list(known))}
+    return recode(column, lambda name: spellings.setdefault(folded(name), name))
 
 
 def rows_of(grid: Grid, layout: Layout, file: int) -> pd.DataFrame:

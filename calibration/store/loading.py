@@ -118,9 +118,9 @@ def _case_aliases(db: Database, study_id: int, cases: pd.DataFrame) -> dict[str,
 
 
 def _former_names(db: Database, study_id: int) -> dict[str, str]:
-    sql = """SELECT former.value, name FROM criteria, json_each(former_names) former WHERE study_id = ?1
-             AND name IN (SELECT name FROM criteria WHERE study_id = ?1 AND position IS NOT NULL)
-             ORDER BY criteria.id"""
+    """A change of meaning is a new version, which has none."""
+    sql = """SELECT former.value, name FROM criteria, json_each(former_names) former
+             WHERE study_id = ? AND position IS NOT NULL ORDER BY criteria.id"""
     return dict(db.execute(sql, [study_id]).fetchall())
 
 

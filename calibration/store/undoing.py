@@ -25,7 +25,7 @@ _HUMAN_ROUNDS = "SELECT DISTINCT round FROM labels JOIN raters ON raters.id = ra
 
 
 class Effect(NamedTuple):
-    """`still_given` counts, by their numbers, the labels of an undone import that other imports gave too."""
+    """`still_given` counts, by their numbers, the labels that an undone import brought and later ones gave too."""
 
     before: Study
     after: Study
@@ -67,10 +67,8 @@ def set_undone(db: Database, study_id: int, number: int, reweigh: Reweigh, *, un
 
 
 def _still_given(db: Database, study_id: int, record: ImportRecord) -> dict[int, int]:
-    sql = """WITH given AS (SELECT import_id, id AS label_id FROM labels WHERE study_id = ?1 AND import_id IS NOT NULL
-                            UNION SELECT import_id, label_id FROM restated_labels WHERE study_id = ?1)
-             SELECT import_id, count(*) FROM given
-             WHERE label_id IN (SELECT label_id FROM given WHERE import_id = ?2) GROUP BY import_id"""
+    sql = """SELECT restated.import_id, count(*) FROM restated_labels restated JOIN labels ON labels.id = label_id
+             WHERE restated.study_id = ? AND labels.import_id = ? GROUP BY 1"""
     shared = dict(db.execute(sql, [study_id, record.id]).fetchall())
     others = (other for other in import_records(db, study_id) if other.id in shared and not other.is_undone)
     return {other.number: shared[other.id] for other in others}

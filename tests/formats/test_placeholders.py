@@ -31,6 +31,19 @@ def test_a_pivot_tables_blank_is_no_label():
     assert (found.agreement.items, found.verdict) == (100, "below")
 
 
-def test_a_level_on_which_raters_sometimes_differ_is_not_asked_about():
-    [found] = findings_of(sheet("yes", "no", "partly") + "last,partly,no\n").judges
-    assert found.agreement.items == 401
+def with_strays(count):
+    return sheet(2, 1, 3) + "".join(f"stray {n},3,2\n" for n in range(count))
+
+
+def test_a_few_stray_labels_do_not_hide_a_placeholder():
+    assert "On 300 of the 303 items that have it, every rater gave it" in refusal(with_strays(3))
+
+
+def test_a_common_level_that_has_its_part_in_the_disagreements_is_not_asked_about():
+    [found] = findings_of(with_strays(10)).judges
+    assert found.agreement.items == 410
+
+
+def test_a_judges_stray_label_on_an_unrated_row_does_not_make_the_sample_look_picked():
+    [found] = findings_of(sheet("pass", "fail", "NA") + "stray,NA,pass\n").judges
+    assert found.verdict == "below"

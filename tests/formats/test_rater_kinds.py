@@ -91,3 +91,7 @@ def test_the_command_line_and_python_take_both_options(tmp_path):
     findings = calibration.analyse(pd.read_csv(path), human_raters="Claude", judge_raters=["strict"])
     [returned] = calibration.as_dict(findings)["judges"]
     assert (printed["judge"], printed["kappa"]) == (returned["judge"], returned["kappa"]) == ("strict", 1)
+
+
+def test_a_name_in_two_unicode_forms_is_one_reviewer():
+    assert len(voices("item,rater,label\n1,Zo\u00eb,pass\n2,Zoe\u0308,fail\n")) == 1

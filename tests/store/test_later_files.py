@@ -27,12 +27,22 @@ def test_a_file_with_a_criterions_former_name_is_about_that_criterion(db):
     assert stored(db).labels[["criterion", "label"]].values.tolist()[2:] == [["benign", "pass"]]
 
 
+def test_a_former_name_does_not_lead_to_a_criterion_whose_meaning_has_changed(db):
+    old = labels("ann", ["pass", "fail"], criterion="safe")
+    add(db, old, rubric=rubric_of(SAFE))
+    rude = SAFE.model_copy(update={"name": "rude", "question": "Is it rude?"})
+    edit_rubric(db, rubric_of(rude), former_names={"rude": "safe"})
+    assert add(db, old).new_names["criteria"] == ["safe"]
+
+
 def test_undoing_says_which_labels_change_back_and_which_import_keeps_them(db):
     add(db, labels("ann", ["pass", "fail"]))
     for _ in range(2):
         add(db, labels("ann", ["fail"]))
     assert "Import 3 gave 1 of the same labels, so those stay." in said_of(undo(db, 2))
     assert "Labels that change to what another import gave: 1." in said_of(undo(db, 3))
+    add(db, labels("ann", ["pass"]))
+    assert "those stay" not in said_of(undo(db, 4))
 
 
 def test_a_cell_with_only_a_space_can_be_filled_in_and_undoing_that_says_so(db):

@@ -30,5 +30,5 @@ def with_controls(message: InputError | Note | str) -> str:
         purposes.setdefault(_CONTROLS[remedy.settings[0].option], []).append(remedy.purpose)
     sentences = []
     for control, wishes in purposes.items():
-        sentences.append(f"To {wishes[0]}, {control}." if len(wishes) == 1 else f"{control[0].upper()}{control[1:]}.")
+        sentences.append(f"To {', or to '.join(wishes)}, {control}.")
     return " ".join([str(message), *sentences])

@@ -107,4 +107,4 @@ def _card(likely: _Choice, sample: str | None, number: int, file_id: str) -> _Ch
 
 
 def _typed(label: str, placeholder: str, key: str) -> str:
-    return st.text_input(label, placeholder=placeholder, key=key, label_visibility="collapsed").strip()
+    return st.text_input(label, placeholder=placeholder, key=key).strip()
