@@ -5,66 +5,54 @@
 >>> [(found.judge, found.verdict, found.agreement.kappa) for found in findings.judges]
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from calibration.errors import InputError
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
     from pathlib import Path
 
     import pandas as pd
 
     from calibration.analysis.findings import Findings
+    from calibration.notebook.loaded_judge import LoadedJudge
+    from calibration.notebook.open_study import OpenStudy
 
-__all__ = ["InputError", "analyse", "as_dict"]
+# Each function imports what it needs, so that neither `import calibration` nor `calibration --help` waits for pandas.
+__all__ = ["InputError", "analyse", "as_dict", "load_judge", "open_study"]
 
 
-def analyse(
-    *tables: "pd.DataFrame",
-    rubric: "str | Path | None" = None,
-    columns: "Mapping[str, str] | None" = None,
-    values: "Mapping[str, str] | Mapping[int, str] | None" = None,
-    human_columns: "Sequence[str]" = (),
-    judge_columns: "Sequence[str]" = (),
-    system_columns: "Sequence[str]" = (),
-    criterion_columns: "Sequence[str]" = (),
-    human_raters: "Sequence[str]" = (),
-    judge_raters: "Sequence[str]" = (),
-) -> "Findings":
-    """The findings for DataFrames in the table format, joined on `item`. `rubric` is the path of a rubric file.
+def analyse(*tables: "pd.DataFrame", **options: Any) -> "Findings":
+    """The findings for DataFrames in the table format, joined on `item`.
 
-    `columns` maps a field to its column, and `values` a label to its level. The lists name columns or raters, as the
-    command line's options of those names do.
+    Of the `options`, `rubric` is the path of a rubric file, `columns` maps a field to its column, and `values` a label
+    to its level. `human_columns`, `judge_columns`, `system_columns`, `criterion_columns`, `human_raters`,
+    `judge_raters`, `label_json` and `label_regex` do what the command line's options of those names do.
     """
-    # Imported here so that `calibration --help` does not wait for pandas.
+    from calibration.notebook.frames import read_frames, reading_of
+    from calibration.notebook.shown_findings import ShownFindings
+
+    return ShownFindings(read_frames(tables, reading_of(**options)).study)
+
+
+def open_study(name: str, db: "str | Path | None" = None) -> "OpenStudy":
+    """A stored study, which its first `add` makes if need be. With no `db`: CALIBRATION_DB, else calibration.db."""
     from pathlib import Path
 
-    from calibration.analysis.findings import Findings
-    from calibration.formats.json_records import grid_of_frame
-    from calibration.formats.layout import guess_layouts
-    from calibration.formats.reading import Reading, Source
-    from calibration.formats.table import assemble
-    from calibration.formats.toml_file import read_rubric
+    from calibration.notebook.open_study import OpenStudy
+    from calibration.store.database import default_path
 
-    reading = Reading(
-        rubric=read_rubric(Source.at(Path(rubric))) if rubric else None,
-        columns=columns or {},
-        values={str(old): str(new) for old, new in (values or {}).items()},
-        human_columns=_names(human_columns),
-        judge_columns=_names(judge_columns),
-        system_columns=_names(system_columns),
-        criterion_columns=_names(criterion_columns),
-        human_raters=_names(human_raters),
-        judge_raters=_names(judge_raters),
-    )
-    grids = [grid_of_frame(f"table {number}", table) for number, table in enumerate(tables, 1)]
-    return Findings(assemble(grids, guess_layouts(grids, reading), reading).study)
+    return OpenStudy(name, Path(db).resolve() if db else default_path())
 
 
-def _names(given: "Sequence[str]") -> list[str]:
-    """A lone string is one name, not a list of letters."""
-    return [given] if isinstance(given, str) else list(given)
+def load_judge(path: "str | Path", certificate: "str | Path | None" = None) -> "LoadedJudge":
+    """A judge file that has its rubric. Its certificate is found beside it, unless one is named."""
+    from pathlib import Path
+
+    from calibration.judge.judge_file import standing_alone
+    from calibration.notebook.loaded_judge import LoadedJudge
+
+    return LoadedJudge(*standing_alone(Path(path).resolve(), Path(certificate) if certificate else None))
 
 
 def as_dict(findings: "Findings") -> dict[str, object]:

@@ -12,6 +12,7 @@ Option = Literal[
     "value",
     "judge_rater",
     "human_rater",
+    "label_json",
     "rubric",
     "sheet",
     "encoding",

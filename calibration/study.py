@@ -82,8 +82,10 @@ class Rater:
     definition: Mapping[str, Any] = field(default_factory=dict)
     tuned: bool = False
     settings: JudgeSettings = field(default_factory=JudgeSettings)
-    # Of a judge that the app has run: the models that answered, and the means of one call.
+    # Of a judge that the app has run: the models that answered, its calls, and the means of one call.
     answered_by: tuple[str, ...] = ()
+    calls: int = 0
+    extra_attempts: int = 0
     output_tokens: float | None = None
     cost: float | None = None
 

@@ -1,20 +1,23 @@
 """Why one judge disagrees with the reviewers, and what to do about it."""
 
 from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
 from calibration.analysis.findings import Findings
 from calibration.judge.plan import Options
 from calibration.judge.versions import definition_of, version_of
+from calibration.providers.catalog import DEFAULT_MODEL
 from calibration.report.document import Block, Text
 from calibration.report.render import export_files
 from calibration.report.sections import agreement, diagnosis
 from calibration.store.studies import study_by_id
 from calibration.study import JUDGE, next_version
-from calibration.tuning.improve import brief, revise
+from calibration.tuning.improve import brief, revise_and_keep
+from calibration.web.lead.ci_panel import ci_button
 from calibration.web.lead.disagreement_list import disagreement_list
-from calibration.web.lead.judge_form import Draft, start_draft
+from calibration.web.lead.judge_draft import forget_draft
 from calibration.web.lead.page import (
     chosen_criterion,
     database,
@@ -27,7 +30,7 @@ from calibration.web.lead.page import (
     study_page,
 )
 from calibration.web.lead.proof_panel import proof_panel
-from calibration.web.lead.run_panel import is_running, run_button
+from calibration.web.lead.run_panel import run_button, show_last_run, watch_runs
 from calibration.web.lead.version_panel import cutoff_panel, refit_button, standing_panel
 from calibration.web.server import worker
 
@@ -70,17 +73,25 @@ def tuning_cases() -> bytes:
 
 show_findings(study, lambda f: [*agreement.verdicts(f, [found], why=False), *diagnosis.main_causes(f, found)])
 proof_panel(study, version)
-with st.container(horizontal=True):
-    about = "One call to Claude, which sees tuning cases only. You review the change before anything is run."
-    improving = st.button("Improve this judge", type="primary", icon=":material/auto_fix_high:", help=about)
+definition = definition_of(version) if version.fingerprint else None
+can_be_revised = definition is None or definition.kind != "function"
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    improving = False
+    if can_be_revised:
+        about = "One call to the model beside it, which sees tuning cases only. You review the change before any run."
+        improving = st.button("Improve this judge", type="primary", icon=":material/auto_fix_high:", help=about)
+        own_model = definition.model if definition else DEFAULT_MODEL
+        reviser = st.text_input("With the model", own_model, key=f"reviser {own_model}", width=260).strip()
     refit_button(study, found, switch_to_latest)
-    if not version.fingerprint:
+    if definition is None or not can_be_revised:
         download("Tuning cases, to improve it yourself", tuning_cases, study, "tuning.jsonl")
+    ci_button(study, version)
 if improving:
-    with problems_shown(), st.spinner("Claude is reading the disagreements"):
-        asked = worker.ask(study, lambda findings: brief(findings, name))
-        revised, why = worker.start(lambda _: revise(asked)).result()
-        start_draft(study, Draft(revised, (version.settings.source or name) if version.fingerprint else None, why))
+    with problems_shown(), st.spinner("The model is reading the disagreements", show_time=True):
+        asked = worker.ask(study, lambda findings: brief(findings, name, reviser))
+        base = (version.settings.source or name) if definition else None
+        worker.start(partial(revise_and_keep, study_id=study.id, asked=asked, base=base)).result()
+        forget_draft(study)
         st.switch_page(page_file("judges"))
 
 
@@ -89,11 +100,14 @@ def bias_and_probes(findings: Findings) -> list[Block]:
 
 
 def probe_runner() -> None:
-    judge = definition_of(version).under(rubric) if version.fingerprint else None
+    judge = definition.under(rubric) if definition else None
     runnable = worker.ask(study, lambda findings: version_of(findings.study, judge)) if judge else None
     if judge is None or runnable is None or runnable.name not in (name, version.settings.source):
         st.caption("Probes need a judge that the app can run under the present rubric.")
-    elif not is_running(runnable):
+    elif judge.kind == "function":
+        st.caption(f"To probe a function, run `calibration judge` with `--probe {PROBED_ITEMS}`.")
+    elif not watch_runs(study, [runnable]):
+        show_last_run(runnable)
         st.caption("Probes pad a response, dress it in Markdown or add confident words, and see if its label improves.")
         if run_button(study, judge, Options(reviewed_only=True, probes=PROBED_ITEMS), "Run the probes"):
             done()

@@ -1,22 +1,22 @@
 """Turning reviewed items into golden cases."""
 
-import json
 from datetime import date
 
 import streamlit as st
 
 from calibration.analysis.item_lists import reviewed_items
 from calibration.errors import counted, listed
-from calibration.formats.golden_set import GoldenCase
+from calibration.formats.golden_set import GoldenCase, golden_text
 from calibration.formats.toml_file import validated
 from calibration.golden.from_review import start_from
-from calibration.golden.personal_data import personal_data, without
 from calibration.messages.stored import content_of
 from calibration.messages.types import USER, Titled
-from calibration.report.document import Card, Example, Heading, Table, Text
+from calibration.report.document import Card, Example, Text
+from calibration.review.personal_data import without
 from calibration.store.golden_cases import add_golden_case, golden_cases, remove_golden_case
 from calibration.web.lead.item_picker import pick_item, show_item
 from calibration.web.lead.page import database, done, download, lines_of, show, study_page
+from calibration.web.lead.personal_data_form import pieces_to_remove
 from calibration.web.server import worker
 
 study = study_page("Golden cases")
@@ -24,7 +24,7 @@ with database() as db:
     made = golden_cases(db, study.id)
 if made:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        lines = "".join(json.dumps(case, ensure_ascii=False) + "\n" for case in made.values())
+        lines = golden_text(made.values())
         download(f"Download {counted(len(made), 'case')}", lines, study, "golden.jsonl", primary=True)
         unwanted = st.selectbox("A case to take out", list(made), index=None, width=280)
         if st.button("Take it out", disabled=unwanted is None) and unwanted:
@@ -57,22 +57,17 @@ phrases = {
 }
 content = {
     "input": start.input,
+    "reference": start.reference,
     "rubric": {name: text for name, text in rubric.items() if text},
     "assertions": [{"type": kind, "value": value} for kind, values in phrases.items() for value in values],
 }
 
-suspects = personal_data(content)
-show([Heading("Personal data", 3), Text(f"Likely personal data found: {len(suspects)}. Names are not found for you.")])
-if suspects:
-    show([Table(["Kind", "Text"], [[kind, text] for text, kind in suspects.items()])])
-first, second = st.columns(2)
-harmless = first.multiselect("All of it is removed, except", list(suspects), key=f"{key} keep", disabled=not suspects)
-removed = {text: kind for text, kind in suspects.items() if text not in harmless}
-removed |= dict.fromkeys(lines_of(second.text_area("Also remove (one on each line)", key=f"{key} also")), "removed")
+removed = pieces_to_remove(content, key)
 metadata = {"severity": severity, "source": "review", "created_at": date.today().isoformat()}
 record = {"eval_id": case_id.strip(), "category": category or None, **without(content, removed), "metadata": metadata}
 case = validated(GoldenCase, record, "The case")
-texts = [("Input", content_of(case.prompt, USER)), ("Context", case.context or ""), *case.rubric.items()]
+texts = [("Input", content_of(case.prompt, USER)), ("Context", case.context or "")]
+texts += [("Reference answer", case.reference or ""), *case.rubric.items()]
 texts += [(assertion.type, assertion.value) for assertion in case.assertions]
 show([Example("As it will be saved", [Titled(title, text) for title, text in texts if text], [])], raw=True)
 if not (checks := case.assertions or case.rubric):

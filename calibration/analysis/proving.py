@@ -29,7 +29,15 @@ def proof_terms(findings: Findings, name: str) -> str:
     fresh = study.last_labelled_round > book.used_through
     proof = proof_of(study, study.rater(name, JUDGE))
     if proof and (not fresh or (proof.after_round == book.used_through and not proof.spent)):
-        raise InputError(f"{name} has been proved on these held-out cases already.")
+        raise InputError(
+            f"{name} has been proved on these held-out cases already. {_tries_left(book.tries, fresh=fresh)}"
+        )
     if not fresh:
         return "The held-out cases are used up, so this can flag it but not show it calibrated. That needs a new round."
     return f"This is try {book.tries + 1} of {TRIES} on these held-out cases. After that, calibrated needs a new round."
+
+
+def _tries_left(tries: int, *, fresh: bool) -> str:
+    if not fresh:
+        return "They are used up, so a new version needs a new round."
+    return f"Tries left for new versions: {TRIES - tries} of {TRIES}."

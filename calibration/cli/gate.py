@@ -2,17 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from calibration.cli.options import FILE
 from calibration.cli.output import deliver
-from calibration.errors import InputError
-
-if TYPE_CHECKING:
-    from calibration.judge.certificate import Certificate
-    from calibration.judge.definition import Judge
 
 _FORMATS = {".txt": "text", ".json": "json", ".xml": "junit", ".md": "md", ".html": "html"}
 
@@ -22,17 +16,17 @@ _FORMATS = {".txt": "text", ".json": "json", ".xml": "junit", ".md": "md", ".htm
 @click.option("--baseline", type=FILE, help="The responses before the change.")
 @click.option("--candidate", type=FILE, help="The responses after it.")
 @click.option("--encoding", metavar="NAME", help="Of those two files, where it is not UTF-8.")
-@click.option("--prompt-a", type=FILE, help="A prompt from which Claude generates the baseline.")
-@click.option("--prompt-b", type=FILE, help="A prompt from which Claude generates the candidate.")
-@click.option("--model-a", metavar="ID", help="The baseline's model; else the current Sonnet.")
-@click.option("--model-b", metavar="ID", help="The candidate's model; else the baseline's.")
+@click.option("--prompt-a", type=FILE, help="A prompt from which a model generates the baseline.")
+@click.option("--prompt-b", type=FILE, help="A prompt from which a model generates the candidate.")
+@click.option("--model-a", metavar="MODEL", help="The baseline's model, such as openai/gpt-5; else the current Sonnet.")
+@click.option("--model-b", metavar="MODEL", help="The candidate's model; else the baseline's.")
 @click.option("--tools", type=FILE, help="A JSON list of tools for both sides.")
 @click.option(
     "--responses",
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
     default="gate-responses",
     show_default=True,
-    help="The folder that keeps Claude's replies.",
+    help="The folder that keeps the replies.",
 )
 @click.option("--judge", type=FILE, help="A judge file with its rubric.")
 @click.option("--certificate", type=FILE, help="Else JUDGE.certificate.toml beside the judge file.")
@@ -67,6 +61,7 @@ def gate(
     from calibration.gate.response_files import read_side
     from calibration.gate.review_files import disputes_file, side_file
     from calibration.gate.run import GoldenSet, run_gate
+    from calibration.judge.judge_file import standing_alone
     from calibration.providers.catalog import DEFAULT_MODEL
     from calibration.report.gate_result import gate_file
 
@@ -87,7 +82,7 @@ def gate(
 
     # Everything is read before anything is paid for.
     cases = GoldenSet.at(golden)
-    judging, vouched = _read_judge(judge, certificate)
+    judging, vouched = standing_alone(judge, certificate) if judge else (None, None)
     files = {"baseline": baseline, "candidate": candidate}
     sides = {side: read_side(Source.at(path), cases.cases, encoding) for side, path in files.items() if path}
     texts = {side: Source.at(path).decode(UTF_8).text.replace("\r\n", "\n") for side, path in prompts.items()}
@@ -113,19 +108,3 @@ def gate(
     if disputes:
         deliver(disputes_file(result), disputes)
     sys.exit(result.exit_code)
-
-
-def _read_judge(file: Path | None, certificate: Path | None) -> tuple["Judge | None", "Certificate | None"]:
-    from calibration.formats.reading import UTF_8, Source
-    from calibration.formats.toml_file import read_toml
-    from calibration.judge.certificate import Certificate
-    from calibration.judge.definition import Judge
-
-    if file is None:
-        return None, None
-    judge = read_toml(Judge, Source.at(file), UTF_8)
-    beside = file.with_suffix(".certificate.toml")
-    if not judge.rubric.criteria:
-        raise InputError(f"{file.name} has no rubric. Write the judge out with `calibration judge --save FILE`.")
-    certificate = certificate or (beside if beside.exists() else None)
-    return judge.under(judge.rubric), read_toml(Certificate, Source.at(certificate), UTF_8) if certificate else None

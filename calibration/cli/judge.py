@@ -9,7 +9,7 @@ import click
 
 from calibration.cli.options import FILE, database_option, study_option
 from calibration.cli.output import deliver, say
-from calibration.errors import InputError
+from calibration.errors import InputError, counted
 from calibration.providers import CONCURRENCY
 
 if TYPE_CHECKING:
@@ -27,27 +27,30 @@ _COUNT = click.IntRange(0)
 @click.option(
     "--budget", type=click.FloatRange(0, min_open=True), metavar="DOLLARS", help="Stop this run at this cost."
 )
-@click.option("--batch", is_flag=True, help="Use Message Batches: half the price, within a day.")
+@click.option("--batch", is_flag=True, help="Use Anthropic's Message Batches: half the price, within a day.")
 @click.option(
-    "--concurrency", type=click.IntRange(1, 256), default=CONCURRENCY, show_default=True, help="Calls at once."
+    "--concurrency", type=click.IntRange(1, 256), help=f"Calls at once: {CONCURRENCY}, or 1 of a plain function."
 )
+@click.option("--retry", is_flag=True, help="Ask again where the judge gave no answer.")
 @click.option("--reviewed-only", is_flag=True, help="Only the items that reviewers have labelled.")
 @click.option("--repeat", "repeats", type=_COUNT, default=0, metavar="N", help="Judge N items a second time.")
 @click.option("--probe", "probes", type=_COUNT, default=0, metavar="N", help="Probe N items for biases of style.")
 @click.option("--show-prompt", is_flag=True, help="Print the exact prompt, and run nothing.")
-@click.option("--try", "trial", is_flag=True, help="Judge five items, print the answers and store nothing.")
+@click.option(
+    "--try", "trial", is_flag=True, help="Judge five items, print each reply with its label, and store nothing."
+)
 @click.option("--save", type=FILE, help="Write the judge with the study's rubric to this file, and run nothing.")
 @database_option
 def judge(
     study: str, file: Path | None, yes: bool, show_prompt: bool, trial: bool, save: Path | None, db: Path, **given: Any
 ) -> None:
-    """Have Claude judge a study. Running it again does only what is missing."""
+    """Run a judge on a study. Running it again does only what is missing."""
     from calibration.analysis.findings import Findings
-    from calibration.formats.reading import Source
-    from calibration.formats.toml_file import read_toml, toml_text
     from calibration.judge.definition import Judge
+    from calibration.judge.judge_file import JudgeFile
     from calibration.judge.plan import Options
-    from calibration.judge.run import prepare, quote, run_judge
+    from calibration.judge.quoting import quote
+    from calibration.judge.run import prepare, run_judge
     from calibration.judge.trial import exact_prompts, trial_calls, try_out
     from calibration.report.sections.agreement import verdicts
     from calibration.report.sections.diagnosis import probes, steadiness
@@ -59,30 +62,37 @@ def judge(
     from calibration.store.studies import study_named
 
     options = Options(**given)
-    written = read_toml(Judge, Source.at(file)) if file else Judge()
+    written = JudgeFile.at(file) if file else JudgeFile(Judge())
     with connect(db) as database:
         info = study_named(database, study)
         loaded = load_study(database, info.id)
-        defined = written.under(loaded.rubric)
-        if written.rubric.criteria and written.rubric.criteria != loaded.rubric.criteria:
+        grader = written.under(loaded.rubric)
+        if written.judge.rubric.criteria and written.judge.rubric.criteria != loaded.rubric.criteria:
             say("The file's rubric is not the study's. The study's is used, since that is what reviewers see.")
-        say(*defined.cautions(info.systems))
+        say(*grader.judge.cautions(info.systems))
         if save:
-            return deliver(toml_text(defined).encode(), save)
+            return deliver(written.text_in(save.parent, loaded.rubric).encode(), save)
         if show_prompt:
-            return deliver(exact_prompts(loaded, defined).encode(), None)
+            return deliver(exact_prompts(loaded, grader).encode(), None)
         if trial:
-            return deliver(terminal_text(trial_blocks(try_out(defined, trial_calls(loaded)))).encode(), None)
+            tried = try_out(grader, trial_calls(loaded, grader.judge))
+            return deliver(terminal_text(trial_blocks(tried)).encode(), None)
 
-        expected = quote(loaded, defined, options, lambda version: judge_runs.submitted(database, version))
+        expected = quote(loaded, grader, options, lambda version: judge_runs.submitted(database, version))
         say(str(expected))
+        unanswered = 0 if options.retry else expected.unanswered
         if expected.calls or expected.in_batches:
-            _get_consent(defined.model, yes=yes or not expected.calls)
+            grader.check_ready()
+            _get_consent(yes=yes or not expected.calls)
             say("You can stop with Ctrl-C. Running again keeps what is done, and collects a submitted batch.")
-            progress = run_judge(database, info.id, prepare(database, info.id, defined), options, _reporter())
+            version = prepare(database, info.id, grader.judge)
+            progress = run_judge(database, info.id, version, grader, options, _reporter())
             say(str(progress), progress.ending)
+            _offer_a_retry(unanswered + progress.failed)
             if progress.done < progress.total:
                 sys.exit(3)
+        else:
+            _offer_a_retry(unanswered)
         findings = Findings(load_study(database, info.id))
     name = expected.version.name
     versions = [version.name for version in findings.versions if name in (version.name, version.settings.source)]
@@ -91,10 +101,12 @@ def judge(
     return deliver(terminal_text(blocks).encode(), None)
 
 
-def _get_consent(model: str, *, yes: bool) -> None:
-    from calibration.providers.lookup import provider_for
+def _offer_a_retry(unanswered: int) -> None:
+    if unanswered:
+        say(f"--retry makes the {counted(unanswered, 'call')} with no answer again, under the same version.")
 
-    provider_for(model).check_credentials()
+
+def _get_consent(*, yes: bool) -> None:
     if not yes and not sys.stdin.isatty():
         raise InputError("Nothing was run. Pass --yes to accept the cost.")
     if not yes:
@@ -108,7 +120,7 @@ def _reporter() -> "Callable[[Progress], None]":
         nonlocal last
         if time.monotonic() - last > 5:
             last = time.monotonic()
-            say(str(progress))
+            say(f"{progress} {progress.waiting}".strip())
 
     return report
 

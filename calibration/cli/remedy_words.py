@@ -15,6 +15,7 @@ _FLAGS: dict[Option, tuple[str, str]] = {
     "value": ("--value", "LEVEL"),
     "judge_rater": ("--judge-rater", "NAME"),
     "human_rater": ("--human-rater", "NAME"),
+    "label_json": ("--label-json", "PATH"),
     "rubric": ("--rubric", "FILE"),
     "sheet": ("--sheet", "NAME"),
     "encoding": ("--encoding", "NAME"),

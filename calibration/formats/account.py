@@ -9,7 +9,7 @@ from calibration.left_out_reasons import reason_in_words
 from calibration.remedies import Note, note, remedy
 
 
-@dataclass
+@dataclass(repr=False)
 class Account:
     """Every label in the files is in exactly one of `added`, `already_there`, `outdated`, `repeated` and `blanks`.
 
@@ -33,6 +33,9 @@ class Account:
     new_names: dict[str, list[str]] = field(default_factory=dict)
     scales: dict[str, str] = field(default_factory=dict)
     notes: list[str | Note] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return "\n".join(map(str, self.lines()))
 
     def lines(self) -> list[str | Note]:
         return [*self.summary(), *self.remarks()]

@@ -57,6 +57,7 @@ class GoldenCase(_Part):
     assertions: list[Assertion] = []
     json_schema: dict[str, Any] | None = Field(default=None, alias="schema")
     expected_behavior: Expected = Expected()
+    reference: str | None = None
     rubric: dict[str, str] = {}
     severity: str | None = None
     metadata: dict[str, Any] = {}
@@ -66,6 +67,11 @@ class GoldenCase(_Part):
     def _accept_text(cls, given: Any) -> Any:
         given = [{"role": "user", "content": given}] if isinstance(given, str) else given
         return {"messages": given} if isinstance(given, list) else given
+
+    @field_validator("reference", mode="before")
+    @classmethod
+    def _accept_any_value(cls, given: Any) -> Any:
+        return as_text(given)
 
     @property
     def prompt(self) -> str:
@@ -112,7 +118,8 @@ class GoldenCase(_Part):
         return json.dumps({"rubric": self.rubric}, ensure_ascii=False) if self.rubric else None
 
     def as_row(self) -> Record:
-        return {"case": self.id} | {name: getattr(self, name) for name in ("prompt", "context", "category", "extra")}
+        fields = ("prompt", "context", "reference", "category", "extra")
+        return {"case": self.id} | {name: getattr(self, name) for name in fields}
 
 
 _KEYS = ("eval_id", "schema", *(name for name in GoldenCase.model_fields if name != "json_schema"))
@@ -122,6 +129,10 @@ def is_golden(record: Record) -> bool:
     has_messages = isinstance(record.get("input"), dict) and "messages" in record["input"]
     is_case = "input" in record and not record.keys() & {"response", "output", "answer"}
     return is_case and (has_messages or bool(record.keys() & {"assertions", "expected_behavior", "rubric", "schema"}))
+
+
+def golden_text(records: Iterable[Record]) -> str:
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
 
 def read_golden(source: Source) -> list[GoldenCase]:

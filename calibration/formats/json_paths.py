@@ -83,7 +83,7 @@ def _cells_at(grid: Grid, path: str) -> _Found | None:
 
 
 def _text_at(cell: str, path: str) -> str | None:
-    return as_text(_value_at(cell, path))
+    return as_text(value_at(cell, path))
 
 
 def _splits(path: str) -> Iterator[tuple[str, str]]:
@@ -93,14 +93,14 @@ def _splits(path: str) -> Iterator[tuple[str, str]]:
         yield ".".join(steps[:length]), ".".join(steps[length:])
 
 
-def _value_at(value: Any, path: str) -> Any:
+def value_at(value: Any, path: str) -> Any:
     if isinstance(value, str):
         value = nested_in(value)
     if (found := _child(value, path)) is not None:
         return found
     for start, rest in _splits(path):
         if (child := _child(value, start)) is not None:
-            return _value_at(child, rest)
+            return value_at(child, rest)
     return None
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from calibration.dataframes import positions, recode
 from calibration.errors import quote, suggestion
 from calibration.formats.header_criteria import with_header_criteria
+from calibration.formats.imported_replies import with_labels_from_replies
 from calibration.formats.nested_labels import refuse_nested_labels
 from calibration.formats.pair_labels import sides_among, with_sides
 from calibration.formats.placeholder_labels import ask_about_placeholders
@@ -37,6 +38,7 @@ def settle(rows: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Readi
     notes: list[str | Note] = []
     rows = with_header_criteria(rows[rows["rater"].notna()], known, places, notes)
     rows = with_raters(rows, known, reading, places, notes)
+    rows = with_labels_from_replies(rows, reading, notes)
     has_round = rows["round"].notna()
     rows = with_circumstances(rows, places)
     position = positions(items.index, rows["item"])

@@ -36,6 +36,8 @@ def _problem(row: "pd.Series[str]", places: Places) -> Note:
         return note(text, remedy("read it as no label", "value", "", of=row["label"]))
     option: Option = "human_column" if row["rater_kind"] == HUMAN else "judge_column"
     remedies = [remedy("read a field of it as one rater's labels, for each such field", option, paths[0])]
+    if row["rater_kind"] != HUMAN:
+        remedies.insert(0, remedy("read it as a judge's raw reply", "label_json", paths[0][len(column) + 1 :]))
     if not is_own_column:
         remedies.append(remedy("read a field of it as a criterion, for each such field", "criterion_column", paths[0]))
         remedies.append(remedy("read one field of it as the label", "column", paths[0], of="label"))

@@ -29,6 +29,9 @@ class Reading:
     criterion_columns: Sequence[str] = ()
     judge_raters: Sequence[str] = ()
     human_raters: Sequence[str] = ()
+    # Where the label is in a judge's raw reply.
+    label_json: str | None = None
+    label_regex: str | None = None
     sheet: str | None = None
     encoding: str | None = None
 

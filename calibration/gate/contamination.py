@@ -16,7 +16,11 @@ _FEWEST_WORDS = 5
 def judge_texts(judge: Judge) -> dict[str, str]:
     prompts = [as_messages(stored_messages(example.prompt), USER) for example in judge.examples]
     said = [text_of(message.parts) for prompt in prompts for message in prompt]
-    return {"the judge's instructions": judge.instructions, "the judge's examples": "\n".join(said)}
+    return {
+        "the judge's instructions": judge.instructions,
+        "the judge's examples": "\n".join(said),
+        "the judge's template": f"{judge.system or ''}\n{judge.template or ''}",
+    }
 
 
 def contamination(cases: Sequence[GoldenCase], texts: Mapping[str, str]) -> dict[str, str]:

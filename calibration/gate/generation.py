@@ -57,9 +57,18 @@ class Setup:
 def read_tools(source: Source) -> list[dict[str, Any]]:
     values = [value for _, value in json_values(source.name, source.decode(UTF_8).text)]
     tools = values[0] if len(values) == 1 and isinstance(values[0], list) else values
+    tools = [_with_input_schema(tool) for tool in tools]
     if not tools or not all(isinstance(tool, dict) and {"name", "input_schema"} <= tool.keys() for tool in tools):
-        raise InputError(f"{source.name} must be a JSON list of tools, each with a name and an input_schema.")
+        raise InputError(f"{source.name} must be a JSON list of tools, in Anthropic's or Chat Completions' shape.")
     return tools
+
+
+def _with_input_schema(tool: Any) -> Any:
+    match tool:
+        case {"type": "function", "function": dict() as function}:
+            named = {key: value for key, value in function.items() if key != "parameters"}
+            return named | {"input_schema": function.get("parameters", {"type": "object"})}
+    return tool
 
 
 def generate(cases: Sequence[GoldenCase], setup: Setup, folder: Path) -> Side:
@@ -67,15 +76,19 @@ def generate(cases: Sequence[GoldenCase], setup: Setup, folder: Path) -> Side:
     requests = {case.id: setup.request(case) for case in cases}
     for case_id, request in requests.items():
         try:
-            provider.body(request)
+            provider.identity(request)
         except InputError as error:
             raise InputError(f"Case {quote(case_id)}: {error}") from error
-    asked = ask_once(provider, requests, folder)
+    asked = ask_once(provider, requests, folder, lambda _, reply: _why_no_response(reply))
     responses = {case.id: _response(case, asked.replies[case.id]) for case in cases}
     return Side(setup.name, responses, [f"{setup.name}: {asked.spent}"])
 
 
+def _why_no_response(reply: Reply) -> str | None:
+    return None if reply.failure in (None, "refused") else reply.why_it_failed
+
+
 def _response(case: GoldenCase, reply: Reply) -> Response:
-    if reply.failure not in (None, "refused"):
-        return Response(error=f"there is no response: {reply.why_it_failed}")
+    if why := _why_no_response(reply):
+        return Response(error=f"there is no response: {why}")
     return checked_response(case, Response(reply.text, list(reply.tool_calls), refused=reply.failure == "refused"))

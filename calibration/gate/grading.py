@@ -5,22 +5,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from calibration.errors import counted
 from calibration.formats.golden_set import GoldenCase
 from calibration.gate.assertions import Check
 from calibration.gate.reply_cache import ask_once
 from calibration.gate.responses import Side
+from calibration.judge.answers import Answer
 from calibration.judge.certificate import Certificate
-from calibration.judge.definition import Judge
-from calibration.judge.prompt import Answer, Prompt
-from calibration.providers.types import Request
+from calibration.judge.grader import Grader
+from calibration.judge.grades import Vouching, in_both_orders
+from calibration.judge.placeholders import placeholders
+from calibration.providers.types import Reply
 from calibration.review.blinding import masker_for
-from calibration.review.rater_view import rater_view
+from calibration.review.rater_view import RaterView, rater_view
 from calibration.rubric import Criterion
-from calibration.scores import Cuts
-from calibration.stats.cuts import levels_of
 from calibration.study import Texts
 
 
@@ -43,56 +41,63 @@ class Judged:
 
 
 def judge_sides(
-    cases: Sequence[GoldenCase], sides: Sequence[Side], judge: Judge, certificate: Certificate | None, folder: Path
+    cases: Sequence[GoldenCase], sides: Sequence[Side], grader: Grader, certificate: Certificate | None, folder: Path
 ) -> Judged:
     """`sides` is the candidate, after the baseline if there is one."""
-    prompt = Prompt(judge)
-    requests: dict[_Question, Request] = {}
+    views: dict[_Question, RaterView] = {}
     for case in cases:
-        requests |= _requests(prompt, case, sides)
-    asked = ask_once(prompt.provider, requests, folder)
-    answers = {question: prompt.answers(reply, question.first_shown) for question, reply in asked.replies.items()}
+        views |= _views(grader, case, sides)
 
-    models = {reply.model for reply in asked.replies.values() if reply.output_tokens}
-    objections = {one.name: _objection(one, certificate, prompt.fingerprint, models) for one in judge.rubric.criteria}
-    judged = Judged(notes=[*_notes(objections, certificate), f"Judging: {asked.spent}"])
-    if failures := [reply.why_it_failed for reply in asked.replies.values() if reply.failure]:
-        judged.notes.append(f"The judge gave no label in {counted(len(failures), 'call')}. The first: {failures[0]}")
+    def why_useless(question: _Question, reply: Reply) -> str | None:
+        answers = grader.answers(reply, question.first_shown).values()
+        return next((answer.fault for answer in answers if answer.label is None), None)
+
+    asked = ask_once(grader, views, folder, why_useless, grader.concurrency)
+    answers = {question: grader.answers(reply, question.first_shown) for question, reply in asked.replies.items()}
+    models = {reply.model for reply in asked.replies.values() if reply.is_from_a_model}
+    vouching = Vouching(certificate, grader.fingerprint, models)
+    judged = Judged(notes=[*_notes(grader, vouching), f"Judging: {asked.spent}"])
+    for name in sorted(placeholders(grader.judge.system or "", grader.judge.template or "") & {"context", "reference"}):
+        if not any(getattr(case, name) for case in cases):
+            judged.notes.append(f"The judge's template asks for a {name}, but no golden case has one.")
+    if faults := [fault for question, reply in asked.replies.items() if (fault := why_useless(question, reply))]:
+        judged.notes.append(f"The judge gave no label in {counted(len(faults), 'call')}. The first: {faults[0]}")
     for question, said in answers.items():
         if question.first_shown is None:
-            checks = []
-            for criterion in prompt.criteria(pair=False):
-                cuts = certificate.cuts_for(prompt.fingerprint, criterion) if certificate else None
-                checks.append(_graded(criterion, said[criterion.name], cuts, advice=bool(objections[criterion.name])))
+            checks = [_graded(one, said[one.name], vouching) for one in grader.criteria(pair=False)]
             judged.checks[question.case, question.response_a] = checks
         elif question.first_shown == "a":
             swapped = answers[question._replace(first_shown="b")]
-            judged.preferences[question.case] = [_preferred(name, said[name], swapped[name]) for name in said]
+            joined = {name: in_both_orders(said[name], swapped[name]) for name in said}
+            judged.preferences[question.case] = [_preferred(name, answer) for name, answer in joined.items()]
     return judged
 
 
-def _requests(prompt: Prompt, case: GoldenCase, sides: Sequence[Side]) -> dict[_Question, Request]:
+def _views(grader: Grader, case: GoldenCase, sides: Sequence[Side]) -> dict[_Question, RaterView]:
     responses = [side.to(case).stored for side in sides if not side.to(case).error]
     questions = []
-    if prompt.criteria(pair=False):
+    if grader.criteria(pair=False):
         questions += [_Question(case.id, response) for response in responses]
-    if prompt.criteria(pair=True) and len(set(responses)) == 2:
+    if grader.criteria(pair=True) and len(set(responses)) == 2:
         first, second = responses
         questions += [_Question(case.id, first, second, order) for order in "ab"]
-    requests = {}
+    views = {}
     for question in questions:
-        texts = Texts(case.prompt, case.context, None, case.extra, question.response_a, question.response_b)
-        requests[question] = prompt.request(rater_view(texts, masker_for([], {}), question.first_shown))
-    return requests
+        texts = Texts(case.prompt, case.context, case.reference, case.extra, question.response_a, question.response_b)
+        views[question] = rater_view(texts, masker_for([], {}), question.first_shown)
+    return views
 
 
-def _objection(criterion: Criterion, certificate: Certificate | None, fingerprint: str, models: set[str]) -> str | None:
+def _objection(criterion: Criterion, vouching: Vouching) -> str | None:
     if criterion.pass_from is None:
         return "a preference is not a pass or a fail" if criterion.pairwise else "it has no pass mark"
-    return certificate.objection(fingerprint, criterion, models) if certificate else "there is no certificate"
+    return vouching.objection(criterion)
 
 
-def _notes(objections: dict[str, str | None], certificate: Certificate | None) -> list[str]:
+def _notes(grader: Grader, vouching: Vouching) -> list[str]:
+    criteria = grader.judge.graded
+    certificate = vouching.certificate
+    objections = {criterion.name: _objection(criterion, vouching) for criterion in criteria}
     notes = []
     for why in dict.fromkeys(objections.values()):
         names = ", ".join(name for name, objection in objections.items() if objection == why)
@@ -101,35 +106,35 @@ def _notes(objections: dict[str, str | None], certificate: Certificate | None) -
             notes.append(f"The judge counts on {names}: {certificate.judge} is {until}.")
         else:
             notes.append(f"The judge is only advice on {names}: {why}.")
+    if any(objections[criterion.name] for criterion in criteria if criterion.pass_from is not None):
+        notes.append(
+            "To get a certificate, run this judge on a study until it is calibrated. Then choose Use in CI on its "
+            "page, or run `calibration ci --study STUDY --judge NAME`, and keep the certificate beside the judge file."
+        )
     return notes
 
 
-def _graded(criterion: Criterion, answer: Answer, cuts: Cuts | None, *, advice: bool) -> Check:
-    if answer.level is None:
-        return Check(criterion.name, False, answer.note, by_judge=True, advice=advice)
-    rank = criterion.order.index(answer.level)
-    label = answer.level
-    if cuts:
-        rank = int(levels_of(np.array([float(answer.level)]), cuts)[0])
-        label += f", read as {criterion.order[rank]}"
+def _graded(criterion: Criterion, answer: Answer, vouching: Vouching) -> Check:
+    advice = bool(_objection(criterion, vouching))
+    grade = vouching.grade(criterion, answer)
+    if grade.label is None:
+        return Check(criterion.name, False, grade.explanation, by_judge=True, advice=advice)
+    said = grade.label if grade.score is None else f"{answer.label}, read as {grade.label}"
     return Check(
         criterion.name,
-        None if criterion.pass_from is None else rank >= criterion.pass_from,
-        f"Its label is {label}. {answer.note}",
+        grade.passed,
+        f"Its label is {said}. {grade.explanation}",
         by_judge=True,
         advice=advice,
         vital="safety" in criterion.name.casefold(),
-        rank=None if criterion.scale == "choice" else rank,
+        rank=None if criterion.scale == "choice" else criterion.order.index(grade.label),
     )
 
 
-def _preferred(name: str, one_way: Answer, other_way: Answer) -> Check:
-    for answer in (one_way, other_way):
-        if answer.level is None:
-            return Check(name, None, answer.note, by_judge=True, advice=True)
-    levels = [one_way.level, other_way.level]
-    lead = levels.count("b") - levels.count("a")
-    said = "a tie"
-    if lead:
-        said = f"the {'candidate' if lead > 0 else 'baseline'} is better"
-    return Check(name, lead >= 0, f"{said}. With the baseline as A: {one_way.note}", by_judge=True, advice=True)
+def _preferred(name: str, answer: Answer) -> Check:
+    if answer.label is None:
+        return Check(name, None, answer.note, by_judge=True, advice=True)
+    said = {"a": "the baseline is better", "tie": "a tie", "b": "the candidate is better"}[answer.label]
+    return Check(
+        name, answer.label != "a", f"{said}. With the baseline as A: {answer.note}", by_judge=True, advice=True
+    )

@@ -1,7 +1,7 @@
-"""Keeps providers' replies in a folder, so that the same request is never paid for twice."""
+"""Keeps providers' replies in a folder, so that the same answer is never paid for twice."""
 
 import json
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Generic, TypeVar, get_args
@@ -9,11 +9,13 @@ from typing import Generic, TypeVar, get_args
 from calibration.digest import digest
 from calibration.errors import counted
 from calibration.messages.types import ToolCall
+from calibration.providers import CONCURRENCY
 from calibration.providers.call_cost import dollars, total_cost
 from calibration.providers.sending import Sending
-from calibration.providers.types import Failure, Provider, Reply, Request
+from calibration.providers.types import Failure, Reply, Service
 
 Key = TypeVar("Key", bound=Hashable)
+Asking = TypeVar("Asking")
 # Format 0001_first kept a failure as a sentence.
 _CODES_OF_RELEASED_SENTENCES = {
     "the model refused.": "refused",
@@ -30,26 +32,37 @@ class Asked(Generic[Key]):
     spent: str
 
 
-def ask_once(provider: Provider, requests: Mapping[Key, Request], folder: Path) -> Asked[Key]:
-    """A reply for each request. One that went unanswered is a failure, and is not kept."""
+def ask_once(
+    service: Service[Asking],
+    requests: Mapping[Key, Asking],
+    folder: Path,
+    why_useless: Callable[[Key, Reply], str | None],
+    concurrency: int = CONCURRENCY,
+) -> Asked[Key]:
+    """A reply for each request. One that is of no use is not kept, so the next run asks again."""
     cache = folder / "cache"
-    files = {key: cache / f"{digest(provider.body(request))[:32]}.json" for key, request in requests.items()}
-    replies = {file: reply for file in files.values() if (reply := _cached(file))}
+    files = {key: cache / f"{digest(service.identity(request))[:32]}.json" for key, request in requests.items()}
+    # Requests that are the same are made once.
+    keys = {file: key for key, file in files.items()}
+    replies = {file: reply for file, key in keys.items() if (reply := _cached(file)) and not why_useless(key, reply)}
     reused = len(replies)
-    wanted = {file: requests[key] for key, file in files.items() if file not in replies}
+    wanted = {file: requests[key] for file, key in keys.items() if file not in replies}
     new: list[Reply] = []
 
-    def keep(file: Path, reply: Reply) -> None:
+    def keep(file: Path, reply: Reply) -> str | None:
         replies[file] = reply
         new.append(reply)
-        file.write_text(json.dumps(asdict(reply)), encoding="utf-8")
+        fault = why_useless(keys[file], reply)
+        if not fault:
+            file.write_text(json.dumps(asdict(reply)), encoding="utf-8")
+        return fault
 
     if wanted:
         cache.mkdir(parents=True, exist_ok=True)
-        sending = Sending(provider, wanted.items(), keep)
+        sending = Sending(service, wanted.items(), keep, concurrency)
         sending.run()
-        for file, request in wanted.items():
-            replies.setdefault(file, sending.unanswered(request))
+        for file in wanted:
+            replies.setdefault(file, sending.unanswered())
     spent = f"{counted(len(new), 'new call')}, {reused:,} reused; cost {dollars(total_cost(new))}."
     return Asked({key: replies[file] for key, file in files.items()}, spent)
 

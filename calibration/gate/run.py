@@ -14,9 +14,9 @@ from calibration.gate.contamination import contamination, judge_texts
 from calibration.gate.grading import Judged, judge_sides
 from calibration.gate.policy import CaseResult, GateResult, Outcome
 from calibration.gate.responses import Response, Side
+from calibration.gate.sandbox import require_sandbox
 from calibration.judge.certificate import Certificate
-from calibration.judge.definition import Judge
-from calibration.judge.prompt import Prompt
+from calibration.judge.grader import Grader
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,10 @@ class GoldenSet:
         facts = {"golden": path.name, "sha256": hashlib.sha256(source.data).hexdigest(), "commit": _commit(path)}
         ignored = sorted({key for case in cases for key in case.model_extra or ()})
         notes = [f"{path.name}: ignored the keys {listed(ignored)}."] if ignored else []
-        return cls(cases, {case.id: Assertions(case, source.name) for case in cases}, facts, notes)
+        assertions = {case.id: Assertions(case, source.name) for case in cases}
+        if any(assertion.type == "python_tests" for case in cases for assertion in case.assertions):
+            require_sandbox()
+        return cls(cases, assertions, facts, notes)
 
 
 def _commit(path: Path) -> str | None:
@@ -54,7 +57,7 @@ def run_gate(
     *,
     prompts: dict[str, str],
     folder: Path,
-    judge: Judge | None = None,
+    judge: Grader | None = None,
     certificate: Certificate | None = None,
     floor: float | None = None,
 ) -> GateResult:
@@ -65,7 +68,7 @@ def run_gate(
 
     seen_by = {"the candidate's prompt": prompts.get("candidate", "")}
     if judge:
-        seen_by |= judge_texts(judge)
+        seen_by |= judge_texts(judge.judge)
     notes = list(golden.notes)
     # The baseline's prompt only earns a note, or the change that takes a case out of it could never pass.
     if earlier := contamination(golden.cases, {"": prompts.get("baseline", "")}):
@@ -77,7 +80,7 @@ def run_gate(
     facts = {
         "baseline": baseline.name if baseline else None,
         "candidate": candidate.name,
-        "judge_fingerprint": Prompt(judge).fingerprint if judge else None,
+        "judge_fingerprint": judge.fingerprint if judge else None,
     }
     return GateResult(results, contamination(golden.cases, seen_by), floor, golden.facts | facts, notes + judged.notes)
 

@@ -19,12 +19,12 @@ _RUNNER = Path(__file__).with_name("inside_sandbox.py")
 
 def run_tests(code: str, tests: str) -> str | None:
     """None if they pass, else what went wrong."""
-    _require_sandbox()
+    require_sandbox()
     return _run(code, tests)
 
 
 @cache
-def _require_sandbox() -> None:
+def require_sandbox() -> None:
     if shutil.which("bwrap") is None or _run("", "assert True") is not None:
         raise InputError(
             "python_tests runs generated code only inside bubblewrap, which is missing or cannot start here. "

@@ -19,6 +19,7 @@ class Start:
     id: str
     category: str
     input: dict[str, Any]
+    reference: str | None
     rubric: dict[str, str]
     example_of: list[str]
 
@@ -35,7 +36,8 @@ def start_from(findings: Findings, item: str) -> Start:
         passing = "" if criterion.pass_from is None else criterion.levels.get(criterion.order[criterion.pass_from], "")
         notes = outcomes.notes_for(item, int(outcomes.settled[position]))
         rubric[criterion.name] = required.get(criterion.name) or " ".join(filter(None, [passing, *notes]))
-    [(category,)] = plain_rows(study.cases.loc[[study.items.at[item, "case"]], ["category"]])
+    case = str(study.items.at[item, "case"])
+    [(category,)] = plain_rows(study.cases.loc[[case], ["category"]])
     messages = stored_value(prompt)
     if not isinstance(messages, list):
         turns = as_messages(content_of(prompt, USER), USER)
@@ -45,12 +47,13 @@ def start_from(findings: Findings, item: str) -> Start:
         id=f"reviewed-{digest(prompt, texts.context)[:8]}",
         category=category or "",
         input={"messages": messages, "context_documents": [texts.context] if texts.context else []},
+        reference=texts.reference,
         rubric=rubric,
         example_of=[
             rater.name
             for rater in study.raters.values()
             if any(
-                prompt_gist(example["prompt"]) == prompt_gist(prompt)
+                example.get("case") == case or prompt_gist(example["prompt"]) == prompt_gist(prompt)
                 for example in rater.definition.get("examples", [])
             )
         ],

@@ -6,15 +6,16 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from calibration.errors import InputError
+from calibration.judge.grader import ModelGrader
 from calibration.providers.types import (
     Batches,
     BatchGoneError,
     BatchRefusedError,
-    Provider,
     Reply,
     Request,
     UnansweredError,
 )
+from calibration.review.rater_view import RaterView
 from calibration.store import judge_runs
 from calibration.store.database import Database
 from calibration.store.judge_runs import Batch, Call
@@ -30,29 +31,28 @@ _CLOCKS_MAY_DIFFER_SECONDS = 900
 class Batching:
     db: Database
     rater_id: int
-    provider: Provider
-    model: str
-    received: Callable[[Call, Reply], None]
+    grader: ModelGrader
+    received: Callable[[Call, Reply], str | None]
     stop_asked: Callable[[], bool]
     last_trouble: str = ""
 
-    def run(self, requests: Iterable[tuple[Call, Request]]) -> None:
-        """Submits `requests`, then collects every batch that is out, earlier runs' too."""
+    def run(self, items: Iterable[tuple[Call, RaterView]]) -> None:
+        """Submits `items`, then collects every batch that is out, earlier runs' too."""
         try:
-            with self.provider.batches(self.model) as service:
-                for chunk in self._chunks(requests):
+            with self.grader.provider.batches(self.grader.settings) as service:
+                for chunk in self._chunks(items):
                     self._submit(service, chunk)
                 for batch in judge_runs.batches(self.db, self.rater_id):
                     self._collect(service, batch)
         except UnansweredError as why:
             raise InputError(f"{why} Run again: a batch that was submitted is picked up, not sent twice.") from None
 
-    def _chunks(self, requests: Iterable[tuple[Call, Request]]) -> Iterator[dict[Call, Request]]:
+    def _chunks(self, items: Iterable[tuple[Call, RaterView]]) -> Iterator[dict[Call, Request]]:
         chunk: dict[Call, Request] = {}
         size = 0
-        for call, request in requests:
-            chunk[call] = request
-            size += len(json.dumps(self.provider.body(request)))
+        for call, view in items:
+            chunk[call] = self.grader.request(view)
+            size += len(json.dumps(self.grader.provider.identity(chunk[call])))
             if len(chunk) == _MOST_REQUESTS or size > _MOST_BYTES:
                 yield chunk
                 chunk = {}
@@ -101,7 +101,9 @@ class Batching:
             if token != batch.token:
                 return False
             if result.reply:
-                self.received(batch.calls[int(number)], result.reply)
+                why_useless = self.received(batch.calls[int(number)], result.reply)
+                if result.reply.failure == "passing_fault":
+                    self.last_trouble = f"Some of the batch failed: {why_useless}"
             else:
                 self.last_trouble = result.trouble
         return True

@@ -12,13 +12,15 @@ from calibration.rubric import Criterion
 from calibration.scores import Cuts
 from calibration.study import JUDGE
 
+VALID_DAYS = 90
+
 
 class Certified(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str
     pass_at: int | None = None
-    # Of a rescaled judge: how its levels are read.
+    # Of a judge that is rescaled or gives scores: how its numbers are read.
     cuts: Cuts | None = None
     kappa: float
     interval: tuple[float, float]
@@ -39,7 +41,7 @@ class Certificate(BaseModel):
 
     def cuts_for(self, fingerprint: str, criterion: Criterion) -> Cuts | None:
         cuts = next((one.cuts for one in self.criteria if one.name == criterion.name), None)
-        is_theirs = fingerprint == self.fingerprint and criterion.scale == "ordinal"
+        is_theirs = fingerprint == self.fingerprint and criterion.scale in ("pass_fail", "ordinal")
         return cuts if cuts and is_theirs and len(cuts.at) == len(criterion.order) - 1 else None
 
     def objection(self, fingerprint: str, criterion: Criterion, answered_by: Collection[str]) -> str | None:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from calibration.judge.definition import Judge
-from calibration.judge.prompt import Prompt
-from calibration.providers.call_cost import BATCH_SHARE, price
+from calibration.judge.grader import Grader, ModelGrader
+from calibration.messages.text import plain_text
+from calibration.providers.call_cost import BATCH_SHARE, Tokens, price
+from calibration.review.rater_view import RaterView
 from calibration.store.judge_runs import Call
 from calibration.study import Rater, Study, are_pairs
 
@@ -18,16 +19,18 @@ _THINKING_TOKENS = {"low": 100, "medium": 400, "high": 800, None: 800, "xhigh": 
 _SHORTEST_CACHED = 1024
 
 
-def call_costs(study: Study, judge: Judge, rater: Rater, calls: Sequence[Call], *, batch: bool) -> list[float] | None:
-    """The expected cost of each call, or None where the model's price is unknown."""
-    per_input_token = price(judge.model, 1, 0)
+def call_costs(study: Study, grader: Grader, rater: Rater, calls: Sequence[Call], *, batch: bool) -> list[float] | None:
+    """The expected cost of each call, or None where the price is unknown."""
+    if not isinstance(grader, ModelGrader):
+        return None
+    per_input_token = price(grader.judge.model, Tokens(input=1, output=0), grader.judge.price)
     if per_input_token is None:
         return None
     items = study.items
     case_length = _lengths(study.cases[["prompt", "context", "reference"]])
     response_length = _lengths(items[["response_a", "response_b"]])
     of_the_item = (items["case"].map(case_length) + response_length) / _CHARACTERS_A_TOKEN * per_input_token
-    of_the_rest = {pair: _cost_beyond_the_item(judge, rater, pair=pair, batch=batch) for pair in (False, True)}
+    of_the_rest = {pair: _cost_beyond_the_item(grader, rater, pair=pair, batch=batch) for pair in (False, True)}
     costs = of_the_item + are_pairs(items).map(of_the_rest)
     if batch:
         costs *= BATCH_SHARE
@@ -38,12 +41,16 @@ def _lengths(texts: pd.DataFrame) -> "pd.Series[float]":
     return pd.concat([column.str.len() for _, column in texts.items()], axis=1).sum(axis=1)
 
 
-def _cost_beyond_the_item(judge: Judge, rater: Rater, *, pair: bool, batch: bool) -> float:
-    """Of the system prompt and the reply."""
-    criteria = judge.rubric.criteria_for(pair=pair)
+def _cost_beyond_the_item(grader: ModelGrader, rater: Rater, *, pair: bool, batch: bool) -> float:
+    """Of the words around the item, and of the reply."""
+    judge = grader.judge
+    criteria = grader.criteria(pair=pair)
     if not criteria:
         return 0.0
-    system = len(Prompt(judge).system(pair=pair)) / _CHARACTERS_A_TOKEN
-    cached = system if system >= _SHORTEST_CACHED and not batch else 0
+    request = grader.request(RaterView(responses=("", "") if pair else ("",)))
+    system = len(request.system) // _CHARACTERS_A_TOKEN
+    message = len(plain_text(request.messages)) // _CHARACTERS_A_TOKEN
+    is_cached = request.system_is_shared and system >= _SHORTEST_CACHED and not batch
     output = rater.output_tokens or _THINKING_TOKENS[judge.effort] + _ANSWER_TOKENS * len(criteria)
-    return price(judge.model, system - cached + _TAG_TOKENS, output, cached=cached) or 0.0
+    tokens = Tokens(system + max(message, _TAG_TOKENS), round(output), cached=system if is_cached else 0)
+    return price(judge.model, tokens, judge.price) or 0.0

@@ -7,12 +7,11 @@ from itertools import zip_longest
 import pandas as pd
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.selection import current_versions
-from calibration.dataframes import plain_rows
 from calibration.digest import digest
 from calibration.errors import InputError
+from calibration.judge.definition import Judge
 from calibration.judge.probes import PROBES, probed
-from calibration.providers import CONCURRENCY
+from calibration.judge.standing import Standing
 from calibration.review.rater_view import RaterView, rater_view, study_masker, texts_of
 from calibration.review.sampling import missing_items
 from calibration.store.judge_runs import Call
@@ -23,14 +22,18 @@ _CHUNK = 2000
 
 @dataclass(frozen=True)
 class Options:
-    """`repeats` and `probes` are numbers of items. `budget` is in US dollars."""
+    """`repeats` and `probes` are numbers of items. `budget` is in US dollars.
+
+    `retry` asks again where there was no answer. With no `concurrency`, the judge chooses.
+    """
 
     reviewed_only: bool = False
     repeats: int = 0
     probes: int = 0
     batch: bool = False
     budget: float | None = None
-    concurrency: int = CONCURRENCY
+    concurrency: int | None = None
+    retry: bool = False
 
 
 def with_missing_items(study: Study) -> Study:
@@ -39,9 +42,9 @@ def with_missing_items(study: Study) -> Study:
     return replace(study, items=pd.concat([study.items, made])) if len(made) else study
 
 
-def judgeable(study: Study) -> pd.DataFrame:
+def judgeable(study: Study, judge: Judge) -> pd.DataFrame:
     items = study.items[are_readable(study.items) & study.items["left_out"].isna() & ~study.items["known_answer"]]
-    items = items[are_pairs(items).isin({criterion.pairwise for criterion in study.rubric.criteria})]
+    items = items[are_pairs(items).isin({criterion.pairwise for criterion in judge.graded})]
     if items.empty:
         raise InputError("There is nothing to judge: add the texts of the responses that the rubric asks about.")
     return items
@@ -73,28 +76,38 @@ def _probed_side(item: str) -> str:
     return "a" if first_digit % 2 == 0 else "b"
 
 
-def missing_calls(study: Study, rater: Rater, options: Options) -> list[Call]:
-    """Items that reviewers labelled come first, so that a run cut short has done what its verdict needs.
+def unanswered_calls(study: Study, standing: Standing, options: Options) -> list[Call]:
+    """The least recently tried come first, so that a retry which is cut short does not always try the same."""
+    items = set(_to_judge(study, standing.judge, options).index)
+    made = (call for call in standing.labels if call.item in items and standing.is_made(call))
+    return [call for call in made if standing.unanswered(call)]
 
-    Probes wait for the labels that choose their items. Until then, those of items yet to be judged stand in for them.
-    """
-    items = judgeable(study)
+
+def _to_judge(study: Study, judge: Judge, options: Options) -> pd.DataFrame:
+    items = judgeable(study, judge)
     labels = study.labels
     reviewed = items.index.isin(labels.loc[labels["rater_kind"] == HUMAN, "item"].unique())
     parts = [items[reviewed]]
     if not options.reviewed_only:
         parts.append(items[~reviewed])
     # In random order, so that what a budget allows is a fair sample.
-    to_judge = pd.concat([part.sample(frac=1, random_state=study.seed) for part in parts])
-    given = labels[(labels["rater"] == rater.name) & (labels["version"] == current_versions(study, labels))]
-    made = set(plain_rows(given[["item", "first_shown", "attempt", "probe"]]))
+    return pd.concat([part.sample(frac=1, random_state=study.seed) for part in parts])
+
+
+def missing_calls(study: Study, rater: Rater, standing: Standing, options: Options) -> list[Call]:
+    """Items that reviewers labelled come first, so that a run cut short has done what its verdict needs.
+
+    Probes wait for the labels that choose their items. Until then, those of items yet to be judged stand in for them.
+    """
+    to_judge = _to_judge(study, standing.judge, options)
     calls = calls_on(to_judge) + calls_on(tuning_sample(study, to_judge, options.repeats), attempt=2)
     if options.probes:
-        unjudged = to_judge[~to_judge.index.isin(given["item"])]
-        with_room = _with_room_to_improve(study, rater, items, options.probes)
+        unjudged = to_judge[~to_judge.index.isin([call.item for call in standing.labels])]
+        with_room = _with_room_to_improve(study, rater, judgeable(study, standing.judge), options.probes)
         to_probe = pd.concat([with_room, tuning_sample(study, unjudged, options.probes - len(with_room))])
         calls += [call for name in PROBES for call in calls_on(to_probe, probe=name)]
-    return [call for call in calls if call not in made]
+    missing = [call for call in calls if not standing.is_made(call)]
+    return missing + unanswered_calls(study, standing, options) if options.retry else missing
 
 
 def _with_room_to_improve(study: Study, rater: Rater, items: pd.DataFrame, size: int) -> pd.DataFrame:

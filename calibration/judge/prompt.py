@@ -1,20 +1,21 @@
-"""The request that puts one item to a judge, and the labels in its reply."""
+"""The app's own prompt, built from the rubric, and the labels in its reply."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from calibration.digest import digest
-from calibration.errors import quote
+from calibration.formats.json_records import as_text
+from calibration.formats.raw_replies import json_within
+from calibration.judge.answers import Answer, level_answer, no_answer
 from calibration.judge.definition import Judge, WorkedExample
+from calibration.judge.grader import ModelGrader
 from calibration.judge.material import material
 from calibration.messages.types import USER, Titled, as_messages
-from calibration.providers.lookup import provider_for
-from calibration.providers.types import Reply, Request
+from calibration.providers.types import Request
 from calibration.review.rater_view import RaterView
-from calibration.rubric import MIRROR, Criterion
+from calibration.rubric import Criterion
 
 _ONE_RESPONSE = "You grade one response against a rubric that human experts use too."
 _A_PAIR = "You compare two responses, A and B, against a rubric that human experts use too. Their order is arbitrary."
@@ -30,14 +31,6 @@ For each criterion give `evidence`, a few short exact quotations that bear on it
 and then `label`."""
 
 
-@dataclass(frozen=True)
-class Answer:
-    """`level` is in the item's terms. None is no answer, and `note` then says why."""
-
-    level: str | None
-    note: str
-
-
 def rubric_text(guidelines: str, criteria: Sequence[Criterion]) -> str:
     sections = [guidelines] if guidelines else []
     for number, criterion in enumerate(criteria, 1):
@@ -46,43 +39,35 @@ def rubric_text(guidelines: str, criteria: Sequence[Criterion]) -> str:
     return "\n\n".join(sections)
 
 
-class Prompt:
+class Prompt(ModelGrader):
     def __init__(self, judge: Judge) -> None:
-        self.judge = judge
-        self.provider = provider_for(judge.model)
+        super().__init__(judge)
         # By whether the item is a pair, for the kinds that the rubric asks about.
         self._without_item = {pair: self._request_for(pair=pair) for pair in (False, True) if self.criteria(pair=pair)}
 
-    def criteria(self, *, pair: bool) -> tuple[Criterion, ...]:
-        return self.judge.rubric.criteria_for(pair=pair)
-
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of what is really sent, so that nothing can change the judge without changing this."""
-        bodies = [self.provider.body(request) for request in self._without_item.values()]
+        bodies = [self.provider.identity(request) for request in self._without_item.values()]
         for body in bodies:
-            del body["messages"]
+            if not body["messages"]:
+                del body["messages"]
         sample = RaterView(prompt="p", responses=("a", "b"), requirements={"criterion": "r"})
         return digest(bodies, material(sample.sections))
-
-    def system(self, *, pair: bool) -> str:
-        return self._without_item[pair].system
 
     def request(self, view: RaterView) -> Request:
         return replace(self._without_item[view.is_pair], messages=as_messages(material(view.sections), USER))
 
-    def answers(self, reply: Reply, first_shown: str | None) -> dict[str, Answer]:
-        criteria = self.criteria(pair=first_shown is not None)
-        if reply.failure:
-            return {criterion.name: Answer(None, f"No answer: {reply.why_it_failed}") for criterion in criteria}
-        try:
-            fields = dict(json.loads(reply.text))
-        except (ValueError, TypeError, RecursionError):
-            fields = {}
-        return {
-            criterion.name: _answer(criterion, fields.get(f"criterion_{number}"), first_shown)
-            for number, criterion in enumerate(criteria, 1)
-        }
+    def answer(self, criterion: Criterion, reply: str, first_shown: str | None) -> Answer:
+        key = f"criterion_{self.criteria(pair=criterion.pairwise).index(criterion) + 1}"
+        graded = [value[key] for value in json_within(reply) if isinstance(value, dict) and key in value]
+        given = graded[-1] if graded else None
+        if not isinstance(given, dict) or "label" not in given:
+            return no_answer("the reply was not in the form asked for.", reply)
+        note = str(given.get("explanation", ""))
+        evidence = given.get("evidence")
+        if isinstance(evidence, list) and evidence:
+            note += " Evidence: " + " ".join(f"“{text}”" for text in evidence)
+        return level_answer(criterion, as_text(given["label"]) or "", note, first_shown)
 
     def _request_for(self, *, pair: bool) -> Request:
         judge = self.judge
@@ -93,14 +78,7 @@ class Prompt:
             sections += ["# Further instructions", judge.instructions]
         if examples := [_worked(example, criteria) for example in judge.examples if example.is_pair == pair]:
             sections += ["# Worked examples", *examples]
-        return Request(
-            model=judge.model,
-            messages=(),
-            system="\n\n".join(sections),
-            system_is_shared=True,
-            schema=_schema(criteria),
-            effort=judge.effort,
-        )
+        return replace(self.settings, system="\n\n".join(sections), system_is_shared=True, schema=_schema(criteria))
 
 
 def _worked(example: WorkedExample, criteria: Sequence[Criterion]) -> str:
@@ -123,18 +101,3 @@ def _schema(criteria: Sequence[Criterion]) -> dict[str, Any]:
         for number, criterion in enumerate(criteria, 1)
     }
     return strict_object(**graded)
-
-
-def _answer(criterion: Criterion, given: Any, first_shown: str | None) -> Answer:
-    if not isinstance(given, dict) or "label" not in given:
-        return Answer(None, "No answer: the reply was not in the form asked for.")
-    if (level := criterion.level(str(given["label"]))) is None:
-        return Answer(None, f"No answer: {quote(given['label'])} is off the scale.")
-    note = str(given.get("explanation", ""))
-    evidence = given.get("evidence")
-    if isinstance(evidence, list) and evidence:
-        note += " Evidence: " + " ".join(f"“{text}”" for text in evidence)
-    if first_shown == "b":
-        level = MIRROR.get(level, level)
-        note = f"(A and B are swapped in these words.) {note}"
-    return Answer(level, note.encode(errors="replace").decode())

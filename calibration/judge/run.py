@@ -1,20 +1,27 @@
 """Runs a judge on a study. Each result is committed as it arrives, so running again does only what is missing."""
 
+import time
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import takewhile
 
 from filelock import Timeout
 
 from calibration.errors import InputError, counted
+from calibration.judge.answers import Answer
 from calibration.judge.batches import Batching
 from calibration.judge.definition import Judge
 from calibration.judge.estimate import call_costs
-from calibration.judge.plan import Options, missing_calls, views_for, with_missing_items
-from calibration.judge.prompt import Prompt
-from calibration.judge.versions import definition_of, save_version, version_of
+from calibration.judge.grader import Grader, ModelGrader
+from calibration.judge.kinds import grader_for
+from calibration.judge.plan import Options, missing_calls, views_for
+from calibration.judge.standing import Standing
+from calibration.judge.versions import save_version
 from calibration.providers.call_cost import dollars
 from calibration.providers.sending import Sending
-from calibration.providers.types import Reply, Request
+from calibration.providers.types import Reply
+from calibration.review.rater_view import RaterView
 from calibration.review.sampling import missing_items
 from calibration.store import judge_runs
 from calibration.store.database import Database, reading, writing
@@ -22,38 +29,9 @@ from calibration.store.judge_runs import Call, Progress
 from calibration.store.loading import load_study
 from calibration.store.rounds import add_made_items
 from calibration.store.rubrics import asked_criteria
-from calibration.study import Rater, Study
+from calibration.study import Rater
 
-
-@dataclass(frozen=True)
-class Quote:
-    """What a run would do. `in_batches` are calls already submitted, and paid for."""
-
-    version: Rater
-    calls: int
-    in_batches: int
-    cost: float | None
-
-    def __str__(self) -> str:
-        waiting = ""
-        if self.in_batches:
-            waiting = f" {counted(self.in_batches, 'call')} already submitted will be collected."
-        if not self.calls:
-            return waiting.strip() or f"{self.version.name} has nothing left to judge."
-        cost = "unknown, as there is no price for this model" if self.cost is None else f"about {dollars(self.cost)}"
-        return f"{self.version.name} needs {counted(self.calls, 'call')}. The cost is {cost}.{waiting}"
-
-
-def quote(study: Study, judge: Judge, options: Options, submitted: Callable[[int], set[Call]]) -> Quote:
-    """`submitted` gives the calls that a stored version has out in batches."""
-    study = with_missing_items(study)
-    version = version_of(study, judge)
-    out = submitted(version.id) if version.id else set()
-    calls = [call for call in missing_calls(study, version, options) if call not in out]
-    costs = call_costs(study, judge, version, calls, batch=options.batch)
-    if costs is None and options.budget is not None:
-        raise InputError(f"The price of {judge.model} is unknown, so a budget cannot be kept. Run it without one.")
-    return Quote(version, len(calls), len(out), None if costs is None else sum(costs))
+Watch = Callable[[Progress], None]
 
 
 def prepare(db: Database, study_id: int, judge: Judge) -> Rater:
@@ -64,14 +42,15 @@ def prepare(db: Database, study_id: int, judge: Judge) -> Rater:
 
 
 def run_judge(
-    db: Database, study_id: int, version: Rater, options: Options, watch: Callable[[Progress], None] = lambda _: None
+    db: Database, study_id: int, version: Rater, grader: Grader, options: Options, watch: Watch = lambda _: None
 ) -> Progress:
+    """`watch` is called about twice a second."""
     try:
         # The wait covers a page that takes the lock for an instant, to see whether a run is alive.
         with judge_runs.run_lock(db, version.id).acquire(timeout=1):
-            judge_runs.start_run(db, version.id)
+            judge_runs.start_run(db, version.id, budget=options.budget)
             try:
-                progress = _Run(db, study_id, version, options, watch).finish()
+                progress = _Run(db, study_id, version, grader, options, watch).finish()
             except InputError as error:
                 judge_runs.end_run(db, version.id, str(error))
                 raise
@@ -83,73 +62,102 @@ def run_judge(
 
 class _Run:
     def __init__(
-        self, db: Database, study_id: int, version: Rater, options: Options, watch: Callable[[Progress], None]
+        self, db: Database, study_id: int, version: Rater, grader: Grader, options: Options, watch: Watch
     ) -> None:
         self.db = db
         self.study_id = study_id
+        self.grader = grader
         self.options = options
         self.watch = watch
         with reading(db):
             self.study = load_study(db, study_id)
             self.criteria = {criterion.name: id_ for id_, criterion in asked_criteria(db, study_id).items()}
         self.version = self.study.raters[version.name]
-        self.prompt = Prompt(definition_of(version).under(self.study.rubric))
-        if self.prompt.fingerprint != version.fingerprint:
+        as_it_is_now = grader_for(grader.judge.under(self.study.rubric))
+        if not grader.fingerprint == as_it_is_now.fingerprint == version.fingerprint:
             raise InputError("The rubric has just changed, which makes a new version of the judge. Run it again.")
-        self.missing = dict.fromkeys(missing_calls(self.study, self.version, options))
+        self.standing = Standing.of(self.study, grader.judge, self.version)
+        self.missing = dict.fromkeys(missing_calls(self.study, self.version, self.standing, options))
         out = judge_runs.submitted(db, version.id)
-        self.missing |= dict.fromkeys(call for call in out if not judge_runs.is_made(db, study_id, version.id, call))
-        self.progress = Progress(total=len(self.missing))
+        self.missing |= dict.fromkeys(call for call in out if self.standing.unanswered(call))
+        self.answered_criteria = set(self.standing.answered_criteria)
+        self.progress = Progress(total=len(self.missing), budget=options.budget, heard_at=time.time())
+        self.faults: Counter[str] = Counter()
         self.ending = ""
+        self.is_over = False
         # The estimates of the calls started and answered, by which the budget learns how far off they are.
         self.expected: dict[Call, float] = {}
         self.expected_so_far = 0.0
 
     def finish(self) -> Progress:
-        judge_runs.save_progress(self.db, self.version.id, self.progress)
+        self._note(self.progress)
         if judge_runs.batches(self.db, self.version.id):
-            self._batching().run([])
+            self._send_in_batches([])
         self._send([call for call in self.missing if not call.probe])
         if self.options.probes and all(call.probe for call in self.missing):
             self._choose_probes()
+        if all(call.probe for call in self.missing):
             self._send(list(self.missing))
-        left = f"Running again does the {counted(len(self.missing), 'call')} left."
-        return replace(self.progress, ending=f"{self.ending} {left}" if self.missing else "Finished.")
+        return replace(self.progress, ending=self._how_it_ended())
+
+    def _how_it_ended(self) -> str:
+        if self.missing:
+            return f"{self.ending} Running again does the {counted(len(self.missing), 'call')} left."
+        if not self.faults:
+            return "Finished."
+        [(commonest, _)] = self.faults.most_common(1)
+        return f"Finished, but {counted(self.faults.total(), 'call')} gave no answer. Most often, {commonest}"
 
     def _choose_probes(self) -> None:
         self.study = load_study(self.db, self.study_id, self.study)
-        self.missing = dict.fromkeys(missing_calls(self.study, self.version, self.options))
+        self.standing = Standing.of(self.study, self.grader.judge, self.version)
+        chosen = missing_calls(self.study, self.version, self.standing, self.options)
+        self.missing = dict.fromkeys(call for call in chosen if call.probe)
         self.progress = replace(self.progress, total=self.progress.done + len(self.missing))
 
     def _send(self, calls: list[Call]) -> None:
         if not calls or self._stop_asked():
             return
-        if self.options.batch:
-            batching = self._batching()
-            batching.run(self._requests(calls))
-            self.ending = self.ending or batching.last_trouble
-        else:
-            sending = Sending(
-                self.prompt.provider, self._requests(calls), self._received, self.options.concurrency, self._stop_asked
-            )
-            sending.run()
-            self.ending = self.ending or sending.last_trouble
+        if not self.options.batch:
+            self._send_now(self._items(calls), self.options.concurrency or self.grader.concurrency)
+            return
+        if not self.answered_criteria:
+            # A batch cannot be stopped early, so a judge must first show that it can answer.
+            self._send_now(takewhile(lambda _: not self.answered_criteria, self._items(calls)), 1)
+        if self.answered_criteria and not self._stop_asked():
+            self._send_in_batches([call for call in calls if call in self.missing])
 
-    def _batching(self) -> Batching:
-        model = self.prompt.judge.model
-        return Batching(self.db, self.version.id, self.prompt.provider, model, self._received, self._stop_asked)
+    def _send_now(self, items: Iterator[tuple[Call, RaterView]], concurrency: int) -> None:
+        sending = Sending(self.grader, items, self._received, concurrency, self._stop_asked)
+        sending.run()
+        self.ending = self.ending or sending.last_trouble
+        self.is_over = self.is_over or sending.gave_up
+
+    def _send_in_batches(self, calls: list[Call]) -> None:
+        assert isinstance(self.grader, ModelGrader)
+        self._note(replace(self.progress, in_a_batch=True))
+        batching = Batching(self.db, self.version.id, self.grader, self._received, self._stop_asked)
+        batching.run(self._items(calls))
+        self._note(replace(self.progress, in_a_batch=False, heard_at=time.time()))
+        self.ending = self.ending or batching.last_trouble
+
+    def _note(self, progress: Progress) -> None:
+        judge_runs.save_progress(self.db, self.version.id, progress)
+        self.progress = progress
 
     def _stop_asked(self) -> bool:
-        if stop := judge_runs.stop_asked(self.db, self.version.id):
+        self.watch(self.progress)
+        if judge_runs.stop_asked(self.db, self.version.id):
             self.ending = "Stopped."
-        return stop
+            self.is_over = True
+        return self.is_over
 
-    def _requests(self, calls: list[Call]) -> Iterator[tuple[Call, Request]]:
+    def _items(self, calls: list[Call]) -> Iterator[tuple[Call, RaterView]]:
         budget = self.options.budget
         self.expected_so_far = 0.0
         costs = None
         if budget is not None:
-            costs = call_costs(self.study, self.prompt.judge, self.version, calls, batch=self.options.batch)
+            costs = call_costs(self.study, self.grader, self.version, calls, batch=self.options.batch)
         before = self.progress.cost or 0.0
         committed = 0.0
         for number, (call, view) in enumerate(views_for(self.study, calls)):
@@ -157,22 +165,46 @@ class _Run:
                 self.expected[call] = costs[number] if costs else 0.0
                 committed += self.expected[call]
                 spent = self.progress.cost
+                if spent is None or costs is None:
+                    self.ending = "Stopped, as the service does not say what it used, so the budget cannot be kept."
+                    return
                 ratio = (spent - before) / self.expected_so_far if spent and self.expected_so_far else 1.0
-                if spent is None or costs is None or before + committed * ratio > budget:
+                if before + committed * ratio > budget:
                     self.ending = f"Stopped at the budget of {dollars(budget)}."
                     return
-            yield call, self.prompt.request(view)
+            yield call, view
 
-    def _received(self, call: Call, reply: Reply) -> None:
+    def _received(self, call: Call, reply: Reply) -> str | None:
+        """Returns why there was no answer, if there was none."""
         if call not in self.missing:
-            return
-        answers = self.prompt.answers(reply, call.first_shown)
-        progress = self.progress.after(reply, failed=any(answer.level is None for answer in answers.values()))
-        labels = {self.criteria[name]: (answer.level or "", answer.note) for name, answer in answers.items()}
+            return None
+        if reply.failure == "passing_fault":
+            # It says nothing of the judge, so it is no label.
+            with writing(self.db):
+                judge_runs.record_call(self.db, self.study_id, self.version.id, reply, is_extra=True)
+                self._note(self.progress.paying_for(reply))
+            return reply.why_it_failed
+        given = self.grader.answers(reply, call.first_shown)
+        # An answer that it gave at an earlier attempt stands.
+        answers = {name: given[name] for name in self.standing.unanswered(call)}
+        self._refuse_a_criterion_that_it_does_not_grade(answers)
+        fault = next((answer.fault for answer in answers.values() if answer.label is None), None)
+        labels = {self.criteria[name]: (answer.label or "", answer.note) for name, answer in answers.items()}
         with writing(self.db):
-            judge_runs.record_call(self.db, self.study_id, self.version.id, call, labels, reply)
-            judge_runs.save_progress(self.db, self.version.id, progress)
+            judge_runs.record_labels(self.db, self.study_id, self.version.id, call, labels)
+            judge_runs.record_call(self.db, self.study_id, self.version.id, reply, is_extra=self.standing.is_made(call))
+            self._note(self.progress.after(reply, failed=fault is not None))
         del self.missing[call]
-        self.progress = progress
-        self.expected_so_far = self.expected_so_far + self.expected.pop(call, 0.0)
-        self.watch(progress)
+        self.answered_criteria |= {name for name, answer in answers.items() if answer.label}
+        self.expected_so_far += self.expected.pop(call, 0.0)
+        if fault:
+            self.faults[fault] += 1
+        return fault
+
+    def _refuse_a_criterion_that_it_does_not_grade(self, answers: dict[str, Answer]) -> None:
+        for name, answer in answers.items():
+            if answer.omitted and name not in self.answered_criteria:
+                raise InputError(
+                    f"Stopped, as {answer.fault} Return that too, as None where there is no answer, "
+                    'or list the criteria that it grades in the judge file: criteria = ["NAME"].'
+                )

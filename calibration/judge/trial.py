@@ -3,9 +3,11 @@
 import json
 from dataclasses import dataclass
 
+from calibration.judge.answers import Answer
 from calibration.judge.definition import Judge
+from calibration.judge.grader import Grader, ModelGrader
+from calibration.judge.placeholders import item_of
 from calibration.judge.plan import calls_on, judgeable, tuning_sample, views_for, with_missing_items
-from calibration.judge.prompt import Answer, Prompt
 from calibration.messages.text import text_of
 from calibration.providers.call_cost import total_cost
 from calibration.providers.sending import ask_all
@@ -17,19 +19,26 @@ TRIAL_ITEMS = 5
 
 
 @dataclass(frozen=True)
-class Trial:
-    """`answers` is by call, and then by criterion."""
+class Tried:
+    """`answers` is by criterion."""
 
+    call: Call
+    view: RaterView
+    reply: str
+    answers: dict[str, Answer]
+
+
+@dataclass(frozen=True)
+class Trial:
     judge: Judge
-    views: dict[Call, RaterView]
-    answers: dict[Call, dict[str, Answer]]
+    calls: list[Tried]
     cost: float | None
 
 
-def trial_calls(study: Study, size: int = TRIAL_ITEMS) -> dict[Call, RaterView]:
-    """From tuning cases, with each kind of item that the rubric asks about."""
+def trial_calls(study: Study, judge: Judge, size: int = TRIAL_ITEMS) -> dict[Call, RaterView]:
+    """From tuning cases, with each kind of item that the judge grades."""
     study = with_missing_items(study)
-    items = judgeable(study)
+    items = judgeable(study, judge)
     sample = tuning_sample(study, items, len(items))
     if sample.empty:
         sample = items
@@ -37,20 +46,28 @@ def trial_calls(study: Study, size: int = TRIAL_ITEMS) -> dict[Call, RaterView]:
     return dict(views_for(study, calls_on(sample.iloc[place_among_its_kind.argsort(kind="stable")[:size]])))
 
 
-def exact_prompts(study: Study, judge: Judge) -> str:
-    prompt = Prompt(judge)
-    one_of_each_kind = {view.is_pair: view for call, view in trial_calls(study, 2).items() if call.first_shown != "b"}
+def exact_prompts(study: Study, grader: Grader) -> str:
+    views = trial_calls(study, grader.judge, 2)
+    one_of_each_kind = {view.is_pair: view for call, view in views.items() if call.first_shown != "b"}
     sections = []
     for is_pair, view in one_of_each_kind.items():
-        request = prompt.request(view)
-        sections += [f"=== System prompt for {'a pair' if is_pair else 'a single response'} ===", request.system]
+        kind = "a pair" if is_pair else "a single response"
+        if not isinstance(grader, ModelGrader):
+            sections += [f"=== What the function gets for {kind} ===", repr(item_of(view))]
+            continue
+        request = grader.request(view)
+        if request.system:
+            sections += [f"=== System prompt for {kind} ===", request.system]
         sections += ["=== Message, for one item ===", text_of(request.messages[0].parts)]
-        sections += ["=== Form of the reply ===", json.dumps(request.schema, ensure_ascii=False)]
+        if request.schema:
+            sections += ["=== Form of the reply ===", json.dumps(request.schema, ensure_ascii=False)]
     return "\n\n".join(sections) + "\n"
 
 
-def try_out(judge: Judge, views: dict[Call, RaterView]) -> Trial:
-    prompt = Prompt(judge)
-    replies = ask_all(prompt.provider, [prompt.request(view) for view in views.values()])
-    answers = {call: prompt.answers(reply, call.first_shown) for call, reply in zip(views, replies, strict=True)}
-    return Trial(judge, views, answers, total_cost(replies))
+def try_out(grader: Grader, views: dict[Call, RaterView]) -> Trial:
+    replies = ask_all(grader, list(views.values()), grader.concurrency)
+    calls = [
+        Tried(call, view, reply.text, grader.answers(reply, call.first_shown))
+        for (call, view), reply in zip(views.items(), replies, strict=True)
+    ]
+    return Trial(grader.judge, calls, total_cost(replies))

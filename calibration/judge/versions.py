@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from calibration.judge.definition import Judge
-from calibration.judge.prompt import Prompt
+from calibration.judge.kinds import grader_for
 from calibration.judge_settings import JudgeSettings
 from calibration.store.adjusting import save_judge
 from calibration.store.database import Database, writing
@@ -22,7 +22,7 @@ def version_of(study: Study, judge: Judge) -> Rater:
 
 
 def _version(study: Study, raters: Mapping[str, Rater], judge: Judge) -> Rater:
-    fingerprint = Prompt(judge).fingerprint
+    fingerprint = grader_for(judge).fingerprint
     family = [
         rater for rater in raters.values() if rater.kind == JUDGE and rater.family.casefold() == judge.name.casefold()
     ]
@@ -30,6 +30,9 @@ def _version(study: Study, raters: Mapping[str, Rater], judge: Judge) -> Rater:
     same = next((rater for rater in family if rater.fingerprint == fingerprint and not rater.settings.source), None)
     answered = set(study.labels.loc[study.labels["label"] != "", "rater"].unique())
     another_try = any(rater.fingerprint and rater.name in answered for rater in raters.values())
+    if same:
+        # A stated price, or where a function's files are, may differ.
+        same = replace(same, definition=judge.model_dump(mode="json"))
     if same and same.name in answered:
         return same
     if same:
@@ -56,7 +59,7 @@ def _has_human_labels(study: Study) -> bool:
 def _is_shaped_by_results(study: Study, judge: Judge) -> bool:
     results_seen = study.has_results or (study.labels["origin"] == "ruling").any()
     from_the_study = any(example.case for example in judge.examples)
-    in_own_words = judge.instructions or judge.examples or study.reworded
+    in_own_words = judge.kind != "rubric" or judge.instructions or judge.examples or study.reworded
     return bool(from_the_study or (results_seen and in_own_words))
 
 

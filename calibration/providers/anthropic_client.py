@@ -1,6 +1,5 @@
 """Talks to Anthropic's Messages API. The only importer of its SDK."""
 
-import re
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -13,7 +12,10 @@ from anthropic.types.messages import MessageBatchIndividualResponse
 
 from calibration.errors import InputError, quote
 from calibration.messages.types import ToolCall
-from calibration.providers.call_cost import BATCH_SHARE, price
+from calibration.providers.call_cost import BATCH_SHARE, Tokens, cost_of
+from calibration.providers.model_names import split_model
+from calibration.providers.structured_output import asking_in_words_if_need_be
+from calibration.providers.trouble import Account, Fault
 from calibration.providers.types import (
     BatchGoneError,
     BatchRefusedError,
@@ -26,54 +28,94 @@ from calibration.providers.types import (
 )
 
 Body = Callable[[Request], dict[str, Any]]
+Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
 _FAILURES: dict[str, Failure | None] = {
     "end_turn": None,
     "tool_use": None,
+    "stop_sequence": None,
     "refusal": "refused",
     "max_tokens": "cut_off",
     "model_context_window_exceeded": "too_long",
+    "schema_enforcement_failed": "passing_fault",
 }
+# A longer reply can outlast a silent connection, so the SDK will only stream it.
+_MOST_TOKENS_UNSTREAMED = 20_000
+_CLOUD_LIBRARIES = ("botocore", "google")
+
+
+def anthropic_client(credentials: Mapping[str, Any]) -> Client:
+    return anthropic.AsyncAnthropic(**credentials)
+
+
+def bedrock_client(token: str) -> Client:
+    try:
+        return anthropic.AsyncAnthropicBedrock(api_key=token or None)
+    except ValueError as error:
+        raise InputError(f"Bedrock is not set up: {error}") from None
+
+
+def vertex_client(token: str) -> Client:
+    return anthropic.AsyncAnthropicVertex(access_token=token or None)
 
 
 @asynccontextmanager
-async def connection(credentials: Mapping[str, Any], body: Body) -> AsyncIterator[Send]:
-    async with anthropic.AsyncAnthropic(**credentials) as client:
+async def connection(client: Client, account: Account, body: Body) -> AsyncIterator[Send[Request]]:
+    async def send(request: Request) -> Reply:
+        try:
+            message = await _message(client, body(request))
+        except anthropic.APIError as error:
+            if isinstance(error, anthropic.APIStatusError) and _fault(error).is_too_long:
+                return _too_long(request)
+            raise _trouble(error, request, account) from None
+        except httpx2.HTTPError:
+            raise UnansweredError("The connection broke.") from None
+        except (ValueError, AssertionError):
+            message = None
+        except Exception as error:
+            # The clouds' libraries are optional, so their errors cannot be named here.
+            if type(error).__module__.startswith(_CLOUD_LIBRARIES) or "credentials" in str(error):
+                raise InputError(f"Check {account.key}. The cloud's library said: {error}") from None
+            raise
+        if not isinstance(message, Message) or message.usage is None:
+            raise InputError(f"What answered is not the Messages API. Check {account.address}, and any proxy.")
+        if message.stop_reason is None:
+            raise UnansweredError("The connection broke.")
+        return _reply_of(message, request, price_share=1)
 
-        async def send(request: Request) -> Reply:
-            try:
-                message = await client.messages.create(**body(request))
-            except anthropic.APIError as error:
-                if _is_too_long(error.message, getattr(error, "status_code", 0)):
-                    return Reply(request.model, failure="too_long")
-                raise _trouble(error, request.model, credentials) from None
-            except ValueError:
-                message = None
-            if not isinstance(message, Message) or message.usage is None:
-                raise InputError("What answered is not the Messages API. Check ANTHROPIC_BASE_URL and any proxy.")
-            return _reply_of(message, price_share=1)
+    async with client:
+        yield asking_in_words_if_need_be(send)
 
-        yield send
+
+async def _message(client: Client, body: dict[str, Any]) -> object:
+    named = {name: body.pop(name) for name in ("model", "max_tokens", "messages")}
+    # The rest goes as it is, since the SDK refuses parameters that older models still take.
+    if named["max_tokens"] <= _MOST_TOKENS_UNSTREAMED:
+        return await client.messages.create(**named, extra_body=body)
+    async with client.messages.stream(**named, extra_body=body) as stream:
+        return await stream.get_final_message()
 
 
 @contextmanager
-def batches(credentials: Mapping[str, Any], body: Body, model: str) -> Iterator["_Batches"]:
+def batches(credentials: Mapping[str, Any], account: Account, body: Body, like: Request) -> Iterator["_Batches"]:
     try:
         with anthropic.Anthropic(**credentials) as client:
-            yield _Batches(client, body, model)
+            yield _Batches(client, body, like)
     except BatchRefusedError as refusal:
         assert isinstance(refusal.__cause__, anthropic.APIError)
-        raise _trouble(refusal.__cause__, model, credentials) from None
+        raise _trouble(refusal.__cause__, like, account) from None
     except anthropic.APIError as error:
-        raise _trouble(error, model, credentials) from None
+        raise _trouble(error, like, account) from None
     except httpx2.HTTPError:
         raise UnansweredError("The connection broke.") from None
 
 
 @dataclass(frozen=True)
 class _Batches:
+    """`like` has the model and the price of every request."""
+
     client: anthropic.Anthropic
     body: Body
-    model: str
+    like: Request
 
     def submit(self, requests: Mapping[str, Request]) -> str:
         entries: Any = [{"custom_id": key, "params": self.body(request)} for key, request in requests.items()]
@@ -101,14 +143,14 @@ class _Batches:
         key = entry.custom_id
         result = entry.result
         if result.type == "succeeded":
-            return BatchResult(key, _reply_of(result.message, price_share=BATCH_SHARE))
+            return BatchResult(key, _reply_of(result.message, self.like, price_share=BATCH_SHARE))
         if result.type == "expired":
             return BatchResult(key, None, "Some of the batch expired.")
         if result.type != "errored":
             return BatchResult(key, None, "Some of the batch was cancelled.")
         said = result.error.error.message
-        if _is_too_long(said, 400):
-            return BatchResult(key, Reply(self.model, failure="too_long"))
+        if Fault(400, "", said).is_too_long:
+            return BatchResult(key, _too_long(self.like))
         return BatchResult(key, None, f"The API turned down some of the batch: {quote(said, 300)}.")
 
     def made_since(self, moment: float, size: int) -> Iterator[str]:
@@ -119,11 +161,12 @@ class _Batches:
                 yield batch.id
 
 
-def _reply_of(message: Message, *, price_share: float) -> Reply:
+def _reply_of(message: Message, request: Request, *, price_share: float) -> Reply:
     usage = message.usage
     cached = usage.cache_read_input_tokens or 0
     caching = usage.cache_creation_input_tokens or 0
-    cost = price(message.model, usage.input_tokens, usage.output_tokens, cached=cached, caching=caching)
+    tokens = Tokens(usage.input_tokens + cached + caching, usage.output_tokens, cached, caching)
+    cost = cost_of(request, message.model, tokens)
     content = message.content or []
     failure = _FAILURES.get(str(message.stop_reason), "other_ending")
     return Reply(
@@ -131,33 +174,25 @@ def _reply_of(message: Message, *, price_share: float) -> Reply:
         text="".join(block.text for block in content if block.type == "text"),
         tool_calls=tuple(ToolCall(block.name, block.input) for block in content if block.type == "tool_use"),
         failure=failure,
-        detail=f"the reply ended with {message.stop_reason}." if failure == "other_ending" else "",
-        input_tokens=usage.input_tokens + cached + caching,
-        output_tokens=usage.output_tokens,
+        detail=f"the reply ended with {message.stop_reason}." if failure else "",
+        input_tokens=tokens.input,
+        output_tokens=tokens.output,
         cost=None if cost is None else cost * price_share,
     )
 
 
-def _is_too_long(said: str, status: int) -> bool:
-    """The one error that is the item's own, and so is stored. The API marks it only by these words."""
-    return status == 413 or (status == 400 and "too long" in said)
+def _too_long(request: Request) -> Reply:
+    return Reply(split_model(request.model).id, failure="too_long")
 
 
-def _trouble(error: anthropic.APIError, model: str, credentials: Mapping[str, Any]) -> InputError | UnansweredError:
-    if not isinstance(error, anthropic.APIStatusError):
-        return UnansweredError("The API could not be reached.")
-    detail = error.body.get("error") if isinstance(error.body, dict) else None
+def _fault(error: anthropic.APIStatusError) -> Fault:
+    # Bedrock does not wrap its message in an error.
+    detail = error.body.get("error", error.body) if isinstance(error.body, dict) else None
     said = str(detail.get("message", "")) if isinstance(detail, dict) else ""
-    for key in credentials.values():
-        said = said.replace(key, "[key]")
-    said = said[:300]
-    if error.status_code in (401, 403):
-        return InputError(f"The API did not accept the key for this request. Check ANTHROPIC_API_KEY. It said: {said}")
-    if error.status_code == 404:
-        return InputError(f"The API does not know the model {model}. Check its id, and ANTHROPIC_BASE_URL if set.")
-    out_of_credit = error.status_code == 400 and re.search("credit balance|usage limits", said)
-    if error.status_code == 402 or "spend_limit" in (error.error_code or "") or out_of_credit:
-        return InputError(f"The account's spend limit or credit is used up. Raise it, then run again. {said}")
-    if said:
-        return UnansweredError(f"The API answered {error.status_code}: {said.rstrip('.')}.")
-    return UnansweredError(f"The API answered {error.status_code}.")
+    return Fault(error.status_code, error.error_code or "", said)
+
+
+def _trouble(error: anthropic.APIError, request: Request, account: Account) -> InputError | UnansweredError:
+    if isinstance(error, anthropic.APIStatusError):
+        return account.trouble(_fault(error), request.model)
+    return UnansweredError("The API could not be reached, or did not answer in time.")

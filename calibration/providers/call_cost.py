@@ -1,19 +1,57 @@
-"""What calls cost, in US dollars."""
+"""What calls cost, in US dollars: at a price that the user states, else by the list in genai-prices."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from calibration.providers.catalog import prices_of
-from calibration.providers.types import Reply
+from calibration.providers.model_names import BEDROCK, VERTEX, split_model
+from calibration.providers.types import Price, Reply, Request
 
 BATCH_SHARE = 0.5
 _CACHE_WRITE = 1.25
+# The list's names for providers, where they differ.
+_LISTED_AS = {BEDROCK: "aws", VERTEX: "google", "gemini": "google"}
 
 
-def price(model: str, fresh: float, output: float, *, cached: float = 0, caching: float = 0) -> float | None:
-    """Of so many tokens: `cached` are read from the cache and `caching` are written to it."""
-    if (prices := prices_of(model)) is None:
+class Tokens(NamedTuple):
+    """`input` includes those that are read from the cache, which are `cached`, and those written to it."""
+
+    input: int
+    output: int
+    cached: int = 0
+    caching: int = 0
+
+
+def price(model: str, tokens: Tokens, stated: Price | None = None) -> float | None:
+    """None where it is unknown."""
+    if stated is None:
+        return _listed_price(model, tokens)
+    fresh = tokens.input - tokens.cached - tokens.caching
+    for_cached = stated.input if stated.cached is None else stated.cached
+    for_input = (fresh + tokens.caching * _CACHE_WRITE) * stated.input + tokens.cached * for_cached
+    return (for_input + tokens.output * stated.output) / 1e6
+
+
+def _listed_price(model: str, tokens: Tokens) -> float | None:
+    # It takes half a second to load. It reads the list that it came with, and fetches nothing.
+    from genai_prices import Usage, calc_price
+
+    name = split_model(model)
+    usage = Usage(
+        input_tokens=tokens.input,
+        output_tokens=tokens.output,
+        cache_read_tokens=tokens.cached,
+        cache_write_tokens=tokens.caching,
+    )
+    try:
+        return float(calc_price(usage, name.id, provider_id=_LISTED_AS.get(name.provider, name.provider)).total_price)
+    except (LookupError, ValueError):
         return None
-    return ((fresh + caching * _CACHE_WRITE) * prices.input + output * prices.output + cached * prices.cached) / 1e6
+
+
+def cost_of(request: Request, answered_by: str, tokens: Tokens) -> float | None:
+    """By the model that answered, which for an alias or a deployment is the only one that the list knows."""
+    cost = price(f"{split_model(request.model).provider}/{answered_by}", tokens, request.price)
+    return price(request.model, tokens, request.price) if cost is None else cost
 
 
 def total_cost(replies: Iterable[Reply]) -> float | None:

@@ -1,19 +1,9 @@
-"""The one table of what a model's name tells: its family, its maker, roughly its size, and its price."""
+"""The one table of what a model's name tells: its family, its maker and roughly its size."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
-
-
-class Prices(NamedTuple):
-    """US dollars for a million tokens in, out and read from the cache, as listed in December 2026."""
-
-    input: float
-    output: float
-    cached: float
 
 
 @dataclass(frozen=True)
@@ -21,7 +11,6 @@ class Family:
     """`ids` is a pattern for its models' ids, and `never_a_person` for those that no reviewer would be called.
 
     Nothing else has one of its `unmistakable` names. Its `models` and `makers` are also people, animals or shops.
-    `prices` is by a pattern for the whole id.
     """
 
     name: str
@@ -30,7 +19,6 @@ class Family:
     unmistakable: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
     makers: tuple[str, ...] = ()
-    prices: Mapping[str, Prices] = field(default_factory=dict)
 
 
 FAMILIES = (
@@ -40,15 +28,6 @@ FAMILIES = (
         never_a_person=r"claude[-_ ]?(\d|opus|sonnet|haiku)|sonnet|opus|haiku",
         unmistakable=("Anthropic",),
         models=("Claude",),
-        prices={
-            "claude-(fable|mythos)-5-1": Prices(10, 50, 0.25),
-            "claude-(fable|mythos)-5": Prices(10, 50, 1),
-            "claude-opus-5-5": Prices(4, 20, 0.2),
-            "claude-opus-(5|4-[5-8])": Prices(5, 25, 0.5),
-            "claude-sonnet-5(-[56])?": Prices(2, 10, 0.2),
-            "claude-sonnet-4-[56]": Prices(3, 15, 0.3),
-            "claude-haiku-4-5": Prices(1, 5, 0.1),
-        },
     ),
     Family(
         "GPT",
@@ -116,12 +95,4 @@ def size_of(name: str) -> int | None:
     for size, words in enumerate(_SIZES):
         if re.search(f"(?<![a-z])({words})(?![a-z])", name, re.IGNORECASE):
             return size
-    return None
-
-
-def prices_of(model: str) -> Prices | None:
-    for family in FAMILIES:
-        for pattern, prices in family.prices.items():
-            if re.fullmatch(pattern + r"(-\d{8})?", model):
-                return prices
     return None

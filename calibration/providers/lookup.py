@@ -1,9 +1,18 @@
 """Finds the provider that runs a model."""
 
 from calibration.providers.anthropic import Anthropic
+from calibration.providers.anthropic_clouds import Bedrock, Vertex
+from calibration.providers.chat import ChatCompletions
+from calibration.providers.model_names import ANTHROPIC, BEDROCK, VERTEX, split_model
 from calibration.providers.types import Provider
 
 
 def provider_for(model: str) -> Provider:
-    """Every model id is Anthropic's, the only provider there is."""
-    return Anthropic()
+    name = split_model(model).provider
+    if name == ANTHROPIC:
+        return Anthropic()
+    if name == BEDROCK:
+        return Bedrock()
+    if name == VERTEX:
+        return Vertex()
+    return ChatCompletions(name)

@@ -1,31 +1,45 @@
-"""Sends many requests to a provider, a bounded number at a time."""
+"""Sends many requests to a service, a bounded number at a time, and stops when going on would only waste them."""
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from calibration.errors import InputError
 from calibration.providers import CONCURRENCY
-from calibration.providers.types import Provider, Reply, Request, Send, UnansweredError
+from calibration.providers.call_cost import total_cost
+from calibration.providers.types import RejectedError, Reply, Send, Service, UnansweredError
 
 Key = TypeVar("Key")
+Asked = TypeVar("Asked")
 _MOST_MISSES_IN_A_ROW = 10
+_MOST_USELESS_IN_A_ROW = 12
+# So many different items, with none accepted, show that the fault is in what they share.
+_MOST_REJECTED_AT_FIRST = 3
+_ATTEMPTS = 3
 # Calls under way when a run is stopped are already paid for, so they get this long to finish.
 _GRACE_SECONDS = 20
 
 
 @dataclass
-class Sending(Generic[Key]):
-    """`requests` is read only as a call can start, so it may end early. Unanswered ones are just not `received`."""
+class Sending(Generic[Key, Asked]):
+    """`requests` is read only as a call can start, so it may end early. Unanswered ones are just not `received`.
 
-    provider: Provider
-    requests: Iterable[tuple[Key, Request]]
-    received: Callable[[Key, Reply], None]
+    `received` gets every reply that is paid for, even a passing fault that is then sent again. It returns why the reply
+    was of no use, or None.
+    """
+
+    service: Service[Asked]
+    requests: Iterable[tuple[Key, Asked]]
+    received: Callable[[Key, Reply], str | None]
     concurrency: int = CONCURRENCY
     stop_asked: Callable[[], bool] = lambda: False
     last_trouble: str = ""
+    gave_up: bool = False
+    _replies: int = 0
+    _rejections: int = 0
     _misses: int = 0
+    _useless: int = 0
     _stopping: bool = False
     _fatal: InputError | None = None
 
@@ -34,23 +48,28 @@ class Sending(Generic[Key]):
         if self._fatal:
             raise self._fatal
 
-    def unanswered(self, request: Request) -> Reply:
+    def unanswered(self) -> Reply:
         """What stands for the reply to a request that got none."""
-        return Reply(request.model, failure="unanswered", detail=self.last_trouble)
+        return Reply("", failure="unanswered", detail=self.last_trouble)
 
     async def _run(self) -> None:
         pending = iter(self.requests)
-        async with self.provider.connect() as send:
-            # The first goes alone: it fills the cache for the rest, and a bad key costs one request.
-            await self._finish([asyncio.create_task(self._work(send, pending, once=True))])
-            workers = [asyncio.create_task(self._work(send, pending, once=False)) for _ in range(self.concurrency)]
-            await self._finish(workers)
+        async with self.service.connect() as send:
+            await self._finish([asyncio.create_task(self._start(send, pending))])
+            await self._finish([asyncio.create_task(self._work(send, pending)) for _ in range(self.concurrency)])
 
-    async def _work(self, send: Send, pending: Iterator[tuple[Key, Request]], *, once: bool) -> None:
+    async def _start(self, send: Send[Asked], pending: Iterator[tuple[Key, Asked]]) -> None:
+        """The first goes alone: it fills the cache for the rest, and a bad key or setting costs next to nothing."""
+        while not self._stopping and self._rejections < _MOST_REJECTED_AT_FIRST and (entry := next(pending, None)):
+            await self._send(send, *entry)
+            if self._replies or not self._rejections:
+                return
+        if self._rejections and not self._stopping:
+            self._stop_for(InputError(f"{self.last_trouble} Sending it again would not help: change what it names."))
+
+    async def _work(self, send: Send[Asked], pending: Iterator[tuple[Key, Asked]]) -> None:
         while not self._stopping and (entry := next(pending, None)):
             await self._send(send, *entry)
-            if once:
-                return
 
     async def _finish(self, workers: Sequence[asyncio.Task[None]]) -> None:
         running = set(workers)
@@ -69,26 +88,57 @@ class Sending(Generic[Key]):
                 worker.cancel()
             await asyncio.gather(*workers, return_exceptions=True)
 
-    async def _send(self, send: Send, key: Key, request: Request) -> None:
-        try:
-            reply = await send(request)
-        except InputError as error:
-            self._fatal = error
-            self._stopping = True
-        except UnansweredError as trouble:
+    async def _send(self, send: Send[Asked], key: Key, request: Asked) -> None:
+        for _ in range(_ATTEMPTS):
+            try:
+                reply = await send(request)
+            except InputError as error:
+                self._stop_for(error)
+                return
+            except UnansweredError as trouble:
+                self._missed(trouble)
+                return
+            self._take(key, reply)
+            if reply.failure != "passing_fault" or self._stopping:
+                break
+        if reply.failure == "passing_fault":
+            self.last_trouble = self.last_trouble or f"The service kept failing: {reply.why_it_failed}"
+
+    def _stop_for(self, error: InputError) -> None:
+        self._fatal = error
+        self._stopping = True
+
+    def _give_up(self, why: str) -> None:
+        self.last_trouble = why
+        self.gave_up = True
+        self._stopping = True
+
+    def _missed(self, trouble: UnansweredError) -> None:
+        if not self.gave_up:
             self.last_trouble = str(trouble)
-            self._misses += 1
-            if self._misses >= _MOST_MISSES_IN_A_ROW:
-                self._stopping = True
-        else:
-            self._misses = 0
-            self.received(key, reply)
+        self._rejections += isinstance(trouble, RejectedError)
+        self._misses += 1
+        if self._misses >= _MOST_MISSES_IN_A_ROW:
+            self._give_up(str(trouble))
+
+    def _take(self, key: Key, reply: Reply) -> None:
+        self._replies += 1
+        self._misses = 0
+        why_useless = self.received(key, reply)
+        self._useless = self._useless + 1 if why_useless else 0
+        if self._useless >= _MOST_USELESS_IN_A_ROW and not self.gave_up:
+            self._give_up(f"Stopped early, as {self._useless} calls in a row gave no answer: {why_useless}")
 
 
-def ask_all(provider: Provider, requests: Sequence[Request]) -> list[Reply]:
-    """A reply for each request. One that went unanswered is a failure."""
+def ask_all(service: Service[Asked], requests: Sequence[Asked], concurrency: int = CONCURRENCY) -> list[Reply]:
+    """A reply for each request, with the cost of all its attempts. One that went unanswered is a failure."""
     replies: dict[int, Reply] = {}
-    sending = Sending(provider, enumerate(requests), replies.__setitem__)
+
+    def keep(number: int, reply: Reply) -> None:
+        earlier = [replies[number]] if number in replies else []
+        replies[number] = replace(reply, cost=total_cost([*earlier, reply]))
+
+    sending = Sending(service, enumerate(requests), keep, concurrency)
     if requests:
         sending.run()
-    return [replies.get(number) or sending.unanswered(request) for number, request in enumerate(requests)]
+    return [replies.get(number) or sending.unanswered() for number in range(len(requests))]

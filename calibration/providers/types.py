@@ -2,20 +2,33 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager
-from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
 
 from calibration.messages.types import Conversation, ToolCall
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
-Failure = Literal["refused", "cut_off", "too_long", "other_ending", "unanswered"]
-# Thinking counts against this too. It is the most that Anthropic's SDK allows without streaming, rounded down.
-MOST_OUTPUT_TOKENS = 20_000
+Failure = Literal["refused", "cut_off", "too_long", "other_ending", "passing_fault", "unanswered"]
 _FAILURES: dict[Failure, str] = {
     "refused": "the model refused.",
     "cut_off": "the reply was cut off at the limit on its length.",
     "too_long": "the item is too long for the model.",
 }
+NO_BATCHES = "Only Anthropic's own API takes batches. Run this judge without them."
+# These say what is asked, which a judge's `parameters` must not replace.
+RESERVED_PARAMETERS = ("model", "messages", "system", "stream")
+
+
+class Price(BaseModel):
+    """US dollars for a million tokens in, out and read from the cache."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cached: float | None = Field(default=None, ge=0)
 
 
 @dataclass(frozen=True)
@@ -30,7 +43,9 @@ class Request:
     schema: Mapping[str, Any] | None = None
     effort: Effort | None = None
     tools: Sequence[Mapping[str, Any]] = ()
-    most_output_tokens: int = MOST_OUTPUT_TOKENS
+    # Sent as they are, over anything else of the same name.
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    price: Price | None = None
 
 
 @dataclass(frozen=True)
@@ -50,9 +65,17 @@ class Reply:
     def why_it_failed(self) -> str:
         return _FAILURES.get(self.failure, self.detail) if self.failure else ""
 
+    @property
+    def is_from_a_model(self) -> bool:
+        return self.failure not in ("too_long", "unanswered")
+
 
 class UnansweredError(Exception):
     """The service did not answer this time, but might if asked again. Where it never would, InputError is raised."""
+
+
+class RejectedError(UnansweredError):
+    """The service called the request invalid. That may be the fault of this item, or of a setting that all share."""
 
 
 class BatchRefusedError(Exception):
@@ -84,17 +107,29 @@ class Batches(Protocol):
         """The batches of that size, newest first."""
 
 
-Send = Callable[[Request], Awaitable[Reply]]
+Asked = TypeVar("Asked", contravariant=True)
+Send = Callable[[Asked], Awaitable[Reply]]
 
 
-class Provider(Protocol):
-    def body(self, request: Request) -> dict[str, Any]:
-        """Exactly what is sent. Fingerprints and cached replies are hashes of this, so its shape must not change."""
+class Service(Protocol[Asked]):
+    """Anything that replies: a provider to requests, or a judge to items."""
+
+    def identity(self, asked: Asked, /) -> dict[str, Any]:
+        """All that decides the reply. Fingerprints and cached replies are hashes of this, so it must not change."""
+
+    def connect(self) -> AbstractAsyncContextManager[Send[Asked]]: ...
+
+
+class Provider(Service[Request], Protocol):
+    @property
+    def variables(self) -> Sequence[str]:
+        """Those of the environment that hold its address and its key."""
+
+    @property
+    def has_batches(self) -> bool: ...
 
     def check_credentials(self) -> None:
         """Raises InputError where they are not in the environment."""
 
-    def connect(self) -> AbstractAsyncContextManager[Send]: ...
-
-    def batches(self, model: str) -> AbstractContextManager[Batches]:
+    def batches(self, like: Request) -> AbstractContextManager[Batches]:
         """Any trouble with the service inside this block is an UnansweredError, or an InputError."""

@@ -40,13 +40,14 @@ def save_judge(db: Database, study_id: int, version: Rater, import_id: int | Non
     """Adds the version, or brings it up to date. Returns its id."""
     rater_id = value(db, "SELECT id FROM raters WHERE study_id = ? AND name = ?", study_id, version.name)
     if rater_id is None:
-        made_here = {"fingerprint": version.fingerprint or None, "definition": json.dumps(version.definition)}
+        fingerprint = version.fingerprint or None
         rater_id = insert(
-            db, "raters", study_id=study_id, name=version.name, kind=JUDGE, import_id=import_id, **made_here
+            db, "raters", study_id=study_id, name=version.name, kind=JUDGE, import_id=import_id, fingerprint=fingerprint
         )
+    settings = version.settings.model_dump_json()
     db.execute(
-        "UPDATE raters SET family = ?, version = ?, tuned = ?, settings = ? WHERE id = ?",
-        [version.family, version.version, version.tuned, version.settings.model_dump_json(), rater_id],
+        "UPDATE raters SET family = ?, version = ?, tuned = ?, settings = ?, definition = ? WHERE id = ?",
+        [version.family, version.version, version.tuned, settings, json.dumps(version.definition), rater_id],
     )
     touch(db, study_id)
     return int(rater_id)

@@ -17,6 +17,7 @@ from calibration.study import IMPORTED_ROUND
 
 # How long a run that the app has started may take to pick up its lock.
 _STARTING_SECONDS = 60
+_LONG_SILENCE_SECONDS = 20
 
 
 class Call(NamedTuple):
@@ -30,7 +31,10 @@ class Call(NamedTuple):
 
 @dataclass(frozen=True)
 class Progress:
-    """`ending` is empty while the run goes on. `asked_at` is set until its process is up."""
+    """`ending` is empty while the run goes on. `asked_at` is set until its process is up.
+
+    `heard_at` is when the last reply came, or the run began.
+    """
 
     total: int = 0
     done: int = 0
@@ -38,23 +42,43 @@ class Progress:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = 0.0
+    budget: float | None = None
     ending: str = ""
     asked_at: float = 0.0
+    heard_at: float = 0.0
+    in_a_batch: bool = False
 
-    def after(self, reply: Reply, *, failed: bool) -> "Progress":
+    def paying_for(self, reply: Reply) -> "Progress":
         return replace(
             self,
-            done=self.done + 1,
-            failed=self.failed + failed,
             input_tokens=self.input_tokens + reply.input_tokens,
             output_tokens=self.output_tokens + reply.output_tokens,
             cost=None if self.cost is None or reply.cost is None else self.cost + reply.cost,
+            heard_at=time.time(),
         )
 
+    def after(self, reply: Reply, *, failed: bool) -> "Progress":
+        return replace(self.paying_for(reply), done=self.done + 1, failed=self.failed + failed)
+
+    @property
+    def is_a_success(self) -> bool:
+        return 0 < self.done == self.total and not self.failed
+
+    @property
+    def waiting(self) -> str:
+        """Empty unless it has been a while since anything came."""
+        silence = time.time() - self.heard_at
+        if self.ending or not self.heard_at or silence < _LONG_SILENCE_SECONDS:
+            return ""
+        if self.in_a_batch:
+            return "Waiting for the batch, which can take up to a day."
+        return f"No reply has come for {silence:,.0f} seconds. The judge may be slow, busy or hung."
+
     def __str__(self) -> str:
-        tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out"
         calls = f"{self.done:,} of {self.total:,} calls, {self.failed:,} with no answer"
-        return f"{calls}; {tokens}; cost {dollars(self.cost)}."
+        if self.cost is None and not self.input_tokens:
+            return f"{calls}."
+        return f"{calls}; {self.input_tokens:,} tokens in, {self.output_tokens:,} out; cost {dollars(self.cost)}."
 
 
 @dataclass(frozen=True)
@@ -66,8 +90,8 @@ class Batch:
     sent_at: float
 
 
-def record_call(
-    db: Database, study_id: int, rater_id: int, call: Call, labels: Mapping[int, tuple[str, str]], reply: Reply
+def record_labels(
+    db: Database, study_id: int, rater_id: int, call: Call, labels: Mapping[int, tuple[str, str]]
 ) -> None:
     """Inside a write transaction. `labels` maps a criterion version's id to its label and note."""
     item_id = value(db, "SELECT id FROM items WHERE study_id = ? AND key = ?", study_id, call.item)
@@ -75,15 +99,13 @@ def record_call(
     common |= {"first_shown": call.first_shown, "attempt": call.attempt, "probe": call.probe, "origin": "run"}
     for criterion_id, (label, note) in labels.items():
         insert(db, "labels", criterion_id=criterion_id, label=label, note=note, **common)
+
+
+def record_call(db: Database, study_id: int, rater_id: int, reply: Reply, *, is_extra: bool) -> None:
+    """Inside a write transaction. `is_extra`: the item took this attempt beyond its one."""
     used = {name: getattr(reply, name) for name in ("model", "input_tokens", "output_tokens", "cost")}
-    insert(db, "calls", rater_id=rater_id, **used)
+    insert(db, "calls", rater_id=rater_id, is_extra=is_extra, **used)
     touch(db, study_id, labels_only=True)
-
-
-def is_made(db: Database, study_id: int, rater_id: int, call: Call) -> bool:
-    sql = """SELECT 1 FROM items JOIN labels ON item_id = items.id WHERE items.study_id = ? AND rater_id = ?
-             AND key = ? AND first_shown IS ? AND attempt = ? AND probe IS ?"""
-    return bool(value(db, sql, study_id, rater_id, *call))
 
 
 def add_batch(db: Database, rater_id: int, calls: Sequence[Call]) -> Batch:
@@ -117,9 +139,11 @@ def run_lock(db: Database, rater_id: int) -> FileLock:
     return lock(path_of(db), f"judge-{rater_id}")
 
 
-def start_run(db: Database, rater_id: int, *, elsewhere: bool = False) -> None:
+def start_run(db: Database, rater_id: int, *, budget: float | None, elsewhere: bool = False) -> None:
     """`elsewhere`: another process is about to do the run."""
-    progress = json.dumps(asdict(Progress(asked_at=time.time() if elsewhere else 0.0)))
+    progress = json.dumps(
+        asdict(Progress(budget=budget, asked_at=time.time() if elsewhere else 0.0, heard_at=time.time()))
+    )
     with writing(db):
         # A stop that was asked for while the process was starting still holds.
         starting = not elsewhere and (before := _progress(db, rater_id)) is not None and _is_starting(before)
@@ -165,6 +189,12 @@ def last_run(db: Database, rater_id: int) -> Progress | None:
     if progress is None or progress.ending or _is_starting(progress):
         return progress
     return replace(progress, ending="The run was cut off. Running again does only what is missing.")
+
+
+def last_runs(db: Database, study_id: int) -> dict[int, Progress]:
+    """By the id of each version that has been run."""
+    ids = rows(db, "SELECT id FROM raters JOIN runs ON rater_id = id WHERE study_id = ?", study_id)
+    return {row["id"]: progress for row in ids if (progress := last_run(db, row["id"]))}
 
 
 def refuse_during_a_run(db: Database, study_id: int) -> None:

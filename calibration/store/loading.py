@@ -188,6 +188,7 @@ def load_raters(db: Database, study_id: int) -> dict[str, Rater]:
 
 def _usage(db: Database, rater_id: int) -> dict[str, Any]:
     sql = """SELECT json_group_array(DISTINCT model) AS answered_by, avg(output_tokens) AS output_tokens,
+                    count(*) AS calls, coalesce(sum(is_extra), 0) AS extra_attempts,
                     CASE WHEN count(cost) = count(*) THEN avg(cost) END AS cost FROM calls WHERE rater_id = ?"""
     [usage] = rows(db, sql, rater_id)
     return usage | {"answered_by": tuple(sorted(json.loads(usage["answered_by"])))}

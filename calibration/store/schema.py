@@ -379,3 +379,20 @@ INSERT INTO statements (study_id, import_id, about, fields, keys)
 SELECT labels.study_id, labels.import_id, 'items', '[]', json_group_array(DISTINCT key)
 FROM labels JOIN items ON items.id = item_id WHERE labels.import_id IS NOT NULL GROUP BY 1, 2;
 """)
+
+
+@migrations(name="0005_retries_and_revisions")
+def retries_and_revisions(db: Database) -> None:
+    db.executescript("""
+-- An attempt beyond the one that its item needed: a passing fault, or a retry of no answer.
+ALTER TABLE calls ADD COLUMN is_extra INTEGER NOT NULL DEFAULT 0;
+
+-- A judge as a model revised it, until the lead saves or discards it. `base` names the version that it revises.
+CREATE TABLE revisions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    study_id INTEGER NOT NULL UNIQUE REFERENCES studies,
+    base TEXT,
+    definition TEXT NOT NULL,
+    why TEXT NOT NULL
+);
+""")

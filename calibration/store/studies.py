@@ -88,6 +88,7 @@ def delete_study(db: Database, study_id: int) -> None:
     }
     owned = (
         "golden_cases",
+        "revisions",
         "statements",
         "restated_labels",
         "case_aliases",

@@ -1,11 +1,15 @@
 """Turns a reviewed item into a worked example for a judge."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.item_lists import readable
 from calibration.judge.definition import WorkedExample
 from calibration.judge.material import flattened
+from calibration.review.personal_data import personal_data, without
 from calibration.review.rater_view import name_remover, view_of_item
 from calibration.study import are_tuning
 
@@ -36,3 +40,16 @@ def worked_example(findings: Findings, item: str) -> WorkedExample:
         labels=labels,
         explanation=name_remover(study)(" ".join(dict.fromkeys(notes))),
     )
+
+
+def texts_of_example(example: WorkedExample) -> dict[str, Any]:
+    """All of it that could hold personal data."""
+    return example.model_dump(include={"prompt", "context", "reference", "responses", "explanation"})
+
+
+def example_without(example: WorkedExample, pieces: Mapping[str, str]) -> WorkedExample:
+    return WorkedExample.model_validate(example.model_dump() | without(texts_of_example(example), pieces))
+
+
+def without_personal_data(example: WorkedExample) -> WorkedExample:
+    return example_without(example, personal_data(texts_of_example(example)))

@@ -92,6 +92,8 @@ def _origin(judge: Rater) -> str:
     parts = ["Imported labels"]
     if judge.fingerprint:
         parts = [f"{', '.join(judge.answered_by)}, fingerprint {judge.fingerprint[:16]}"]
+    if judge.extra_attempts:
+        parts.append(f"Of its {counted(judge.calls, 'call')}, {judge.extra_attempts:,} tried again after no answer")
     if judge.settings.rescaled:
         parts.append(f"Rescaled on {', '.join(judge.settings.rescaled)}")
     if judge.settings.cuts:

@@ -1,21 +1,28 @@
-"""A judge's answers on the few items of a trial."""
+"""A judge's answers on the few items of a trial, each beside the reply that it was read from."""
 
 from calibration.analysis.item_remarks import Remark
-from calibration.judge.trial import Trial
+from calibration.judge.trial import Trial, Tried
 from calibration.providers.call_cost import dollars
 from calibration.report.document import Block, Example, Text
+from calibration.rubric import Rubric
 
 
 def trial_blocks(trial: Trial) -> list[Block]:
-    remarks: dict[str, list[Remark]] = {call.item: [] for call in trial.views}
-    for call, answers in trial.answers.items():
-        for name, answer in answers.items():
-            who = f"{name}, shown {call.first_shown.upper()} first" if call.first_shown else name
-            said = trial.judge.rubric.criterion(name).in_words(answer.level) if answer.level else "no answer"
-            remarks[call.item].append(Remark(who, said, answer.note))
+    remarks: dict[str, list[Remark]] = {tried.call.item: [] for tried in trial.calls}
+    for tried in trial.calls:
+        remarks[tried.call.item] += _remarks(tried, trial.judge.rubric)
     examples = [
-        Example("", view.inputs, view.titled_responses, remarks[call.item])
-        for call, view in trial.views.items()
-        if call.first_shown != "b"
+        Example("", tried.view.inputs, tried.view.titled_responses, remarks[tried.call.item])
+        for tried in trial.calls
+        if tried.call.first_shown != "b"
     ]
     return [Text(f"This trial was not stored. Its cost: {dollars(trial.cost)}."), *examples]
+
+
+def _remarks(tried: Tried, rubric: Rubric) -> list[Remark]:
+    order = f", with {tried.call.first_shown.upper()} shown first" if tried.call.first_shown else ""
+    remarks = [Remark(f"Raw reply{order}", "", tried.reply)] if tried.reply else []
+    for name, answer in tried.answers.items():
+        said = rubric.criterion(name).in_words(answer.label) if answer.label else "no answer"
+        remarks.append(Remark(f"Read as {name}{order}", said, answer.fault[:1].upper() + answer.fault[1:]))
+    return remarks

@@ -1,101 +1,82 @@
 """The judge editor."""
 
-import difflib
-import secrets
-from dataclasses import dataclass, field
-from typing import get_args
+import json
+from typing import Any, get_args
 
 import streamlit as st
 
-from calibration.analysis.item_remarks import Remark
+from calibration.errors import InputError
 from calibration.formats.reading import Source
 from calibration.formats.toml_file import read_toml, validated
-from calibration.judge.definition import MOST_EXAMPLES, Judge, WorkedExample
+from calibration.judge.definition import Judge
+from calibration.messages.json_text import json_in
 from calibration.providers.types import Effort
-from calibration.report.document import Example
+from calibration.rubric import Rubric
 from calibration.store.studies import StudyInfo
-from calibration.tuning.worked_examples import example_candidates, worked_example
-from calibration.web.lead.item_picker import pick_item, show_item
-from calibration.web.lead.page import problems_shown, show
-from calibration.web.server import worker
+from calibration.web.lead.examples_form import examples_form
+from calibration.web.lead.judge_draft import Draft, start_draft
+from calibration.web.lead.page import problems_shown
+from calibration.web.lead.template_form import template_form
+
+_KINDS = {"rubric": "The app's, built from the rubric", "template": "My own"}
+_MODELS = "A bare id is Anthropic's. Any other is PROVIDER/ID, such as openai/gpt-5, bedrock/… or local/qwen3."
 
 
-@dataclass
-class Draft:
-    """What the widgets start from. `base` is the stored version that it is an edit of, and `why` what Claude said."""
-
-    start: Judge
-    base: str | None = None
-    why: str = ""
-    key: str = field(default_factory=lambda: secrets.token_hex(4))
-    examples: dict[str, WorkedExample] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self.examples = {secrets.token_hex(4): example for example in self.start.examples}
-
-    def remove(self, key: str) -> None:
-        self.examples.pop(key, None)
-
-
-def current_draft(study: StudyInfo) -> Draft | None:
-    draft: Draft | None = st.session_state.get(f"judge draft {study.id}")
-    return draft
-
-
-def start_draft(study: StudyInfo, draft: Draft) -> Draft:
-    st.session_state[f"judge draft {study.id}"] = draft
-    return draft
-
-
-def judge_form(study: StudyInfo, draft: Draft) -> Judge:
+def judge_form(study: StudyInfo, draft: Draft, rubric: Rubric) -> Judge:
     start = draft.start
     efforts = ["default", *get_args(Effort)]
     first, second, third = st.columns(3)
     name = first.text_input("Name", start.name, key=f"{draft.key} name")
-    model = second.text_input("Model", start.model, key=f"{draft.key} model")
+    model = second.text_input("Model", start.model, key=f"{draft.key} model", help=_MODELS)
     effort = third.selectbox("Effort", efforts, efforts.index(start.effort or "default"), key=draft.key)
-    instructions = st.text_area(
-        "Instructions, beyond the rubric", start.instructions, "content", key=f"{draft.key} instructions"
-    )
-    examples = _examples(study, draft)
-    fields = {"name": name, "model": model, "instructions": instructions, "examples": examples}
+    fields: dict[str, Any] = {"name": name, "model": model, "effort": None if effort == "default" else effort}
+    kinds = list(_KINDS)
+    kind = st.radio("Prompt", kinds, kinds.index(start.kind), _KINDS.__getitem__, f"{draft.key} kind", horizontal=True)
+    if kind == "template":
+        fields |= template_form(draft, rubric)
+    else:
+        label = "Instructions, beyond the rubric"
+        fields["instructions"] = st.text_area(label, start.instructions, "content", key=f"{draft.key} instructions")
+        fields["examples"] = examples_form(study, draft)
+    fields |= _parameters_and_price(draft)
+    if fields.get("template") == "":
+        st.stop()
     # Widgets forget their values on another page, so the draft keeps them.
-    draft.examples.update(zip(list(draft.examples), examples, strict=True))
-    draft.start = validated(Judge, fields | ({} if effort == "default" else {"effort": effort}), "The judge")
+    draft.start = validated(Judge, fields, "The judge")
+    if kind == "template" and not draft.start.read:
+        raise InputError("Say where the label is in the reply, for each criterion that this prompt answers.")
     return draft.start
 
 
-def file_loader(study: StudyInfo, draft: Draft) -> None:
+def _parameters_and_price(draft: Draft) -> dict[str, Any]:
+    start = draft.start
+    price = start.price.model_dump() if start.price else {}
+    with st.expander("Parameters and price"):
+        typed = st.text_input(
+            "Parameters for the provider, as JSON",
+            json.dumps(start.parameters, ensure_ascii=False) if start.parameters else "",
+            key=f"{draft.key} parameters",
+            placeholder='{"temperature": 0}',
+        )
+        for column, side in zip(st.columns(2), ("input", "output"), strict=True):
+            label = f"Dollars for a million tokens of {side}"
+            key = f"{draft.key} {side}"
+            price[side] = column.number_input(
+                label, 0.0, None, price.get(side), 0.1, "%g", key, placeholder="As listed"
+            )
+    parameters = json_in(typed)
+    if typed.strip() and not isinstance(parameters, dict):
+        raise InputError('The parameters must be a JSON object, such as {"temperature": 0}.')
+    if (price["input"] is None) != (price["output"] is None):
+        raise InputError("Give the price of both input and output, or of neither.")
+    return {"parameters": parameters or None, "price": None if price["input"] is None else price}
+
+
+def file_loader(study: StudyInfo, draft: Draft, rubric: Rubric) -> None:
     with st.popover("Load from a file"), problems_shown():
         if upload := st.file_uploader("A judge file", ["toml"], key=f"{draft.key} file"):
-            start_draft(study, Draft(read_toml(Judge, Source(upload.name, upload.getvalue())), draft.base))
+            judge = read_toml(Judge, Source(upload.name, upload.getvalue()))
+            if judge.kind == "function":
+                raise InputError("A judge that is a function runs only from the command line: calibration judge.")
+            start_draft(study, Draft(judge.under(rubric) if judge.kind == "template" else judge, draft.base))
             st.rerun()
-
-
-def _examples(study: StudyInfo, draft: Draft) -> list[WorkedExample]:
-    examples = []
-    for number, (key, example) in enumerate(draft.examples.items(), 1):
-        with st.expander(f"Worked example {number}"):
-            labels = [Remark(name, label) for name, label in example.labels.items()]
-            show([Example("", example.view.inputs, example.view.titled_responses, labels)])
-            why = st.text_area("Why that is right", example.explanation, key=key)
-            st.button("Remove", f"remove {key}", on_click=draft.remove, args=(key,))
-        examples.append(example.model_copy(update={"explanation": why}))
-    if len(examples) < MOST_EXAMPLES and st.toggle("Add a worked example", key=f"{draft.key} {len(examples)}"):
-        st.caption("Two or three, across the levels, work well. An example's case is left out of this judge's figures.")
-        empty = "Examples come from tuning cases on which the reviewers agree, or which have a ruling."
-        if item := pick_item(study, example_candidates, "example", empty=empty):
-            show_item(study, item)
-            if st.button("Use as an example", f"use {item}"):
-                draft.examples[secrets.token_hex(4)] = worker.ask(study, lambda f: worked_example(f, item))
-                st.rerun()
-    return examples
-
-
-def changes(before: Judge, after: Judge) -> str:
-    def lines(judge: Judge) -> list[str]:
-        settings = [f"model: {judge.model}", f"effort: {judge.effort or 'default'}", *judge.instructions.splitlines()]
-        return settings + [f"example: {e.prompt[:60]!r} {e.labels} {e.explanation}" for e in judge.examples]
-
-    compared = difflib.ndiff(lines(before), lines(after))
-    return "\n".join(line for line in compared if line[0] in "+-")

@@ -1,12 +1,19 @@
 """Starting a judge's run, and watching it."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 import streamlit as st
 
 from calibration.analysis.findings import Findings
+from calibration.digest import digest
+from calibration.errors import counted
 from calibration.judge.definition import Judge
+from calibration.judge.kinds import grader_for
 from calibration.judge.plan import Options
-from calibration.judge.run import Quote, prepare, quote, run_judge
-from calibration.providers.lookup import provider_for
+from calibration.judge.quoting import Quote, quote
+from calibration.judge.run import prepare, run_judge
+from calibration.providers import CONCURRENCY
 from calibration.report.document import Card, Text
 from calibration.store import judge_runs
 from calibration.store.database import Database
@@ -15,28 +22,42 @@ from calibration.study import Rater
 from calibration.web.lead.page import database, problems_shown, show
 from calibration.web.server import worker
 
+_CLICKED = "run clicked"
 
-def is_running(version: Rater) -> bool:
-    """Shows the state of the version's last run, and keeps showing it while it goes on."""
+
+def watch_runs(study: StudyInfo, versions: Iterable[Rater]) -> set[str]:
+    """Keeps showing each of these versions that is running. Returns their names."""
+    with database() as db:
+        runs = judge_runs.last_runs(db, study.id)
+    running = [version for version in versions if version.id in runs and not runs[version.id].ending]
+    for version in running:
+        _watch(version)
+    return {version.name for version in running}
+
+
+def show_last_run(version: Rater) -> None:
     with database() as db:
         progress = judge_runs.last_run(db, version.id) if version.id else None
     if progress and progress.ending:
-        tone = "calibrated" if 0 < progress.done == progress.total else "unproven"
+        tone = "calibrated" if progress.is_a_success else "unproven"
         show([Card(f"Last run: {progress.ending}", str(progress), tone)])
-    elif progress:
-        _watch(version)
-    return bool(progress and not progress.ending)
 
 
 @st.fragment(run_every=1)
 def _watch(version: Rater) -> None:
     with database() as db:
         progress = judge_runs.last_run(db, version.id)
-        if progress is None or progress.ending:
-            st.rerun()
+        stopping = judge_runs.stop_asked(db, version.id)
+    if progress is None or progress.ending:
+        st.rerun()
+    with st.container(border=True):
+        state = f"{progress} You can leave this page." if progress.total else "Starting."
+        show([Text(f"{version.name} is running. {state}")])
         st.progress(progress.done / max(progress.total, 1))
-        show([Text(f"{progress} You can leave this page." if progress.total else "Starting.")])
-        st.button("Stop the run", disabled=judge_runs.stop_asked(db, version.id), on_click=_stop, args=(version,))
+        if progress.waiting:
+            show([Card(progress.waiting, "", "note" if progress.in_a_batch else "unproven")])
+        label = "Stopping, once the calls under way end" if stopping else "Stop the run"
+        st.button(label, f"stop {version.id}", disabled=stopping, on_click=_stop, args=(version,))
 
 
 def _stop(version: Rater) -> None:
@@ -44,43 +65,72 @@ def _stop(version: Rater) -> None:
         judge_runs.ask_to_stop(db, version.id)
 
 
-def run_options() -> Options:
+def run_options(study: StudyInfo) -> Options:
+    """The budget starts as that of the study's last run, so that a limit holds until someone lifts it."""
+    with database() as db:
+        runs = judge_runs.last_runs(db, study.id).values()
+    budget = max(runs, key=lambda progress: progress.heard_at).budget if runs else None
+    key = f"run options {study.id}"
     with st.expander("Options"):
         first, second, third = st.columns(3)
-        budget = first.number_input("Budget in dollars", 0.01, None, None, 1.0, placeholder="None")
-        concurrency = second.number_input("Calls at once", 1, 64, Options.concurrency)
-        repeats = third.number_input("Items to judge twice", 0, None, 0, 10, help="Shows if it agrees with itself.")
-        reviewed_only = st.checkbox("Only the items that reviewers have labelled")
-        batch = st.checkbox("Use Message Batches: half the price, done within a day")
-    return Options(reviewed_only, repeats, 0, batch, budget, concurrency)
+        # A box that starts with a number of its own could never be emptied.
+        st.session_state.setdefault(f"{key} budget", budget)
+        budget = first.number_input(
+            "Budget in dollars", 1e-6, None, None, 1.0, "%g", f"{key} budget", placeholder="None"
+        )
+        concurrency = second.number_input("Calls at once", 1, 64, CONCURRENCY, key=f"{key} at once")
+        about = "Shows if it agrees with itself."
+        repeats = third.number_input("Items to judge twice", 0, None, 0, 10, key=f"{key} repeats", help=about)
+        reviewed_only = st.checkbox("Only the items that reviewers have labelled", key=f"{key} reviewed")
+        batch = st.checkbox("Use Message Batches: half the price, done within a day", key=f"{key} batch")
+    return Options(reviewed_only=reviewed_only, repeats=repeats, batch=batch, budget=budget, concurrency=concurrency)
 
 
 def run_button(study: StudyInfo, judge: Judge, options: Options, label: str) -> Rater | None:
     """Shows the cost. Returns the version once its run has been started."""
-    expected = worker.ask(study, lambda findings: _quote(findings, judge, options))
-    show([Card(str(expected), "")])
-    if not (expected.calls or expected.in_batches) or not _has_key(judge) or not st.button(label, type="primary"):
+    expected = _quote(study, judge, options)
+    if expected.unanswered and not (expected.calls or expected.in_batches):
+        label = f"Retry the {counted(expected.unanswered, 'call')} with no answer"
+        options = replace(options, retry=True)
+        expected = _quote(study, judge, options)
+    limit = f"It stops at a budget of ${options.budget:g}." if options.budget and expected.calls else ""
+    show([Card(str(expected), limit)])
+    if not (expected.calls or expected.in_batches) or not _is_ready(judge):
         return None
+    # A click comes together with any edit that was still being typed. It counts only for the offer that was on screen.
+    offer = digest(judge.model_dump(mode="json"), repr(options), str(expected))
+    if not st.button(label, f"run {offer}", type="primary", on_click=_note_click, args=(offer,)):
+        if st.session_state.pop(_CLICKED, offer) != offer:
+            show([Card("Nothing was run.", "The judge or its cost has just changed. Check it, then run.", "unproven")])
+        return None
+    st.session_state.pop(_CLICKED, None)
     with st.spinner("Starting"):
-        version = worker.run(lambda db: _prepare(db, study.id, judge))
-    worker.start(lambda db: run_judge(db, study.id, version, options))
+        version = worker.run(lambda db: _prepare(db, study.id, judge, options))
+    worker.start(lambda db: run_judge(db, study.id, version, grader_for(judge), options))
     return version
 
 
-def _has_key(judge: Judge) -> bool:
+def _note_click(offer: str) -> None:
+    st.session_state[_CLICKED] = offer
+
+
+def _is_ready(judge: Judge) -> bool:
     with problems_shown():
-        provider_for(judge.model).check_credentials()
+        grader_for(judge).check_ready()
         return True
     return False
 
 
-def _quote(findings: Findings, judge: Judge, options: Options) -> Quote:
-    with database() as db:
-        return quote(findings.study, judge, options, lambda version: judge_runs.submitted(db, version))
+def _quote(study: StudyInfo, judge: Judge, options: Options) -> Quote:
+    def quoted(findings: Findings) -> Quote:
+        with database() as db:
+            return quote(findings.study, grader_for(judge), options, lambda id_: judge_runs.submitted(db, id_))
+
+    return worker.ask(study, quoted)
 
 
-def _prepare(db: Database, study_id: int, judge: Judge) -> Rater:
+def _prepare(db: Database, study_id: int, judge: Judge, options: Options) -> Rater:
     version = prepare(db, study_id, judge)
     if (last := judge_runs.last_run(db, version.id)) is None or last.ending:
-        judge_runs.start_run(db, version.id, elsewhere=True)
+        judge_runs.start_run(db, version.id, budget=options.budget, elsewhere=True)
     return version

@@ -115,6 +115,8 @@ def _options() -> dict[str, Any]:
     first, second = st.columns(2)
     sheet = first.text_input("Sheet of the workbook")
     encoding = second.text_input("Encoding", placeholder="cp1251")
+    label_json = first.text_input("JSON path of the label in a judge's raw reply", placeholder="verdict")
+    label_regex = second.text_input("Or a regex for it", placeholder=r"Verdict: (\w+)")
     first, second, third = st.columns(3)
     spellings = first.text_area("What labels mean, one on each line", placeholder="0=a\n1=b", key=_LISTS["value"])
     judges = second.text_area("Raters that are judges, one on each line", key=_LISTS["judge_rater"])
@@ -124,6 +126,8 @@ def _options() -> dict[str, Any]:
         if not sign:
             raise InputError(f"{quote(meaning)} needs an equals sign between the label and its meaning.")
     return {
+        "label_json": label_json.strip() or None,
+        "label_regex": label_regex or None,
         "sheet": sheet.strip() or None,
         "encoding": encoding.strip() or None,
         "values": {old.strip(): new.strip() for old, _, new in values},

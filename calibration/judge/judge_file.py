@@ -1,0 +1,64 @@
+"""A judge as a file, with the files beside it."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from calibration.errors import InputError
+from calibration.formats.reading import UTF_8, Source
+from calibration.formats.toml_file import read_toml, toml_text
+from calibration.judge.certificate import Certificate
+from calibration.judge.definition import Judge
+from calibration.judge.function_files import FunctionFiles
+from calibration.judge.grader import Grader
+from calibration.judge.kinds import grader_for
+from calibration.rubric import Rubric
+
+CERTIFICATE_ENDING = ".certificate.toml"
+
+
+@dataclass(frozen=True)
+class JudgeFile:
+    judge: Judge
+    folder: Path = Path()
+    files: FunctionFiles | None = None
+
+    @classmethod
+    def at(cls, path: Path, encoding: str | None = None) -> "JudgeFile":
+        judge = read_toml(Judge, Source.at(path), encoding)
+        if judge.function is None:
+            return cls(judge, path.parent)
+        files = FunctionFiles.at(path.parent, judge.function, judge.depends_on or ())
+        return cls(judge.model_copy(update={"code": files.code}), path.parent, files)
+
+    def under(self, rubric: Rubric) -> Grader:
+        return grader_for(self.judge.under(rubric), self.files)
+
+    def text_in(self, folder: Path, rubric: Rubric) -> str:
+        """For a file in another folder, from which the function's files must still be found."""
+
+        def moved(path: str) -> str:
+            return Path(os.path.relpath(self.folder / path, folder)).as_posix()
+
+        judge = self.judge.under(rubric)
+        if judge.function is not None:
+            file, _, name = judge.function.rpartition(":")
+            depends_on = tuple(map(moved, judge.depends_on)) if judge.depends_on else None
+            judge = judge.model_copy(update={"function": f"{moved(file)}:{name}", "depends_on": depends_on})
+        return judge_text(judge)
+
+
+def judge_text(judge: Judge) -> str:
+    return toml_text(judge.model_copy(update={"code": None}))
+
+
+def standing_alone(path: Path, certificate: Path | None = None) -> tuple[Grader, Certificate | None]:
+    """A judge that is used with no study, and the certificate that is named or that lies beside it."""
+    file = JudgeFile.at(path, UTF_8)
+    if not file.judge.rubric.criteria:
+        raise InputError(f"{path.name} has no rubric. Write the judge out with `calibration judge --save FILE`.")
+    beside = path.with_suffix(CERTIFICATE_ENDING)
+    if certificate is None and beside.exists():
+        certificate = beside
+    vouched = read_toml(Certificate, Source.at(certificate), UTF_8) if certificate else None
+    return file.under(file.judge.rubric), vouched

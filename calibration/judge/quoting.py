@@ -1,0 +1,54 @@
+"""What a run would do and cost, before anyone agrees to it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from calibration.errors import InputError, counted
+from calibration.judge.estimate import call_costs
+from calibration.judge.grader import Grader, ModelGrader
+from calibration.judge.plan import Options, missing_calls, unanswered_calls, with_missing_items
+from calibration.judge.standing import Standing
+from calibration.judge.versions import version_of
+from calibration.providers.call_cost import dollars
+from calibration.providers.types import NO_BATCHES
+from calibration.store.judge_runs import Call
+from calibration.study import Rater, Study
+
+
+@dataclass(frozen=True)
+class Quote:
+    """`in_batches` are calls already submitted, and paid for. `unanswered` are those that a retry would make."""
+
+    version: Rater
+    calls: int
+    in_batches: int
+    unanswered: int
+    cost: float | None
+    why_no_cost: str
+
+    def __str__(self) -> str:
+        waiting = ""
+        if self.in_batches:
+            waiting = f" {counted(self.in_batches, 'call')} already submitted will be collected."
+        if not self.calls:
+            return waiting.strip() or f"{self.version.name} has nothing left to judge."
+        cost = f"unknown, as {self.why_no_cost}" if self.cost is None else f"about {dollars(self.cost)}"
+        return f"{self.version.name} needs {counted(self.calls, 'call')}. The cost is {cost}.{waiting}"
+
+
+def quote(study: Study, grader: Grader, options: Options, submitted: Callable[[int], set[Call]]) -> Quote:
+    """`submitted` gives the calls that a stored version has out in batches."""
+    is_a_model = isinstance(grader, ModelGrader)
+    if options.batch and not (isinstance(grader, ModelGrader) and grader.provider.has_batches):
+        raise InputError(NO_BATCHES)
+    study = with_missing_items(study)
+    version = version_of(study, grader.judge)
+    standing = Standing.of(study, grader.judge, version)
+    out = submitted(version.id) if version.id else set()
+    calls = [call for call in missing_calls(study, version, standing, options) if call not in out]
+    costs = call_costs(study, grader, version, calls, batch=options.batch)
+    why_no_cost = "the judge states no price and none is listed for its model" if is_a_model else "it is a function"
+    if costs is None and options.budget is not None:
+        raise InputError(f"The cost is unknown, as {why_no_cost}, so a budget cannot be kept.")
+    unanswered = len(unanswered_calls(study, standing, options))
+    return Quote(version, len(calls), len(out), unanswered, None if costs is None else sum(costs), why_no_cost)

@@ -1,0 +1,40 @@
+"""The user's own prompt, sent exactly as written, and the labels in its reply."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from calibration.digest import digest
+from calibration.formats.raw_replies import LabelPlace
+from calibration.judge.answers import Answer, level_or_score, no_answer
+from calibration.judge.grader import ModelGrader
+from calibration.judge.placeholders import filled, item_of
+from calibration.messages.types import USER, as_messages
+from calibration.providers.types import Request
+from calibration.review.rater_view import RaterView
+from calibration.rubric import Criterion
+
+
+class Template(ModelGrader):
+    @cached_property
+    def fingerprint(self) -> str:
+        """The rubric's words are not sent, so they are no part of it."""
+        unfilled = self._request(self.judge.system or "", self.judge.template or "")
+        places = {one.name: self._place(one).model_dump(exclude_none=True) for one in self.judge.graded}
+        return digest(self.provider.identity(unfilled), places, self.scales)
+
+    def request(self, view: RaterView) -> Request:
+        item = item_of(view)
+        return self._request(filled(self.judge.system or "", item), filled(self.judge.template or "", item))
+
+    def answer(self, criterion: Criterion, reply: str, first_shown: str | None) -> Answer:
+        place = self._place(criterion)
+        label = place.label_in(reply)
+        if label is None:
+            return no_answer(f"the reply has no {place.in_words}.", reply)
+        return level_or_score(criterion, label, reply, first_shown)
+
+    def _request(self, system: str, message: str) -> Request:
+        return replace(self.settings, system=system, messages=as_messages(message, USER))
+
+    def _place(self, criterion: Criterion) -> LabelPlace:
+        return (self.judge.read or {}).get(criterion.name, LabelPlace())

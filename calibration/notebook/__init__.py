@@ -1,0 +1,1 @@
+"""What `import calibration` offers to Python programs and notebooks."""

@@ -1,0 +1,52 @@
+"""DataFrames in the table format, with the options for reading them as keywords."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from calibration.formats.json_records import grid_of_frame
+from calibration.formats.layout import guess_layouts
+from calibration.formats.reading import Reading, Source
+from calibration.formats.table import Table, assemble
+from calibration.formats.toml_file import read_rubric
+from calibration.study import Study
+
+
+def reading_of(
+    *,
+    rubric: str | Path | None = None,
+    columns: Mapping[str, str] | None = None,
+    values: Mapping[str, str] | Mapping[int, str] | None = None,
+    human_columns: Sequence[str] = (),
+    judge_columns: Sequence[str] = (),
+    system_columns: Sequence[str] = (),
+    criterion_columns: Sequence[str] = (),
+    human_raters: Sequence[str] = (),
+    judge_raters: Sequence[str] = (),
+    label_json: str | None = None,
+    label_regex: str | None = None,
+) -> Reading:
+    return Reading(
+        rubric=read_rubric(Source.at(Path(rubric))) if rubric else None,
+        columns=columns or {},
+        values={str(old): str(new) for old, new in (values or {}).items()},
+        human_columns=_names(human_columns),
+        judge_columns=_names(judge_columns),
+        system_columns=_names(system_columns),
+        criterion_columns=_names(criterion_columns),
+        human_raters=_names(human_raters),
+        judge_raters=_names(judge_raters),
+        label_json=label_json,
+        label_regex=label_regex,
+    )
+
+
+def _names(given: Sequence[str]) -> list[str]:
+    """A lone string is one name, not a list of letters."""
+    return [given] if isinstance(given, str) else list(given)
+
+
+def read_frames(frames: Sequence[pd.DataFrame], reading: Reading, known: Study | None = None) -> Table:
+    grids = [grid_of_frame(f"table {number}", frame) for number, frame in enumerate(frames, 1)]
+    return assemble(grids, guess_layouts(grids, reading), reading, known)

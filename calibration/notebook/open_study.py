@@ -1,0 +1,48 @@
+"""A stored study, from Python."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from calibration.analysis.adjustments import Adjustments
+from calibration.formats.account import Account
+from calibration.notebook.frames import read_frames, reading_of
+from calibration.notebook.shown_findings import ShownFindings
+from calibration.store.database import connect
+from calibration.store.import_plan import Files
+from calibration.store.importing import import_files
+from calibration.store.label_history import OldLabels
+from calibration.store.loading import load_study
+from calibration.store.studies import study_named
+
+
+@dataclass(frozen=True)
+class OpenStudy:
+    """It holds no connection, so it can be kept beside a running server."""
+
+    name: str
+    db: Path
+
+    def add(
+        self,
+        *tables: pd.DataFrame,
+        old_labels: OldLabels = None,
+        sampled_by: str | None = None,
+        cutoff: float | None = None,
+        untuned: bool = False,
+        **options: Any,
+    ) -> Account:
+        """Imports the tables, making the study if need be. `options` are those of `analyse`."""
+        reading = reading_of(**options)
+        adjustments = Adjustments(sampled_by=sampled_by, cutoff=cutoff, untuned=untuned)
+        files = Files(partial(read_frames, tables, reading), reading.rubric, old_labels, adjustments.on_import)
+        with connect(self.db, create=True) as db:
+            return import_files(db, self.name, files, "Python").account
+
+    def findings(self) -> ShownFindings:
+        """As the study is now."""
+        with connect(self.db) as db:
+            return ShownFindings(load_study(db, study_named(db, self.name).id))

@@ -1,0 +1,15 @@
+"""Addresses and keys come from the environment alone, so that no file can send a key elsewhere."""
+
+import os
+
+from calibration.errors import InputError
+
+WHERE = "in the environment that calibration is started from"
+
+
+def setting(variable: str) -> str:
+    """Empty where it is not set."""
+    text = os.environ.get(variable, "").strip()
+    if not (text.isascii() and text.isprintable()):
+        raise InputError(f"Set {variable} again: it holds a character that cannot be sent.")
+    return text

@@ -1,0 +1,59 @@
+"""From a calibrated judge to the gate in CI."""
+
+import streamlit as st
+
+from calibration.gate.ci_download import certified_judge, ci_download
+from calibration.gate.ci_workflow import PROMPT_FILE, Answering
+from calibration.report.document import Text
+from calibration.store.golden_cases import golden_cases
+from calibration.store.studies import StudyInfo, study_by_id
+from calibration.study import Rater
+from calibration.web.lead.page import current_lead, database, download, problems_shown, show
+from calibration.web.server import worker
+
+_FROM_A_PROMPT = "A model, under a prompt file"
+_ANSWERING = "ci answering"
+
+
+def ci_button(study: StudyInfo, version: Rater) -> None:
+    """Offered once the version is calibrated on some criterion."""
+    verdicts = worker.ask(study, lambda findings: [found.verdict for found in findings.of_version(version.name)])
+    if "calibrated" in verdicts and st.button("Use in CI", icon=":material/rocket_launch:"):
+        st.session_state.pop(_ANSWERING, None)
+        _dialog(study.id, version.name)
+
+
+@st.dialog("Use in CI", width="large")
+def _dialog(study_id: int, name: str) -> None:
+    current_lead()
+    with problems_shown():
+        with database() as db:
+            study = study_by_id(db, study_id)
+            golden = list(golden_cases(db, study_id).values())
+        judge, certificate = worker.ask(study, lambda findings: certified_judge(findings, name))
+        # Asked first and then put away, so that nothing can be edited behind a download that is ready.
+        if _ANSWERING not in st.session_state:
+            _ask_about_responses(judge.model)
+            return
+        ready = ci_download(judge, certificate, st.session_state[_ANSWERING], golden)
+        download("Judge, certificate and workflow", ready.archive, study, "gate.zip", primary=True)
+        show([Text(f"{number}. {step}") for number, step in enumerate(ready.steps, 1)])
+        st.caption("To run the same check by hand:")
+        st.code(ready.command, "bash", wrap_lines=True)
+
+
+def _ask_about_responses(model: str) -> None:
+    st.caption("On each pull request, the judge grades your system's responses to a golden set, and can block it.")
+    if st.radio("What gives the responses?", [_FROM_A_PROMPT, "My own command"]) == _FROM_A_PROMPT:
+        prompt_file = st.text_input("The prompt's file in your repository", PROMPT_FILE)
+        model = st.text_input("The model that answers", model)
+        command = None
+    else:
+        prompt_file = PROMPT_FILE
+        command = st.text_input("The command", placeholder="python answer.py golden.jsonl > responses.jsonl")
+        st.caption(
+            'It must write responses.jsonl, with a line such as `{"case": "ID", "response": "…"}` for each case.'
+        )
+    if st.button("Prepare the download", type="primary"):
+        st.session_state[_ANSWERING] = Answering(model.strip(), prompt_file.strip(), command)
+        st.rerun(scope="fragment")
