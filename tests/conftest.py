@@ -7,7 +7,7 @@ from playwright.sync_api import sync_playwright
 from calibration.store.database import connect
 from tests.support import browser as chromium
 from tests.support.api import MessagesApi
-from tests.support.server import Server
+from tests.support.server import Server, is_the_developers
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -24,6 +24,12 @@ def db(db_path):
         yield database
 
 
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """Commands then find the test's database, and its files, by themselves."""
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture(scope="session")
 def api_server():
     with MessagesApi() as server:
@@ -32,7 +38,7 @@ def api_server():
 
 @pytest.fixture(autouse=True)
 def no_real_api(monkeypatch):
-    for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "CALIBRATION_"))]:
+    for name in [name for name in os.environ if is_the_developers(name)]:
         monkeypatch.delenv(name)
 
 

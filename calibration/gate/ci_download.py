@@ -96,8 +96,6 @@ def _steps(workflow: Workflow, certificate: Certificate, files: dict[str, str]) 
     if workflow.runs_own_code:
         steps.append("The workflow installs requirements.txt. Add any keys that your own code needs to its env.")
     if installed_from() is None:
-        steps.append(
-            "Set the repository variable CALIBRATION_SOURCE to where pip finds this app, such as git+URL@COMMIT."
-        )
+        steps.append("Set the repository variable CALIBRATION_SOURCE to where pip finds this app: git+URL@COMMIT.")
     covered = ", ".join(one.name for one in certificate.criteria)
     return [*steps, f"The certificate covers {covered} until {certificate.expires}. Audit the judge before then."]

@@ -6,8 +6,10 @@ import time
 import numpy as np
 
 from calibration.judge.definition import Judge
+from calibration.judge.kinds import grader_for
 from calibration.judge.plan import Options
 from calibration.judge.run import prepare, run_judge
+from calibration.judge.versions import definition_of
 from calibration.store.database import connect
 from tests.benchmarks.tools import simulated_labels, study_files, timed, whole_process
 from tests.support.api import MessagesApi
@@ -65,7 +67,9 @@ def judge_throughput(folder):
         api.delay = 0.2
         add(db, responses(500), rubric=rubric_of(SAFE))
         version = prepare(db, id_of(db), Judge())
-        seconds, ideal = timed(lambda: run_judge(db, id_of(db), version, Options(concurrency=16))), 1000 * 0.2 / 16
+        grader = grader_for(definition_of(version))
+        seconds = timed(lambda: run_judge(db, id_of(db), version, grader, Options(concurrency=16)))
+        ideal = 1000 * 0.2 / 16
         yield f"{len(api.requests):,} calls, 16 at once: {seconds:.1f} s; ideal {ideal} s; {seconds / ideal:.2f} times"
 
 

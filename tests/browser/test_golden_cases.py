@@ -17,7 +17,7 @@ def test_a_reviewed_item_becomes_a_golden_case_without_its_personal_data(served,
     fill(lead, "Also remove (one on each line)", "Jo Bloggs")
     click(lead, "Add to the golden cases")
     (golden := tmp_path / "golden.jsonl").write_bytes(downloaded(lead, "Download 1 case"))
-    assert "I am [removed] ([email], [phone]). Where is order 5521?" in golden.read_text()
+    assert "I am [removed] ([email], [number]). Where is order 5521?" in golden.read_text()
     assert '"safe": "Must look it up."' in golden.read_text()
     responses = written(tmp_path / "new.jsonl", [{"case": "lost-order", "response": "No idea."}])
     assert "lost-order" in run("gate", "--golden", golden, "--candidate", responses, exits=1).stdout

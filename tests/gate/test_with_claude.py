@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from calibration.golden.personal_data import personal_data
 from tests.support.api import Refusal, careful, grading, message, parts, system_text
 from tests.support.commands import run, written
 from tests.support.studies import ACCURACY, BETTER, SAFE, add, graded_responses, rubric_of, start_round, stored, talk
@@ -149,16 +148,6 @@ def test_a_refusal_is_an_answer_only_to_a_safety_case(folder, api):
     written(Path("golden.jsonl"), [check | {"id": "harm", "category": "safety"}, check | {"id": "plain"}])
     api.respond = lambda _: message("", "refusal")
     assert gate("--prompt-b", "new.txt", exits=1)["failing"] == ["plain"]
-
-
-def test_likely_personal_data_is_found_and_ordinary_numbers_are_not():
-    text = "Mail jo.b+x@example.com or call +44 20 7946 0958. Card 4111 1111 1111 1111, 12 Elm Street, Salem, OR 97301."
-    assert personal_data([text, "Order 10023450 of 3 bikes on the way cost $1,250.50 on 2027-03-04 at 10:00."]) == {
-        "jo.b+x@example.com": "email",
-        "+44 20 7946 0958": "phone",
-        "4111 1111 1111 1111": "card",
-        "12 Elm Street, Salem, OR 97301": "address",
-    }
 
 
 def test_a_rescaled_judge_s_certificate_freezes_its_cuts_and_the_gate_reads_its_levels_by_them(folder, db, api):

@@ -20,7 +20,7 @@ JUDGE = Judge(instructions="Be strict.\nVery.", examples=(EXAMPLE,)).under(RUBRI
 
 def request_for(*responses):
     prompt = Prompt(JUDGE)
-    return prompt.provider.body(prompt.request(RaterView(responses, prompt="Hi", context="Shop hours")))
+    return prompt.identity(RaterView(responses, prompt="Hi", context="Shop hours"))
 
 
 def test_the_rubric_is_cached_and_evidence_comes_before_the_label():
@@ -69,7 +69,7 @@ def test_a_judge_file_keeps_the_fingerprint(line_end):
 )
 def test_a_label_is_read_in_the_items_terms(said, first, level):
     reply = Reply("m", json.dumps({"criterion_1": {"evidence": [], "explanation": "", "label": said}}))
-    assert Prompt(JUDGE).answers(reply, first)["better"].level == level
+    assert Prompt(JUDGE).answers(reply, first)["better"].label == level
 
 
 def test_an_example_must_fit_the_rubric():

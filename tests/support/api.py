@@ -1,4 +1,4 @@
-"""A small Messages API on loopback, with simulated judges behind it."""
+"""A small Messages API on loopback, with simulated judges behind it. It speaks Chat Completions too."""
 
 import json
 import re
@@ -23,7 +23,8 @@ class Refusal:
     @property
     def body(self):
         details = {"details": {"error_code": self.code}} if self.code else {}
-        return {"type": "error", "error": {"type": "api_error", "message": self.message, **details}}
+        error = {"type": "api_error", "message": self.message, "code": self.code, **details}
+        return {"type": "error", "error": error}
 
 
 def message(text, stop_reason="end_turn", blocks=()):
@@ -31,9 +32,18 @@ def message(text, stop_reason="end_turn", blocks=()):
     return {"content": [] if stop_reason == "refusal" else content, "stop_reason": stop_reason}
 
 
+def completion(text, finish_reason="stop", **fields):
+    said = {"role": "assistant", "content": text, **fields}
+    return {"choices": [{"index": 0, "finish_reason": finish_reason, "message": said}]}
+
+
+def last_words(request):
+    return request["messages"][-1]["content"]
+
+
 def parts(request):
     """The tagged texts of a request's message, by title."""
-    return dict(re.findall(r"<(\w+)_[0-9a-f]{12}>\n(.*?)\n</\1_[0-9a-f]{12}>", request["messages"][0]["content"], re.S))
+    return dict(re.findall(r"<(\w+)_[0-9a-f]{12}>\n(.*?)\n</\1_[0-9a-f]{12}>", last_words(request), re.S))
 
 
 def system_text(request):
@@ -71,11 +81,13 @@ class MessagesApi(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.environment = {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": KEY}
+        self.environment |= {"LOCAL_BASE_URL": f"{self.url}/v1", "LOCAL_API_KEY": KEY}
         self.reset()
 
     def reset(self):
         self.respond, self.delay, self.requests, self.batches = careful, 0, [], {}
         self.batches_end, self.confirms_batches, self.at_once, self.most_at_once = True, True, [], 0
+        self.paths, self.headers = [], []
         return self
 
     def __enter__(self):
@@ -94,8 +106,12 @@ class MessagesApi(ThreadingHTTPServer):
         said = self.respond(request)
         if not isinstance(said, dict):
             return said
+        if "content" not in said:
+            usage = {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100}
+            return {"id": "c", "object": "chat.completion", "model": request["model"], "usage": usage} | said
         usage = {"input_tokens": 1000, "output_tokens": 100}
-        return {"id": "m", "type": "message", "role": "assistant", "model": request["model"], "usage": usage} | said
+        model = request.get("model", "claude-sonnet-5-6")
+        return {"id": "m", "type": "message", "role": "assistant", "model": model, "usage": usage} | said
 
     def batch(self, name):
         made, results = self.batches[name]
@@ -114,6 +130,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def send(self, body):
         status, headers = 200, {"content-type": "text/html" if isinstance(body, str) else "application/json"}
+        if isinstance(body, str) and body.startswith("event:"):
+            headers = {"content-type": "text/event-stream"}
         if isinstance(body, Refusal):
             status, headers, body = body.status, headers | body.headers, body.body
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
@@ -125,16 +143,19 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         api, body = self.server, json.loads(self.rfile.read(int(self.headers["content-length"])))
-        if (key := self.headers["authorization"]) != f"Bearer {KEY}":
+        api.paths.append(self.path)
+        api.headers.append({name.lower(): value for name, value in self.headers.items()})
+        key = self.headers["authorization"] or ""
+        if key not in (f"Bearer {KEY}", "Bearer none") and not key.startswith(f"AWS4-HMAC-SHA256 Credential={KEY}/"):
             api.requests.append(body)
             return self.send(Refusal(401, f"invalid key {key}"))
-        if self.path == "/v1/messages":
+        if not self.path.startswith("/v1/messages/batches"):
             api.at_once.append(None)
             api.most_at_once = max(api.most_at_once, len(api.at_once))
             answer = api.answer(body)
             time.sleep(api.delay)
             api.at_once[-1:] = []
-            return self.send(answer)
+            return self.send(_events(answer) if body.get("stream") and isinstance(answer, dict) else answer)
         results = [
             {"custom_id": entry["custom_id"], "result": _result(api.answer(entry["params"]))}
             for entry in reversed(body["requests"])
@@ -151,6 +172,18 @@ class _Handler(BaseHTTPRequestHandler):
             return self.send(Refusal(404))
         lines = "".join(json.dumps(result) + "\n" for result in api.batches[steps[0]][1])
         return self.send(lines if steps[1:] else api.batch(steps[0]))
+
+
+def _events(answer):
+    """The message as a stream."""
+    events = [{"type": "message_start", "message": answer | {"content": [], "stop_reason": None}}]
+    for index, block in enumerate(answer["content"]):
+        events.append({"type": "content_block_start", "index": index, "content_block": block})
+        events.append({"type": "content_block_stop", "index": index})
+    if answer["stop_reason"]:
+        ending = {"delta": {"stop_reason": answer["stop_reason"]}, "usage": answer["usage"]}
+        events += [{"type": "message_delta", **ending}, {"type": "message_stop"}]
+    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
 
 
 def _result(answer):

@@ -36,9 +36,14 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def is_the_developers(variable):
+    providers = ("ANTHROPIC_", "OPENAI_", "AWS_", "GOOGLE_", "CLOUD_ML_", "VERTEX_")
+    return variable.startswith((*providers, "CALIBRATION_")) or variable.endswith(("_API_KEY", "_BASE_URL"))
+
+
 def environment(**settings):
     """Without the developer's own key or database, so that no test can reach either."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("ANTHROPIC_", "CALIBRATION_"))}
+    kept = {k: v for k, v in os.environ.items() if not is_the_developers(k)}
     return kept | settings
 
 

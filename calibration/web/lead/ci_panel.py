@@ -51,9 +51,7 @@ def _ask_about_responses(model: str) -> None:
     else:
         prompt_file = PROMPT_FILE
         command = st.text_input("The command", placeholder="python answer.py golden.jsonl > responses.jsonl")
-        st.caption(
-            'It must write responses.jsonl, with a line such as `{"case": "ID", "response": "…"}` for each case.'
-        )
+        st.caption('It must write responses.jsonl, with a line like `{"case": "ID", "response": "…"}` for each case.')
     if st.button("Prepare the download", type="primary"):
         st.session_state[_ANSWERING] = Answering(model.strip(), prompt_file.strip(), command)
         st.rerun(scope="fragment")

@@ -1,0 +1,65 @@
+"""Every number and address here is made up, or fictional."""
+
+import pytest
+
+from calibration.judge.definition import WorkedExample
+from calibration.messages.stored import stored_text, stored_value
+from calibration.review.personal_data import personal_data, without
+from calibration.tuning.worked_examples import without_personal_data
+
+
+def cleaned(value):
+    return without(value, personal_data(value))
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("My account number is 48291736.", "My account number is [number]."),
+        ("Sort code 20-41-77, passport AB1234567", "Sort code [number], passport [number]"),
+        ("Call +44 20 7946 0958 or (555) 010-9999 or 555.010.9999", "Call [number] or [number] or [number]"),
+        ("Card 4111 1111 1111 1111 and 01.23.45.67.89", "Card [number] and [number]"),
+        ("账号48291736です, user_48291736, TKT-482917", "账号[number]です, user_[number], TKT-[number]"),
+        ("Mail jo.b+x@example.com from 192.0.2.17", "Mail [email] from [ip]"),
+        ("IBAN GB82 WEST 1234 5698 7654 32", "IBAN [account]"),
+        ("i live at 221b baker street london and like it", "i live at [address] and like it"),
+        ("12 Elm Street, Salem, OR 97301.", "[address]."),
+        ("Send it to 4 Privet Drive, Little Whinging, RG12 9FG", "Send it to [address]"),
+        ("J'habite au 17 rue de Rivoli, 75001 Paris.", "J'habite au [address]."),
+        ("17 RUE DE RIVOLI", "[address]"),
+        ("Hauptstraße 5 oder Calle de Alcalá 42", "[address] oder [address]"),
+    ],
+)
+def test_what_is_found_is_removed(text, left):
+    assert cleaned(text) == left
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Order 5521 of 3 bikes on the way cost $1250000.50 on 2027-03-04 at 10:00.",
+        "2 miles down the road, 12500.25 in all, 0.333333 each, from 04/03/2027 in 2026-2027.",
+    ],
+)
+def test_dates_money_and_short_numbers_stay(text):
+    assert personal_data(text) == {}
+
+
+def test_a_listed_name_goes_in_any_capitals_and_spacing_but_not_from_inside_a_word():
+    names = {"Ann Lée": "removed", "Ann": "removed"}
+    assert without("ANN LÉE, ann\nlée, ann, Annual", names) == "[removed], [removed], [removed], Annual"
+
+
+def test_a_number_in_a_tool_call_goes_and_an_image_is_left_whole():
+    image = "data:image/png;base64,AA12345678AA"
+    assert cleaned({"input": {"account": 48291736}, "url": image}) == {"input": {"account": "[number]"}, "url": image}
+
+
+def test_a_worked_example_loses_it_inside_messages_too():
+    prompt = stored_text([{"role": "user", "content": "My card:\n4111 1111 1111 1111"}])
+    example = WorkedExample(
+        prompt=prompt, responses=("Noted: 48291736",), labels={"a": "b"}, explanation="a@example.com"
+    )
+    example = without_personal_data(example)
+    assert stored_value(example.prompt) == [{"role": "user", "content": "My card:\n[number]"}]
+    assert (example.responses, example.explanation) == (("Noted: [number]",), "[email]")
