@@ -209,7 +209,7 @@ def test_generated_code_sees_no_file_key_or_network_and_is_cut_off_in_time(tmp_p
 
 def test_with_no_sandbox_generated_code_is_not_run(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    sandbox._require_sandbox.cache_clear()
+    sandbox.require_sandbox.cache_clear()
     with pytest.raises(InputError, match="bubblewrap"):
         check("python_tests", "assert True", f"open({str(tmp_path / 'ran')!r}, 'w')")
     assert not (tmp_path / "ran").exists()

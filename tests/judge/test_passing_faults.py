@@ -8,7 +8,7 @@ import pytest
 from calibration.gate import sandbox
 from calibration.store.judge_runs import Progress
 from tests.support.api import Refusal, careful, grading, message
-from tests.support.commands import run, written
+from tests.support.commands import report, run, written
 from tests.support.own_judges import certify, gate_on, judge_with
 from tests.support.studies import ACCURACY, SAFE, add, edit_rubric, found_in, graded_responses, rubric_of, stored
 
@@ -30,7 +30,7 @@ def test_a_failed_schema_is_sent_again_and_counted(db, api):
         GLITCH if "to 3" in str(request) and api.requests.count(request) == 1 else careful(request)
     )
     assert "claude v1 is calibrated" in judge_with("").stdout
-    assert "Of its 102 calls, 22 tried again after no answer" in run("report", "--study", "s").stdout
+    assert "Of its 102 calls, 22 tried again after no answer" in str(report("--study", "s")["provenance"])
 
 
 @pytest.mark.parametrize("flags", [(), ("--batch",)])

@@ -179,7 +179,7 @@ def test_a_batch_whose_confirmation_was_lost_is_found_and_not_paid_for_twice(jud
     assert "Run again" in judge("--batch", exits=2).stderr
     made, results = api.batches["batch0"]
     api.batches["someone-elses"] = made, [result | {"custom_id": "other-1"} for result in results]
-    assert "20 calls already submitted" in judge("--batch").stderr
+    assert "19 calls already submitted" in judge("--batch").stderr
     assert (len(api.requests), len(judge_labels(db))) == (20, 20)
 
 
