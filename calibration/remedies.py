@@ -21,6 +21,7 @@ Option = Literal[
     "cutoff",
     "database",
     "judge",
+    "save",
 ]
 
 

@@ -21,8 +21,8 @@ def ci(
 ) -> None:
     """Write a calibrated judge, its certificate and a workflow, as one archive."""
     from calibration.analysis.findings import Findings
-    from calibration.gate.ci_download import certified_judge, ci_download
-    from calibration.gate.ci_workflow import PROMPT_FILE, Answering
+    from calibration.ci.download import certified_judge, ci_download
+    from calibration.ci.workflow import PROMPT_FILE, Answering
     from calibration.store.database import connect
     from calibration.store.golden_cases import golden_cases
     from calibration.store.loading import load_study

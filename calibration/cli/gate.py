@@ -1,6 +1,7 @@
 """gate."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -9,6 +10,10 @@ from calibration.cli.options import FILE
 from calibration.cli.output import deliver
 
 _FORMATS = {".txt": "text", ".json": "json", ".xml": "junit", ".md": "md", ".html": "html"}
+_HOW_TO_CERTIFY = (
+    "To get a certificate, run this judge on a study until it is calibrated. Then choose Use in CI on its page, "
+    "or run `calibration ci --study STUDY --judge NAME`, and keep the certificate beside the judge file."
+)
 
 
 @click.command()
@@ -102,6 +107,8 @@ def gate(
         certificate=vouched,
         floor=floor,
     )
+    if result.lacks_a_certificate:
+        result = replace(result, notes=[*result.notes, _HOW_TO_CERTIFY])
     deliver(gate_file(result, kind), None)
     for path in output:
         deliver(gate_file(result, _FORMATS[path.suffix.lower()]), path)

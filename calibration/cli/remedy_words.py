@@ -16,6 +16,7 @@ _FLAGS: dict[Option, tuple[str, str]] = {
     "judge_rater": ("--judge-rater", "NAME"),
     "human_rater": ("--human-rater", "NAME"),
     "label_json": ("--label-json", "PATH"),
+    "save": ("--save", "FILE"),
     "rubric": ("--rubric", "FILE"),
     "sheet": ("--sheet", "NAME"),
     "encoding": ("--encoding", "NAME"),

@@ -38,6 +38,7 @@ class Judged:
     checks: dict[tuple[str, str], list[Check]] = field(default_factory=dict)
     preferences: dict[str, list[Check]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    lacks_a_certificate: bool = False
 
 
 def judge_sides(
@@ -57,6 +58,8 @@ def judge_sides(
     models = {reply.model for reply in asked.replies.values() if reply.is_from_a_model}
     vouching = Vouching(certificate, grader.fingerprint, models)
     judged = Judged(notes=[*_notes(grader, vouching), f"Judging: {asked.spent}"])
+    could_block = [criterion for criterion in grader.judge.graded if criterion.pass_from is not None]
+    judged.lacks_a_certificate = any(map(vouching.objection, could_block))
     for name in sorted(placeholders(grader.judge.system or "", grader.judge.template or "") & {"context", "reference"}):
         if not any(getattr(case, name) for case in cases):
             judged.notes.append(f"The judge's template asks for a {name}, but no golden case has one.")
@@ -106,11 +109,6 @@ def _notes(grader: Grader, vouching: Vouching) -> list[str]:
             notes.append(f"The judge counts on {names}: {certificate.judge} is {until}.")
         else:
             notes.append(f"The judge is only advice on {names}: {why}.")
-    if any(objections[criterion.name] for criterion in criteria if criterion.pass_from is not None):
-        notes.append(
-            "To get a certificate, run this judge on a study until it is calibrated. Then choose Use in CI on its "
-            "page, or run `calibration ci --study STUDY --judge NAME`, and keep the certificate beside the judge file."
-        )
     return notes
 
 

@@ -107,6 +107,7 @@ class GateResult:
     floor: float | None
     facts: Mapping[str, str | None]
     notes: Sequence[str]
+    lacks_a_certificate: bool = False
 
     def having(self, change: Change) -> list[str]:
         return [result.case.id for result in self.cases if result.change == change]

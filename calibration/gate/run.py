@@ -82,7 +82,14 @@ def run_gate(
         "candidate": candidate.name,
         "judge_fingerprint": judge.fingerprint if judge else None,
     }
-    return GateResult(results, contamination(golden.cases, seen_by), floor, golden.facts | facts, notes + judged.notes)
+    return GateResult(
+        cases=results,
+        contamination=contamination(golden.cases, seen_by),
+        floor=floor,
+        facts=golden.facts | facts,
+        notes=notes + judged.notes,
+        lacks_a_certificate=judged.lacks_a_certificate,
+    )
 
 
 def _case_result(

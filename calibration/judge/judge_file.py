@@ -12,6 +12,7 @@ from calibration.judge.definition import Judge
 from calibration.judge.function_files import FunctionFiles
 from calibration.judge.grader import Grader
 from calibration.judge.kinds import grader_for
+from calibration.remedies import remedy
 from calibration.rubric import Rubric
 
 CERTIFICATE_ENDING = ".certificate.toml"
@@ -56,7 +57,8 @@ def standing_alone(path: Path, certificate: Path | None = None) -> tuple[Grader,
     """A judge that is used with no study, and the certificate that is named or that lies beside it."""
     file = JudgeFile.at(path, UTF_8)
     if not file.judge.rubric.criteria:
-        raise InputError(f"{path.name} has no rubric. Write the judge out with `calibration judge --save FILE`.")
+        with_it = remedy("have `calibration judge` write it with its study's rubric", "save")
+        raise InputError(f"{path.name} has no rubric. Use the copy of it that a study saves.", with_it)
     beside = path.with_suffix(CERTIFICATE_ENDING)
     if certificate is None and beside.exists():
         certificate = beside

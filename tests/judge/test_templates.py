@@ -125,7 +125,8 @@ def test_once_certified_it_blocks_until_it_is_edited(study, edit):
     gate_on("A poor answer.", exits=1)
     Path("saved.toml").write_text(Path("saved.toml").read_text().replace(*edit, 1))
     notes = " ".join(gate_on("A poor answer.", exits=3)["notes"])
-    assert "the judge has changed since it was certified. To get a certificate" in notes
+    assert "the judge has changed since it was certified." in notes
+    assert "To get a certificate" in notes
 
 
 def test_scores_are_cut_in_the_gate_where_the_study_cut_them(study, db, api):

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from calibration.gate.ci_download import certified_judge, ci_download
-from calibration.gate.ci_workflow import PROMPT_FILE, Answering
+from calibration.ci.download import certified_judge, ci_download
+from calibration.ci.workflow import PROMPT_FILE, Answering
 from calibration.report.document import Text
 from calibration.store.golden_cases import golden_cases
 from calibration.store.studies import StudyInfo, study_by_id

@@ -14,6 +14,7 @@ _CONTROLS: dict[Option, str] = {
     "judge_rater": "use Raters that are judges, under More options",
     "human_rater": "use Raters that are people, under More options",
     "label_json": "give the label's JSON path, under More options",
+    "save": "use Judge file on the Judges page",
     "rubric": "use the Rubric page, or upload a rubric file with the data",
     "sheet": "use Sheet of the workbook, under More options",
     "encoding": "use Encoding, under More options",

@@ -97,8 +97,8 @@ def _card(likely: _Choice, sample: str | None, number: int, file_id: str) -> _Ch
         )
         if role not in (HUMAN, JUDGE):
             return _Choice(likely.column, role)
-        rater = _typed(f"Rater of column {number}", "Rater, if not as headed", f"rater {key}")
-        criterion = _typed(f"Criterion of column {number}", "Criterion, if not as headed", f"criterion {key}")
+        rater = _typed(f"Rater of column {number}", "As headed", f"rater {key}")
+        criterion = _typed(f"Criterion of column {number}", "As headed", f"criterion {key}")
     if ":" in criterion:
         raise InputError(f"The criterion {quote(criterion)} has a colon. Name it in a column of criteria instead.")
     if rater or criterion:

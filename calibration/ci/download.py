@@ -8,10 +8,10 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from calibration.analysis.findings import Findings
+from calibration.ci.workflow import Answering, Workflow, installed_from
 from calibration.errors import InputError, listed
 from calibration.formats.golden_set import golden_text
 from calibration.formats.toml_file import toml_text
-from calibration.gate.ci_workflow import Answering, Workflow, installed_from
 from calibration.judge.certificate import VALID_DAYS, Certificate, certify
 from calibration.judge.definition import Judge
 from calibration.judge.judge_file import CERTIFICATE_ENDING, judge_text

@@ -74,7 +74,7 @@ class Workflow:
             keep_trailing_newline=True,
         )
         environment.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)
-        return environment.get_template("ci_workflow.yml.jinja").render(
+        return environment.get_template("workflow.yml.jinja").render(
             judge_file=self.judge_file,
             answering=self.answering,
             secrets=self.secrets,
