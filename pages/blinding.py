@@ -3,8 +3,9 @@
 import streamlit as st
 
 from calibration.errors import counted
+from calibration.formats.unseen_images import unseen_images_note
 from calibration.left_out_reasons import Reason
-from calibration.report.document import NOTHING, Heading, Table, Text
+from calibration.report.document import NOTHING, Card, Heading, Table, Text
 from calibration.review.blinding import Masker, edits_for, masker_for
 from calibration.store.lead_decisions import leave_out
 from calibration.store.studies import update_study
@@ -17,9 +18,11 @@ MOST_SHOWN = 200
 study = study_page("Blinding")
 st.caption(
     "Where a response names its own model or maker, reviewers and judges see \\[name] instead. The stored text is "
-    "unchanged, and a name that the prompt or context mentions is left alone."
+    "unchanged, and a name that the prompt or context mentions is hidden only in an introduction."
 )
 giveaway_notice(study, on_blinding_page=True)
+if unseen := worker.ask(study, lambda findings: unseen_images_note(findings.study)):
+    show([Card("", unseen, "unproven")])
 if left_out := worker.ask(study, lambda f: list(f.study.items.index[f.study.items["left_out"] == Reason.MASKS])):
     show([Text(f"Left out because of their masks: {counted(len(left_out), 'item')}.")])
     if st.button("Put them back"):

@@ -12,7 +12,7 @@ from calibration.golden.from_review import start_from
 from calibration.messages.stored import content_of
 from calibration.messages.types import USER, Titled
 from calibration.report.document import Card, Example, Text
-from calibration.review.personal_data import without
+from calibration.review.personal_data import personal_data, without
 from calibration.store.golden_cases import add_golden_case, golden_cases, remove_golden_case
 from calibration.web.lead.item_picker import pick_item, show_item
 from calibration.web.lead.page import database, done, download, lines_of, show, study_page
@@ -59,12 +59,21 @@ content = {
     "input": start.input,
     "reference": start.reference,
     "rubric": {name: text for name, text in rubric.items() if text},
-    "assertions": [{"type": kind, "value": value} for kind, values in phrases.items() for value in values],
 }
+assertions = [{"type": kind, "value": value} for kind, values in phrases.items() for value in values]
 
-removed = pieces_to_remove(content, key)
+removed = pieces_to_remove(content, study, key)
+# A phrase is saved as typed, since a check for "[number]" would check nothing.
+typed = [assertion["value"] for assertion in assertions]
+is_idle = without(typed, removed) != typed
+if is_idle:
+    why = "The system would never see it, so the check could not work. Keep it, above, or check for something else."
+    show([Card("A phrase holds something that is removed from this case.", why, "below")])
+elif suspects := personal_data(typed):
+    show([Card("Phrases are saved as typed.", f"These may be personal data: {listed(suspects)}.", "unproven")])
 metadata = {"severity": severity, "source": "review", "created_at": date.today().isoformat()}
-record = {"eval_id": case_id.strip(), "category": category or None, **without(content, removed), "metadata": metadata}
+record = {"eval_id": case_id.strip(), "category": category or None, **without(content, removed)}
+record |= {"assertions": assertions, "metadata": metadata}
 case = validated(GoldenCase, record, "The case")
 texts = [("Input", content_of(case.prompt, USER)), ("Context", case.context or "")]
 texts += [("Reference answer", case.reference or ""), *case.rubric.items()]
@@ -72,7 +81,7 @@ texts += [(assertion.type, assertion.value) for assertion in case.assertions]
 show([Example("As it will be saved", [Titled(title, text) for title, text in texts if text], [])], raw=True)
 if not (checks := case.assertions or case.rubric):
     st.caption("Give the case a requirement or a phrase, or the gate will have nothing to check.")
-if st.button("Add to the golden cases", f"{key} add", type="primary", disabled=not checks):
+if st.button("Add to the golden cases", f"{key} add", type="primary", disabled=is_idle or not checks):
     with database() as db:
         add_golden_case(db, study.id, record)
     done("Added.")

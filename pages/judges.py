@@ -5,8 +5,11 @@ import shlex
 import streamlit as st
 
 from calibration.judge.definition import Judge
+from calibration.judge.kinds import grader_for
+from calibration.judge.quoting import trial_cost
 from calibration.judge.run import prepare
 from calibration.judge.versions import definition_of, version_of
+from calibration.providers.call_cost import dollars
 from calibration.report.document import Card, Heading, Text
 from calibration.report.sections import agreement
 from calibration.store.revisions import drop_revision, kept_revision
@@ -106,7 +109,9 @@ def editor(draft: Draft) -> None:
             done("Saved.")
         if st.button("Judge file", icon=":material/download:"):
             file_dialog(study, judge)
-        trying = st.button("Try it on five items")
+        cost = worker.ask(study, lambda findings: trial_cost(findings.study, grader_for(judge)))
+        priced = "" if cost is None else f", for about {dollars(cost)}".replace("$", r"\$")
+        trying = st.button(f"Try it on five items{priced}", "try it")
         reading = st.toggle("Show the exact prompt")
     if reading:
         show_prompt(study, judge)
@@ -114,8 +119,11 @@ def editor(draft: Draft) -> None:
         start_trial(study, judge)
     trial_area = st.container()
 
-    options = run_options(study)
-    if version.name not in running:
+    options = run_options(study, judge)
+    if version.name in running:
+        # Where the click was, as well as at the top.
+        watch_runs(study, [version], key="below")
+    else:
         show_last_run(version)
         with problems_shown():
             if started := run_button(study, judge, options, "Run the judge"):

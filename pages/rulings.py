@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from calibration.analysis import item_lists
+from calibration.errors import listed
 from calibration.left_out_reasons import Reason
 from calibration.report.document import Text
 from calibration.store import lead_decisions
@@ -55,7 +56,7 @@ def broken_items() -> None:
     flagged = list(dict.fromkeys(flag["item"] for flag in flags))
     if item := pick_item(study, lambda _: flagged, "broken", empty="No reviewer has reported an item as broken."):
         reports = [flag for flag in flags if flag["item"] == item]
-        show([Text(f"Reported by {flag['reviewer']}. {flag['note']}") for flag in reports])
+        show([Text(f"Reported by {listed(flag['reviewer'] for flag in reports)}.")])
         show_item(study, item)
         is_out = bool(reports[0]["left_out"])
         if st.button("Put it back" if is_out else "Leave it out", f"leave {item}", type="primary"):
@@ -64,7 +65,18 @@ def broken_items() -> None:
             done("It is back in the study." if is_out else "It is left out of review and of every figure.")
 
 
-VIEWS = {"Split items": split_items, "Known answers": known_answers, "Reported as broken": broken_items}
+def set_aside_with_a_note() -> None:
+    empty = "No reviewer has left a note with Skip or Does not apply."
+    if item := pick_item(study, lambda f: f.selection.asides["item"].unique().tolist(), "asides", empty=empty):
+        show_item(study, item)
+
+
+VIEWS = {
+    "Split items": split_items,
+    "Known answers": known_answers,
+    "Reported as broken": broken_items,
+    "Skipped with a note": set_aside_with_a_note,
+}
 for tab, view in zip(st.tabs(list(VIEWS), key="rulings", on_change="rerun"), VIEWS.values(), strict=True):
     if tab.open:
         with tab:

@@ -18,6 +18,7 @@ NAMES = (
     "statistics",
     "first-study",
     "changing-a-study",
+    "traces",
     "rare-failures",
     "your-own-judge",
     "judges",

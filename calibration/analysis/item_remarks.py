@@ -3,7 +3,10 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+import pandas as pd
+
 from calibration.analysis.findings import Findings
+from calibration.analysis.note_words import as_meant
 from calibration.analysis.outcomes import Outcomes
 from calibration.dataframes import plain_rows
 from calibration.errors import quote
@@ -13,9 +16,12 @@ from calibration.study import HUMAN
 
 
 class Remark(NamedTuple):
+    """`reviewer` is set where the note is a person's, since only they pin one to a step."""
+
     who: str
     said: str
     note: str = ""
+    reviewer: str = ""
 
 
 def remarks_on(
@@ -26,7 +32,16 @@ def remarks_on(
     for name in criteria:
         for remark in _remarks(findings.outcomes[name], item, judges, anonymous=anonymous):
             found.append(remark._replace(who=f"{remark.who} on {name}") if len(criteria) > 1 else remark)
-    return found
+    asides = findings.selection.asides
+    return found + ([] if anonymous else aside_remarks(asides[asides["item"] == item]))
+
+
+def aside_remarks(asides: pd.DataFrame) -> list[Remark]:
+    said = asides[["rater", "label", "note", "first_shown"]].drop_duplicates()
+    return [
+        Remark(who, "does not apply" if label else "skipped", as_meant(note, first_shown), who)
+        for who, label, note, first_shown in plain_rows(said)
+    ]
 
 
 def _remarks(outcomes: Outcomes, item: str, judges: Collection[str], *, anonymous: bool) -> list[Remark]:
@@ -46,7 +61,11 @@ def _remarks(outcomes: Outcomes, item: str, judges: Collection[str], *, anonymou
             who += " (ruling)"
         if first_shown and kind != HUMAN:
             who += f", shown {first_shown.upper()} first"
-        remarks.append(Remark(who, _said(outcomes.criterion, level, label, score), note or ""))
+        if kind == HUMAN:
+            note = as_meant(note, first_shown)
+        remarks.append(
+            Remark(who, _said(outcomes.criterion, level, label, score), note or "", who if kind == HUMAN else "")
+        )
     return remarks
 
 

@@ -14,7 +14,7 @@ from calibration.analysis.verdict_checks import Check, Checker
 from calibration.rubric import Criterion
 from calibration.stats.agreement import FAILED, Agreement, against_majority, point_estimate
 from calibration.stats.arrays import Estimate, Ints
-from calibration.stats.verdict import FEWEST_CASES, WORST_FIRST, Verdict
+from calibration.stats.verdict import FEWEST_CASES, WORST_FIRST, Verdict, is_too_many
 from calibration.study import JUDGE
 
 
@@ -60,6 +60,10 @@ class JudgeFinding:
         return self.verdict != "unproven" and _is_settled(self.deciding)
 
     @property
+    def often_gives_no_answer(self) -> bool:
+        return is_too_many(self.overall.missing - self.overall.unjudged)
+
+    @property
     def fail_recall(self) -> Estimate | None:
         """The share of the reviewers' fails that the judge failed, where there is a pass mark."""
         return self._pass_or_fail.fail_recall if self._pass_or_fail else None
@@ -75,8 +79,8 @@ class JudgeFinding:
 
     @property
     def _pass_or_fail(self) -> Agreement | None:
-        """None too where the items cannot stand for the responses, since the recalls would then be far off."""
-        if self.criterion.pass_from is None or not self.overall.is_fair:
+        """None too where the items cannot stand for the responses, or too many are guesses for no answer."""
+        if self.criterion.pass_from is None or not self.overall.is_fair or self.often_gives_no_answer:
             return None
         return (self.cut or self.overall).agreement
 

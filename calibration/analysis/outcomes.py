@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.held_out import Basis, basis_of
+from calibration.analysis.note_words import as_meant
 from calibration.analysis.selection import Selection
 from calibration.analysis.tally import Tally
+from calibration.dataframes import plain_rows
 from calibration.left_out_reasons import NOT_GRADED_ON, RENAMED_BY_EXPORT, Reason
 from calibration.rubric import Criterion
 from calibration.scores import Cuts
@@ -133,7 +135,8 @@ class Outcomes:
         """What the people who gave an item this level said."""
         labels = self.labels[(self.labels["item"] == item) & (self.labels["level"] == level)]
         counted = (labels["rater_kind"] == HUMAN) & (labels["left_out"].isna() | (labels["left_out"] == Reason.RULING))
-        return list(labels.loc[counted, "note"].dropna())
+        noted = labels.loc[counted, ["note", "first_shown"]].dropna(subset="note")
+        return [as_meant(note, first_shown) for note, first_shown in plain_rows(noted)]
 
     @cached_property
     def systems(self) -> Systems:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+import pandas as pd
+
 from calibration.analysis.selection import Selection
 from calibration.dataframes import recode
 from calibration.study import HUMAN, Study
@@ -21,8 +23,10 @@ def aliases_for(study: Study) -> dict[str, str]:
 
 
 def renamed(selection: Selection, aliases: Mapping[str, str]) -> Selection:
-    raters = recode(selection.labels["rater"], lambda name: aliases.get(name, name))
-    return Selection(selection.labels.assign(rater=raters), selection.out_of_scope)
+    def under_aliases(labels: pd.DataFrame) -> pd.DataFrame:
+        return labels.assign(rater=recode(labels["rater"], lambda name: aliases.get(name, name)))
+
+    return replace(selection, labels=under_aliases(selection.labels), asides=under_aliases(selection.asides))
 
 
 def without_names(study: Study, aliases: Mapping[str, str]) -> Study:

@@ -32,12 +32,13 @@ class Refit:
 
 @dataclass(frozen=True)
 class ScoreReading:
-    """`cuts` are those in use, and `fixed` says that they are the lead's."""
+    """`cuts` are those in use, and `fixed` says that they are the lead's. `span` is its lowest and highest score."""
 
     gives_scores: bool
     cuts: Cuts | None
     fixed: bool
     refit: Refit | None
+    span: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ def score_reading(outcomes: Outcomes, name: str) -> ScoreReading:
     judge = outcomes.judges[name]
     if judge.scoring:
         refit = _refit(outcomes, name, judge.scoring.scores) if judge.scoring.fixed else None
-        return ScoreReading(True, judge.scoring.cuts, judge.scoring.fixed, refit)
+        span = (float(np.nanmin(judge.scoring.scores)), float(np.nanmax(judge.scoring.scores)))
+        return ScoreReading(True, judge.scoring.cuts, judge.scoring.fixed, refit, span)
     refit = None
     if outcomes.criterion.scale == "ordinal":
         numbers = np.array(outcomes.criterion.order, float)

@@ -27,10 +27,13 @@ class Selection:
     - `position`: its item's position in the study
     - `current`: false where the same rater labelled the item again in a later round
 
+    `asides` holds the notes that people gave in place of a label, with a skip or "does not apply".
+
     `out_of_scope` holds, for each judge that has any, a reason or NaN per item.
     """
 
     labels: pd.DataFrame
+    asides: pd.DataFrame
     out_of_scope: dict[str, "pd.Series[str]"]
 
 
@@ -44,6 +47,7 @@ def select_labels(study: Study) -> Selection:
     spelling = recode(labels["label"], plain)
     is_a_gap = spelling.isin(NO_LABEL) | (spelling.isin(MISSING_VALUES) & labels["criterion"].isin(study.inferred))
     no_label = (labels["rater_kind"] == HUMAN) & is_a_gap
+    asides = labels[latest & no_label & labels["note"].notna()]
     labels = labels[latest & ~no_label]
     key = key[latest & ~no_label]
 
@@ -65,7 +69,7 @@ def select_labels(study: Study) -> Selection:
     last_round = (
         labels["round"].where(left_out.isna() | (labels["rater_kind"] == JUDGE), -1).groupby(key).transform("max")
     )
-    return Selection(labels.assign(left_out=left_out, current=labels["round"] >= last_round), out_of_scope)
+    return Selection(labels.assign(left_out=left_out, current=labels["round"] >= last_round), asides, out_of_scope)
 
 
 def _with_scores(study: Study, labels: pd.DataFrame) -> pd.DataFrame:

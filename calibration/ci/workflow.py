@@ -55,7 +55,7 @@ class Workflow:
     @property
     def command(self) -> str:
         """The same check, to run by hand."""
-        gate = f"calibration gate --golden golden.jsonl --judge {self.judge_file}"
+        gate = f"calibration gate --golden golden.jsonl --judge {self.judge_file} --certified"
         if self.answering.command:
             return f"{self.answering.command}\n{gate} --candidate responses.jsonl"
         return f"{gate} {shlex.join(['--prompt-b', self.answering.prompt_file, '--model-b', self.answering.model])}"

@@ -35,6 +35,7 @@ _HOW_TO_CERTIFY = (
 )
 @click.option("--judge", type=FILE, help="A judge file with its rubric.")
 @click.option("--certificate", type=FILE, help="Else JUDGE.certificate.toml beside the judge file.")
+@click.option("--certified", is_flag=True, help="Block if the certificate does not hold, in place of advising.")
 @click.option("--floor", type=click.FloatRange(0, 1), help="The lowest pass rate; with no baseline, 0.95.")
 @click.option("--disputes", type=FILE, help="Save the cases where judge and assertions disagree, as JSON Lines.")
 @click.option(
@@ -55,6 +56,7 @@ def gate(
     responses: Path,
     judge: Path | None,
     certificate: Path | None,
+    certified: bool,
     floor: float | None,
     disputes: Path | None,
     kind: str,
@@ -72,8 +74,10 @@ def gate(
 
     if bool(candidate) == bool(prompt_b) or (baseline and prompt_a):
         raise click.UsageError("Give --candidate or --prompt-b, and at most one of --baseline and --prompt-a.")
-    if (model_a and not prompt_a) or ((model_b or tools) and not (prompt_a or prompt_b)) or (certificate and not judge):
-        raise click.UsageError("A model or --tools needs its prompt file, and --certificate needs --judge.")
+    if (model_a and not prompt_a) or ((model_b or tools) and not (prompt_a or prompt_b)):
+        raise click.UsageError("A model or --tools needs its prompt file.")
+    if (certificate or certified) and not judge:
+        raise click.UsageError("--certificate and --certified need --judge.")
     if encoding and not (baseline or candidate):
         raise click.UsageError("--encoding is for --baseline and --candidate. Every other file must be UTF-8.")
     prompts = {side: path for side, path in (("baseline", prompt_a), ("candidate", prompt_b)) if path}
@@ -106,6 +110,7 @@ def gate(
         judge=judging,
         certificate=vouched,
         floor=floor,
+        must_be_certified=certified,
     )
     if result.lacks_a_certificate:
         result = replace(result, notes=[*result.notes, _HOW_TO_CERTIFY])

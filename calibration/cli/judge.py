@@ -2,6 +2,7 @@
 
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,7 +50,7 @@ def judge(
     from calibration.judge.definition import Judge
     from calibration.judge.judge_file import JudgeFile
     from calibration.judge.plan import Options
-    from calibration.judge.quoting import quote
+    from calibration.judge.quoting import quote, trial_cost
     from calibration.judge.run import prepare, run_judge
     from calibration.judge.trial import exact_prompts, trial_calls, try_out
     from calibration.report.sections.agreement import verdicts
@@ -75,12 +76,14 @@ def judge(
         if show_prompt:
             return deliver(exact_prompts(loaded, grader).encode(), None)
         if trial:
+            _afford_a_trial(trial_cost(loaded, grader), options.budget)
             tried = try_out(grader, trial_calls(loaded, grader.judge))
             return deliver(terminal_text(trial_blocks(tried)).encode(), None)
 
-        expected = quote(loaded, grader, options, lambda version: judge_runs.submitted(database, version))
+        submitted = partial(judge_runs.submitted, database)
+        expected = quote(loaded, grader, options, submitted)
         say(str(expected))
-        unanswered = 0 if options.retry else expected.unanswered
+        is_finished = True
         if expected.calls or expected.in_batches:
             grader.check_ready()
             _get_consent(yes=yes or not expected.calls)
@@ -88,17 +91,25 @@ def judge(
             version = prepare(database, info.id, grader.judge)
             progress = run_judge(database, info.id, version, grader, options, _reporter())
             say(str(progress), progress.ending)
-            _offer_a_retry(unanswered + progress.failed)
-            if progress.done < progress.total:
-                sys.exit(3)
-        else:
-            _offer_a_retry(unanswered)
+            is_finished = progress.done == progress.total
         findings = Findings(load_study(database, info.id))
+        _offer_a_retry(quote(findings.study, grader, options, submitted).unanswered)
+    if not is_finished:
+        sys.exit(3)
     name = expected.version.name
     versions = [version.name for version in findings.versions if name in (version.name, version.settings.source)]
     found = [one for one in findings.judges if one.judge in versions]
     blocks = [*verdicts(findings, found), *steadiness(found), *probes(findings, found)]
     return deliver(terminal_text(blocks).encode(), None)
+
+
+def _afford_a_trial(cost: float | None, budget: float | None) -> None:
+    from calibration.providers.call_cost import dollars
+
+    expected = "The cost of the trial is unknown." if cost is None else f"The trial will cost about {dollars(cost)}."
+    if budget is not None and (cost is None or cost > budget):
+        raise InputError(f"{expected} It was not run, since that may be over the budget.")
+    say(expected)
 
 
 def _offer_a_retry(unanswered: int) -> None:

@@ -15,6 +15,9 @@ _USUAL = {
     "category": "topic",
     "system": "model modelname systemname",
     "response": f"{_RESPONSE} modelresponse modeloutput modelanswer actualoutput responsetext",
+    "tool_calls": "toolcall toolscalled functioncall tooluse",
+    "tool_calls_a": "toolcalls1",
+    "tool_calls_b": "toolcalls2",
     "criterion": "criteria metric dimension aspect",
     "rater": "ratername raterid annotator annotatorid annotatorname reviewer reviewerid reviewername "
     "labeler labeller worker workerid evaluator judgename",

@@ -29,6 +29,7 @@ from calibration.formats.rater_columns import (
 )
 from calibration.formats.reading import Reading
 from calibration.formats.system_columns import doubt_models_as_judges, match_numbered_responses, suggest_systems
+from calibration.formats.traces import find_tasks, find_traces
 from calibration.remedies import Note, Remedy, Setting, note, remedy
 from calibration.study import HUMAN, JUDGE, SIDE_FIELDS
 
@@ -56,7 +57,7 @@ class Layout:
 
     @property
     def has_responses(self) -> bool:
-        return bool(self.systems or self.fields.keys() & {"response", "response_a", "response_b"})
+        return bool(self.systems or self.fields.keys() & {"response", "response_a", "response_b", "tool_calls"})
 
     @property
     def has_labels(self) -> bool:
@@ -76,6 +77,11 @@ def guess_layouts(grids: Sequence[Grid], reading: Reading) -> list[Layout]:
         if name:
             require_column(grids, name)
     layouts = [_guess(grid, reading, named) for grid in grids]
+    responses_elsewhere = any(layout.has_responses for layout in layouts)
+    for grid, layout in zip(grids, layouts, strict=True):
+        if not layout.has_responses and not {"prompt", "response"} & {EXACT[squash(name)] for name in reading.columns}:
+            find_traces(grid, layout, responses_elsewhere=responses_elsewhere)
+        find_tasks(grid, layout)
     if not any(layout.has_responses for layout in layouts):
         for grid, layout in zip(grids, layouts, strict=True):
             if not named:

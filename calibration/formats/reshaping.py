@@ -13,6 +13,7 @@ from calibration.formats.column_names import FIELDS
 from calibration.formats.grid import Grid
 from calibration.formats.layout import Layout
 from calibration.formats.rater_columns import UNNAMED
+from calibration.formats.traces import with_tool_calls, with_traces
 from calibration.messages.json_text import json_in
 from calibration.messages.stored import holds_messages, stored_text
 from calibration.remedies import Note, Remedy, Setting, remedy
@@ -94,6 +95,7 @@ def rows_of(grid: Grid, layout: Layout, file: int) -> pd.DataFrame:
             rows[name] = rows[name].str.removesuffix(".0")
     if "prompt" in layout.fields and grid.unit == "row" and rows["prompt"].str.startswith("[").any():
         rows["prompt"] = recode(rows["prompt"], _conversation_in_a_cell)
+    rows = with_tool_calls(with_traces(rows, layout), layout)
 
     if layout.systems:
         if not layout.fields.keys() & {"case", "prompt"}:

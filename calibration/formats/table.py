@@ -18,7 +18,10 @@ from calibration.formats.reading import Reading, Source
 from calibration.formats.reshaping import Places, rows_of
 from calibration.formats.statements import Statements
 from calibration.formats.study_columns import designs_in, judges_in
+from calibration.formats.traces import is_a_conversation
+from calibration.formats.unseen_images import unseen_images_note
 from calibration.left_out_reasons import Reason
+from calibration.remedies import Note, note, remedy
 from calibration.rubric import plain
 from calibration.study import (
     CASE_FIELDS,
@@ -69,9 +72,7 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     blank = items.index[items[SIDE_FIELDS].isna().all(axis=1) & ~items.index.isin(known.items.index)]
     if known.items["response_a"].notna().any() and (strays := int(labels["item"].isin(blank).sum())):
         notes.append(f"Labels on ids that match no item in the study, such as {listed(blank[:1])}: {strays:,}.")
-    unasked = cases["prompt"].isna() & cases.index.isin(items.loc[items["response_a"].notna(), "case"].unique())
-    if unasked.any():
-        notes.append(f"Cases whose responses have no prompt, so that raters will see none: {unasked.sum():,}.")
+    notes += _why_raters_will_see_less(cases, items, labels)
     if apart := count_kept_apart(cases, known):
         notes.append(
             "New cases that have the prompt of one in the study but differ in their context, reference or id, so that "
@@ -92,9 +93,24 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     name = ", ".join(grid.name for grid in grids)
     rubric = rubric.with_criteria(list(criteria.values()))
     study = study_of_files(name, rubric, cases, items, labels, frozenset(settled.inferred))
+    if unseen := unseen_images_note(study):
+        notes.append(unseen)
     designs, strata = designs_in(settled.labels, known, places)
     study = replace(study, raters=judges_in(settled.labels, places), designs=designs, strata=strata)
     return Table(replace(study, case_aliases=aliases), account, statements)
+
+
+def _why_raters_will_see_less(cases: pd.DataFrame, items: pd.DataFrame, labels: pd.DataFrame) -> list[str | Note]:
+    answered = items[items["response_a"].notna()].drop_duplicates("case")
+    if answered.empty and labels.empty:
+        nothing = "There is nothing to review yet: no column was read as responses, or as whole conversations."
+        return [
+            note(f"{nothing} They may come in a later file.", remedy("name it in this one", "column", of="response"))
+        ]
+    unasked = answered.loc[answered["case"].isin(cases.index[cases["prompt"].isna()]), "response_a"]
+    if count := sum(not is_a_conversation(response) for response in unasked):
+        return [f"Cases whose responses have no prompt, so that raters will see none: {count:,}."]
+    return []
 
 
 def _refuse_two_versions(repeats: pd.DataFrame, key: "pd.Series[int]", grids: Sequence[Grid]) -> None:

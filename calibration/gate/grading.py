@@ -39,6 +39,8 @@ class Judged:
     preferences: dict[str, list[Check]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     lacks_a_certificate: bool = False
+    # Why it does not count where its certificate says that it should, or on any criterion at all.
+    lapse: str | None = None
 
 
 def judge_sides(
@@ -53,13 +55,15 @@ def judge_sides(
         answers = grader.answers(reply, question.first_shown).values()
         return next((answer.fault for answer in answers if answer.label is None), None)
 
-    asked = ask_once(grader, views, folder, why_useless, grader.concurrency)
+    certified_models = certificate.answered_by if certificate and certificate.fingerprint == grader.fingerprint else ()
+    asked = ask_once(grader, views, folder, why_useless, grader.concurrency, certified_models)
     answers = {question: grader.answers(reply, question.first_shown) for question, reply in asked.replies.items()}
     models = {reply.model for reply in asked.replies.values() if reply.is_from_a_model}
     vouching = Vouching(certificate, grader.fingerprint, models)
     judged = Judged(notes=[*_notes(grader, vouching), f"Judging: {asked.spent}"])
     could_block = [criterion for criterion in grader.judge.graded if criterion.pass_from is not None]
     judged.lacks_a_certificate = any(map(vouching.objection, could_block))
+    judged.lapse = _lapse(could_block, vouching)
     for name in sorted(placeholders(grader.judge.system or "", grader.judge.template or "") & {"context", "reference"}):
         if not any(getattr(case, name) for case in cases):
             judged.notes.append(f"The judge's template asks for a {name}, but no golden case has one.")
@@ -89,6 +93,14 @@ def _views(grader: Grader, case: GoldenCase, sides: Sequence[Side]) -> dict[_Que
         texts = Texts(case.prompt, case.context, case.reference, case.extra, question.response_a, question.response_b)
         views[question] = rater_view(texts, masker_for([], {}), question.first_shown)
     return views
+
+
+def _lapse(could_block: list[Criterion], vouching: Vouching) -> str | None:
+    covered = [one.name for one in vouching.certificate.criteria] if vouching.certificate else []
+    meant = [criterion for criterion in could_block if criterion.name in covered] or could_block
+    if not meant:
+        return "it has no criterion with a pass mark"
+    return next(filter(None, map(vouching.objection, meant)), None)
 
 
 def _objection(criterion: Criterion, vouching: Vouching) -> str | None:

@@ -108,6 +108,8 @@ class GateResult:
     facts: Mapping[str, str | None]
     notes: Sequence[str]
     lacks_a_certificate: bool = False
+    # Why a judge that was required to count does not.
+    lapse: str | None = None
 
     def having(self, change: Change) -> list[str]:
         return [result.case.id for result in self.cases if result.change == change]
@@ -127,6 +129,8 @@ class GateResult:
             f"Contamination: {listed(id_ for id_, at in self.contamination.items() if at == place)} found in {place}."
             for place in dict.fromkeys(self.contamination.values())
         ]
+        if self.lapse:
+            found.append(f"The judge must count, but {self.lapse}.")
         floor = DEFAULT_FLOOR if self.floor is None else self.floor
         has_floor = self.floor is not None or all(result.before is None for result in self.cases)
         for name, rate in (("The", self.pass_rate if has_floor else None), ("The judge's", self.judged_pass_rate)):

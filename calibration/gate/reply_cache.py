@@ -1,7 +1,7 @@
 """Keeps providers' replies in a folder, so that the same answer is never paid for twice."""
 
 import json
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Generic, TypeVar, get_args
@@ -38,13 +38,22 @@ def ask_once(
     folder: Path,
     why_useless: Callable[[Key, Reply], str | None],
     concurrency: int = CONCURRENCY,
+    only_from: Collection[str] = (),
 ) -> Asked[Key]:
-    """A reply for each request. One that is of no use is not kept, so the next run asks again."""
+    """A reply for each request. One that is of no use is not kept, so the next run asks again.
+
+    Nor is one from another model than those that `only_from` names, if it names any.
+    """
     cache = folder / "cache"
     files = {key: cache / f"{digest(service.identity(request))[:32]}.json" for key, request in requests.items()}
     # Requests that are the same are made once.
     keys = {file: key for key, file in files.items()}
-    replies = {file: reply for file, key in keys.items() if (reply := _cached(file)) and not why_useless(key, reply)}
+
+    def is_wanted(reply: Reply) -> bool:
+        return not only_from or reply.model in only_from
+
+    kept = {file: reply for file in keys if (reply := _cached(file))}
+    replies = {file: reply for file, reply in kept.items() if is_wanted(reply) and not why_useless(keys[file], reply)}
     reused = len(replies)
     wanted = {file: requests[key] for file, key in keys.items() if file not in replies}
     new: list[Reply] = []
@@ -53,7 +62,7 @@ def ask_once(
         replies[file] = reply
         new.append(reply)
         fault = why_useless(keys[file], reply)
-        if not fault:
+        if not fault and is_wanted(reply):
             file.write_text(json.dumps(asdict(reply)), encoding="utf-8")
         return fault
 

@@ -60,6 +60,7 @@ def run_gate(
     judge: Grader | None = None,
     certificate: Certificate | None = None,
     floor: float | None = None,
+    must_be_certified: bool = False,
 ) -> GateResult:
     """`prompts` holds the text of each prompt file, by its side. `folder` keeps the judge's replies."""
     sides = {"baseline": baseline, "candidate": candidate} if baseline else {"candidate": candidate}
@@ -89,6 +90,7 @@ def run_gate(
         facts=golden.facts | facts,
         notes=notes + judged.notes,
         lacks_a_certificate=judged.lacks_a_certificate,
+        lapse=judged.lapse if must_be_certified else None,
     )
 
 

@@ -1,14 +1,15 @@
 """The start of a golden case, from an item that people have reviewed."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from calibration.analysis.findings import Findings
 from calibration.dataframes import plain_rows
 from calibration.digest import digest
-from calibration.messages.stored import content_of, prompt_gist, stored_value
+from calibration.messages.stored import content_of, prompt_gist, stored_text, stored_value
 from calibration.messages.text import text_of
-from calibration.messages.types import USER, as_messages
+from calibration.messages.types import ASSISTANT, USER, as_messages
 from calibration.review.rater_view import texts_of, view_of_item
 
 
@@ -24,11 +25,18 @@ class Start:
     example_of: list[str]
 
 
+def _opening_of(response: str) -> str:
+    """A trace has no prompt but what comes before the assistant's first turn."""
+    turns = as_messages(content_of(response), ASSISTANT)
+    opening = list(takewhile(lambda message: message.role != ASSISTANT, turns))
+    return stored_text([{"role": one.role, "content": text_of(one.parts)} for one in opening]) if opening else ""
+
+
 def start_from(findings: Findings, item: str) -> Start:
     study = findings.study
     texts = texts_of(study, [item])[0]
     position = study.items.index.get_loc(item)
-    prompt = texts.prompt or ""
+    prompt = texts.prompt or _opening_of(texts.response_a)
     required = view_of_item(study, item).requirements
     rubric = {}
     for criterion in study.rubric.criteria_for(pair=False):

@@ -22,6 +22,8 @@ class Certified(BaseModel):
     pass_at: int | None = None
     # Of a judge that is rescaled or gives scores: how its numbers are read.
     cuts: Cuts | None = None
+    # The lowest and highest score that it gave.
+    scores: tuple[float, float] | None = None
     kappa: float
     interval: tuple[float, float]
     items: int
@@ -43,6 +45,16 @@ class Certificate(BaseModel):
         cuts = next((one.cuts for one in self.criteria if one.name == criterion.name), None)
         is_theirs = fingerprint == self.fingerprint and criterion.scale in ("pass_fail", "ordinal")
         return cuts if cuts and is_theirs and len(cuts.at) == len(criterion.order) - 1 else None
+
+    def is_on_its_scale(self, criterion: Criterion, score: float) -> bool:
+        """A 2 from a judge that was certified on scores from 0 to 1 is no high score, but another scale."""
+        span = next((one.scores for one in self.criteria if one.name == criterion.name), None)
+        if span is None:
+            return True
+        low, high = span
+        if low >= 0 and high <= 1:
+            return 0 <= score <= 1
+        return low - (high - low) <= score <= high + (high - low)
 
     def objection(self, fingerprint: str, criterion: Criterion, answered_by: Collection[str]) -> str | None:
         """Why this certificate does not let the judge block on a criterion."""
@@ -76,6 +88,7 @@ def certify(findings: Findings, name: str | None, days: int) -> Certificate | No
             name=one.criterion.name,
             pass_at=one.criterion.pass_at,
             cuts=one.scores.cuts,
+            scores=one.scores.span,
             kappa=round(result.kappa, 4),
             interval=(round(result.kappa_interval.low, 4), round(result.kappa_interval.high, 4)),
             items=result.items,

@@ -13,6 +13,8 @@ from calibration.study import Rater, Study, are_pairs
 
 _CHARACTERS_A_TOKEN = 3
 _TAG_TOKENS = 80
+_ENCODED_IMAGE = "[A-Za-z0-9+/]{1000,}"
+_AS_LONG_AS_AN_IMAGE = "x" * 1600 * _CHARACTERS_A_TOKEN
 _ANSWER_TOKENS = 150
 _THINKING_TOKENS = {"low": 100, "medium": 400, "high": 800, None: 800, "xhigh": 2000, "max": 4000}
 # The API does not cache a prompt shorter than about this.
@@ -38,7 +40,10 @@ def call_costs(study: Study, grader: Grader, rater: Rater, calls: Sequence[Call]
 
 
 def _lengths(texts: pd.DataFrame) -> "pd.Series[float]":
-    return pd.concat([column.str.len() for _, column in texts.items()], axis=1).sum(axis=1)
+    lengths = [
+        column.str.replace(_ENCODED_IMAGE, _AS_LONG_AS_AN_IMAGE, regex=True).str.len() for _, column in texts.items()
+    ]
+    return pd.concat(lengths, axis=1).sum(axis=1)
 
 
 def _cost_beyond_the_item(grader: ModelGrader, rater: Rater, *, pair: bool, batch: bool) -> float:

@@ -50,6 +50,9 @@ class Vouching:
         cuts = self.certificate.cuts_for(self.fingerprint, criterion) if self.certificate else None
         level = criterion.level(answer.label)
         score = score_in(answer.label) if cuts or level is None else None
+        if cuts and score is not None and self.certificate and not self.certificate.is_on_its_scale(criterion, score):
+            fault = f"{answer.label} is far outside the scores that were certified."
+            return Grade(None, None, no_answer(fault, answer.note).note, score, objection)
         if cuts:
             level = None if score is None else criterion.order[int(levels_of(np.array([score]), cuts)[0])]
         if level is None:

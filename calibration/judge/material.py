@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from calibration.digest import digest
+from calibration.messages.images import images_in
 from calibration.messages.stored import stored_text
 from calibration.messages.text import text_of
-from calibration.messages.types import Content, Message, Titled, ToolCall
+from calibration.messages.types import USER, Content, Conversation, Message, Part, Text, Titled, ToolCall
 
 
 def material(sections: Sequence[Titled]) -> str:
@@ -28,7 +29,7 @@ def material(sections: Sequence[Titled]) -> str:
 def flattened(content: Content) -> str:
     """As one string that holds only what a judge is shown, which is how a judge file keeps a worked example."""
     if isinstance(content, str):
-        return content
+        return str(content)
     return stored_text([{"role": message.role, "content": _turn_text(message)} for message in content])
 
 
@@ -36,3 +37,12 @@ def _turn_text(message: Message) -> str:
     """Calls follow the turn's words after a blank line, even where there are no words."""
     text = text_of(message.parts)
     return f"\n\n{text}" if message.parts and isinstance(message.parts[0], ToolCall) else text
+
+
+def with_images(text: str, sections: Sequence[Titled]) -> Conversation:
+    """One message: the text, in which each image is only marked, and then the images in their order."""
+    parts: list[Part] = [Text(text)]
+    for title, content in sections:
+        for number, image in enumerate(images_in(content), 1):
+            parts += [Text(f"{title}, image {number}:"), image]
+    return (Message(USER, tuple(parts)),)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import asdict, dataclass, fields
 
+from calibration.messages.images import images_in
 from calibration.messages.text import plain_text, text_of
 from calibration.messages.types import Content
 from calibration.review.rater_view import RaterView
@@ -12,7 +13,7 @@ _PLACEHOLDER = re.compile(r"\{\{\s*(?P<name>\w[\w.-]*)\s*\}\}")
 
 @dataclass(frozen=True)
 class Item:
-    """A field that the item lacks is empty. A pair is in the order shown."""
+    """A field that the item lacks is empty. A pair is in the order shown. `images` are data: URLs, in their order."""
 
     prompt: str = ""
     context: str = ""
@@ -20,19 +21,26 @@ class Item:
     response: str = ""
     response_a: str = ""
     response_b: str = ""
+    images: tuple[str, ...] = ()
+
+
+def fields_of(view: RaterView) -> dict[str, Content]:
+    names = ("response_a", "response_b") if view.is_pair else ("response",)
+    inputs = {"prompt": view.prompt, "context": view.context, "reference": view.reference}
+    return inputs | dict(zip(names, view.responses, strict=True))
 
 
 def item_of(view: RaterView) -> Item:
-    names = ("response_a", "response_b") if view.is_pair else ("response",)
-    responses = dict(zip(names, map(_text, view.responses), strict=True))
-    return Item(_text(view.prompt), _text(view.context), _text(view.reference), **responses)
+    contents = fields_of(view)
+    images = tuple(image.address for content in contents.values() for image in images_in(content))
+    return Item(**{name: _text(content) for name, content in contents.items()}, images=images)
 
 
 def _text(content: Content) -> str:
     """One message reads the same as the text alone. In a conversation, each turn starts with its role."""
     if not isinstance(content, str) and len(content) == 1:
         return text_of(content[0].parts)
-    return plain_text(content)
+    return str(plain_text(content))
 
 
 def filled(template: str, item: Item) -> str:
@@ -51,7 +59,7 @@ def is_about_pairs(*templates: str) -> bool:
 
 def check_template(*templates: str) -> None:
     used = placeholders(*templates)
-    known = [field.name for field in fields(Item)]
+    known = [field.name for field in fields(Item) if field.name != "images"]
     if unknown := sorted(used.difference(known)):
         raise ValueError(f"the template has {_braced(unknown[0])}, but may use only {', '.join(map(_braced, known))}")
     responses = {name for name in used if name.startswith("response")}

@@ -11,8 +11,8 @@ from calibration.formats.raw_replies import json_within
 from calibration.judge.answers import Answer, level_answer, no_answer
 from calibration.judge.definition import Judge, WorkedExample
 from calibration.judge.grader import ModelGrader
-from calibration.judge.material import material
-from calibration.messages.types import USER, Titled, as_messages
+from calibration.judge.material import material, with_images
+from calibration.messages.types import Titled
 from calibration.providers.types import Request
 from calibration.review.rater_view import RaterView
 from calibration.rubric import Criterion
@@ -55,7 +55,7 @@ class Prompt(ModelGrader):
         return digest(bodies, material(sample.sections))
 
     def request(self, view: RaterView) -> Request:
-        return replace(self._without_item[view.is_pair], messages=as_messages(material(view.sections), USER))
+        return replace(self._without_item[view.is_pair], messages=with_images(material(view.sections), view.sections))
 
     def answer(self, criterion: Criterion, reply: str, first_shown: str | None) -> Answer:
         key = f"criterion_{self.criteria(pair=criterion.pairwise).index(criterion) + 1}"

@@ -8,6 +8,7 @@ from calibration.judge.estimate import call_costs
 from calibration.judge.grader import Grader, ModelGrader
 from calibration.judge.plan import Options, missing_calls, unanswered_calls, with_missing_items
 from calibration.judge.standing import Standing
+from calibration.judge.trial import calls_of_a_trial
 from calibration.judge.versions import version_of
 from calibration.providers.call_cost import dollars
 from calibration.providers.types import NO_BATCHES
@@ -25,6 +26,7 @@ class Quote:
     unanswered: int
     cost: float | None
     why_no_cost: str
+    at_a_stated_price: bool
 
     def __str__(self) -> str:
         waiting = ""
@@ -33,6 +35,8 @@ class Quote:
         if not self.calls:
             return waiting.strip() or f"{self.version.name} has nothing left to judge."
         cost = f"unknown, as {self.why_no_cost}" if self.cost is None else f"about {dollars(self.cost)}"
+        if self.at_a_stated_price:
+            cost += ", at the price that the judge states"
         return f"{self.version.name} needs {counted(self.calls, 'call')}. The cost is {cost}.{waiting}"
 
 
@@ -51,4 +55,19 @@ def quote(study: Study, grader: Grader, options: Options, submitted: Callable[[i
     if costs is None and options.budget is not None:
         raise InputError(f"The cost is unknown, as {why_no_cost}, so a budget cannot be kept.")
     unanswered = len(unanswered_calls(study, standing, options))
-    return Quote(version, len(calls), len(out), unanswered, None if costs is None else sum(costs), why_no_cost)
+    return Quote(
+        version=version,
+        calls=len(calls),
+        in_batches=len(out),
+        unanswered=unanswered,
+        cost=None if costs is None else sum(costs),
+        why_no_cost=why_no_cost,
+        at_a_stated_price=grader.judge.price is not None,
+    )
+
+
+def trial_cost(study: Study, grader: Grader) -> float | None:
+    study = with_missing_items(study)
+    calls = calls_of_a_trial(study, grader.judge)
+    costs = call_costs(study, grader, version_of(study, grader.judge), calls, batch=False)
+    return None if costs is None else sum(costs)

@@ -101,8 +101,10 @@ class _Run:
         return replace(self.progress, ending=self._how_it_ended())
 
     def _how_it_ended(self) -> str:
+        if unmade := sum(not self.standing.is_made(call) for call in self.missing):
+            return f"{self.ending} Running again does the {counted(unmade, 'call')} left."
         if self.missing:
-            return f"{self.ending} Running again does the {counted(len(self.missing), 'call')} left."
+            return f"{self.ending} The retry did not reach {counted(len(self.missing), 'call')}."
         if not self.faults:
             return "Finished."
         [(commonest, _)] = self.faults.most_common(1)

@@ -7,8 +7,9 @@ from calibration.digest import digest
 from calibration.formats.raw_replies import LabelPlace
 from calibration.judge.answers import Answer, level_or_score, no_answer
 from calibration.judge.grader import ModelGrader
-from calibration.judge.placeholders import filled, item_of
-from calibration.messages.types import USER, as_messages
+from calibration.judge.material import with_images
+from calibration.judge.placeholders import fields_of, filled, item_of, placeholders
+from calibration.messages.types import USER, Titled, as_messages
 from calibration.providers.types import Request
 from calibration.review.rater_view import RaterView
 from calibration.rubric import Criterion
@@ -18,13 +19,18 @@ class Template(ModelGrader):
     @cached_property
     def fingerprint(self) -> str:
         """The rubric's words are not sent, so they are no part of it."""
-        unfilled = self._request(self.judge.system or "", self.judge.template or "")
+        template = as_messages(self.judge.template or "", USER)
+        unfilled = replace(self.settings, system=self.judge.system or "", messages=template)
         places = {one.name: self._place(one).model_dump(exclude_none=True) for one in self.judge.graded}
         return digest(self.provider.identity(unfilled), places, self.scales)
 
     def request(self, view: RaterView) -> Request:
         item = item_of(view)
-        return self._request(filled(self.judge.system or "", item), filled(self.judge.template or "", item))
+        system = self.judge.system or ""
+        template = self.judge.template or ""
+        used = placeholders(system, template)
+        shown = [Titled(name, content) for name, content in fields_of(view).items() if name in used]
+        return replace(self.settings, system=filled(system, item), messages=with_images(filled(template, item), shown))
 
     def answer(self, criterion: Criterion, reply: str, first_shown: str | None) -> Answer:
         place = self._place(criterion)
@@ -32,9 +38,6 @@ class Template(ModelGrader):
         if label is None:
             return no_answer(f"the reply has no {place.in_words}.", reply)
         return level_or_score(criterion, label, reply, first_shown)
-
-    def _request(self, system: str, message: str) -> Request:
-        return replace(self.settings, system=system, messages=as_messages(message, USER))
 
     def _place(self, criterion: Criterion) -> LabelPlace:
         return (self.judge.read or {}).get(criterion.name, LabelPlace())

@@ -36,14 +36,18 @@ class Trial:
 
 
 def trial_calls(study: Study, judge: Judge, size: int = TRIAL_ITEMS) -> dict[Call, RaterView]:
-    """From tuning cases, with each kind of item that the judge grades."""
     study = with_missing_items(study)
+    return dict(views_for(study, calls_of_a_trial(study, judge, size)))
+
+
+def calls_of_a_trial(study: Study, judge: Judge, size: int = TRIAL_ITEMS) -> list[Call]:
+    """From tuning cases, with each kind of item that the judge grades."""
     items = judgeable(study, judge)
     sample = tuning_sample(study, items, len(items))
     if sample.empty:
         sample = items
     place_among_its_kind = sample.groupby(are_pairs(sample)).cumcount().to_numpy()
-    return dict(views_for(study, calls_on(sample.iloc[place_among_its_kind.argsort(kind="stable")[:size]])))
+    return calls_on(sample.iloc[place_among_its_kind.argsort(kind="stable")[:size]])
 
 
 def exact_prompts(study: Study, grader: Grader) -> str:

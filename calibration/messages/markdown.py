@@ -7,6 +7,10 @@ import nh3
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline, emphasis
 
+from calibration.messages import maths
+from calibration.messages.direction import runs_right_to_left
+from calibration.messages.spacing import spaced_lines
+
 _MARKERS = {"-": "minus", "+": "plus", "*": "star"}
 _TAGS = {"p", "br", "hr", "strong", "em", "code", "pre", "ul", "ol", "li"}
 _TAGS |= {"table", "thead", "tbody", "tr", "th", "td", "h1", "h2", "h3", "h4", "h5", "h6"}
@@ -37,6 +41,9 @@ def _markdown() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
     parser.disable(["image", "link", "autolink", "reference", "escape", "entity", "lheading", "blockquote"])
     parser.inline.ruler.at("emphasis", _careful_emphasis)
+    parser.inline.ruler.before("backticks", "maths", maths.inline_maths)
+    parser.block.ruler.before("table", "maths", maths.block_maths, {"alt": ["paragraph"]})
+    parser.block.ruler.before("table", "spaced lines", spaced_lines)
     return parser
 
 
@@ -44,6 +51,7 @@ def formatted(text: str) -> str | None:
     """None where Markdown would lose something, as it does with a table row that has too many cells."""
     parser = _markdown()
     tokens = parser.parse(text)
+    lines = text.split("\n")
     for token, following in zip(tokens, [*tokens[1:], None], strict=False):
         # "# of items: 3" and a row of stars are what they say.
         if token.type == "heading_open" and token.markup == "#" and following and following.content[:1].islower():
@@ -57,9 +65,11 @@ def formatted(text: str) -> str | None:
             # Browsers would renumber "1. 1. 5." as 1, 2, 3.
             token.attrSet("value", int(token.info))
         elif token.tag in ("p", "ul", "ol", "table") or token.type == "heading_open":
-            token.attrSet("dir", "auto")
-    kept = sum(c.isalnum() for token in tokens if token.nesting >= 0 for c in token.content + token.info)
+            start, end = token.map or (0, 0)
+            token.attrSet("dir", "rtl" if runs_right_to_left(" ".join(lines[start:end])) else "auto")
+    written = [token.meta.get("tex", token.content) + token.info for token in tokens if token.nesting >= 0]
+    kept = sum(c.isalnum() for piece in written for c in piece)
     if kept < sum(c.isalnum() for c in text):
         return None
-    attributes = {"*": {"dir"}, "li": {"value"}, "ul": {"class"}}
-    return nh3.clean(parser.renderer.render(tokens, parser.options, {}), tags=_TAGS, attributes=attributes)
+    attributes = {"*": {"dir"}, "li": {"value"}, "ul": {"class"}} | dict.fromkeys(maths.TAGS, maths.ATTRIBUTES)
+    return nh3.clean(parser.renderer.render(tokens, parser.options, {}), tags=_TAGS | maths.TAGS, attributes=attributes)

@@ -10,7 +10,7 @@ from typing import Any
 
 from calibration.messages.envelopes import unwrapped
 from calibration.messages.json_text import json_in
-from calibration.messages.part_parsing import is_known_block, parts_of, tool_call, tool_result
+from calibration.messages.part_parsing import call_and_result, is_known_block, parts_of, tool_call, tool_result
 from calibration.messages.types import (
     ASSISTANT,
     SYSTEM,
@@ -121,17 +121,23 @@ def _parts_of_message(fields: dict[str, Any]) -> list[Part]:
             parts.append(Refusal(holder["refusal"]))
         for key in _CALL_KEYS:
             listed_before = list(parts)
-            parts += [call for call in calls_in(holder.get(key)) if call not in listed_before]
+            for entry in _entries_of_calls(holder.get(key)):
+                if tool_call(entry) not in listed_before:
+                    parts += call_and_result(entry)
     return parts
 
 
 def calls_in(value: Any) -> list[ToolCall | Unknown]:
     """Of a list of calls, one call, or either as JSON text."""
+    return [tool_call(entry) for entry in _entries_of_calls(value)]
+
+
+def _entries_of_calls(value: Any) -> list[Any]:
     if isinstance(value, str) and (inside := json_in(value)) is not None:
         value = inside
     if not value:
         return []
-    return [tool_call(entry) for entry in (value if isinstance(value, list) else [value])]
+    return value if isinstance(value, list) else [value]
 
 
 def _split(role: str, parts: list[Part], written: Any) -> list[Message]:

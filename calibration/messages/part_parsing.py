@@ -100,7 +100,7 @@ def _parts_of_block(block: Any) -> list[Part]:
     if kind in _IMAGES:
         return [_image(block)]
     if kind in _CALLS or (kind is None and block.keys() & {"name", "function"}):
-        return _call_and_result(block)
+        return call_and_result(block)
     if kind in _BUILT_IN_CALLS:
         return _built_in_call(block)
     if kind in _RESULTS:
@@ -149,10 +149,10 @@ def _image(block: dict[str, Any]) -> Part:
     return Unknown(block)
 
 
-def _call_and_result(block: dict[str, Any]) -> list[Part]:
+def call_and_result(block: Any) -> list[Part]:
     """A tool that the service ran itself has its result in the same block."""
     call = tool_call(block)
-    if isinstance(call, ToolCall) and any(block.get(key) for key in ("output", "result")):
+    if isinstance(call, ToolCall) and isinstance(block, dict) and any(block.get(key) for key in ("output", "result")):
         return [call, tool_result(block)]
     return [call]
 

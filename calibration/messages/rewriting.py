@@ -9,7 +9,7 @@ Rewrite = Callable[[str], str]
 
 
 def rewritten(message: Message, rewrite: Rewrite) -> Message:
-    """Without its ids or what it was read from, which would still hold the old words."""
+    """Without what it was read from, which would still hold the old words."""
     return Message(message.role, tuple(_part(part, rewrite) for part in message.parts))
 
 
@@ -33,10 +33,10 @@ def _part(part: Part, rewrite: Rewrite) -> Part:
             return Refusal(rewrite(text))
         case Image():
             return part
-        case ToolCall(name, arguments):
-            return ToolCall(rewrite(name), _json(arguments, rewrite))
-        case ToolResult(parts, is_error):
-            return ToolResult(tuple(_part(inner, rewrite) for inner in parts), is_error)
+        case ToolCall(name, arguments, call_id):
+            return ToolCall(rewrite(name), _json(arguments, rewrite), call_id)
+        case ToolResult(parts, is_error, call_id):
+            return ToolResult(tuple(_part(inner, rewrite) for inner in parts), is_error, call_id)
         case Unknown(value):
             return Unknown(_json(value, rewrite))
 

@@ -1,8 +1,10 @@
 """Messages as plain text. Speakers' names, ids and hidden reasoning are gone: they can tell which system wrote it."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from calibration.messages.json_text import json_text
+from calibration.messages.rewriting import rewritten
 from calibration.messages.types import (
     USER,
     Content,
@@ -15,6 +17,8 @@ from calibration.messages.types import (
     Unknown,
     as_messages,
 )
+
+_SHORTEST_SHARE = 600
 
 
 def text_of(parts: Sequence[Part]) -> str:
@@ -42,9 +46,13 @@ def plain_text(content: Content) -> str:
 
 
 def excerpt(content: Content, longest: int) -> Content:
-    """A long one's beginning, with a note of how much is cut."""
-    text = plain_text(content)
-    return content if len(text) <= longest else shortened(text, longest)
+    """A long text's beginning, with a note of how much is cut. A conversation keeps a share of every turn."""
+    if len(plain_text(content)) <= longest:
+        return content
+    if isinstance(content, str):
+        return shortened(content, longest)
+    share = max(longest // len(content), _SHORTEST_SHARE)
+    return tuple(rewritten(message, partial(shortened, longest=share)) for message in content)
 
 
 def shortened(text: str, longest: int) -> str:

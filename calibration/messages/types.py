@@ -26,6 +26,7 @@ class Image:
     """`address` is a data: URL, or a remote one that is never fetched."""
 
     address: str
+    is_redrawn: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,18 @@ class Message:
 
 Conversation = tuple[Message, ...]
 Content = str | Conversation
+
+
+class Passages(str):
+    """Retrieved passages. As a text they are numbered; a screen shows each of `texts` as a block."""
+
+    texts: tuple[str, ...]
+
+    @classmethod
+    def of(cls, texts: tuple[str, ...]) -> "Passages":
+        passages = cls("\n\n".join(f"[{number}] {text}" for number, text in enumerate(texts, 1)))
+        passages.texts = texts
+        return passages
 
 
 class Titled(NamedTuple):

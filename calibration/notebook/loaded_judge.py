@@ -1,5 +1,6 @@
 """A judge file, from Python."""
 
+import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -36,6 +37,8 @@ class LoadedJudge:
     ) -> dict[str, Grade]:
         """By criterion. Each argument is a text, or messages. A pair is judged in both orders."""
         is_pair = response is None
+        if any(isinstance(one, float) and math.isnan(one) for one in (response, response_a, response_b)):
+            raise InputError("The response is NaN, as a blank cell is in pandas. Give a text, even an empty one.")
         if (response_a is not None, response_b is not None) != (is_pair, is_pair):
             raise InputError("Give either response, or both response_a and response_b.")
         criteria = self.grader.criteria(pair=is_pair)

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from calibration.errors import counted
-from calibration.messages.html import STYLE, content_html
-from calibration.report.document import Block, Heading, Histogram, Intervals, percent
+from calibration.messages.html import STYLE, Sides, content_html, sides_html
+from calibration.messages.pins import PROMPT, pins_in
+from calibration.report.document import Block, Example, Heading, Histogram, Intervals, percent
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -26,8 +27,27 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals |= {"kind": lambda block: type(block).__name__, "axis": _axis}
-    environment.globals |= {"content": content_html, "counted": counted, "percent": percent}
+    environment.globals |= {"item_html": _item_html, "counted": counted, "percent": percent}
     return environment
+
+
+class _ItemHtml(NamedTuple):
+    inputs: list[str]
+    sides: Sides
+
+
+def _item_html(example: Example, raw: bool) -> _ItemHtml:
+    """With each pinned note at its step."""
+    pinned: dict[str, dict[int, list[str]]] = {"a": {}, "b": {}, PROMPT: {}}
+    for who, pin in dict.fromkeys((remark.reviewer, pin) for remark in example.remarks for pin in pins_in(remark.note)):
+        if who:
+            pinned[pin.where].setdefault(pin.step, []).append(f"{who}: {pin.text}")
+    inputs = [
+        content_html(content, raw=raw, pinned=pinned[PROMPT] if title == "Prompt" else None)
+        for title, content in example.inputs
+    ]
+    responses = [content for _, content in example.responses]
+    return _ItemHtml(inputs, sides_html(responses, raw=raw, pinned=(pinned["a"], pinned["b"])))
 
 
 class _Axis(NamedTuple):

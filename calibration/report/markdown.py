@@ -62,7 +62,7 @@ def _example(block: Example) -> list[str]:
         parts += ['<table><tr><td valign="top">', left, '</td><td valign="top">', right, "</td></tr></table>"]
     else:
         parts += map(_fenced, block.responses)
-    return [*parts, "\n".join(f"- {_inline(f'{who}: {said}. {note}')}" for who, said, note in block.remarks)]
+    return [*parts, "\n".join(f"- {_inline(f'{who}: {said}. {note}')}" for who, said, note, _ in block.remarks)]
 
 
 def markdown(blocks: Sequence[Block]) -> str:

@@ -2,6 +2,8 @@
 
 import json
 
+import pandas as pd
+
 from calibration.analysis.findings import Findings
 from calibration.formats.export import Exported, exporter, table_rows, tuning_rows
 from calibration.formats.toml_file import toml_text
@@ -33,6 +35,7 @@ def report_file(findings: Findings, kind: str) -> bytes:
 def export_files(findings: Findings, suffix: str, *, tuning_only: bool = False) -> tuple[Exported, str | None]:
     """The study's table, and its rubric unless it has none."""
     study = findings.study
-    rows = table_rows(study, findings.selection.labels)
+    selection = findings.selection
+    rows = table_rows(study, pd.concat([selection.labels, selection.asides]).sort_index())
     table = exporter(suffix)(tuning_rows(rows) if tuning_only else rows)
     return table, toml_text(study.rubric) if study.rubric.criteria else None

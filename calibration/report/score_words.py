@@ -19,7 +19,7 @@ def cuts_in_words(cuts: Cuts, criterion: Criterion) -> str:
     """Such as "pass from 0.83", or "1 under 2.5, 2 from 2.5, 3 from 4.5"."""
     reached = {cut: level for level, cut in zip(criterion.order[1:], cuts.at, strict=True) if math.isfinite(cut)}
     if not reached:
-        return "every score as one level"
+        return "one and the same level"
     if len(reached) > _MOST_CUTS_NAMED:
         return f"by {len(reached)} cutoffs"
     word = "up to" if cuts.lower_is_better else "from"

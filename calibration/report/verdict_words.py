@@ -60,6 +60,9 @@ def reason(findings: Findings, found: JudgeFinding) -> str:
         return f"It has not judged {check.not_judged:,} of the {where}. {finish_the_run(findings, found)}"
     if cause == "skewed":
         return sample_words.skew_reason(findings, found)
+    if found.verdict == "below" and found.often_gives_no_answer:
+        gaps = f"It gave no answer on {found.agreement.failed:,} of them, and each counts as a guess"
+        return f"{gaps}, so this is how it does as it runs now. Mend the cause and ask again before you revise it."
     if found.basis == "tuning cases" and found.verdict == "unproven":
         return "It was made after the labels were seen, so only held-out cases can decide. Prove it when it is ready."
     if found.verdict != check.decision.verdict:
@@ -127,7 +130,7 @@ def _decided_by(check: Check, threshold: str) -> str:
 def _beside_humans(findings: Findings, found: JudgeFinding) -> str:
     rubric = findings.study.rubric
     humans = findings.humans[found.criterion.name]
-    if found.verdict != "below" or doubted_reviewer(findings, found):
+    if found.verdict != "below" or found.often_gives_no_answer or doubted_reviewer(findings, found):
         return ""
     if humans.match is None or humans.items < FEWEST_CASES:
         return "Too few items have two reviewers to show whether they agree with each other."

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 
 from calibration.messages.rewriting import Rewrite, rewritten, texts_in
+from calibration.messages.steps import in_no_vendors_shape
 from calibration.messages.text import plain_text, text_of
-from calibration.messages.types import ASSISTANT, USER, Content, as_messages
+from calibration.messages.types import ASSISTANT, SYSTEM, USER, Content, Conversation, as_messages
 from calibration.providers.catalog import FAMILIES
 
 MASK = "[name]"
@@ -57,12 +58,14 @@ class Blinded:
 class Masker:
     """`always` is masked wherever it stands, `introduced` where a response uses it of itself.
 
-    `rated` are the models that the study's systems are named after. Those need no introduction.
+    `rated` are the models that the study's systems are named after. Those need no introduction. With
+    `has_rivals`, there are several systems to tell apart.
     """
 
     always: tuple[str, ...]
     introduced: tuple[str, ...]
     rated: frozenset[str] = frozenset()
+    has_rivals: bool = False
 
     @cached_property
     def names(self) -> re.Pattern[str]:
@@ -73,36 +76,50 @@ class Masker:
         by_others = [text_of(message.parts) for message in as_messages(prompt, USER) if message.role != ASSISTANT]
         by_others.append(plain_text(context or ""))
         mentioned = {found["name"].casefold() for found in self.names.finditer("\n".join(by_others))}
-        return Blinded(
-            prompt if isinstance(prompt, str) else self._masked(prompt, mentioned),
-            [self._masked(response, mentioned) for response in responses],
+        keep_error_marks = not self.has_rivals and len(responses) < 2
+
+        def masked(content: Content, *, is_a_response: bool) -> Content:
+            if isinstance(content, str):
+                return self._mask_for([content], [], mentioned)(content) if is_a_response else content
+            messages = in_no_vendors_shape(content, keep_error_marks=keep_error_marks)
+            return self._masked(messages, mentioned, is_a_response=is_a_response)
+
+        return Blinded(masked(prompt, is_a_response=False), [masked(one, is_a_response=True) for one in responses])
+
+    def _masked(self, messages: Conversation, mentioned: set[str], *, is_a_response: bool) -> Conversation:
+        """In a trace, the user's turns are part of one system's response, and may call it by its name."""
+        own_turns = [message for message in messages if message.role != USER]
+        texts = [text for message in own_turns for text in (text_of(message.parts), *texts_in(message))]
+        instructions = [text_of(message.parts) for message in own_turns if message.role == SYSTEM and is_a_response]
+        mask = self._mask_for(texts, instructions, mentioned)
+        return tuple(
+            rewritten(message, mask if is_a_response or message.role == ASSISTANT else str) for message in messages
         )
 
-    def _masked(self, content: Content, mentioned: set[str]) -> Content:
-        if isinstance(content, str):
-            return self._mask_for([content], mentioned)(content)
-        masked = []
-        for message in content:
-            texts = [] if message.role == USER else [text_of(message.parts), *texts_in(message)]
-            masked.append(rewritten(message, self._mask_for(texts, mentioned)))
-        return tuple(masked)
+    def _mask_for(self, texts: Sequence[str], instructions: Sequence[str], mentioned: set[str]) -> Rewrite:
+        """Hides every use of the names by which any of `texts` gives itself away.
 
-    def _mask_for(self, texts: Sequence[str], mentioned: set[str]) -> Rewrite:
-        """Hides every use of the names by which any of `texts` gives itself away."""
+        A name that others have mentioned is hidden only where it introduces itself, or "[name] Monet" would tell it.
+        """
         always = {name.casefold() for name in self.always}
         own = set()
         for text in dict.fromkeys(texts):
             for found in self.names.finditer(text):
                 name = found["name"].casefold()
-                if name not in mentioned and (
-                    name in always or self._is_a_model(text, found) or _introduces(text, found)
-                ):
+                if name in always or self._is_a_model(found) or _introduces(text, found):
                     own.add(name)
-        if not own:
-            return str
-        return partial(self.names.sub, lambda found: MASK if found["name"].casefold() in own else found[0])
+        for text in instructions:
+            own |= {found["name"].casefold() for found in self.names.finditer(text) if _is_addressed(text, found)}
 
-    def _is_a_model(self, text: str, found: re.Match[str]) -> bool:
+        def hidden(found: re.Match[str]) -> str:
+            name = found["name"].casefold()
+            if name in mentioned:
+                return MASK if _introduces(found.string, found) and not _has_surname(found) else found[0]
+            return MASK if name in own else found[0]
+
+        return partial(self.names.sub, hidden) if own else str
+
+    def _is_a_model(self, found: re.Match[str]) -> bool:
         """True of "GPT-4" and "Claude 3.5", but not of "Falcon 9" or "Claude Monet"."""
         name = found["name"]
         version = found["version"]
@@ -110,8 +127,17 @@ class Masker:
             return False
         if not re.fullmatch(r"( \d+)?", version):
             return True
-        has_surname = not version and re.match(r" [A-Z][a-z]", text[found.end() : found.end() + 3])
-        return name.casefold() in self.rated and name[0].isupper() and not has_surname
+        return name.casefold() in self.rated and name[0].isupper() and not _has_surname(found)
+
+
+def _has_surname(name: re.Match[str]) -> bool:
+    return not name["version"] and bool(re.match(r" [A-Z][a-z]", name.string[name.end() : name.end() + 3]))
+
+
+def _is_addressed(text: str, name: re.Match[str]) -> bool:
+    """As in a system prompt's "You are Claude"."""
+    before = text[max(name.start() - _NEARBY, 0) : name.start()]
+    return bool(re.search(r"\b(you are|you['\u2019]re|assistant is|name is) [*_\"]*$", before, re.IGNORECASE))
 
 
 def _introduces(text: str, name: re.Match[str]) -> bool:
@@ -159,7 +185,7 @@ def _masker(systems: tuple[str, ...], edits: tuple[tuple[str, tuple[str, ...]], 
         for kind, names in default_names(systems).items()
     }
     rated = _MODEL_WORDS & {word.casefold() for system in systems for word in re.findall(r"[^\W\d_]+", system)}
-    return Masker(lists["always"], lists["introduced"], rated)
+    return Masker(lists["always"], lists["introduced"], rated, has_rivals=len(systems) > 1)
 
 
 def edits_for(systems: Sequence[str], wanted: Masker) -> dict[str, list[str]]:

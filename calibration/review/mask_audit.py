@@ -56,7 +56,7 @@ def audit(study: Study) -> MaskAudit:
         response = content_of(stored)
         written = plain_text(response)
         seen = plain_text(masker.blind(content_of(prompt or "", USER), context, [response]).responses[0])
-        if written != seen:
+        if written.count(MASK) != seen.count(MASK):
             start = max(seen.find(MASK) - _AROUND, 0)
             around = slice(start, start + 2 * _AROUND)
             masked[case, system, stored] = Masked(system, written[around], seen[around])

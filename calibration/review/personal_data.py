@@ -2,6 +2,7 @@
 
 import re
 import string
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -36,6 +37,7 @@ _ADDRESSES = (
     r"\b(?i:p\.? ?o\.? box) \d+",
     r"\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b",
 )
+_GAP = r"[ .()/\u00a0\u2009\u202f\u2010-\u2015\u2212-]"
 _MONEY = r"[$€£¥] ?\d[\d,]*(?:\.\d+)?"
 _DATE = (
     r"(?:(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])[-/][0-3]\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?"
@@ -47,9 +49,9 @@ _PATTERNS = {
     "address": "|".join(_ADDRESSES),
     "ip": r"\b\d{1,3}(?:\.\d{1,3}){3}\b(?!\.\d)",
     # Matched only so that its digits are not taken for a long number.
-    "harmless": rf"{_MONEY}|\b{_DATE}|\b\d{{1,5}}\.\d{{1,2}}\b(?!\.\d)|\b0\.\d+",
+    "harmless": rf"{_MONEY}|\b{_DATE}|\b\d{{1,5}}\.\d{{1,2}}\b(?!\.\d)|\b\d\.\d+\b(?!\.\d)",
     # Groups of digits, and the letters joined to them, as in a phone, card, passport or ticket number.
-    "number": r"(?<![A-Za-z\d])\+?\(?[A-Za-z]{0,40}\d(?:[A-Za-z]{0,8}\d|[ .()/-]{1,2}\d)*[A-Za-z]*",
+    "number": rf"(?<![A-Za-z\d])\+?\(?[A-Za-z]{{0,40}}\d(?:[A-Za-z]{{0,8}}\d|{_GAP}{{1,2}}\d)*[A-Za-z]*",
 }
 _ANY = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items()))
 
@@ -83,8 +85,9 @@ def _is_suspect(found: re.Match[str]) -> bool:
 
 
 def _whole(piece: str) -> str:
-    """With any spacing, and so that removing Ann leaves Annual alone."""
-    pattern = r"\s+".join(map(re.escape, piece.split()))
+    """With any spacing or Unicode form, and so that removing Ann leaves Annual alone."""
+    forms = {piece, unicodedata.normalize("NFC", piece), unicodedata.normalize("NFD", piece)}
+    pattern = "(?:" + "|".join(r"\s+".join(map(re.escape, form.split())) for form in sorted(forms)) + ")"
     if piece[0] in string.ascii_letters:
         pattern = "(?<![A-Za-z])" + pattern
     if piece[-1] in string.ascii_letters:

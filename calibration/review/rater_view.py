@@ -7,7 +7,9 @@ from functools import partial
 from typing import Any
 
 from calibration.dataframes import plain_rows
+from calibration.messages.images import with_safe_images
 from calibration.messages.json_text import json_in
+from calibration.messages.passages import context_of
 from calibration.messages.stored import content_of, stored_messages
 from calibration.messages.types import USER, Content, Titled
 from calibration.review.blinding import MASK, Masker, masker_for
@@ -49,16 +51,18 @@ class RaterView:
 
 
 def rater_view(texts: Texts, masker: Masker, first_shown: str | None) -> RaterView:
-    responses = [content_of(text) for text in (texts.response_a, texts.response_b) if text is not None]
+    responses = [
+        with_safe_images(content_of(text)) for text in (texts.response_a, texts.response_b) if text is not None
+    ]
     if first_shown == "b":
         responses.reverse()
-    context = stored_messages(texts.context or "")
-    blinded = masker.blind(content_of(texts.prompt or "", USER), context, responses)
+    context = with_safe_images(context_of(texts.context or ""))
+    blinded = masker.blind(with_safe_images(content_of(texts.prompt or "", USER)), context, responses)
     return RaterView(
         responses=tuple(blinded.responses),
         prompt=blinded.prompt,
         context=context,
-        reference=stored_messages(texts.reference or ""),
+        reference=with_safe_images(stored_messages(texts.reference or "")),
         requirements=_requirements(texts.extra),
     )
 

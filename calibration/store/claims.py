@@ -66,7 +66,8 @@ def _unseen(seat: Seat) -> str:
 
     def lacks(criteria: list[int]) -> str:
         mine = f"item_id = i.id AND rater_id = {seat.rater_id} AND criterion_id IN ({', '.join(map(str, criteria))})"
-        return f"(SELECT count(DISTINCT criterion_id) FROM labels WHERE {mine} AND {_STILL_GIVEN}) < {len(criteria)}"
+        answered = f"SELECT count(DISTINCT criterion_id) FROM labels WHERE {mine} AND label != '' AND {_STILL_GIVEN}"
+        return f"({answered}) < {len(criteria)}"
 
     return f"""NOT EXISTS (SELECT 1 FROM claims WHERE round_id = {seat.round_id} AND item_id = i.id
                            AND rater_id = {seat.rater_id})
@@ -107,23 +108,31 @@ def _claim_one(db: Database, seat: Seat, expires_at: float) -> bool:
     return True
 
 
-def _claimed(db: Database, seat: Seat, condition: str) -> list[Claimed]:
+def _claimed(db: Database, condition: str, *parameters: object) -> list[Claimed]:
     sql = f"""SELECT token, first_shown, prompt, context, reference, extra, a.body AS response_a, b.body AS response_b,
                      state, revision, answers, note, flagged
               FROM claims c JOIN items i ON i.id = c.item_id JOIN cases ON cases.id = i.case_id
               JOIN texts a ON a.id = i.response_a LEFT JOIN texts b ON b.id = i.response_b
-              WHERE c.id IN (SELECT id FROM claims WHERE rater_id = ? AND round_id = ? AND {condition})
-                  AND i.former_key IS NULL ORDER BY c.id"""
-    found = rows(db, sql, seat.rater_id, seat.round_id)
-    return [Claimed(**row | {"answers": json.loads(row["answers"])}) for row in found]
+              WHERE i.former_key IS NULL AND {condition}"""
+    return [Claimed(**row | {"answers": json.loads(row["answers"])}) for row in rows(db, sql, *parameters)]
 
 
-def held_by(db: Database, seat: Seat) -> list[Claimed]:
-    return _claimed(db, seat, "state = 'held'")
+def held_tokens(db: Database, seat: Seat) -> list[str]:
+    sql = """SELECT token FROM claims c JOIN items i ON i.id = item_id
+             WHERE rater_id = ? AND round_id = ? AND state = 'held' AND former_key IS NULL ORDER BY c.id"""
+    return [row["token"] for row in rows(db, sql, seat.rater_id, seat.round_id)]
 
 
-def last_answered(db: Database, seat: Seat, most: int) -> list[Claimed]:
-    return _claimed(db, seat, f"state IN ('done', 'skipped') ORDER BY id DESC LIMIT {most:d}")
+def claimed_as(db: Database, seat: Seat, token: str) -> Claimed | None:
+    found = _claimed(db, "token = ? AND rater_id = ? AND round_id = ?", token, seat.rater_id, seat.round_id)
+    return next(iter(found), None)
+
+
+def answered_before(db: Database, seat: Seat, token: str) -> Claimed | None:
+    """The last that was answered or skipped, of those claimed before this one. With an empty `token`, of them all."""
+    condition = """rater_id = ?1 AND round_id = ?2 AND state IN ('done', 'skipped')
+                   AND (?3 = '' OR c.id < (SELECT id FROM claims WHERE token = ?3)) ORDER BY c.id DESC LIMIT 1"""
+    return next(iter(_claimed(db, condition, seat.rater_id, seat.round_id, token)), None)
 
 
 def progress(db: Database, seat: Seat) -> dict[str, Any]:

@@ -17,6 +17,11 @@ def reviewer_id(db: Database, study_id: int, name: str) -> int:
     return rater_id
 
 
+def known_reviewer_id(db: Database, study_id: int, name: str) -> int | None:
+    found = value(db, "SELECT id FROM raters WHERE study_id = ? AND name = ? AND kind = 'human'", study_id, name)
+    return None if found is None else int(found)
+
+
 def set_excluded(db: Database, study_id: int, name: str, *, excluded: bool) -> None:
     """An excluded reviewer's items go back in the queue for others."""
     with writing(db):
@@ -68,7 +73,7 @@ def _item_id(db: Database, study_id: int, item: str) -> int:
 
 def flags(db: Database, study_id: int) -> list[dict[str, Any]]:
     """The items that reviewers reported as broken."""
-    sql = """SELECT i.key AS item, r.name AS reviewer, note, i.left_out FROM raters r JOIN claims ON rater_id = r.id
+    sql = """SELECT i.key AS item, r.name AS reviewer, i.left_out FROM raters r JOIN claims ON rater_id = r.id
              JOIN items i ON i.id = item_id WHERE r.study_id = ? AND flagged AND former_key IS NULL
              ORDER BY claims.id"""
     return rows(db, sql, study_id)

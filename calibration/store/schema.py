@@ -396,3 +396,27 @@ CREATE TABLE revisions (
     why TEXT NOT NULL
 );
 """)
+
+
+@migrations(name="0006_devices_and_skip_notes")
+def devices_and_skip_notes(db: Database) -> None:
+    db.executescript("""
+-- As JSON, the last revision that each browser has sent. One that does not say which it is has the empty name.
+ALTER TABLE claims ADD COLUMN devices TEXT NOT NULL DEFAULT '{}';
+UPDATE claims SET devices = json_object('', revision) WHERE revision;
+-- When the vote that stands was cast, by the server's clock.
+ALTER TABLE claims ADD COLUMN cast_at REAL NOT NULL DEFAULT 0;
+
+-- A note that came with a skip was kept only with its claim. It becomes a blank label, as new ones do.
+INSERT INTO labels (study_id, item_id, criterion_id, rater_id, round, first_shown, label, note, origin, at)
+SELECT study_id, item_id, criterion_id, rater_id, number, first_shown, '', note, 'vote', opened_at FROM (
+    SELECT claims.*, study_id, number, opened_at, (
+        SELECT min(id) FROM criteria WHERE criteria.study_id = rounds.study_id AND position IS NOT NULL
+            AND (json_extract(definition, '$.scale') = 'pairwise') = (first_shown IS NOT NULL)
+    ) AS criterion_id
+    FROM claims JOIN rounds ON rounds.id = round_id WHERE state = 'skipped' AND note != ''
+) skipped
+WHERE criterion_id IS NOT NULL AND NOT EXISTS (
+    SELECT 1 FROM labels WHERE item_id = skipped.item_id AND rater_id = skipped.rater_id AND round = number
+);
+""")

@@ -115,3 +115,7 @@ def delete_study(db: Database, study_id: int) -> None:
                 )
         for table in owned:
             db.execute(f"DELETE FROM {table} WHERE study_id = ?", [study_id])
+
+
+def study_exists(db: Database, study_id: int) -> bool:
+    return study_id < 2**63 and bool(value(db, "SELECT 1 FROM studies WHERE id = ?", study_id))

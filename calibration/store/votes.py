@@ -1,7 +1,8 @@
 """Turns a reviewer's vote into labels."""
 
 import json
-from typing import Annotated
+import time
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -18,13 +19,16 @@ LONGEST_NOTE = 10_000
 class Vote(BaseModel):
     """`answers` maps a criterion version's id to a level; a pair's are left, tie and right. No answers is a skip.
 
-    `revision` rises with each vote on a claim, which is how a late retry is told from a correction.
+    `revision` rises with each vote on a claim from one `device`, which is how a late retry is told from a correction.
+    `waited` is how many seconds ago it was cast. That orders two devices' votes, whatever their clocks say.
     """
 
     model_config = ConfigDict(extra="forbid", strict=True)
 
     claim: str = Field(max_length=64)
     revision: int = Field(gt=0, lt=2**53)
+    device: str = Field(default="", max_length=64)
+    waited: float = Field(default=0, ge=0, allow_inf_nan=False)
     answers: dict[Annotated[str, Field(max_length=20)], Annotated[str, Field(max_length=10_000)]]
     note: str = Field(default="", max_length=LONGEST_NOTE)
     flagged: bool = False
@@ -37,13 +41,45 @@ def record_vote(db: Database, study_id: int, rater_id: int, vote: Vote) -> None:
     claim = next(iter(rows(db, sql, vote.claim, rater_id)), None)
     if claim is None:
         raise InputError("This item was not given to you.")
-    if vote.revision <= claim["revision"]:
+    devices = json.loads(claim["devices"])
+    if vote.revision <= devices.get(vote.device, 0):
         return
-    criteria = {str(version.id): version.criterion for version in versions(db, study_id)}
+    cast_at = time.time() - vote.waited
+    # They are kept in the order in which they last voted.
+    if cast_at < claim["cast_at"] and list(devices)[-1] != vote.device:
+        raise InputError("You have since answered that item on another device, and that answer stands.")
+    devices.pop(vote.device, None)
+    devices[vote.device] = vote.revision
+
+    answers = _record_labels(db, study_id, claim, vote)
+    db.execute(
+        """UPDATE claims SET state = ?, revision = max(revision, ?), devices = ?, cast_at = ?, answers = ?, note = ?,
+                             flagged = ? WHERE id = ?""",
+        [
+            "done" if vote.answers else "skipped",
+            vote.revision,
+            json.dumps(devices),
+            cast_at,
+            json.dumps(answers),
+            vote.note,
+            vote.flagged,
+            claim["id"],
+        ],
+    )
+    recount(db, [(claim["round_id"], claim["item_id"])])
+    touch(db, study_id, labels_only=True)
+
+
+def _record_labels(db: Database, study_id: int, claim: dict[str, Any], vote: Vote) -> dict[str, str]:
+    """Returns the claim's answers as they now stand."""
+    stored = versions(db, study_id)
+    criteria = {str(version.id): version.criterion for version in stored}
     labels = {id_: _label(criteria.get(id_), answer, claim["first_shown"]) for id_, answer in vote.answers.items()}
     before = json.loads(claim["answers"])
-    # Skipping an item that was answered withdraws the answers, by a blank label after each.
-    for criterion_id in labels or before:
+    is_pair = claim["first_shown"] is not None
+    asked = [str(one.id) for one in stored if one.current and one.criterion and one.criterion.pairwise == is_pair]
+    # A skip is a blank label: after each answer that it withdraws, or else on every criterion, to hold its note.
+    for criterion_id in labels or before or asked:
         if (vote.answers.get(criterion_id), vote.note) != (before.get(criterion_id), claim["note"]):
             insert(
                 db,
@@ -51,7 +87,7 @@ def record_vote(db: Database, study_id: int, rater_id: int, vote: Vote) -> None:
                 study_id=study_id,
                 item_id=claim["item_id"],
                 criterion_id=int(criterion_id),
-                rater_id=rater_id,
+                rater_id=claim["rater_id"],
                 round=claim["number"],
                 first_shown=claim["first_shown"],
                 label=labels.get(criterion_id, ""),
@@ -60,13 +96,7 @@ def record_vote(db: Database, study_id: int, rater_id: int, vote: Vote) -> None:
                 origin="vote",
                 at=now(),
             )
-    answers = before | vote.answers if labels else {}
-    db.execute(
-        "UPDATE claims SET state = ?, revision = ?, answers = ?, note = ?, flagged = ? WHERE id = ?",
-        ["done" if labels else "skipped", vote.revision, json.dumps(answers), vote.note, vote.flagged, claim["id"]],
-    )
-    recount(db, [(claim["round_id"], claim["item_id"])])
-    touch(db, study_id, labels_only=True)
+    return before | vote.answers if labels else {}
 
 
 def _label(criterion: Criterion | None, answer: str, first_shown: str | None) -> str:

@@ -1,5 +1,6 @@
 """Has a model revise a judge from its disagreements on tuning cases. Nothing of a held-out case is sent."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
@@ -15,7 +16,9 @@ from calibration.judge.definition import Judge, WorkedExample
 from calibration.judge.material import material
 from calibration.judge.placeholders import placeholders
 from calibration.judge.prompt import rubric_text, strict_object
-from calibration.messages.text import excerpt
+from calibration.messages.pins import PROMPT, pins_in
+from calibration.messages.steps import Said, steps_of
+from calibration.messages.text import excerpt, shortened, text_of
 from calibration.messages.types import USER, Titled, as_messages
 from calibration.providers.call_cost import dollars
 from calibration.providers.catalog import DEFAULT_MODEL
@@ -23,7 +26,7 @@ from calibration.providers.lookup import provider_for
 from calibration.providers.sending import ask_all
 from calibration.providers.types import Request
 from calibration.review.personal_data import personal_data, without
-from calibration.review.rater_view import name_remover, view_of_item
+from calibration.review.rater_view import RaterView, name_remover, view_of_item
 from calibration.store.database import Database
 from calibration.store.revisions import keep_revision
 from calibration.study import JUDGE, are_readable
@@ -31,6 +34,7 @@ from calibration.tuning.worked_examples import example_candidates, without_perso
 
 _MOST_ITEMS = 24
 _LONGEST_TEXT = 4000
+_LONGEST_QUOTED_STEP = 300
 _MOST_EXAMPLES = 3
 _SITUATION = """\
 An LLM judge grades responses against the rubric below, and should agree with the human experts who use the same \
@@ -138,9 +142,24 @@ def _described(findings: Findings, item: str, judge: str) -> str:
     without_names = name_remover(findings.study)
     remarks = remarks_on(findings, item, list(findings.outcomes), [judge], anonymous=True)
     labels = "\n".join(f"{remark.who}: {remark.said}. {without_names(remark.note)}".strip() for remark in remarks)
-    sections = view_of_item(findings.study, item).sections
-    shortened = [Titled(title, excerpt(content, _LONGEST_TEXT)) for title, content in sections]
-    return material([*shortened, Titled("Labels", labels)])
+    view = view_of_item(findings.study, item)
+    sections = view.sections
+    excerpts = [Titled(title, excerpt(content, _LONGEST_TEXT)) for title, content in sections]
+    labels += "".join(_pinned_steps(view, [remark.note for remark in remarks]))
+    return material([*excerpts, Titled("Labels", labels)])
+
+
+def _pinned_steps(view: RaterView, notes: list[str]) -> Iterator[str]:
+    """The model is not shown the steps' numbers, so each that a note names is quoted."""
+    contents = dict(zip("ab", view.responses, strict=False)) | {PROMPT: view.prompt}
+    for where, number in dict.fromkeys((pin.where, pin.step) for note in notes for pin in pins_in(note)):
+        content = contents.get(where, "")
+        steps = [] if isinstance(content, str) else steps_of(content)
+        if 0 < number <= len(steps):
+            step = steps[number - 1]
+            parts = step.parts if isinstance(step, Said) else [part for part in (step.call, step.result) if part]
+            owner = f" of {where.capitalize()}" if view.is_pair or where == PROMPT else ""
+            yield f"\nStep {number}{owner} is: {shortened(text_of(parts), _LONGEST_QUOTED_STEP)}"
 
 
 def revise_and_keep(db: Database, study_id: int, asked: Brief, base: str | None) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.item_lists import readable
+from calibration.formats.unseen_images import may_have_images
 from calibration.judge.definition import WorkedExample
 from calibration.judge.material import flattened
 from calibration.review.personal_data import personal_data, without
@@ -15,9 +16,12 @@ from calibration.study import are_tuning
 
 
 def example_candidates(findings: Findings) -> list[str]:
-    """Items of tuning cases that have a ruling, or on which the reviewers were of one mind."""
+    """Items of tuning cases that have a ruling, or on which the reviewers were of one mind.
+
+    An example is only text, so none has an image.
+    """
     settled = np.any([outcomes.settled >= 0 for outcomes in findings.outcomes.values()], axis=0)
-    return readable(findings.study, settled & are_tuning(findings.study))
+    return readable(findings.study, settled & are_tuning(findings.study) & ~may_have_images(findings.study))
 
 
 def worked_example(findings: Findings, item: str) -> WorkedExample:

@@ -8,6 +8,7 @@ from tests.benchmarks import commands, server, statistics
 
 BENCHMARKS = {
     "keys": server.key_press,
+    "traces": server.key_press_on_traces,
     "load": server.many_reviewers,
     "pages": server.lead_pages,
     "memory": server.memory_over_page_loads,

@@ -12,9 +12,9 @@ from websockets.sync.client import connect as websocket
 
 from calibration.store.database import connect
 from calibration.web.lead.navigation import MENU
-from tests.benchmarks.tools import p95, simulated_labels, simulated_texts, study_files, timed
+from tests.benchmarks.tools import p95, simulated_labels, simulated_texts, simulated_trace, study_files, timed
 from tests.support.browser import READING_MS, claim_in_view, launch, press, saved, settled
-from tests.support.commands import run
+from tests.support.commands import run, written
 from tests.support.server import CALIBRATION, Client, Server, vote_on
 from tests.support.studies import start_round
 
@@ -54,8 +54,17 @@ def in_chromium(link):
         yield page
 
 
-def key_press(folder):
-    with serving(folder, study_files(folder, 1000)) as server, in_chromium(server.invite("Ann", "s")) as page:
+def key_press_on_traces(folder):
+    """Pairs of traces of 50 KB each."""
+    rows = []
+    for number in range(130):
+        sides = {f"response_{side}": simulated_trace(f"{number}{side}") for side in "ab"}
+        rows.append({"item": number, "criterion": "better", "rater": "simulated", "label": "a", **sides})
+    yield from key_press(folder, [written(folder / "traces.jsonl", rows)])
+
+
+def key_press(folder, files=None):
+    with serving(folder, files or study_files(folder, 1000)) as server, in_chromium(server.invite("Ann", "s")) as page:
         claim_in_view(page)
         page.evaluate(TIME_PAINTS)
         network = page.context.new_cdp_session(page)

@@ -1,5 +1,6 @@
 """Simulated studies of any size, and stopwatches."""
 
+import json
 import subprocess
 import sys
 import time
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tests.support.server import environment
+from tests.support.traces import call
 
 # A small process of its own starts the command, because a child's peak memory starts from its parent's.
 STOPWATCH = """
@@ -43,6 +45,17 @@ def simulated_texts(labels):
     body = " gives these steps:\n\n- **Check** the order.\n- Write to the customer.\n\n" + "Some more detail. " * 25
     responses = {f"response_{side}": f"Answer {side}" + items["item"] + body for side in "ab"}
     return items.assign(prompt="What should we do about ticket " + items["case"] + "?", **responses)
+
+
+def simulated_trace(name):
+    """About 50 KB, most of it in tools' results."""
+    messages = [{"role": "system", "content": "Follow the policy. " * 300}]
+    for turn in range(14):
+        found = json.dumps([{"flight": f"{name}-{turn}-{n}", "seats": n, "price": 100 + n} for n in range(42)])
+        messages.append({"role": "user", "content": f"Please look at booking {name}-{turn}."})
+        messages += call("search", {"booking": f"{name}-{turn}"}, found, f"call_{turn}")
+        messages.append({"role": "assistant", "content": "I found these:\n\n" + "- **A flight**, in the morning\n" * 6})
+    return messages
 
 
 def study_files(folder, pairs, **options):

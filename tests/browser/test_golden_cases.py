@@ -21,3 +21,14 @@ def test_a_reviewed_item_becomes_a_golden_case_without_its_personal_data(served,
     assert '"safe": "Must look it up."' in golden.read_text()
     responses = written(tmp_path / "new.jsonl", [{"case": "lost-order", "response": "No idea."}])
     assert "lost-order" in run("gate", "--golden", golden, "--candidate", responses, exits=1).stdout
+
+
+def test_a_phrase_is_never_rewritten_and_cannot_rest_on_what_is_removed(served, shared_server, new_page):
+    add(served, [{"prompt": "My account is 48291736.", "response": "Noted.", "rater": "ann", "label": "fail"}])
+    lead = new_page(shared_server.lead_link)
+    go(lead, "Golden cases")
+    fill(lead, "It must not contain", "48291736")
+    expect(lead.get_by_role("button", name="Add to the golden cases")).to_be_disabled()
+    fill(lead, "It must not contain", "0800 123 456")
+    click(lead, "Add to the golden cases")
+    assert b'"value": "0800 123 456"' in downloaded(lead, "Download 1 case")

@@ -44,7 +44,7 @@ def test_a_template_goes_from_its_first_run_to_a_download_that_blocks_a_bad_chan
     click(lead, "Use in CI")
     fill(lead, "The prompt's file in your repository", "our prompt.txt")
     click(lead, "Prepare the download")
-    expect(lead.get_by_test_id("stCode")).to_contain_text("--judge mine-judge.toml --prompt-b 'our prompt.txt'")
+    expect(lead.get_by_test_id("stCode")).to_contain_text("mine-judge.toml --certified --prompt-b 'our prompt.txt'")
     repository = tmp_path / "repository"
     ZipFile(io.BytesIO(downloaded(lead, "Judge, certificate and workflow"))).extractall(repository)
     (repository / "our prompt.txt").write_text("Answer kindly.")

@@ -133,6 +133,7 @@ def test_a_revoked_reviewer_is_told_and_their_vote_waits_for_a_new_link(served, 
     people.revoke(served, people.team(served, id_of(served))[0].id)
     press(page, "a")
     expect(page.get_by_role("alert")).to_contain_text("revoked")
+    expect(page.get_by_role("heading", name="Your link no longer works")).to_be_visible()
     assert stored(served).labels.empty
     page.goto(shared_server.invite("Ann", "s"))
     saved(page)

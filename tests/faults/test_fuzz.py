@@ -111,9 +111,8 @@ def test_a_damaged_vote_is_refused_or_stored_as_a_level(served, shared_server):
     item, statuses = client.sync()["items"][0], set()
     for number in range(ROUNDS * 5):
         message = {
-            "votes": [vote_on(item, number % 3, number + 1, note="n", flagged=False)],
+            "votes": [vote_on(item, number % 3, number + 1, note="n", flagged=False, device="d", waited=0.5)],
             "have": [],
-            "opening": True,
         }
         body = json.dumps(with_odd_value(rng, message) if number % 2 else message).encode()
         statuses.add(client.request("POST", f"{client.home}sync", body if number % 2 else with_odd_bytes(rng, body))[0])

@@ -4,7 +4,7 @@ from zipfile import ZipFile
 import pytest
 
 from tests.support.commands import run
-from tests.support.own_judges import TEMPLATE, fenced_verdict, gate_on, judge_with
+from tests.support.own_judges import TEMPLATE, certify, fenced_verdict, gate_on, judge_with
 from tests.support.studies import ACCURACY, SAFE, add, edit_rubric, graded_responses, rubric_of
 from tests.support.workflow import commit_all, run_workflow
 
@@ -56,3 +56,16 @@ def test_nothing_is_written_that_would_not_work(here, db, api, cases, flags, cau
     judge_with(TEMPLATE)
     assert cause in run("ci", "--study", "s", *flags, exits=2).stderr
     assert not Path("gate.zip").exists()
+
+
+def test_ci_does_not_go_green_when_another_model_answers_and_recovers_once_the_right_one_does(here, db, api):
+    add(db, graded_responses(40), rubric=rubric_of(SAFE))
+    api.respond = fenced_verdict
+    judge_with(TEMPLATE)
+    certify()
+    api.respond = lambda request: fenced_verdict(request) | {"model": "other"}
+    gate_on("A good answer.", exits=3)
+    arguments = ("gate", "--golden", "golden.jsonl", "--candidate", "new.jsonl", "--judge", "saved.toml", "--certified")
+    assert 'The judge must count, but "other" answered' in run(*arguments, exits=1).stdout
+    api.respond = fenced_verdict
+    run(*arguments, exits=0)

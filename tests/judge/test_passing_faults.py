@@ -107,3 +107,15 @@ def test_the_sandbox_is_checked_before_anything_is_paid_for(api, monkeypatch):
 def test_a_long_silence_is_told_apart_from_progress():
     assert Progress(total=5, heard_at=time.time()).waiting == ""
     assert "No reply has come for 9" in Progress(total=5, heard_at=time.time() - 90).waiting
+
+
+def test_guesses_for_no_answer_are_not_reported_as_failures_caught(db, api):
+    api.respond = on_items("poor answer", message("", "refusal"))
+    said = judge_with("").stdout
+    assert "It gave no answer on 40 of them, and each counts as a guess" in said
+    assert ("It catches" in said, "settles it" in said, found_in(db).judges[0].fail_recall) == (False, False, None)
+
+
+def test_a_trial_over_the_budget_is_not_run(api):
+    assert "The trial will cost about $" in judge_with("", "--try", "--budget", 0.001, exits=2).stderr
+    assert api.requests == []

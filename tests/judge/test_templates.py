@@ -105,7 +105,7 @@ def test_a_pair_is_put_in_both_orders_and_probed(here, db, api):
 def test_a_trial_shows_the_raw_reply_beside_its_label(study, db):
     said = judge_with(TEMPLATE, "--try").stdout
     assert "Raw reply: Here it is:" in said
-    assert said.count("Read as safe: ") == 5
+    assert said.count("Its label on safe: ") == 5
     assert "has no JSON value at grade" in judge_with(TEMPLATE.replace("verdict", "grade"), "--try").stdout
 
 
@@ -142,6 +142,7 @@ def test_scores_are_cut_in_the_gate_where_the_study_cut_them(study, db, api):
     assert last_words(api.requests[-1]) == "Yes. It scores 0.31"
     gate_on("It scores 0.01", exits=1)
     gate_on("It scores pass", exits=1)
+    assert "outside the scores" in str(gate_on("It scores 2/10", exits=1))
 
 
 def test_improve_edits_the_template_and_may_not_drop_a_placeholder_or_quote_personal_data(study, db, api):

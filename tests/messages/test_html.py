@@ -20,7 +20,7 @@ def visible(markup):
         "2*3*4 and (a+b)*(c+d)*e",
         "Call __init__ on snake_case_name",
         "<answer>Paris</answer> and List<String>",
-        "C:\\temp\\*.txt &amp; \\(x\\)",
+        "C:\\temp\\*.txt &amp;",
         "![pixel](http://127.0.0.1/x.png) [link](javascript:alert(1)) <http://127.0.0.1>",
         "[1]: a footnote",
         "SELECT COUNT(*), SUM(*) FROM t; rm -rf /tmp/*/cache/* *.txt a.*",

@@ -124,7 +124,7 @@ def test_reviewers_and_judges_see_every_shape_alike_and_export_keeps_each_as_it_
     start_round(db, reviewers=1)
     [reviewed] = {item["responses"][0]["raw"] for n in range(3) for item in talk(db, f"reviewer {n}")["items"]}
     for seen in (judged, reviewed):
-        assert re.search(r"Calls refund: .*amount.*500.*Refunded 500", seen, re.DOTALL)
+        assert re.search(r"refund.*amount.*500.*Refunded 500", seen, re.DOTALL)
         assert not re.search("orchid|call_1|toolu|Hm", seen)
 
     run("export", "--study", "s", "--db", db_path, "-o", tmp_path / "out.jsonl")

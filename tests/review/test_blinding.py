@@ -56,8 +56,8 @@ def test_a_model_that_is_being_rated_needs_no_introduction():
 
 
 def test_the_lead_is_shown_a_systems_name_that_was_left_alone(db):
-    add(db, [{"prompt": "Are you Claude?", "system": "claude", "response": "I'm Claude."}])
-    assert audit(stored(db)).unmasked == [("claude", "I'm Claude.")]
+    add(db, [{"prompt": "Are you Claude?", "system": "claude", "response": "Claude can help."}])
+    assert audit(stored(db)).unmasked == [("claude", "Claude can help.")]
 
 
 def test_a_name_that_the_prompt_mentions_is_left_alone():

@@ -20,6 +20,7 @@ def cleaned(value):
         ("Call +44 20 7946 0958 or (555) 010-9999 or 555.010.9999", "Call [number] or [number] or [number]"),
         ("Card 4111 1111 1111 1111 and 01.23.45.67.89", "Card [number] and [number]"),
         ("账号48291736です, user_48291736, TKT-482917", "账号[number]です, user_[number], TKT-[number]"),
+        ("4111\u20131111\u20131111\u20131111 or 4111\u00a01111", "[number] or [number]"),
         ("Mail jo.b+x@example.com from 192.0.2.17", "Mail [email] from [ip]"),
         ("IBAN GB82 WEST 1234 5698 7654 32", "IBAN [account]"),
         ("i live at 221b baker street london and like it", "i live at [address] and like it"),
@@ -38,7 +39,7 @@ def test_what_is_found_is_removed(text, left):
     "text",
     [
         "Order 5521 of 3 bikes on the way cost $1250000.50 on 2027-03-04 at 10:00.",
-        "2 miles down the road, 12500.25 in all, 0.333333 each, from 04/03/2027 in 2026-2027.",
+        "2 miles down the road, 12500.25 in all, 3.141592 each, from 04/03/2027 in 2026-2027.",
     ],
 )
 def test_dates_money_and_short_numbers_stay(text):
@@ -47,7 +48,7 @@ def test_dates_money_and_short_numbers_stay(text):
 
 def test_a_listed_name_goes_in_any_capitals_and_spacing_but_not_from_inside_a_word():
     names = {"Ann Lée": "removed", "Ann": "removed"}
-    assert without("ANN LÉE, ann\nlée, ann, Annual", names) == "[removed], [removed], [removed], Annual"
+    assert without("ANN LÉE, ann\nle\u0301e, ann, Annual", names) == "[removed], [removed], [removed], Annual"
 
 
 def test_a_number_in_a_tool_call_goes_and_an_image_is_left_whole():

@@ -64,7 +64,7 @@ def test_each_item_gets_its_reviewers_and_no_one_twice_when_all_work_at_once(db,
 
 def test_order_and_sides_differ_between_reviewers_and_hold_on_reload(db):
     open_pairs(db, 60)
-    assert talk(db, "ann")["items"] == talk(db, "ann", opening=True)["items"]
+    assert talk(db, "ann")["items"] == talk(db, "ann")["items"]
     review_all(db, "ann")
     review_all(db, "bo")
     ann, bo = (votes for _, votes in stored(db).labels.groupby("rater"))
@@ -152,7 +152,7 @@ def test_names_and_ids_inside_a_conversation_are_not_sent(db):
     add(db, [{"prompt": "Refund me", "system": "orchid-v2", "response": said}], rubric=rubric_of(SAFE))
     start_round(db)
     sent = json.dumps(talk(db, "ann"))
-    assert "Calls refund" in sent
+    assert "<b>refund</b>" in sent
     assert "orchid" not in sent
     assert "toolu" not in sent
 

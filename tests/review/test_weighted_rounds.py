@@ -58,7 +58,7 @@ def test_strata_get_the_square_root_of_their_share_shuffled_together(db):
 def test_reviewers_are_not_told(db):
     judged_study(db, 300)
     start_round(db, items=60, by=BY_JUDGE)
-    assert "judge" not in json.dumps(talk(db, "ann", opening=True))
+    assert "judge" not in json.dumps(talk(db, "ann"))
 
 
 def test_a_half_finished_round_is_weighted_by_what_is_labelled_and_survives_export(db, db_path, tmp_path):

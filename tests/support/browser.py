@@ -26,8 +26,8 @@ def claim_in_view(page):
 def press(page, *keys):
     """Reads the item, then answers it."""
     claim_in_view(page)
-    page.wait_for_timeout(READING_MS)
     for key in keys:
+        page.wait_for_timeout(READING_MS)
         page.keyboard.press(key)
 
 

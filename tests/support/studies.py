@@ -120,7 +120,7 @@ def start_round(db, study="s", **plan):
 def talk(db, reviewer, *votes, study="s", **fields):
     """One exchange, as the review screen would have it."""
     message = Message(votes=list(votes), **fields)
-    return reply(exchange(db, id_of(db, study), reviewer, message), message)
+    return reply(exchange(db, id_of(db, study), reviewer, message))
 
 
 def graded_responses(cases, start=0, rater="ann", **fields):

@@ -8,7 +8,7 @@ from calibration.report import words
 from calibration.report.causes import main_cause
 from calibration.report.document import Block, Card, Cell, Heading, Table
 from calibration.report.verdict_words import finish_the_run, second_opinion
-from calibration.stats.verdict import WORST_FIRST, is_too_many
+from calibration.stats.verdict import WORST_FIRST
 
 
 def _named(judges: list[JudgeFinding], *, with_criteria: bool) -> str:
@@ -65,7 +65,7 @@ def _step(findings: Findings, found: JudgeFinding) -> str:
         return "Have its cutoff fitted." if found.scores.gives_scores else "Rescale it, which needs no new calls."
     if found.basis == "tuning cases" and found.verdict == "unproven":
         return "Prove it on the held-out cases once it is ready."
-    if found.verdict == "below" and is_too_many(check.missing):
+    if found.verdict == "below" and found.often_gives_no_answer:
         return "Do not rely on it yet. Mend what keeps it from answering, and run it on the items that it lacks."
     if found.verdict == "below" and cause == "settled":
         return "Do not rely on it. Revise it from its disagreements, or try a stronger model."

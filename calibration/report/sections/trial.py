@@ -24,5 +24,5 @@ def _remarks(tried: Tried, rubric: Rubric) -> list[Remark]:
     remarks = [Remark(f"Raw reply{order}", "", tried.reply)] if tried.reply else []
     for name, answer in tried.answers.items():
         said = rubric.criterion(name).in_words(answer.label) if answer.label else "no answer"
-        remarks.append(Remark(f"Read as {name}{order}", said, answer.fault[:1].upper() + answer.fault[1:]))
+        remarks.append(Remark(f"Its label on {name}{order}", said, answer.fault[:1].upper() + answer.fault[1:]))
     return remarks

@@ -38,7 +38,7 @@ def _add_an_example(study: StudyInfo, draft: Draft) -> None:
         return
     show_item(study, item)
     example = worker.ask(study, lambda findings: worked_example(findings, item))
-    removed = pieces_to_remove(texts_of_example(example), f"example {study.id} {item}")
+    removed = pieces_to_remove(texts_of_example(example), study, f"example {study.id} {item}")
     if st.button("Use as an example", f"use {item}"):
         draft.examples[secrets.token_hex(4)] = example_without(example, removed)
         st.rerun()

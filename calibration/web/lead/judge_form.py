@@ -38,7 +38,7 @@ def judge_form(study: StudyInfo, draft: Draft, rubric: Rubric) -> Judge:
         label = "Instructions, beyond the rubric"
         fields["instructions"] = st.text_area(label, start.instructions, "content", key=f"{draft.key} instructions")
         fields["examples"] = examples_form(study, draft)
-    fields |= _parameters_and_price(draft)
+    fields |= _parameters_and_price(draft, model.strip())
     if fields.get("template") == "":
         st.stop()
     # Widgets forget their values on another page, so the draft keeps them.
@@ -48,9 +48,10 @@ def judge_form(study: StudyInfo, draft: Draft, rubric: Rubric) -> Judge:
     return draft.start
 
 
-def _parameters_and_price(draft: Draft) -> dict[str, Any]:
+def _parameters_and_price(draft: Draft, model: str) -> dict[str, Any]:
     start = draft.start
-    price = start.price.model_dump() if start.price else {}
+    # A price is one model's, and must not pass to the next.
+    price = start.price.model_dump() if start.price and start.model == model else {}
     with st.expander("Parameters and price"):
         typed = st.text_input(
             "Parameters for the provider, as JSON",
@@ -60,7 +61,7 @@ def _parameters_and_price(draft: Draft) -> dict[str, Any]:
         )
         for column, side in zip(st.columns(2), ("input", "output"), strict=True):
             label = f"Dollars for a million tokens of {side}"
-            key = f"{draft.key} {side}"
+            key = f"{draft.key} {model} {side}"
             price[side] = column.number_input(
                 label, 0.0, None, price.get(side), 0.1, "%g", key, placeholder="As listed"
             )

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Literal
+from urllib.parse import quote
 
 import streamlit as st
 
@@ -20,6 +21,13 @@ from calibration.store.studies import StudyInfo, all_studies
 from calibration.web.lead.remedy_words import with_controls
 from calibration.web.server import worker
 from calibration.web.server.access import lead_among
+
+_UNPACK = """<script>
+for (const holder of document.querySelectorAll("[data-markup]")) {
+  holder.innerHTML = decodeURIComponent(holder.dataset.markup);
+  holder.removeAttribute("data-markup");
+}
+</script>"""
 
 
 def database() -> AbstractContextManager[Database]:
@@ -80,9 +88,15 @@ def study_page(title: str) -> StudyInfo:
 
 def show(blocks: Sequence[Block], *, raw: bool = False) -> None:
     """The only way that users' text reaches a page. Streamlit's Markdown would alter it and fetch its images."""
-    if blocks:
+    if not blocks:
+        return
+    markup = fragment(blocks, raw=raw)
+    if "<math" in markup:
+        # st.html would strip MathML, and so show x squared as x2.
+        st.html(f'<div data-markup="{quote(markup)}"></div>{_UNPACK}', unsafe_allow_javascript=True)
+    else:
         # st.html strips indentation from lines; as entities, the line ends are not seen.
-        st.html(fragment(blocks, raw=raw).replace("\n", "&#10;"))
+        st.html(markup.replace("\n", "&#10;"))
 
 
 def show_findings(study: StudyInfo, section: Callable[[Findings], Sequence[Block]], *, empty: str = "") -> None:

@@ -14,6 +14,7 @@ from calibration.judge.plan import Options
 from calibration.judge.quoting import Quote, quote
 from calibration.judge.run import prepare, run_judge
 from calibration.providers import CONCURRENCY
+from calibration.providers.lookup import provider_for
 from calibration.report.document import Card, Text
 from calibration.store import judge_runs
 from calibration.store.database import Database
@@ -25,13 +26,13 @@ from calibration.web.server import worker
 _CLICKED = "run clicked"
 
 
-def watch_runs(study: StudyInfo, versions: Iterable[Rater]) -> set[str]:
+def watch_runs(study: StudyInfo, versions: Iterable[Rater], key: str = "") -> set[str]:
     """Keeps showing each of these versions that is running. Returns their names."""
     with database() as db:
         runs = judge_runs.last_runs(db, study.id)
     running = [version for version in versions if version.id in runs and not runs[version.id].ending]
     for version in running:
-        _watch(version)
+        _watch(version, key)
     return {version.name for version in running}
 
 
@@ -44,7 +45,7 @@ def show_last_run(version: Rater) -> None:
 
 
 @st.fragment(run_every=1)
-def _watch(version: Rater) -> None:
+def _watch(version: Rater, key: str) -> None:
     with database() as db:
         progress = judge_runs.last_run(db, version.id)
         stopping = judge_runs.stop_asked(db, version.id)
@@ -57,7 +58,7 @@ def _watch(version: Rater) -> None:
         if progress.waiting:
             show([Card(progress.waiting, "", "note" if progress.in_a_batch else "unproven")])
         label = "Stopping, once the calls under way end" if stopping else "Stop the run"
-        st.button(label, f"stop {version.id}", disabled=stopping, on_click=_stop, args=(version,))
+        st.button(label, f"stop {version.id} {key}", disabled=stopping, on_click=_stop, args=(version,))
 
 
 def _stop(version: Rater) -> None:
@@ -65,7 +66,7 @@ def _stop(version: Rater) -> None:
         judge_runs.ask_to_stop(db, version.id)
 
 
-def run_options(study: StudyInfo) -> Options:
+def run_options(study: StudyInfo, judge: Judge) -> Options:
     """The budget starts as that of the study's last run, so that a limit holds until someone lifts it."""
     with database() as db:
         runs = judge_runs.last_runs(db, study.id).values()
@@ -82,7 +83,9 @@ def run_options(study: StudyInfo) -> Options:
         about = "Shows if it agrees with itself."
         repeats = third.number_input("Items to judge twice", 0, None, 0, 10, key=f"{key} repeats", help=about)
         reviewed_only = st.checkbox("Only the items that reviewers have labelled", key=f"{key} reviewed")
-        batch = st.checkbox("Use Message Batches: half the price, done within a day", key=f"{key} batch")
+        batch = False
+        if provider_for(judge.model).has_batches:
+            batch = st.checkbox("Use Message Batches: half the price, done within a day", key=f"{key} batch")
     return Options(reviewed_only=reviewed_only, repeats=repeats, batch=batch, budget=budget, concurrency=concurrency)
 
 

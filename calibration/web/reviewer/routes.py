@@ -1,9 +1,12 @@
 """The review screen and its votes. Votes bypass Streamlit, whose reruns lose and double them."""
 
 import sqlite3
+from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
@@ -11,12 +14,15 @@ from starlette.routing import BaseRoute, Route
 
 from calibration.errors import InputError, database_trouble
 from calibration.messages.html import STYLE
-from calibration.review.vote_exchange import Message, exchange, reply
+from calibration.review.shown_items import is_quick_to_format
+from calibration.review.vote_exchange import Message, Wanted, exchange, reply, wanted_item
 from calibration.store.people import Person, installation_id
-from calibration.web.server import address, database_threads
+from calibration.store.studies import study_exists
+from calibration.web.server import address, database_threads, worker
 from calibration.web.server.access import NO_STORE, is_same_origin, reviewer_among
 from calibration.web.server.refusal_page import notice
 
+Body = TypeVar("Body", bound=BaseModel)
 _STATIC = Path(__file__).with_name("static")
 _ASSETS = {file.name: file.read_text(encoding="utf-8") for file in _STATIC.iterdir()} | {"display.css": STYLE}
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css"}
@@ -28,7 +34,8 @@ def review_routes() -> list[BaseRoute]:
     return [
         Route(base + "/review/assets/{name}", asset),
         Route(base + "/review/{study:int}/{person:int}/", screen),
-        Route(base + "/review/{study:int}/{person:int}/sync", sync, methods=["POST"]),
+        Route(base + "/review/{study:int}/{person:int}/sync", _as_json(sync), methods=["POST"]),
+        Route(base + "/review/{study:int}/{person:int}/item", _as_json(item), methods=["POST"]),
     ]
 
 
@@ -47,8 +54,14 @@ async def _reviewer(request: Request) -> Person | None:
     return await database_threads.reader.run(lambda db: reviewer_among(db, request.cookies, study_id, person_id))
 
 
+async def _is_deleted(request: Request) -> bool:
+    return not await database_threads.reader.run(lambda db: study_exists(db, request.path_params["study"]))
+
+
 async def screen(request: Request) -> Response:
     if await _reviewer(request) is None:
+        if await _is_deleted(request):
+            return notice("This study is gone", "It has been deleted, so there is nothing more to review.")
         return notice("Open your invite link to review", "If it no longer works, ask your lead for a new one.")
     installation = await database_threads.reader.run(installation_id)
     return HTMLResponse(_ASSETS["review.html"].replace("INSTALLATION", installation), headers=NO_STORE)
@@ -58,26 +71,56 @@ def _refusal(status: int, text: str) -> Response:
     return JSONResponse({"error": text}, status, NO_STORE)
 
 
-async def sync(request: Request) -> Response:
+class _RefusedError(Exception):
+    def __init__(self, status: int, text: str) -> None:
+        self.response = _refusal(status, text)
+
+
+async def _request_of(request: Request, model: type[Body]) -> tuple[Person, Body]:
     if not is_same_origin(request):
-        return _refusal(403, "This request did not come from the review screen.")
+        raise _RefusedError(403, "This request did not come from the review screen.")
     if (person := await _reviewer(request)) is None:
-        return _refusal(403, "Your link has been revoked or replaced, or is switched off. Ask your lead.")
-    try:
-        body = bytearray()
-        async for part in request.stream():
-            body += part
-            if len(body) > _LARGEST_MESSAGE:
-                return _refusal(413, "The request is too large.")
-        message = Message.model_validate_json(body)
-        result = await database_threads.writer.run(
-            lambda db: exchange(db, request.path_params["study"], person.name, message)
-        )
-    except (ValidationError, ClientDisconnect):
-        return _refusal(400, "The request could not be read.")
-    except InputError as error:
-        return _refusal(409, str(error))
-    except sqlite3.Error as error:
-        return _refusal(503, database_trouble(error).partition(". ")[0].rstrip(".") + ".")
-    fields = await run_in_threadpool(reply, result, message)
-    return JSONResponse(fields | {"name": person.name, "lead": person.is_lead}, headers=NO_STORE)
+        if await _is_deleted(request):
+            raise _RefusedError(410, "This study has been deleted.")
+        raise _RefusedError(403, "Your link has been revoked or replaced, or is switched off. Ask your lead.")
+    body = bytearray()
+    async for part in request.stream():
+        body += part
+        if len(body) > _LARGEST_MESSAGE:
+            raise _RefusedError(413, "The request is too large.")
+    return person, model.model_validate_json(body)
+
+
+def _as_json(handle: Callable[[Request], Awaitable[object]]) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        try:
+            return JSONResponse(await handle(request), headers=NO_STORE)
+        except _RefusedError as refusal:
+            return refusal.response
+        except (ValidationError, ClientDisconnect):
+            return _refusal(400, "The request could not be read.")
+        except InputError as error:
+            return _refusal(409, str(error))
+        except sqlite3.Error as error:
+            return _refusal(503, database_trouble(error).partition(". ")[0].rstrip(".") + ".")
+
+    return endpoint
+
+
+async def sync(request: Request) -> object:
+    person, message = await _request_of(request, Message)
+    study_id = request.path_params["study"]
+    result = await database_threads.writer.run(lambda db: exchange(db, study_id, person.name, message))
+    return await run_in_threadpool(reply, result) | {"name": person.name, "lead": person.is_lead}
+
+
+async def item(request: Request) -> object:
+    """A long item, or an earlier one. Formatting a long one here would hold up everyone's votes."""
+    person, wanted = await _request_of(request, Wanted)
+    study_id = request.path_params["study"]
+    showing, claim = await database_threads.reader.run(lambda db: wanted_item(db, study_id, person.name, wanted))
+    if claim is None:
+        return {"item": None}
+    if is_quick_to_format(claim):
+        return {"item": await run_in_threadpool(showing.item, claim)}
+    return {"item": await worker.formatted(partial(showing.item, claim))}

@@ -15,7 +15,7 @@ from calibration.web.server import address, database_threads
 from calibration.web.server.refusal_page import notice
 
 # The routes under /join and /review check for themselves.
-_OPEN = re.compile(r"/(join/[^/]+|review/\d+/\d+/(sync)?|review/assets/[\w.]+|_stcore/health)")
+_OPEN = re.compile(r"/(join/[^/]+|review/\d+/\d+/(sync|item)?|review/assets/[\w.]+|_stcore/health)")
 _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' data:; "
     "worker-src 'self' blob:; object-src 'none'; frame-ancestors 'none'; base-uri 'self'; form-action 'self'; "

@@ -1,5 +1,6 @@
-"""Runs the lead's heavy work in other processes. In the server's own, it would hold up every vote."""
+"""Runs heavy work in other processes. In the server's own, it would hold up every vote."""
 
+import asyncio
 import os
 import threading
 import time
@@ -32,6 +33,17 @@ def ask(study: StudyInfo, question: Callable[[Findings], Result]) -> Result:
 def run(job: Callable[[Database], Result]) -> Result:
     """For long writes, which get a process of their own so that pages stay quick meanwhile."""
     result: Result = _result("jobs", _run, default_path(), job)
+    return result
+
+
+async def formatted(job: Callable[[], Result]) -> Result:
+    """For reviewers' long items. Its process starts when the first is asked for."""
+    try:
+        future = await asyncio.to_thread(_pool("formatting").submit, job)
+        result: Result = await asyncio.wrap_future(future)
+    except loky.BrokenProcessPool as error:
+        _pools.pop("formatting", None)
+        raise InputError("The item could not be prepared.") from error
     return result
 
 
@@ -84,7 +96,7 @@ def _settle_in(server: int, name: str) -> None:
 
     threading.Thread(target=leave_with_the_server, daemon=True).start()
     # Jobs keep their priority: they take the write lock, which votes wait for.
-    if name == "questions" and hasattr(os, "nice"):
+    if name in ("questions", "formatting") and hasattr(os, "nice"):
         os.nice(10)
 
 

@@ -1,11 +1,23 @@
 // Keeps each vote until the server has confirmed it. Each has a key of its own, so tabs cannot overwrite each other.
 
+import { post } from "./requests.js";
 import * as storage from "./storage.js";
 
 const WAITING = "vote:";
+export const SIGNED_OUT = 403;
+export const GONE = 410;
 const AT_ONCE = 20;
 const TIMEOUT_MS = 10_000;
+const TYPING_PAUSE_MS = 1500;
 const keyOf = (vote) => `${WAITING}${vote.claim}:${vote.revision}`;
+
+const device = storage.get("device") ?? crypto.getRandomValues(new Uint32Array(2)).join("-");
+storage.put("device", device);
+
+// How long a vote has waited is true even on a clock that is wrong.
+function asSent({ castAt = Date.now(), ...vote }) {
+  return { ...vote, waited: Math.max(Date.now() - castAt, 0) / 1000 };
+}
 
 export function waiting() {
   return storage.keysFrom(WAITING).map(storage.get).filter(Boolean).sort((a, b) => a.revision - b.revision);
@@ -17,17 +29,11 @@ export function connect({ describe, onReply, onTrouble, onOtherTab }) {
   let again = false;
   let failures = 0;
   let retry;
+  let pause;
 
   async function exchange() {
     const votes = waiting().slice(0, AT_ONCE);
-    const response = await fetch("sync", {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ votes, ...describe() }),
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    });
-    const reply = await response.json();
-    if (!response.ok) throw Object.assign(new Error(reply.error), { fromServer: true });
+    const reply = await post("sync", { votes: votes.map(asSent), ...describe() }, AbortSignal.timeout(TIMEOUT_MS));
     const refusals = [];
     votes.forEach((vote, index) => {
       if (reply.receipts[index] !== null) {
@@ -48,7 +54,8 @@ export function connect({ describe, onReply, onTrouble, onOtherTab }) {
     try {
       reply = await exchange();
     } catch (error) {
-      onTrouble(error.fromServer ? error.message : "The server cannot be reached.");
+      onTrouble(error.status ? error.message : "The server cannot be reached.", error.status);
+      if (error.status === GONE) return;
       retry = setTimeout(sync, Math.min(500 * 2 ** failures++, 5000));
       return;
     } finally {
@@ -64,9 +71,13 @@ export function connect({ describe, onReply, onTrouble, onOtherTab }) {
   addEventListener("beforeunload", (event) => storage.isFragile(WAITING) && event.preventDefault());
   return {
     sync,
-    send(vote) {
-      storage.put(keyOf(vote), vote);
-      sync();
+    // A vote that `replaces` one still waiting is part of a note being typed, so it is sent once the typing pauses.
+    send(vote, replaces) {
+      storage.put(keyOf(vote), { ...vote, device, castAt: Date.now() });
+      if (!replaces) return sync();
+      storage.remove(keyOf(replaces));
+      clearTimeout(pause);
+      pause = setTimeout(sync, TYPING_PAUSE_MS);
     },
   };
 }

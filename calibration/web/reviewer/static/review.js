@@ -1,51 +1,64 @@
 // The review screen's state: the items met so far, which one is in view, and what each key does.
 
+import * as display from "./display.js";
 import * as outbox from "./outbox.js";
+import { post } from "./requests.js";
 import * as storage from "./storage.js";
+import * as turns from "./turns.js";
 import * as view from "./view.js";
 import { $ } from "./view.js";
 
-// Nobody reads an item this fast, so an answer this soon was meant for the one before.
-const TOO_SOON_MS = 400;
+// Nobody reads an item or a question this fast, so an answer this soon was meant for the one before.
+const TOO_SOON_FOR_AN_ITEM_MS = 400;
+const TOO_SOON_FOR_A_QUESTION_MS = 250;
 const RECHECK_MS = 20_000;
+const PREPARE_AFTER_MS = 150;
+const RETRY_MS = 3000;
 const ACTIONS = { z: "back", backspace: "back", k: "onward", n: "write", x: "inapplicable", s: "skip", "!": "flag" };
-const TOGGLES = { r: "raw", g: "guide", "?": "help" };
+const TOGGLES = { r: "raw", g: "guide", o: "calls", d: "differences", "?": "help" };
 const ARROWS = { arrowleft: "left", arrowright: "right" };
+const BY_CODE = { Period: ".", Comma: "," };
+const MOVES = { ".": 1, ",": -1 };
 
 let items = [];
 let current = null;
 let step = 0;
 let shownAt = 0;
+let readyAt = 0;
 let secondsBefore = 0;
 let latest = null;
-let trouble = "";
+let trouble = null;
 let refusal = "";
+let isFetching = false;
+let isGoingBack = false;
+// Held claims for which the server had nothing to show.
+const unshowable = new Set();
 
 // An item's revision is 0 until it has been answered or skipped.
 const isPending = (item) => !item.revision;
 const isComplete = (item) => item.criteria.every(({ id }) => id in item.answers);
 const seconds = () => secondsBefore + (performance.now() - shownAt) / 1000;
+const has = (claim) => items.some((item) => item.claim === claim);
+const lacking = () => latest?.held.find((claim) => !has(claim) && !unshowable.has(claim));
 
 const server = outbox.connect({
-  describe: () => ({ opening: !latest, have: items.slice(-100).map((item) => item.claim) }),
+  describe: () => ({ have: items.slice(-100).map((item) => item.claim) }),
   onReply(reply) {
     if (!latest) open(reply);
     latest = reply;
-    trouble = "";
+    trouble = null;
     refusal = reply.refusals.length ? `An answer could not be stored: ${reply.refusals[0]} Tell your lead.` : refusal;
-    const known = new Set(items.map((item) => item.claim));
-    items.push(...reply.items.filter((item) => !known.has(item.claim)).map(withDraft));
-    outbox.waiting().forEach(adopt);
-    sendAgainWhatIsStillHeld(reply.held);
-    // The item in view stays even when it is no longer held: a vote on it is still kept.
-    items = items.filter((item) => item === current || !isPending(item) || reply.held.includes(item.claim));
-    followTheRubric(reply);
-    if (current) drawStatus();
-    else goOn();
+    display.showGuidelines(reply.guidelines);
+    take(reply.items);
   },
-  onTrouble(text) {
-    trouble = `${text} Your answers are kept in this browser and will be sent as soon as they can be.`;
-    if (current) drawStatus();
+  onTrouble(text, status) {
+    const afterwards = {
+      [outbox.GONE]: "No more answers can be stored.",
+      [outbox.SIGNED_OUT]: "Any unsaved answers are kept in this browser, and are sent if you open a new link in it.",
+    };
+    const otherwise = "Your answers are kept in this browser and will be sent as soon as they can be.";
+    trouble = { status, text: `${text} ${afterwards[status] ?? otherwise}` };
+    if (current && !(status in afterwards)) drawStatus();
     else goOn();
   },
   onOtherTab(vote) {
@@ -60,14 +73,39 @@ function open(reply) {
   $("home").hidden = !reply.lead;
   $("home").search = `?study=${location.pathname.split("/").at(-3)}`;
   $("simulated").hidden = !reply.simulated;
-  showGuidelines(Boolean(reply.guidelines) && (storage.get("guidelines") ?? true));
+}
+
+function take(arrived) {
+  items.push(...arrived.filter((item) => !has(item.claim)).map(withDraft));
+  outbox.waiting().forEach(adopt);
+  sendAgainWhatIsStillHeld(latest.held);
+  // The item in view stays even when it is no longer held: a vote on it is still kept.
+  items = items.filter((item) => item === current || !isPending(item) || latest.held.includes(item.claim));
+  followTheRubric(latest);
+  if (current) drawStatus();
+  else goOn();
+  fetchALongItem();
+}
+
+// One at a time and with no time limit, so that a slow one is never asked for twice at once.
+async function fetchALongItem() {
+  const claim = lacking();
+  if (isFetching || !claim) return;
+  isFetching = true;
+  let item;
+  try {
+    ({ item } = await post("item", { claim }));
+  } catch {
+    return void setTimeout(server.sync, RETRY_MS);
+  } finally {
+    isFetching = false;
+  }
+  if (!item?.criteria.length) unshowable.add(claim);
+  take(unshowable.has(claim) ? [] : [item]);
 }
 
 // A vote on a question that the lead has since replaced would not count.
 function followTheRubric(reply) {
-  $("guide").hidden = !reply.guidelines;
-  const guidelines = $("guidelines").querySelector(".raw");
-  if (guidelines.textContent !== reply.guidelines) guidelines.textContent = reply.guidelines;
   const asked = (item) => reply.criteria[item.responses.length > 1 ? "pair" : "single"];
   const outdated = items.filter((item) => isPending(item) && JSON.stringify(item.criteria) !== JSON.stringify(asked(item)));
   for (const item of outdated) {
@@ -95,8 +133,8 @@ function sendAgainWhatIsStillHeld(held) {
   }
 }
 
-function send({ claim, revision, answers, note, flagged, seconds = 0 }) {
-  server.send({ claim, revision, answers, note: note.toWellFormed?.() ?? note, flagged, seconds });
+function send({ claim, revision, answers, note, flagged, seconds = 0 }, replaces) {
+  server.send({ claim, revision, answers, note: note.toWellFormed?.() ?? note, flagged, seconds }, replaces);
 }
 
 function withDraft(item) {
@@ -111,9 +149,13 @@ function adopt({ claim, revision, answers, note, flagged }) {
 }
 
 function show(item, firstStep = Math.max(item.criteria.findIndex(({ id }) => !(id in item.answers)), 0)) {
-  [current, step, shownAt, secondsBefore] = [item, firstStep, performance.now(), 0];
-  view.drawItem(item, storage.get("raw"));
-  view.showItem(true);
+  current = item;
+  step = firstStep;
+  shownAt = performance.now();
+  readyAt = shownAt + TOO_SOON_FOR_AN_ITEM_MS;
+  secondsBefore = 0;
+  display.showItem(item);
+  setTimeout(() => display.prepare(items.find((other) => isPending(other) && other !== current)), PREPARE_AFTER_MS);
   $("note").value = item.note;
   $("note").hidden = !item.note;
   $("main").scrollTop = 0;
@@ -137,21 +179,33 @@ function drawStatus() {
     done: done + uncounted.filter(isComplete).length,
     left: current || unsaved.length ? Math.max(left - uncounted.length, 0) : 0,
     unsaved: unsaved.length,
-    trouble: trouble || refusal,
+    trouble: trouble?.text ?? refusal,
   });
-  $("back").disabled = !(current ? step > 0 || items.indexOf(current) > 0 : items.length);
+  $("back").disabled = !(current && step > 0) && !previous() && !hasEarlierItems();
   $("onward").hidden = !current || isPending(current);
+}
+
+function previous() {
+  return items[(current ? items.indexOf(current) : items.length) - 1];
+}
+
+function hasEarlierItems() {
+  if (!latest || latest.closed) return false;
+  const stored = items.filter((item) => !isPending(item) && !latest.held.includes(item.claim));
+  return latest.progress.done + latest.progress.skipped > stored.length;
 }
 
 function moveTo(index) {
   step = index;
+  readyAt = Math.max(readyAt, performance.now() + TOO_SOON_FOR_A_QUESTION_MS);
   drawQuestion();
   $("question").focus({ preventScroll: true });
 }
 
 function goOn() {
+  const isShutOut = [outbox.GONE, outbox.SIGNED_OUT].includes(trouble?.status);
   const next = items.find(isPending);
-  if (next) return show(next);
+  if (next && !isShutOut) return show(next);
   current = null;
   view.drawEnd(...ending());
   view.showItem(false);
@@ -160,19 +214,23 @@ function goOn() {
 }
 
 function ending() {
+  if (trouble?.status === outbox.GONE) return ["This study is gone", "You can close this page."];
+  if (trouble?.status === outbox.SIGNED_OUT) return ["Your link no longer works", "Ask your lead for a new one."];
   if (trouble) return ["Waiting for the server", "More items will appear here once it answers."];
   if (outbox.waiting().length) return ["Saving", "One moment."];
+  if (lacking()) return ["Preparing the next item", "It is a long one."];
   if (refusal) return ["Not every answer was stored", "Tell your lead, then reload this page to see what is left."];
   if (latest.closed) return ["Nothing to review just now", "Every answer that you gave is saved. This page will notice when there is more."];
   const others = " Other reviewers are holding the last items; any that they leave will appear here.";
   return ["You are all done. Thank you!", `Every answer is saved, so you can close this page.${latest.heldByOthers ? others : ""}`];
 }
 
-function save() {
-  // A clock that is behind must not make a correction look older than what it corrects.
+function save({ isTyping = false } = {}) {
+  const replaces = isTyping && { claim: current.claim, revision: current.revision };
+  // A clock that is set back must not make a correction look older than what it corrects.
   current.revision = Math.max(Date.now(), current.revision + 1);
   current.seconds = seconds();
-  send(current);
+  send(current, replaces);
   storage.remove(`draft:${current.claim}`);
 }
 
@@ -181,7 +239,7 @@ function keepDraft() {
 }
 
 function isDeliberate(event) {
-  const deliberate = current && !(event?.detail > 1) && performance.now() - shownAt >= TOO_SOON_MS;
+  const deliberate = current && !(event?.detail > 1) && performance.now() >= readyAt;
   if (current && !deliberate) $("hint").textContent = "That came too quickly to be meant for this, so it was not counted.";
   return deliberate;
 }
@@ -207,15 +265,25 @@ function skip(event, flagged) {
   goOn();
 }
 
-function back() {
+async function back() {
   if (current && step > 0) return moveTo(step - 1);
-  const before = items[(current ? items.indexOf(current) : items.length) - 1];
-  if (before) show(before, isComplete(before) ? before.criteria.length - 1 : undefined);
+  const leaving = current;
+  if (!previous()) await fetchAnEarlierItem();
+  const before = previous();
+  if (before && current === leaving) show(before, isComplete(before) ? before.criteria.length - 1 : undefined);
 }
 
-function showGuidelines(visible) {
-  $("guidelines").hidden = !visible;
-  $("guide").ariaPressed = String(visible);
+async function fetchAnEarlierItem() {
+  if (isGoingBack) return;
+  isGoingBack = true;
+  try {
+    const { item } = await post("item", { before: items.find((other) => !isPending(other))?.claim ?? "" });
+    if (item?.criteria.length && !has(item.claim)) items.unshift(item);
+  } catch {
+    $("hint").textContent = "The earlier item could not be fetched. Try again.";
+  } finally {
+    isGoingBack = false;
+  }
 }
 
 $("back").onclick = back;
@@ -223,33 +291,27 @@ $("onward").onclick = goOn;
 $("skip").onclick = (event) => skip(event, false);
 $("flag").onclick = (event) => skip(event, true);
 $("inapplicable").onclick = (event) => answer("n/a", event);
-$("help").onclick = () => $("keys").showModal();
-$("guide").onclick = () => {
-  storage.put("guidelines", $("guidelines").hidden);
-  showGuidelines($("guidelines").hidden);
-  if (!$("guidelines").hidden) $("main").scrollTop = 0;
-};
-$("raw").ariaPressed = String(Boolean(storage.get("raw")));
-$("raw").onclick = () => {
-  storage.put("raw", !storage.get("raw"));
-  $("raw").ariaPressed = String(storage.get("raw"));
-  if (current) view.drawItem(current, storage.get("raw"));
-};
-$("shortcuts").checked = storage.get("shortcuts") ?? true;
-$("shortcuts").onchange = () => storage.put("shortcuts", $("shortcuts").checked);
 
 $("write").onclick = () => {
-  $("note").hidden = false;
-  $("note").focus();
+  const note = $("note");
+  const pin = turns.pin();
+  if (pin && !note.value.split("\n").some((line) => line.startsWith(pin))) {
+    note.value += note.value ? `\n${pin}` : pin;
+    noteChanged();
+  }
+  note.hidden = false;
+  note.focus();
 };
-$("note").oninput = () => {
+
+function noteChanged() {
   current.note = $("note").value;
-  if (isPending(current)) keepDraft();
-};
-$("note").onchange = () => {
-  if (current && !isPending(current) && (isComplete(current) || !Object.keys(current.answers).length)) save();
+  const wasSkipped = !Object.keys(current.answers).length;
+  if (!isPending(current) && (isComplete(current) || wasSkipped)) save({ isTyping: true });
+  else keepDraft();
   drawStatus();
-};
+}
+
+$("note").oninput = noteChanged;
 $("note").onkeydown = (event) => {
   if (event.isComposing || !(event.key === "Escape" || (event.key === "Enter" && !event.shiftKey))) return;
   event.preventDefault();
@@ -259,11 +321,16 @@ $("note").onkeydown = (event) => {
 addEventListener("keydown", (event) => {
   if (event.target === $("note") || $("keys").open || event.ctrlKey || event.metaKey || event.altKey) return;
   // On a layout without Latin letters, a key does what the same key does on an English one.
-  const key = (/^[ -~]+$/.test(event.key) ? event.key : event.code.replace(/^(Key|Digit)/, "")).toLowerCase();
+  const key = (/^[ -~]+$/.test(event.key) ? event.key : (BY_CODE[event.code] ?? event.code.replace(/^(Key|Digit)/, ""))).toLowerCase();
   if (event.repeat && key === "enter") event.preventDefault();
-  if (event.repeat || !$("shortcuts").checked) return;
+  if ((event.repeat && !(key in MOVES)) || !$("shortcuts").checked) return;
+  if (key in MOVES && current) {
+    turns.move(MOVES[key]);
+    return event.preventDefault();
+  }
   const criterion = current?.criteria[step];
-  const arrow = criterion?.scale === "pairwise" && !event.target.closest("pre, table") && ARROWS[key];
+  const arrow = criterion?.scale === "pairwise" && !event.shiftKey && ARROWS[key];
+  if (arrow && view.scrollsSideways()) return void ($("hint").textContent = "Here the arrows scroll. Press A or B to answer.");
   const value = arrow || criterion?.options.find((_, index) => view.keyOf(criterion, index) === key)?.value;
   const button = $(ACTIONS[key] ?? TOGGLES[key]);
   if (value) answer(value);
@@ -275,6 +342,7 @@ addEventListener("keydown", (event) => {
 document.addEventListener("visibilitychange", () => {
   if (document.hidden) return void (secondsBefore = seconds());
   shownAt = performance.now();
+  readyAt = shownAt + TOO_SOON_FOR_AN_ITEM_MS;
   server.sync();
 });
 setInterval(() => !current && !document.hidden && server.sync(), RECHECK_MS);

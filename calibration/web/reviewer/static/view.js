@@ -8,7 +8,7 @@ const NAMES = {
 };
 const KEYS = { pairwise: { left: "a", tie: "t", right: "b" }, pass_fail: { pass: "p", fail: "f" } };
 // None of these is the key of another action.
-const SPARE_KEYS = "1234567890abcdefhijlmopqtuvwy";
+const SPARE_KEYS = "1234567890abcefhijlmpqtuvwy";
 const folded = new Set();
 
 function element(tag, properties = {}, ...children) {
@@ -27,19 +27,40 @@ export function keyOf(criterion, index) {
   return KEYS[criterion.scale]?.[value] ?? (byDigit ? value : SPARE_KEYS[index]);
 }
 
+// Each is used once, so that an item always opens as it first did.
+const parsed = new WeakMap();
+const markupOf = (text, raw) => (raw ? text.raw : text.formatted);
+const parse = (markup) => element("div", { className: "content", innerHTML: markup });
+
+// While the reviewer reads the item before it.
+export function parseAhead(item, raw) {
+  for (const text of [...item.inputs, ...item.responses, item.opening]) {
+    if (text && !parsed.has(text)) parsed.set(text, { raw, content: parse(markupOf(text, raw)) });
+  }
+}
+
 export function drawItem(item, raw) {
-  const content = (text) => element("div", { className: "content", innerHTML: raw ? text.raw : text.formatted });
+  function content(text) {
+    const ready = parsed.get(text);
+    parsed.delete(text);
+    return ready && ready.raw === raw ? ready.content : parse(markupOf(text, raw));
+  }
   const inputs = item.inputs.map((input) => {
     const panel = element("details", { className: "panel", open: !folded.has(input.title) });
     panel.append(element("summary", {}, input.title), content(input));
+    if (input.title === "Prompt") panel.dataset.where = "Prompt";
     panel.ontoggle = () => folded[panel.open ? "delete" : "add"](input.title);
     return panel;
   });
   const responses = item.responses.map((response, index) => {
     const title = item.responses.length > 1 ? `Response ${"AB"[index]}` : "Response";
-    return element("section", { className: "panel", ariaLabel: title }, element("h2", {}, title), content(response));
+    const panel = element("section", { className: "panel", ariaLabel: title }, element("h2", {}, title), content(response));
+    if (item.responses.length > 1) panel.dataset.where = "AB"[index];
+    return panel;
   });
+  $("item").classList.toggle("with-inputs", inputs.length > 0);
   $("inputs").replaceChildren(...inputs);
+  $("opening").replaceChildren(...(item.opening ? [element("h2", {}, "Both start with"), content(item.opening)] : []));
   $("responses").replaceChildren(...responses);
   $("item").dataset.claim = item.claim;
   $("title").textContent = item.responses.length > 1 ? "Compare two responses" : "Rate a response";
@@ -63,6 +84,9 @@ export function drawQuestion(item, step, { onAnswer, onStep }) {
     return button;
   });
   $("steps").replaceChildren(...(steps.length > 1 ? steps : []));
+  const described = criterion.options.filter(({ description }) => description);
+  const meanings = described.map(({ value, description }) => element("p", { dir: "auto" }, `${nameOf(criterion, value)}: ${description}`));
+  $("meanings").replaceChildren(...meanings);
   $("question").textContent = criterion.question;
   $("options").replaceChildren(...options);
   $("inapplicable").ariaPressed = String(chosen === "n/a");
@@ -90,6 +114,12 @@ export function drawStatus({ done, left, unsaved, trouble }) {
   $("saved").ariaLive = trouble ? "polite" : "off";
   if ($("trouble").textContent !== trouble) $("trouble").textContent = trouble;
   $("trouble").hidden = !trouble;
+}
+
+// Then the arrow keys are for scrolling it.
+export function scrollsSideways() {
+  const wide = [...$("item").querySelectorAll("pre, table, math")].some((one) => one.scrollWidth > one.clientWidth + 1);
+  return wide || visualViewport.scale > 1;
 }
 
 export function announce(text) {

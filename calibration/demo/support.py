@@ -1,4 +1,4 @@
-"""The demo study: invented cases, with reviewers and judges simulated as noisy copies of known scores."""
+"""A shop's answers to its customers, with reviewers and judges simulated as noisy copies of known scores."""
 
 import random
 import tomllib
@@ -7,24 +7,9 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from calibration.formats.json_records import grid_of_records
-from calibration.formats.layout import guess_layouts
-from calibration.formats.reading import Reading, Source
-from calibration.formats.table import assemble
-from calibration.formats.toml_file import read_rubric
 from calibration.paths import DATA
-from calibration.review.sampling import Plan, draw
 from calibration.rubric import Criterion
-from calibration.store.database import Database
-from calibration.store.import_plan import Files
-from calibration.store.importing import import_files
-from calibration.store.people import OWNER_NAME
-from calibration.store.rounds import current_round, open_round
-from calibration.store.studies import all_studies, study_named
 from calibration.study import HUMAN, JUDGE
-
-NAME = "Demo: customer support (simulated)"
-_LEFT_TO_REVIEW = 8
 
 
 @dataclass(frozen=True)
@@ -47,21 +32,7 @@ _RATERS = (
 _A, _TIE, _B = range(3)
 
 
-def load_demo(db: Database) -> None:
-    """Does nothing when the demo is already there."""
-    study = next((study for study in all_studies(db) if study.simulated), None)
-    if study is None:
-        reading = Reading(rubric=(rubric := read_rubric(Source.at(DATA / "demo" / "rubric.toml"))))
-        grids = [grid_of_records("demo", enumerate(_rows(rubric.criteria)), "row")]
-        layouts = guess_layouts(grids, reading)
-        files = Files(lambda known: assemble(grids, layouts, reading, known), rubric)
-        import_files(db, NAME, files, OWNER_NAME, simulated=True)
-        study = study_named(db, NAME)
-    if current_round(db, study.id) is None:
-        open_round(db, study.id, lambda loaded: draw(loaded, Plan(_LEFT_TO_REVIEW, reviewers=2, among="all")))
-
-
-def _rows(criteria: tuple[Criterion, ...]) -> Iterator[dict[str, Any]]:
+def rows(criteria: tuple[Criterion, ...]) -> Iterator[dict[str, Any]]:
     preference, accuracy, tone = criteria
     rng = random.Random(1)
     for case in tomllib.loads((DATA / "demo" / "cases.toml").read_text(encoding="utf-8"))["cases"]:

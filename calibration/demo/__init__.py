@@ -1,0 +1,44 @@
+"""The demo's studies. Their cases are invented, and their reviewers and judges simulated."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from calibration.demo import agents, support
+from calibration.formats.json_records import grid_of_records
+from calibration.formats.layout import guess_layouts
+from calibration.formats.reading import Reading, Source
+from calibration.formats.table import assemble
+from calibration.formats.toml_file import read_rubric
+from calibration.paths import DATA
+from calibration.review.sampling import Plan, draw
+from calibration.rubric import Criterion
+from calibration.store.database import Database
+from calibration.store.import_plan import Files
+from calibration.store.importing import import_files
+from calibration.store.people import OWNER_NAME
+from calibration.store.rounds import current_round, open_round
+from calibration.store.studies import find_study, study_named
+
+NAME = "Demo: customer support (simulated)"
+AGENTS_NAME = "Demo: a library's agent (simulated)"
+_LEFT_TO_REVIEW = 8
+Rows = Callable[[tuple[Criterion, ...]], Iterable[dict[str, Any]]]
+
+
+def load_demo(db: Database) -> None:
+    """Leaves alone what is already there. The app opens on the study that is made last."""
+    _load(db, AGENTS_NAME, "agent-rubric.toml", agents.rows)
+    _load(db, NAME, "rubric.toml", support.rows)
+
+
+def _load(db: Database, name: str, rubric_file: str, rows: Rows) -> None:
+    if find_study(db, name) is None:
+        rubric = read_rubric(Source.at(DATA / "demo" / rubric_file))
+        reading = Reading(rubric=rubric)
+        grids = [grid_of_records("demo", enumerate(rows(rubric.criteria)), "row")]
+        layouts = guess_layouts(grids, reading)
+        files = Files(lambda known: assemble(grids, layouts, reading, known), rubric)
+        import_files(db, name, files, OWNER_NAME, simulated=True)
+    study = study_named(db, name)
+    if current_round(db, study.id) is None:
+        open_round(db, study.id, lambda loaded: draw(loaded, Plan(_LEFT_TO_REVIEW, reviewers=2, among="all")))

@@ -1,0 +1,41 @@
+"""Finds the items with an image that no rater will see."""
+
+import numpy as np
+import pandas as pd
+
+from calibration.dataframes import plain_rows, positions
+from calibration.errors import counted, listed
+from calibration.messages.images import can_be_shown, images_in
+from calibration.messages.stored import content_of
+from calibration.messages.types import ASSISTANT, USER
+from calibration.study import RESPONSE_FIELDS, Study
+
+_AN_IMAGES_TYPE = r'"type": ?"(?:image|image_url|input_image|blob|uri)"'
+
+
+def may_have_images(study: Study) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
+    """Per item."""
+
+    def marked(texts: "pd.Series[str]") -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
+        return texts.astype("str").str.contains(_AN_IMAGES_TYPE).to_numpy(bool)
+
+    in_the_prompt = marked(study.cases["prompt"])[positions(study.cases.index, study.items["case"])]
+    return np.asarray(in_the_prompt | marked(study.items["response_a"]) | marked(study.items["response_b"]))
+
+
+def unseen_images_note(study: Study) -> str | None:
+    suspects = study.items.loc[may_have_images(study), ["case", *RESPONSE_FIELDS]].join(study.cases["prompt"], "case")
+    unseen = []
+    for item, _, response_a, response_b, prompt in plain_rows(suspects.reset_index()):
+        contents = [
+            content_of(prompt or "", USER),
+            *(content_of(text or "", ASSISTANT) for text in (response_a, response_b)),
+        ]
+        if not all(can_be_shown(image) for content in contents for image in images_in(content)):
+            unseen.append(item)
+    if not unseen:
+        return None
+    return (
+        f"Raters will not see an image in {counted(len(unseen), 'item')}, such as {listed(unseen[:3])}. An image at an "
+        "address is never fetched, so embed it, as PNG, JPEG, GIF or WebP."
+    )

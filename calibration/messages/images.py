@@ -1,0 +1,86 @@
+"""Images as raters get them: drawn afresh from their pixels, so that no metadata can tell who made them."""
+
+import base64
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import PIL.Image
+import PIL.ImageOps
+
+from calibration.messages.types import Content, Image, Part, Text, ToolResult
+
+MOST_PIXELS = 25_000_000
+LONGEST_SIDE = 2000
+_RASTER_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
+_EMBEDDED = re.compile(r"data:[^,]*;base64,(?P<data>.*)", re.DOTALL)
+
+
+def images_in(content: Content) -> Iterator[Image]:
+    if not isinstance(content, str):
+        for message in content:
+            yield from images_among(message.parts)
+
+
+def images_among(parts: Sequence[Part]) -> Iterator[Image]:
+    for part in parts:
+        if isinstance(part, Image):
+            yield part
+        elif isinstance(part, ToolResult):
+            yield from images_among(part.parts)
+
+
+def with_safe_images(content: Content) -> Content:
+    """One that cannot be shown becomes words that say so."""
+    if isinstance(content, str) or not any(images_in(content)):
+        return content
+    return tuple(replace(message, parts=tuple(map(_safe, message.parts)), written=None) for message in content)
+
+
+def _safe(part: Part) -> Part:
+    if isinstance(part, ToolResult):
+        return replace(part, parts=tuple(map(_safe, part.parts)))
+    return safe_image(part) if isinstance(part, Image) else part
+
+
+def can_be_shown(image: Image) -> bool:
+    """By its header alone, which is quick."""
+    return _opened(image) is not None
+
+
+@lru_cache(maxsize=16)
+def safe_image(image: Image) -> Image | Text:
+    if not image.address.startswith("data:"):
+        return Text(f"[An image that is not fetched: {image.address}]")
+    opened = _opened(image)
+    redrawn = _redrawn(opened) if opened else None
+    if redrawn is None:
+        return Text("[An image that is not shown: it is damaged, too large, or not PNG, JPEG, GIF or WebP.]")
+    return Image(redrawn, is_redrawn=True)
+
+
+def _opened(image: Image) -> PIL.Image.Image | None:
+    embedded = _EMBEDDED.fullmatch(image.address)
+    if embedded is None:
+        return None
+    try:
+        opened = PIL.Image.open(io.BytesIO(base64.b64decode(embedded["data"])), formats=_RASTER_FORMATS)
+    except (OSError, ValueError, PIL.Image.DecompressionBombError):
+        return None
+    return opened if opened.width * opened.height <= MOST_PIXELS else None
+
+
+def _redrawn(opened: PIL.Image.Image) -> str | None:
+    # A photograph as a PNG would be too large to send.
+    kind = "jpeg" if opened.format in ("JPEG", "MPO", "WEBP") and not opened.has_transparency_data else "png"
+    try:
+        upright = PIL.ImageOps.exif_transpose(opened).convert("RGBA" if opened.has_transparency_data else "RGB")
+    except (OSError, ValueError, SyntaxError):
+        return None
+    upright.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    upright.info = {}
+    written = io.BytesIO()
+    upright.save(written, kind, quality=92)
+    return f"data:image/{kind};base64,{base64.b64encode(written.getvalue()).decode()}"

@@ -1,0 +1,45 @@
+"""A context that is a list of retrieved passages."""
+
+import ast
+import warnings
+from typing import Any
+
+from calibration.messages.json_text import json_in, json_text
+from calibration.messages.stored import stored_messages
+from calibration.messages.types import Content, Passages
+
+_TEXT_KEYS = ("text", "page_content", "content", "passage", "chunk", "snippet")
+
+
+def context_of(text: str) -> Content:
+    content = stored_messages(text)
+    if not isinstance(content, str):
+        return content
+    listed = json_in(text) or _as_pandas_writes_it(text)
+    if isinstance(listed, list) and listed and all(isinstance(entry, str | dict) for entry in listed):
+        return Passages.of(tuple(map(_passage, listed)))
+    return text
+
+
+def _as_pandas_writes_it(text: str) -> Any:
+    if not text.startswith(("['", '["', "[{'")):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            value = ast.literal_eval(text)
+        # Half of a character could be shown nowhere.
+        json_text(value).encode()
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        return None
+    return value
+
+
+def _passage(entry: str | dict[str, Any]) -> str:
+    """Its text, then whatever else was said of it, such as its source."""
+    if isinstance(entry, str):
+        return entry
+    key = next((key for key in _TEXT_KEYS if isinstance(entry.get(key), str)), None)
+    if key is None:
+        return json_text(entry)
+    rest = {name: value for name, value in entry.items() if name != key}
+    return f"{entry[key]}\n\n{json_text(rest)}" if rest else str(entry[key])

@@ -1,0 +1,69 @@
+"""An item as a reviewer's browser is sent it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from calibration.messages.html import content_html, sides_html
+from calibration.review.blinding import masker_for
+from calibration.review.rater_view import rater_view
+from calibration.rubric import Criterion
+from calibration.store.claims import Claimed
+from calibration.store.studies import StudyInfo
+
+# Up to this many characters, an item is formatted in a few milliseconds.
+_LONGEST_QUICK = 4000
+
+
+@dataclass(frozen=True)
+class Showing:
+    """`criteria` are those asked now, by the id of their version."""
+
+    study: StudyInfo
+    criteria: dict[int, Criterion]
+
+    def asked(self, *, pair: bool) -> list[dict[str, Any]]:
+        return [_criterion(id_, criterion) for id_, criterion in self.criteria.items() if criterion.pairwise == pair]
+
+    def item(self, claim: Claimed) -> dict[str, Any]:
+        """Each text comes both formatted and raw."""
+        view = rater_view(claim, masker_for(self.study.systems, self.study.masks), claim.first_shown)
+        criteria = self.asked(pair=claim.first_shown is not None)
+        asked = {criterion["id"] for criterion in criteria}
+        formatted = sides_html(view.responses)
+        raw = sides_html(view.responses, raw=True)
+        return {
+            "claim": claim.token,
+            "inputs": [
+                {"title": title, "formatted": content_html(text), "raw": content_html(text, raw=True)}
+                for title, text in view.inputs
+            ],
+            "opening": {"formatted": formatted.opening, "raw": raw.opening} if raw.opening else None,
+            "responses": [
+                {"formatted": one_way, "raw": other_way}
+                for one_way, other_way in zip(formatted.responses, raw.responses, strict=True)
+            ],
+            "criteria": criteria,
+            "answers": {id_: answer for id_, answer in claim.answers.items() if id_ in asked},
+            "note": claim.note,
+            "flagged": bool(claim.flagged),
+            "revision": claim.revision,
+        }
+
+
+def is_quick_to_format(claim: Claimed) -> bool:
+    texts = (claim.prompt, claim.context, claim.reference, claim.response_a, claim.response_b)
+    return sum(len(text or "") for text in texts) <= _LONGEST_QUICK
+
+
+def _criterion(id_: int, criterion: Criterion) -> dict[str, Any]:
+    levels = ("left", "tie", "right") if criterion.pairwise else criterion.order
+    return {
+        "id": str(id_),
+        "name": criterion.name,
+        "question": criterion.asked,
+        "scale": criterion.scale,
+        "options": [
+            {"value": value, "description": criterion.levels.get(level, "")}
+            for value, level in zip(levels, criterion.order, strict=True)
+        ],
+    }

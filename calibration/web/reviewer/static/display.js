@@ -1,0 +1,73 @@
+// The reviewer's choices of how an item is shown. The browser remembers each.
+
+import * as differences from "./differences.js";
+import * as storage from "./storage.js";
+import * as turns from "./turns.js";
+import * as view from "./view.js";
+import { $ } from "./view.js";
+
+const A_FRAME_MS = 16;
+let shown = null;
+
+export function showItem(item) {
+  shown = item;
+  $("item").classList.add("arriving");
+  view.drawItem(item, storage.get("raw"));
+  view.showItem(true);
+  turns.prepare();
+  $("differences").hidden = item.responses.length < 2 || !differences.isPossible;
+  differences.clear();
+  // After the item has been painted.
+  requestAnimationFrame(() => setTimeout(finishDrawing, A_FRAME_MS));
+}
+
+export function prepare(item) {
+  if (item) view.parseAhead(item, storage.get("raw"));
+}
+
+function finishDrawing() {
+  $("item").classList.remove("arriving");
+  drawDifferences();
+}
+
+function drawDifferences() {
+  differences.clear();
+  if (!storage.get("differences") || $("differences").hidden) return;
+  const compared = differences.highlight(...document.querySelectorAll("#responses .content"));
+  if (!compared) $("hint").textContent = "These responses are too long to highlight.";
+}
+
+export function showGuidelines(text) {
+  const written = $("guidelines").querySelector(".raw");
+  if (written.textContent !== text) written.textContent = text;
+  const visible = Boolean(text) && (storage.get("guidelines") ?? true);
+  $("guide").hidden = !text;
+  $("guide").ariaPressed = String(visible);
+  $("guidelines").hidden = !visible;
+  $("item").classList.toggle("with-guidelines", visible);
+}
+
+function toggle(id, redraw) {
+  $(id).ariaPressed = String(Boolean(storage.get(id)));
+  $(id).onclick = () => {
+    storage.put(id, !storage.get(id));
+    $(id).ariaPressed = String(storage.get(id));
+    redraw();
+  };
+}
+
+toggle("raw", () => !$("item").hidden && showItem(shown));
+toggle("differences", drawDifferences);
+$("calls").onclick = () => {
+  turns.toggleCalls();
+  drawDifferences();
+};
+$("guide").onclick = () => {
+  storage.put("guidelines", $("guidelines").hidden);
+  showGuidelines($("guidelines").querySelector(".raw").textContent);
+  if (!$("guidelines").hidden) $("guidelines").scrollIntoView({ block: "nearest" });
+};
+$("more").onclick = () => ($("more").ariaExpanded = String(document.body.classList.toggle("more")));
+$("help").onclick = () => $("keys").showModal();
+$("shortcuts").checked = storage.get("shortcuts") ?? true;
+$("shortcuts").onchange = () => storage.put("shortcuts", $("shortcuts").checked);
