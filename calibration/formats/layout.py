@@ -29,7 +29,7 @@ from calibration.formats.rater_columns import (
 )
 from calibration.formats.reading import Reading
 from calibration.formats.system_columns import doubt_models_as_judges, match_numbered_responses, suggest_systems
-from calibration.formats.traces import find_tasks, find_traces
+from calibration.formats.traces import find_tasks, find_traces, find_traces_among_responses
 from calibration.remedies import Note, Remedy, Setting, note, remedy
 from calibration.study import HUMAN, JUDGE, SIDE_FIELDS
 
@@ -38,11 +38,13 @@ from calibration.study import HUMAN, JUDGE, SIDE_FIELDS
 class Layout:
     """`fields` maps a field of the table format to its column.
 
+    `traces` is a column with the conversations of the rows that have no response.
     `doubts` must be settled before reading. `suggestion` is set when `systems` is a guess that needs a yes.
     """
 
     fields: dict[str, str] = field(default_factory=dict)
     prompt_input: str | None = None
+    traces: str | None = None
     raters: list[RaterColumn] = field(default_factory=list)
     systems: list[str] = field(default_factory=list)
     criteria: list[str] = field(default_factory=list)
@@ -50,7 +52,7 @@ class Layout:
     suggestion: Note | None = None
 
     def unused(self, grid: Grid) -> list[str]:
-        used = {*self.fields.values(), self.prompt_input, *self.systems, *self.criteria}
+        used = {*self.fields.values(), self.prompt_input, self.traces, *self.systems, *self.criteria}
         used |= {column for rater in self.raters for column in (rater.column, rater.note)}
         used |= {source for sources in grid.sources.values() for source in sources}
         return [column for column in grid.columns if column not in used]
@@ -81,6 +83,7 @@ def guess_layouts(grids: Sequence[Grid], reading: Reading) -> list[Layout]:
     for grid, layout in zip(grids, layouts, strict=True):
         if not layout.has_responses and not {"prompt", "response"} & {EXACT[squash(name)] for name in reading.columns}:
             find_traces(grid, layout, responses_elsewhere=responses_elsewhere)
+        find_traces_among_responses(grid, layout)
         find_tasks(grid, layout)
     if not any(layout.has_responses for layout in layouts):
         for grid, layout in zip(grids, layouts, strict=True):

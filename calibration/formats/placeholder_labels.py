@@ -49,7 +49,9 @@ def _hardly_disputed(labels: pd.DataFrame, criterion: Criterion) -> dict[str, st
         disputes = int(own["is_disputed"].sum())
         if disputes > _SELDOM * len(own) or disputes > _MOST_OF_THE_DISPUTES * all_disputes:
             continue
-        disputed_elsewhere = given.loc[given["level"] != level, "is_disputed"].mean()
+        elsewhere = given.loc[given["level"] != level, "is_disputed"]
+        # A few items that are all disputed do not show that every item would be.
+        disputed_elsewhere = elsewhere.sum() / (len(elsewhere) + 2)
         if bdtr(disputes, len(own), disputed_elsewhere) < _BY_CHANCE:
             agreed = f"{len(own) - disputes:,} of the {counted(len(own), 'item')} that have it"
             reasons[str(level)] = f"On {agreed}, every rater gave it, though they often differ elsewhere."

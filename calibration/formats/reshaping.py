@@ -13,7 +13,7 @@ from calibration.formats.column_names import FIELDS
 from calibration.formats.grid import Grid
 from calibration.formats.layout import Layout
 from calibration.formats.rater_columns import UNNAMED
-from calibration.formats.traces import with_tool_calls, with_traces
+from calibration.formats.traces import is_named_as_a_trace, with_tool_calls, with_traces
 from calibration.messages.json_text import json_in
 from calibration.messages.stored import holds_messages, stored_text
 from calibration.remedies import Note, Remedy, Setting, remedy
@@ -95,7 +95,7 @@ def rows_of(grid: Grid, layout: Layout, file: int) -> pd.DataFrame:
             rows[name] = rows[name].str.removesuffix(".0")
     if "prompt" in layout.fields and grid.unit == "row" and rows["prompt"].str.startswith("[").any():
         rows["prompt"] = recode(rows["prompt"], _conversation_in_a_cell)
-    rows = with_tool_calls(with_traces(rows, layout), layout)
+    rows = with_tool_calls(with_traces(rows, cells, layout), layout)
 
     if layout.systems:
         if not layout.fields.keys() & {"case", "prompt"}:
@@ -121,8 +121,11 @@ def _check(grid: Grid, layout: Layout) -> None:
     if not (
         layout.has_labels or layout.has_responses or layout.fields.keys() & {"prompt", "case", "system_a", "system"}
     ):
+        problem = f"{grid.name} has no column of responses or labels among {listed(grid.cells.columns)}."
+        if trace := next(filter(is_named_as_a_trace, grid.cells.columns), None):
+            problem += f" {quote(trace)} would be read as a trace if it held messages, each with a role and content."
         raise InputError(
-            f"{grid.name} has no column of responses or labels among {listed(grid.cells.columns)}.",
+            problem,
             remedy("name the responses", "column", of="response"),
             remedy("name the labels", "column", of="label"),
             Remedy("name a column for each rater", (Setting("human_column"), Setting("judge_column"))),

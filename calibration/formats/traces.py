@@ -37,10 +37,7 @@ def _has_the_assistants_turns(cell: str) -> bool:
 
 def find_traces(grid: Grid, layout: "Layout", *, responses_elsewhere: bool) -> None:
     """In a file with no responses. Where another file has them, a conversation that ends on a question is a prompt."""
-    candidates = [
-        column for column in (*layout.unused(grid), layout.fields.get("prompt", "")) if squash(column) in _NAMES
-    ]
-    for column in candidates:
+    for column in filter(is_named_as_a_trace, (*layout.unused(grid), layout.fields.get("prompt", ""))):
         cells = grid.cells[column].dropna().head(_CELLS_READ)
         if not any(map(_has_the_assistants_turns, cells)):
             continue
@@ -53,9 +50,23 @@ def find_traces(grid: Grid, layout: "Layout", *, responses_elsewhere: bool) -> N
         return
 
 
+def find_traces_among_responses(grid: Grid, layout: "Layout") -> None:
+    if "response" not in layout.fields:
+        return
+    unanswered = grid.cells[grid.cells[layout.fields["response"]].fillna("") == ""]
+    for column in filter(is_named_as_a_trace, layout.unused(grid)):
+        if any(map(_has_the_assistants_turns, unanswered[column].dropna().head(_CELLS_READ))):
+            layout.traces = column
+            return
+
+
+def is_named_as_a_trace(column: str) -> bool:
+    return squash(column) in _NAMES
+
+
 def find_tasks(grid: Grid, layout: "Layout") -> None:
     """Several trials of one task share a case."""
-    if "case" in layout.fields or squash(layout.fields.get("response", "")) not in _NAMES:
+    if "case" in layout.fields or not is_named_as_a_trace(layout.fields.get("response", "")):
         return
     if column := next((column for column in layout.unused(grid) if squash(column) in _TASKS), None):
         layout.fields["case"] = column
@@ -65,14 +76,16 @@ def find_tasks(grid: Grid, layout: "Layout") -> None:
         layout.fields["case"] = layout.fields.pop("item")
 
 
-def with_traces(rows: pd.DataFrame, layout: "Layout") -> pd.DataFrame:
+def with_traces(rows: pd.DataFrame, cells: pd.DataFrame, layout: "Layout") -> pd.DataFrame:
     """Spells each trace as it would be from JSON, and gives a case to those that have no other way to share one."""
-    if squash(layout.fields.get("prompt", "")) in _NAMES and "response" in layout.fields:
+    if layout.traces:
+        rows["response"] = rows["response"].mask(rows["response"].fillna("") == "", cells[layout.traces])
+    elif is_named_as_a_trace(layout.fields.get("prompt", "")) and "response" in layout.fields:
         unanswered = rows.loc[rows["response"].isna(), "prompt"].dropna()
         is_a_trace = rows.index.isin([row for row, cell in unanswered.items() if _has_the_assistants_turns(cell)])
         rows["response"] = rows["response"].mask(is_a_trace, rows["prompt"])
         rows["prompt"] = rows["prompt"].mask(is_a_trace)
-    elif squash(layout.fields.get("response", "")) not in _NAMES:
+    elif not is_named_as_a_trace(layout.fields.get("response", "")):
         return rows
     is_alone = rows["prompt"].isna() & rows["response"].notna()
     rows["response"] = rows["response"].mask(is_alone, recode(rows["response"].where(is_alone), _as_from_json))

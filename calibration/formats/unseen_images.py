@@ -10,14 +10,14 @@ from calibration.messages.stored import content_of
 from calibration.messages.types import ASSISTANT, USER
 from calibration.study import RESPONSE_FIELDS, Study
 
-_AN_IMAGES_TYPE = r'"type": ?"(?:image|image_url|input_image|blob|uri)"'
+_A_SIGN_OF_AN_IMAGE = r'"type": ?"(?:image|image_url|input_image|blob|uri)"|\]\(data:image/'
 
 
 def may_have_images(study: Study) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
     """Per item."""
 
     def marked(texts: "pd.Series[str]") -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
-        return texts.astype("str").str.contains(_AN_IMAGES_TYPE).to_numpy(bool)
+        return texts.astype("str").str.contains(_A_SIGN_OF_AN_IMAGE).to_numpy(bool)
 
     in_the_prompt = marked(study.cases["prompt"])[positions(study.cases.index, study.items["case"])]
     return np.asarray(in_the_prompt | marked(study.items["response_a"]) | marked(study.items["response_b"]))

@@ -11,6 +11,7 @@ from calibration.messages.direction import runs_right_to_left
 from calibration.messages.images import images_among, safe_image
 from calibration.messages.json_text import indented, json_text
 from calibration.messages.markdown import formatted
+from calibration.messages.spacing import has_spaced_lines
 from calibration.messages.steps import Called, Said, Step, shared_opening, steps_of
 from calibration.messages.text import text_of
 from calibration.messages.types import SYSTEM, Content, Image, Part, Passages, Unknown
@@ -137,6 +138,8 @@ def _data_html(text: str) -> str:
 def _text_html(text: str, *, raw: bool) -> str:
     if not text.strip():
         return '<p class="empty">(empty)</p>'
-    markup = None if raw else formatted(text)
+    if not raw and (markup := formatted(text)):
+        return markup
+    classes = "raw spaced" if has_spaced_lines(text) else "raw"
     direction = ' dir="rtl"' if runs_right_to_left(text) else ""
-    return markup or f'<div class="raw"{direction}>{escape(text)}</div>'
+    return f'<div class="{classes}"{direction}>{escape(text)}</div>'

@@ -10,18 +10,35 @@ from functools import lru_cache
 import PIL.Image
 import PIL.ImageOps
 
-from calibration.messages.types import Content, Image, Part, Text, ToolResult
+from calibration.messages.types import ASSISTANT, Content, Image, Message, Part, Text, ToolResult, as_messages
 
 MOST_PIXELS = 25_000_000
 LONGEST_SIDE = 2000
 _RASTER_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 _EMBEDDED = re.compile(r"data:[^,]*;base64,(?P<data>.*)", re.DOTALL)
+_IN_MARKDOWN = re.compile(r"!\[([^\[\]\n]{0,300})\]\((data:image/[\w+]+;base64,[A-Za-z0-9+/=]+)\)")
 
 
 def images_in(content: Content) -> Iterator[Image]:
-    if not isinstance(content, str):
-        for message in content:
-            yield from images_among(message.parts)
+    for message in as_messages(content, ASSISTANT):
+        yield from images_among(_out_of_markdown(message.parts))
+
+
+def _out_of_markdown(parts: Sequence[Part]) -> tuple[Part, ...]:
+    """An image that is embedded in a text becomes a part of its own, after its caption."""
+    found: list[Part] = []
+    for part in parts:
+        if isinstance(part, ToolResult):
+            found.append(replace(part, parts=_out_of_markdown(part.parts)))
+        elif isinstance(part, Text) and "](data:image/" in part.text:
+            for number, piece in enumerate(_IN_MARKDOWN.split(part.text)):
+                if number % 3 == 2:
+                    found.append(Image(piece))
+                elif piece.strip():
+                    found.append(Text(piece))
+        else:
+            found.append(part)
+    return tuple(found)
 
 
 def images_among(parts: Sequence[Part]) -> Iterator[Image]:
@@ -32,11 +49,12 @@ def images_among(parts: Sequence[Part]) -> Iterator[Image]:
             yield from images_among(part.parts)
 
 
-def with_safe_images(content: Content) -> Content:
-    """One that cannot be shown becomes words that say so."""
-    if isinstance(content, str) or not any(images_in(content)):
+def with_safe_images(content: Content, role: str = ASSISTANT) -> Content:
+    """One that cannot be shown becomes words that say so. `role` is whose a plain text is."""
+    if not any(images_in(content)):
         return content
-    return tuple(replace(message, parts=tuple(map(_safe, message.parts)), written=None) for message in content)
+    messages = as_messages(content, role)
+    return tuple(Message(message.role, tuple(map(_safe, _out_of_markdown(message.parts)))) for message in messages)
 
 
 def _safe(part: Part) -> Part:
@@ -76,7 +94,11 @@ def _redrawn(opened: PIL.Image.Image) -> str | None:
     # A photograph as a PNG would be too large to send.
     kind = "jpeg" if opened.format in ("JPEG", "MPO", "WEBP") and not opened.has_transparency_data else "png"
     try:
-        upright = PIL.ImageOps.exif_transpose(opened).convert("RGBA" if opened.has_transparency_data else "RGB")
+        upright = PIL.ImageOps.exif_transpose(opened)
+        # Converting would clip 16-bit greys to white.
+        if upright.mode.startswith("I"):
+            upright = upright.convert("I").point(lambda grey: grey / 257)
+        upright = upright.convert("RGBA" if opened.has_transparency_data else "RGB")
     except (OSError, ValueError, SyntaxError):
         return None
     upright.thumbnail((LONGEST_SIDE, LONGEST_SIDE))

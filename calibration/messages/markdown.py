@@ -72,4 +72,5 @@ def formatted(text: str) -> str | None:
     if kept < sum(c.isalnum() for c in text):
         return None
     attributes = {"*": {"dir"}, "li": {"value"}, "ul": {"class"}} | dict.fromkeys(maths.TAGS, maths.ATTRIBUTES)
-    return nh3.clean(parser.renderer.render(tokens, parser.options, {}), tags=_TAGS | maths.TAGS, attributes=attributes)
+    markup = parser.renderer.render(tokens, parser.options, {})
+    return nh3.clean(markup, tags=_TAGS | maths.TAGS, attributes=attributes, filter_style_properties=maths.STYLES)

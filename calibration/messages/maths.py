@@ -1,50 +1,51 @@
 """Typesets TeX as MathML, which a browser draws with no script, font or request."""
 
 import re
-from xml.etree import ElementTree
 
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
+from math_core import LatexError, LatexToMathML
 
 TAGS = {"math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "mstyle", "mpadded"}
-TAGS |= {"msub", "msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd", "menclose"}
-ATTRIBUTES = {"display", "displaystyle", "stretchy", "fence", "form", "mathvariant", "linethickness", "accent"}
-ATTRIBUTES |= {"columnalign", "notation"}
+TAGS |= {"msub", "msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd", "menclose", "b", "i"}
+ATTRIBUTES = {"display", "displaystyle", "scriptlevel", "stretchy", "symmetric", "largeop", "movablelimits", "form"}
+ATTRIBUTES |= {"mathvariant", "linethickness", "accent", "accentunder", "notation", "columnspan", "style"}
+ATTRIBUTES |= {"width", "height", "depth", "lspace", "rspace", "minsize", "maxsize"}
+# No colour and no margin, with which one term could hide another.
+STYLES = {"text-align", "justify-items", "width", "padding-left", "padding-right"}
+STYLES |= {"border-top", "border-right", "border-bottom", "border-left"}
 _CLOSERS = {r"\(": r"\)", r"\[": r"\]", "$$": "$$"}
 _LONGEST = 3000
 _MOST_LINES = 60
+# The converter recurses at each of these marks, and a full stack would end the process. A macro could add more.
+_DEEPENS = re.compile(r"[\\{(\[|]")
+_DEEPEST = 400
+_DEFINES = re.compile(r"\\([gex]?def|let|\w+command|Declare\w+)\b")
 # A pattern escapes its brackets with the same marks. After a bare % the rest would be a comment.
 _NOT_MATHS = re.compile(r"\.[*+]|\\[dws][+*]|\\\||(?<!\\)[%$]|\[\^")
 _A_SIGN_OF_MATHS = re.compile(r"[=^_\\+<>/]")
+_ENVIRONMENT = re.compile(r"\\begin\{.*\\end\{", re.DOTALL)
+_TAG = re.compile(r"<(\w+)")
+# A browser draws no stroke through a cancelled term.
+_STROKE = re.compile(r'<menclose notation="(?!box")')
 
 
 def typeset(tex: str, opener: str) -> str | None:
     """None where it is not maths, or could not be typeset whole."""
-    from latex2mathml.converter import convert
-
     is_one_term = opener == "$$" and re.fullmatch(r"\s*\w+\s*", tex) and tex == tex.strip()
     is_unmistakable = opener == r"\(" or is_one_term or _A_SIGN_OF_MATHS.search(tex)
-    if not tex.strip() or len(tex) > _LONGEST or _NOT_MATHS.search(tex) or not is_unmistakable:
+    if not tex.strip() or _NOT_MATHS.search(tex) or not is_unmistakable:
         return None
+    if len(tex) > _LONGEST or len(_DEEPENS.findall(tex)) > _DEEPEST or _DEFINES.search(tex):
+        return None
+    # Outside an environment a line break is dropped, which would run two numbers together.
+    if "\\\\" in _ENVIRONMENT.sub("", tex):
+        tex = rf"\begin{{gathered}}{tex}\end{{gathered}}"
     try:
-        markup = convert(tex, display="inline" if opener == r"\(" else "block")
-        elements = list(ElementTree.fromstring(markup).iter())
-    except Exception:
-        # It raises errors of its own, and many of Python's, on TeX that it cannot read.
+        markup = LatexToMathML(fancy_error=False).convert_with_local_state(tex, displaystyle=opener != r"\(")
+    except LatexError:
         return None
-    shown = "".join(element.text or "" for element in elements)
-    names = [element.tag.rpartition("}")[2] for element in elements]
-    # A browser draws no stroke through a cancelled term, and an unknown command is left as a name.
-    encloses_only_in_boxes = all(element.get("notation", "box") == "box" for element in elements)
-    if not set(names) <= TAGS or not encloses_only_in_boxes or "\\" in shown or _digits(shown) != _digits(tex):
-        return None
-    if any("href" in element.attrib for element in elements):
-        return None
-    return markup
-
-
-def _digits(text: str) -> list[int]:
-    return sorted(int(character) for character in text if character.isdecimal())
+    return markup if set(_TAG.findall(markup)) <= TAGS and not _STROKE.search(markup) else None
 
 
 def inline_maths(state: StateInline, silent: bool) -> bool:

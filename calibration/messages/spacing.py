@@ -30,6 +30,10 @@ def spaced_lines(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return True
 
 
+def has_spaced_lines(text: str) -> bool:
+    return any(_depend_on_spaces(paragraph.split("\n")) for paragraph in text.split("\n\n"))
+
+
 def _line(state: StateBlock, number: int) -> str:
     return state.src[state.bMarks[number] : state.eMarks[number]]
 

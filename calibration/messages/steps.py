@@ -1,6 +1,7 @@
 """A conversation as the numbered steps that a person reads: each turn's words, and each call with its result."""
 
 import re
+import sys
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -9,6 +10,8 @@ from calibration.messages.text import text_of
 from calibration.messages.types import ASSISTANT, TOOL, Conversation, Message, Part, ToolCall, ToolResult
 
 _READS_AS_AN_ERROR = re.compile(r"\W*(\w*(error|exception)\b(?!s| rate)|traceback\b|failed\b)", re.IGNORECASE)
+# The number of a result that answers no call. It comes after those that do.
+_NO_CALL = sys.maxsize
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def in_no_vendors_shape(conversation: Conversation, *, keep_error_marks: bool) -
         fitting = fitting or [call for call in awaited if not call[0] or not part.call_id]
         if fitting:
             awaited.remove(fitting[0])
-        return ToolResult(part.parts, part.is_error and keep_error_marks, str(fitting[0][1]) if fitting else "")
+        return ToolResult(part.parts, part.is_error and keep_error_marks, str(fitting[0][1] if fitting else _NO_CALL))
 
     messages: list[Message] = []
     for role, group in groupby(conversation, key=lambda message: message.role):
@@ -73,7 +76,7 @@ def in_no_vendors_shape(conversation: Conversation, *, keep_error_marks: bool) -
 
 
 def _number_of_its_call(message: Message) -> int:
-    return max((int(part.call_id or 0) for part in message.parts if isinstance(part, ToolResult)), default=0)
+    return max((int(part.call_id) for part in message.parts if isinstance(part, ToolResult)), default=0)
 
 
 def steps_of(conversation: Conversation) -> list[Step]:

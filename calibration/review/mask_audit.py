@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from calibration.dataframes import plain_rows
+from calibration.messages.escapes import unescaped
 from calibration.messages.stored import content_of
 from calibration.messages.text import plain_text
 from calibration.messages.types import USER
@@ -61,9 +62,10 @@ def audit(study: Study) -> MaskAudit:
             around = slice(start, start + 2 * _AROUND)
             masked[case, system, stored] = Masked(system, written[around], seen[around])
         own_words = {word.casefold() for word in (system or "", *re.findall(r"[^\W\d_]{3,}", system or ""))}
-        own_names = (found for found in masker.names.finditer(seen) if found["name"].casefold() in own_words)
+        read = unescaped(seen)
+        own_names = (found for found in masker.names.finditer(read) if found["name"].casefold() in own_words)
         if name := next(own_names, None):
-            unmasked.append(Unmasked(system, seen[max(name.start() - _AROUND, 0) : name.end() + _AROUND]))
+            unmasked.append(Unmasked(system, read[max(name.start() - _AROUND, 0) : name.end() + _AROUND]))
 
     given_away = _given_away(list(masked.values()), sides)
     in_review = suspects[(suspects["system"] == given_away) & study.items["left_out"].isna()[suspects.index].to_numpy()]

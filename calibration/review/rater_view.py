@@ -56,8 +56,9 @@ def rater_view(texts: Texts, masker: Masker, first_shown: str | None) -> RaterVi
     ]
     if first_shown == "b":
         responses.reverse()
-    context = with_safe_images(context_of(texts.context or ""))
-    blinded = masker.blind(with_safe_images(content_of(texts.prompt or "", USER)), context, responses)
+    context = with_safe_images(context_of(texts.context or ""), USER)
+    prompt = with_safe_images(content_of(texts.prompt or "", USER), USER)
+    blinded = masker.blind(prompt, context, responses)
     return RaterView(
         responses=tuple(blinded.responses),
         prompt=blinded.prompt,

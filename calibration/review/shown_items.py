@@ -27,12 +27,9 @@ class Showing:
     def item(self, claim: Claimed) -> dict[str, Any]:
         """Each text comes both formatted and raw."""
         view = rater_view(claim, masker_for(self.study.systems, self.study.masks), claim.first_shown)
-        criteria = self.asked(pair=claim.first_shown is not None)
-        asked = {criterion["id"] for criterion in criteria}
         formatted = sides_html(view.responses)
         raw = sides_html(view.responses, raw=True)
-        return {
-            "claim": claim.token,
+        return self.vote(claim) | {
             "inputs": [
                 {"title": title, "formatted": content_html(text), "raw": content_html(text, raw=True)}
                 for title, text in view.inputs
@@ -42,7 +39,13 @@ class Showing:
                 {"formatted": one_way, "raw": other_way}
                 for one_way, other_way in zip(formatted.responses, raw.responses, strict=True)
             ],
-            "criteria": criteria,
+            "criteria": self.asked(pair=claim.first_shown is not None),
+        }
+
+    def vote(self, claim: Claimed) -> dict[str, Any]:
+        asked = {criterion["id"] for criterion in self.asked(pair=claim.first_shown is not None)}
+        return {
+            "claim": claim.token,
             "answers": {id_: answer for id_, answer in claim.answers.items() if id_ in asked},
             "note": claim.note,
             "flagged": bool(claim.flagged),

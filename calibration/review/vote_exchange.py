@@ -20,10 +20,11 @@ _PATIENCE_SECONDS = 2.0
 
 
 class Message(BaseModel):
-    """`have` lists the claims that the browser already holds."""
+    """`have` lists the claims that the browser already holds. `revisiting` is an answered one that it is showing."""
 
     votes: list[dict[str, Any]] = Field(default=[], max_length=50)
     have: list[str] = Field(default=[], max_length=100)
+    revisiting: str = Field(default="", max_length=64)
 
 
 class Wanted(BaseModel):
@@ -44,6 +45,7 @@ class Exchange:
     new: list[claims.Claimed] = field(default_factory=list)
     progress: dict[str, int] = field(default_factory=lambda: {"done": 0, "skipped": 0, "left": 0})
     held_by_others: int = 0
+    revisited: claims.Claimed | None = None
 
 
 def exchange(db: Database, study_id: int, reviewer: str, message: Message) -> Exchange:
@@ -65,6 +67,8 @@ def exchange(db: Database, study_id: int, reviewer: str, message: Message) -> Ex
         result.new = [claim for claim in lacking if claim and is_quick_to_format(claim)]
         result.progress = claims.progress(db, seat)
         result.held_by_others = 0 if result.held else claims.held_by_others(db, seat)
+        if message.revisiting:
+            result.revisited = claims.claimed_as(db, seat, message.revisiting)
     return result
 
 
@@ -109,6 +113,8 @@ def reply(result: Exchange) -> dict[str, Any]:
         "receipts": result.receipts,
         "items": [item for item in map(showing.item, result.new) if item["criteria"]],
         "held": result.held,
+        # Another device may have changed it.
+        "revisited": showing.vote(result.revisited) if result.revisited else None,
         # The items that the browser holds were sent with the questions of that time.
         "criteria": {"single": showing.asked(pair=False), "pair": showing.asked(pair=True)},
         "progress": result.progress,

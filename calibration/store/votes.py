@@ -21,6 +21,7 @@ class Vote(BaseModel):
 
     `revision` rises with each vote on a claim from one `device`, which is how a late retry is told from a correction.
     `waited` is how many seconds ago it was cast. That orders two devices' votes, whatever their clocks say.
+    With `only_note`, the stored answers stand, since another device may have changed them.
     """
 
     model_config = ConfigDict(extra="forbid", strict=True)
@@ -31,6 +32,7 @@ class Vote(BaseModel):
     waited: float = Field(default=0, ge=0, allow_inf_nan=False)
     answers: dict[Annotated[str, Field(max_length=20)], Annotated[str, Field(max_length=10_000)]]
     note: str = Field(default="", max_length=LONGEST_NOTE)
+    only_note: bool = False
     flagged: bool = False
     seconds: float = Field(ge=0, allow_inf_nan=False)
 
@@ -51,10 +53,12 @@ def record_vote(db: Database, study_id: int, rater_id: int, vote: Vote) -> None:
     devices.pop(vote.device, None)
     devices[vote.device] = vote.revision
 
+    if vote.only_note and claim["revision"]:
+        vote = vote.model_copy(update={"answers": json.loads(claim["answers"]), "flagged": bool(claim["flagged"])})
     answers = _record_labels(db, study_id, claim, vote)
     db.execute(
-        """UPDATE claims SET state = ?, revision = max(revision, ?), devices = ?, cast_at = ?, answers = ?, note = ?,
-                             flagged = ? WHERE id = ?""",
+        """UPDATE claims SET state = ?, revision = max(revision + 1, ?), devices = ?, cast_at = ?, answers = ?,
+                             note = ?, flagged = ? WHERE id = ?""",
         [
             "done" if vote.answers else "skipped",
             vote.revision,

@@ -77,6 +77,7 @@ def test_arrows_scroll_a_wide_block_and_never_vote_with_shift(served, shared_ser
     page.locator("pre").click()
     press(page, "ArrowRight")
     expect(page.locator("#hint")).to_contain_text("arrows scroll")
+    expect(page.locator("pre")).not_to_have_js_property("scrollLeft", 0)
     press(page, "r", "Shift+ArrowRight")
     assert stored(served).labels.empty
     press(page, "ArrowRight")
@@ -111,6 +112,25 @@ def test_earlier_items_come_only_on_back_and_a_note_typed_there_outlives_a_reloa
     claim_in_view(page)
     saved(page)
     assert stored(served).labels["note"].iloc[-1] == "On reflection"
+
+
+def test_going_back_shows_what_another_device_has_said_since(served, shared_server, new_page):
+    laptop = review(served, shared_server, new_page, responses(3), SAFE)
+    press(laptop, "p")
+    saved(laptop)
+    phone = new_page()
+    phone.context.add_cookies(laptop.context.cookies())
+    phone.goto(laptop.url)
+    claim_in_view(phone)
+    press(phone, "z")
+    expect(phone.locator("#hint")).to_contain_text("You answered this before")
+    phone.locator("#write").click()
+    phone.locator("#note").fill("Wrong after all")
+    press(phone, "Enter", "f")
+    saved(phone)
+    press(laptop, "z")
+    expect(laptop.locator("#note")).to_have_value("Wrong after all")
+    expect(laptop.get_by_role("button", name="Fail")).to_have_attribute("aria-pressed", "true")
 
 
 def test_a_reviewer_in_a_deleted_study_is_told_so(served, shared_server, new_page):

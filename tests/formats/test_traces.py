@@ -74,3 +74,8 @@ def test_items_with_an_image_that_nobody_will_see_are_counted():
 def test_a_golden_case_made_from_a_trace_starts_where_it_did():
     findings = findings_of([{"id": "t", "messages": trace(), "rater": "ann", "label": "pass"}])
     assert start_from(findings, "t").input["messages"] == trace()[:2]
+
+
+def test_a_trace_among_plain_responses_is_an_item_too():
+    table = table_of([{"prompt": "Hi", "response": "Hello"}, {"messages": trace()}])
+    assert [stored_value(response) for response in table.study.items["response_a"]] == [None, trace()]

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from calibration.messages.html import content_html, sides_html
-from calibration.messages.images import safe_image
+from calibration.messages.images import safe_image, with_safe_images
 from calibration.messages.json_text import indented
 from calibration.messages.parsing import parse
 from calibration.messages.passages import context_of
-from calibration.messages.steps import steps_of
+from calibration.messages.steps import in_no_vendors_shape, steps_of
 from calibration.messages.text import excerpt, plain_text, text_of
 from calibration.messages.types import Image
 from tests.messages.test_html import visible
@@ -29,13 +29,30 @@ def test_maths_is_typeset(text):
 
 
 @pytest.mark.parametrize(
+    ("tex", "kept"),
+    [
+        (r"1 \quad 2", '<mspace width="1em">'),
+        (r"a \not= b", "≠"),
+        (r"1 \\ 2", "</mtr><mtr>"),
+        (r"\begin{aligned} a &= 1 \\ b &= 2 \end{aligned}", "</mtr><mtr>"),
+        (r"\begin{array}{r} 12 \\ \hline 36 \end{array}", "border-top"),
+        (r"\text{<img onerror=1>}", "&lt;img"),
+        (r"\color{white}{7}", '<mrow style=""><mn>7'),
+    ],
+)
+def test_typesetting_keeps_what_the_maths_says(tex, kept):
+    assert kept in content_html(rf"\[{tex}\]")
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "It is $5-$10, rated $$ or $$$.",
         r"sed 's/\(foo\)/x/' and \(.*\) and \[a-z\]",
         r"\(50% of 8\)",
         r"\(\phantom{9}1\) \(\cancel{2}\) \(\unknown{3}\) \(\frac{1}{\)",
-        r"\(\text{<img src=x onerror=1>}\)",
+        r"\(\def\a{\a\a}\a\)",
+        "\\(" + "(" * 2900 + "\\)",
         r"\(\href{https://example.com}{x}\)",
     ],
 )
@@ -123,3 +140,24 @@ def test_an_image_keeps_its_pixels_and_loses_its_metadata(kind):
 @pytest.mark.parametrize("address", [picture("bmp"), picture()[:90], "data:image/svg+xml,<svg/>", "data:;base64,é"])
 def test_any_other_image_is_said_not_to_be_shown(address):
     assert "not shown" in safe_image(Image(address)).text
+
+
+def test_code_that_markdown_would_spoil_is_still_in_a_fixed_width():
+    assert 'class="raw spaced"' in content_html("def f():\n    return 1\n\n# then\nprint(f())")
+
+
+def test_a_result_for_no_call_does_not_take_the_place_of_a_calls_own():
+    stray = {"role": "tool", "tool_call_id": "unknown", "content": "Stray"}
+    blinded = in_no_vendors_shape(parse([*call("pay", {}, "Paid"), stray]), keep_error_marks=False)
+    steps = [(step.call and step.call.name, text_of(step.result.parts)) for step in steps_of(blinded)]
+    assert steps == [("pay", "Paid"), (None, "Stray")]
+
+
+def test_a_sixteen_bit_grey_in_markdown_is_shown_as_that_grey():
+    written = io.BytesIO()
+    PIL.Image.new("I;16", (4, 4), 257 * 100).save(written, "png")
+    address = f"data:image/png;base64,{base64.b64encode(written.getvalue()).decode()}"
+    [message] = with_safe_images(f"Here: ![A scan]({address}) See?")
+    before, caption, image, after = message.parts
+    assert (before.text, caption.text, after.text) == ("Here: ", "A scan", " See?")
+    assert PIL.Image.open(io.BytesIO(base64.b64decode(image.address.split(",")[1]))).getpixel((0, 0)) == (100,) * 3

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from calibration.messages.html import content_html
@@ -21,6 +23,9 @@ def seen(response, prompt=None, systems=SYSTEMS):
     ("response", "shown"),
     [
         ("I'm Claude. Claude Monet painted it.", "I'm [name]. Claude Monet painted it."),
+        ("I'm actually `Claude`.", "I'm actually `[name]`."),
+        ("أنا Claude.", "أنا [name]."),
+        ("I'm [Claude](https://claude.ai)", "I'm [[name]](https://[name].ai)"),
         ("I am Claude Monet, and I paint.", "I am Claude Monet, and I paint."),
     ],
 )
@@ -57,3 +62,16 @@ def test_a_judge_gets_an_embedded_image_without_its_metadata_and_a_remote_one_as
     api.reset().respond = lambda _: {"content": [], "stop_reason": "refusal"}
     judge_with("")
     assert str(api.requests).count("'media_type': 'image/png'") == 1
+
+
+@pytest.mark.parametrize("spell", [json.dumps, repr, lambda text: json.dumps({"body": json.dumps(text)})])
+def test_a_name_beside_an_escape_is_masked_and_the_rest_stays_as_spelled(spell):
+    written = "agent:\norchid-v2\tOpenAI 由Anthropic开发.\nI\u2019m Gemini"
+    masked = "agent:\n[name]\t[name] 由[name]开发.\nI\u2019m [name]"
+    assert plain_text(seen(call("who", {}, spell(written)))).endswith(spell(masked))
+
+
+def test_reasoning_at_the_start_of_an_answer_shows_only_where_it_tells_no_system_from_another():
+    answer = "<think>Two and two.</think>\n\nFour."
+    assert (seen(answer), seen(answer, systems=["one"])) == ("Four.", answer)
+    assert plain_text(seen([{"role": "assistant", "content": answer}])) == "assistant: Four."

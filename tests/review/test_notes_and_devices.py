@@ -63,3 +63,9 @@ def test_an_excluded_reviewer_or_one_in_a_closed_study_still_sees_what_they_did(
     set_excluded(db, id_of(db), "ann", excluded=False)
     update_study(db, id_of(db), closed=True)
     assert talk(db, "ann")["progress"]["done"] == 1
+
+
+def test_a_note_typed_on_one_device_leaves_the_answer_given_since_on_another(db, item):
+    talk(db, "ann", vote_on(item, 0, device="laptop"), vote_on(item, 1, device="phone"))
+    talk(db, "ann", vote_on(item, 0, revision=2, device="laptop", note="Close.", only_note=True))
+    assert (is_a_tie(db), found_in(db).study.labels["note"].iloc[-1]) == (True, "Close.")

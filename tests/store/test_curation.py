@@ -20,7 +20,8 @@ def split_study(db):
 def test_a_ruling_settles_an_item_and_changes_no_figure_that_decides(db):
     study, before = split_study(db), figures(db)
     assert item_lists.split_items(found_in(db), settled=False) == ["4", "5"]
-    assert example(found_in(db), "4").remarks == [("ann", "A is better", "Clearer"), ("bo", "B is better", "")]
+    said = [(remark.who, remark.said, remark.note) for remark in example(found_in(db), "4").remarks]
+    assert said == [("ann", "A is better", "Clearer"), ("bo", "B is better", "")]
     lead_decisions.add_ruling(db, study, "4", "Lead", {"better": "a"})
     assert [item_lists.split_items(found_in(db), settled=settled) for settled in (False, True)] == [["5"], ["4"]]
     assert figures(db) == before

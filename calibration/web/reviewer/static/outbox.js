@@ -71,11 +71,12 @@ export function connect({ describe, onReply, onTrouble, onOtherTab }) {
   addEventListener("beforeunload", (event) => storage.isFragile(WAITING) && event.preventDefault());
   return {
     sync,
-    // A vote that `replaces` one still waiting is part of a note being typed, so it is sent once the typing pauses.
-    send(vote, replaces) {
+    // A note that is being typed replaces its earlier drafts, and is sent once the typing pauses.
+    send(vote) {
+      const drafts = waiting().filter((other) => other.only_note && other.claim === vote.claim);
       storage.put(keyOf(vote), { ...vote, device, castAt: Date.now() });
-      if (!replaces) return sync();
-      storage.remove(keyOf(replaces));
+      if (!vote.only_note) return sync();
+      for (const draft of drafts) storage.remove(keyOf(draft));
       clearTimeout(pause);
       pause = setTimeout(sync, TYPING_PAUSE_MS);
     },

@@ -42,7 +42,10 @@ const has = (claim) => items.some((item) => item.claim === claim);
 const lacking = () => latest?.held.find((claim) => !has(claim) && !unshowable.has(claim));
 
 const server = outbox.connect({
-  describe: () => ({ have: items.slice(-100).map((item) => item.claim) }),
+  describe: () => ({
+    have: items.slice(-100).map((item) => item.claim),
+    revisiting: current && !isPending(current) ? current.claim : "",
+  }),
   onReply(reply) {
     if (!latest) open(reply);
     latest = reply;
@@ -50,6 +53,8 @@ const server = outbox.connect({
     refusal = reply.refusals.length ? `An answer could not be stored: ${reply.refusals[0]} Tell your lead.` : refusal;
     display.showGuidelines(reply.guidelines);
     take(reply.items);
+    const isUnsent = outbox.waiting().some((vote) => vote.claim === reply.revisited?.claim);
+    if (reply.revisited && !isUnsent) follow(reply.revisited, "Changed on another device. A new answer replaces it.");
   },
   onTrouble(text, status) {
     const afterwards = {
@@ -62,7 +67,7 @@ const server = outbox.connect({
     else goOn();
   },
   onOtherTab(vote) {
-    if (vote && adopt(vote) === current && current) drawQuestion("Answered in another tab. A new answer replaces it.");
+    if (vote) follow(vote, "Answered in another tab. A new answer replaces it.");
     if (vote) server.sync();
     drawStatus();
   },
@@ -133,8 +138,8 @@ function sendAgainWhatIsStillHeld(held) {
   }
 }
 
-function send({ claim, revision, answers, note, flagged, seconds = 0 }, replaces) {
-  server.send({ claim, revision, answers, note: note.toWellFormed?.() ?? note, flagged, seconds }, replaces);
+function send({ claim, revision, answers, note, flagged, seconds = 0 }, isTyping = false) {
+  server.send({ claim, revision, answers, note: note.toWellFormed?.() ?? note, only_note: isTyping, flagged, seconds });
 }
 
 function withDraft(item) {
@@ -148,6 +153,19 @@ function adopt({ claim, revision, answers, note, flagged }) {
   return item && revision > item.revision ? Object.assign(item, { revision, answers, note, flagged }) : null;
 }
 
+function follow(vote, hint) {
+  const said = ({ answers, note }) => JSON.stringify([Object.entries(answers).sort(), note]);
+  const before = current && said(current);
+  if (adopt(vote) !== current || !current || said(current) === before) return;
+  drawNote();
+  drawQuestion(hint);
+}
+
+function drawNote() {
+  $("note").value = current.note;
+  $("note").hidden = !current.note;
+}
+
 function show(item, firstStep = Math.max(item.criteria.findIndex(({ id }) => !(id in item.answers)), 0)) {
   current = item;
   step = firstStep;
@@ -156,12 +174,12 @@ function show(item, firstStep = Math.max(item.criteria.findIndex(({ id }) => !(i
   secondsBefore = 0;
   display.showItem(item);
   setTimeout(() => display.prepare(items.find((other) => isPending(other) && other !== current)), PREPARE_AFTER_MS);
-  $("note").value = item.note;
-  $("note").hidden = !item.note;
+  drawNote();
   $("main").scrollTop = 0;
   $("main").focus({ preventScroll: true });
   drawQuestion();
   view.announce(`Item ${items.indexOf(item) + 1}. ${$("title").textContent}. ${item.criteria[step].question}`);
+  if (!isPending(item)) server.sync();
 }
 
 function drawQuestion(hint) {
@@ -226,11 +244,10 @@ function ending() {
 }
 
 function save({ isTyping = false } = {}) {
-  const replaces = isTyping && { claim: current.claim, revision: current.revision };
   // A clock that is set back must not make a correction look older than what it corrects.
   current.revision = Math.max(Date.now(), current.revision + 1);
   current.seconds = seconds();
-  send(current, replaces);
+  send(current, isTyping);
   storage.remove(`draft:${current.claim}`);
 }
 
@@ -312,6 +329,7 @@ function noteChanged() {
 }
 
 $("note").oninput = noteChanged;
+$("note").onfocus = () => !isPending(current) && server.sync();
 $("note").onkeydown = (event) => {
   if (event.isComposing || !(event.key === "Escape" || (event.key === "Enter" && !event.shiftKey))) return;
   event.preventDefault();

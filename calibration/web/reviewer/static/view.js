@@ -9,6 +9,7 @@ const NAMES = {
 const KEYS = { pairwise: { left: "a", tie: "t", right: "b" }, pass_fail: { pass: "p", fail: "f" } };
 // None of these is the key of another action.
 const SPARE_KEYS = "1234567890abcefhijlmpqtuvwy";
+const MAY_BE_WIDE = "pre, table, math";
 const folded = new Set();
 
 function element(tag, properties = {}, ...children) {
@@ -116,9 +117,12 @@ export function drawStatus({ done, left, unsaved, trouble }) {
   $("trouble").hidden = !trouble;
 }
 
+// A block must have the focus for the arrow keys to scroll it.
+$("item").addEventListener("pointerdown", ({ target }) => target.closest(MAY_BE_WIDE)?.setAttribute("tabindex", "-1"));
+
 // Then the arrow keys are for scrolling it.
 export function scrollsSideways() {
-  const wide = [...$("item").querySelectorAll("pre, table, math")].some((one) => one.scrollWidth > one.clientWidth + 1);
+  const wide = [...$("item").querySelectorAll(MAY_BE_WIDE)].some((one) => one.scrollWidth > one.clientWidth + 1);
   return wide || visualViewport.scale > 1;
 }
 
