@@ -1,11 +1,12 @@
-"""Reads a text through its backslash escapes, as JSON and Python write them, however deeply it is quoted."""
+"""Reads a text through the escapes of JSON, Python, addresses and terminals, however deeply it is quoted."""
 
 import re
 from collections.abc import Callable
 
-_ESCAPE = re.compile(r"\\{1,16}(?:u[0-9a-fA-F]{4}|[nrt\"'/])")
+_COLOUR = r"(?:\x1b|\\{1,16}(?:u001[bB]|x1[bB]|033|e))\[[0-9;]{0,20}[mK]"
+_ESCAPE = re.compile(_COLOUR + r"""|\\{1,16}(?:u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[nrtfb"'/])|%[0-9A-F]{2}""")
 _ESCAPE_OR_CHARACTER = re.compile(rf"{_ESCAPE.pattern}|.", re.DOTALL)
-_SPACES = {"n": "\n", "r": "\r", "t": "\t"}
+_SPACES = {"n": "\n", "r": "\r", "t": "\t", "f": " ", "b": " "}
 
 
 def unescaped(text: str) -> str:
@@ -26,6 +27,8 @@ def sub_through_escapes(pattern: re.Pattern[str], replace: Callable[[re.Match[st
 
 def _character(escape: str) -> str:
     code = escape.lstrip("\\")
-    if code.startswith("u"):
+    if "[" in code:
+        return " "
+    if code.startswith(("u", "x", "%")):
         return chr(int(code[1:], 16))
     return _SPACES.get(code, code)

@@ -16,7 +16,10 @@ MOST_PIXELS = 25_000_000
 LONGEST_SIDE = 2000
 _RASTER_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 _EMBEDDED = re.compile(r"data:[^,]*;base64,(?P<data>.*)", re.DOTALL)
-_IN_MARKDOWN = re.compile(r"!\[([^\[\]\n]{0,300})\]\((data:image/[\w+]+;base64,[A-Za-z0-9+/=]+)\)")
+_IN_MARKDOWN = re.compile(
+    r"!\[(?P<caption>[^\[\]\n]{0,300})\]"
+    r'\((?P<address>data:image/[\w+]+;base64,[A-Za-z0-9+/=]+)(?: "(?P<title>[^"\n]*)")?\)'
+)
 
 
 def images_in(content: Content) -> Iterator[Image]:
@@ -31,14 +34,25 @@ def _out_of_markdown(parts: Sequence[Part]) -> tuple[Part, ...]:
         if isinstance(part, ToolResult):
             found.append(replace(part, parts=_out_of_markdown(part.parts)))
         elif isinstance(part, Text) and "](data:image/" in part.text:
-            for number, piece in enumerate(_IN_MARKDOWN.split(part.text)):
-                if number % 3 == 2:
-                    found.append(Image(piece))
-                elif piece.strip():
-                    found.append(Text(piece))
+            found += _split_at_images(part.text)
         else:
             found.append(part)
     return tuple(found)
+
+
+def _split_at_images(text: str) -> list[Part]:
+    parts: list[Part] = []
+    start = 0
+    for image in _IN_MARKDOWN.finditer(text):
+        is_in_code = text.count("```", 0, image.start()) % 2
+        if not is_in_code:
+            caption = " ".join(filter(None, image.group("caption", "title")))
+            parts.append(Text(text[start : image.start()]))
+            parts.append(Text(f"[An image: {caption}]" if caption else ""))
+            parts.append(Image(image["address"]))
+            start = image.end()
+    parts.append(Text(text[start:]))
+    return [part for part in parts if not isinstance(part, Text) or part.text.strip()]
 
 
 def images_among(parts: Sequence[Part]) -> Iterator[Image]:

@@ -22,23 +22,25 @@ _DEEPENS = re.compile(r"[\\{(\[|]")
 _DEEPEST = 400
 _DEFINES = re.compile(r"\\([gex]?def|let|\w+command|Declare\w+)\b")
 # A pattern escapes its brackets with the same marks. After a bare % the rest would be a comment.
-_NOT_MATHS = re.compile(r"\.[*+]|\\[dws][+*]|\\\||(?<!\\)[%$]|\[\^")
+_NOT_MATHS = re.compile(r"\.[*+]|\\[dws][+*]|(?<!\\)[%$]|\[\^")
 _A_SIGN_OF_MATHS = re.compile(r"[=^_\\+<>/]")
-_ENVIRONMENT = re.compile(r"\\begin\{.*\\end\{", re.DOTALL)
+_ENVIRONMENT = re.compile(r"\\begin\{([^}]*)\}.*?\\end\{\1\}", re.DOTALL)
 _TAG = re.compile(r"<(\w+)")
-# A browser draws no stroke through a cancelled term.
-_STROKE = re.compile(r'<menclose notation="(?!box")')
+# A browser draws no stroke through a cancelled term, and puts a loose one through the wrong sign.
+_STROKE = re.compile(r'<menclose notation="(?!box")|\u0338')
 
 
 def typeset(tex: str, opener: str) -> str | None:
     """None where it is not maths, or could not be typeset whole."""
     is_one_term = opener == "$$" and re.fullmatch(r"\s*\w+\s*", tex) and tex == tex.strip()
     is_unmistakable = opener == r"\(" or is_one_term or _A_SIGN_OF_MATHS.search(tex)
-    if not tex.strip() or _NOT_MATHS.search(tex) or not is_unmistakable:
+    # The bars of a norm come in twos. One alone parts a pattern's choices.
+    if not tex.strip() or _NOT_MATHS.search(tex) or tex.count(r"\|") % 2 or not is_unmistakable:
         return None
     if len(tex) > _LONGEST or len(_DEEPENS.findall(tex)) > _DEEPEST or _DEFINES.search(tex):
         return None
     # Outside an environment a line break is dropped, which would run two numbers together.
+    tex = re.sub(r"\\(newline|cr)\b", r"\\\\", tex)
     if "\\\\" in _ENVIRONMENT.sub("", tex):
         tex = rf"\begin{{gathered}}{tex}\end{{gathered}}"
     try:
@@ -51,7 +53,8 @@ def typeset(tex: str, opener: str) -> str | None:
 def inline_maths(state: StateInline, silent: bool) -> bool:
     opener = state.src[state.pos : state.pos + 2]
     before = state.src[state.pos - 1 : state.pos]
-    if opener not in _CLOSERS or (before and before in "\\$/|^") or (before.isascii() and before.isalnum()):
+    is_inside_a_word = before.isascii() and before.isalnum() and not state.src.startswith(("^", "_"), state.pos + 2)
+    if opener not in _CLOSERS or (before and before in "\\$/|^") or is_inside_a_word:
         return False
     end = state.src.find(_CLOSERS[opener], state.pos + 2, min(state.posMax, state.pos + _LONGEST))
     markup = typeset(state.src[state.pos + 2 : end], opener) if end > 0 else None

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from calibration.messages.types import ASSISTANT, Content, Message, Text
 
-_REASONING = re.compile(r"\A\s*<(think|thinking)>.*?</\1>\s*", re.DOTALL)
+# It may be cut off before its end, and a chat template may have given its opening tag.
+_REASONING = re.compile(r"\A(?:\s*<(think|thinking)>.*?(?:</\1>|\Z)|(?!.*<think>).*?\n</think>\n)\s*", re.DOTALL)
 
 
 def without_reasoning(content: Content) -> Content:

@@ -9,6 +9,7 @@ _OTHER_BLOCK = re.compile(r"\s*(```|~~~|\||\\\[|\$\$)")
 _LIST_ENTRY = re.compile(r"\s*([-+*]|\d{1,9}[.)])\s")
 # Two spaces after a full stop are only a habit, and those after a list's marker are Markdown's.
 _COLUMNS = re.compile(r"[^\s.?!](?:  +|\t)\S|\S(?:   +|\t)\S")
+_BOLD_START = re.compile(r"\s*\*\*[^*]+\*\*")
 _NUMBER = re.compile(r"\s*[$€£]?\d[\d.,]*\s*")
 _OPERAND = re.compile(r"\s*[-+*x\u00d7\u00f7]\s+[$€£]?\d[\d.,]*\s*")
 
@@ -49,6 +50,8 @@ def _depend_on_spaces(lines: list[str]) -> bool:
     if any(_NUMBER.fullmatch(above) and _OPERAND.fullmatch(below) for above, below in pairwise(lines)):
         return True
     if any("|" in line and set(line) <= set("|-: ") for line in lines):
+        return False
+    if lines and _BOLD_START.match(lines[0]):
         return False
     before_any_list = []
     for line in lines:

@@ -35,7 +35,7 @@ _LEAD_IN = re.compile(
 )
 # These introduce only a name that stands alone: "As Claude, I", but not "as Claude Monet did".
 _WEAK_LEAD_IN = re.compile(
-    r"(?:^\W*as|\bthis is|\bpowered by|\b(?:based|built|runs?|running) on|\bare using|'re using) [*_`\[]*$",
+    r"(?:^\W*as|\bI,|\bthis is|\bpowered by|\b(?:based|built|runs?|running) on|(?:\ba|')re using) [*_`\[]*$",
     re.IGNORECASE,
 )
 _SIGN_OFF = re.compile(r"(?:,\s*\n|\n-{1,2}|[.!?\n]\s*[\u2013\u2014~]|\n\n-)[ *_]*$")

@@ -21,7 +21,8 @@ class Vote(BaseModel):
 
     `revision` rises with each vote on a claim from one `device`, which is how a late retry is told from a correction.
     `waited` is how many seconds ago it was cast. That orders two devices' votes, whatever their clocks say.
-    With `only_note`, the stored answers stand, since another device may have changed them.
+    With `only_note`, the stored answers stand, since another device may have changed them. `note_before` is the note
+    as this device last knew it.
     """
 
     model_config = ConfigDict(extra="forbid", strict=True)
@@ -32,6 +33,7 @@ class Vote(BaseModel):
     waited: float = Field(default=0, ge=0, allow_inf_nan=False)
     answers: dict[Annotated[str, Field(max_length=20)], Annotated[str, Field(max_length=10_000)]]
     note: str = Field(default="", max_length=LONGEST_NOTE)
+    note_before: str | None = Field(default=None, max_length=LONGEST_NOTE)
     only_note: bool = False
     flagged: bool = False
     seconds: float = Field(ge=0, allow_inf_nan=False)
@@ -50,11 +52,11 @@ def record_vote(db: Database, study_id: int, rater_id: int, vote: Vote) -> None:
     # They are kept in the order in which they last voted.
     if cast_at < claim["cast_at"] and list(devices)[-1] != vote.device:
         raise InputError("You have since answered that item on another device, and that answer stands.")
+    if devices:
+        vote = _merged(vote, claim, follows_another_device=list(devices)[-1] != vote.device)
     devices.pop(vote.device, None)
     devices[vote.device] = vote.revision
 
-    if vote.only_note and claim["revision"]:
-        vote = vote.model_copy(update={"answers": json.loads(claim["answers"]), "flagged": bool(claim["flagged"])})
     answers = _record_labels(db, study_id, claim, vote)
     db.execute(
         """UPDATE claims SET state = ?, revision = max(revision + 1, ?), devices = ?, cast_at = ?, answers = ?,
@@ -72,6 +74,19 @@ def record_vote(db: Database, study_id: int, rater_id: int, vote: Vote) -> None:
     )
     recount(db, [(claim["round_id"], claim["item_id"])])
     touch(db, study_id, labels_only=True)
+
+
+def _merged(vote: Vote, claim: dict[str, Any], *, follows_another_device: bool) -> Vote:
+    """A device changes only what was changed on it. Where two have changed the note, both notes are kept."""
+    changes: dict[str, Any] = {}
+    if vote.only_note:
+        changes = {"answers": json.loads(claim["answers"]), "flagged": bool(claim["flagged"])}
+    if vote.note == vote.note_before:
+        changes["note"] = claim["note"]
+    elif follows_another_device and vote.note_before not in (None, claim["note"]) and claim["note"] not in vote.note:
+        changes["note"] = f"{claim['note']}\n{vote.note}".strip()[:LONGEST_NOTE]
+    # A higher revision has the browser take up what was stored.
+    return vote.model_copy(update=changes | {"revision": vote.revision + ("note" in changes)})
 
 
 def _record_labels(db: Database, study_id: int, claim: dict[str, Any], vote: Vote) -> dict[str, str]:

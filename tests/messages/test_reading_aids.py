@@ -34,6 +34,9 @@ def test_maths_is_typeset(text):
         (r"1 \quad 2", '<mspace width="1em">'),
         (r"a \not= b", "≠"),
         (r"1 \\ 2", "</mtr><mtr>"),
+        (r"1 \newline 2", "</mtr><mtr>"),
+        (r"\begin{matrix}1\end{matrix} 2 \\ 3 \begin{matrix}4\end{matrix}", "<mn>2</mn></mtd></mtr><mtr>"),
+        (r"\|x\|", "‖"),
         (r"\begin{aligned} a &= 1 \\ b &= 2 \end{aligned}", "</mtr><mtr>"),
         (r"\begin{array}{r} 12 \\ \hline 36 \end{array}", "border-top"),
         (r"\text{<img onerror=1>}", "&lt;img"),
@@ -51,7 +54,7 @@ def test_typesetting_keeps_what_the_maths_says(tex, kept):
         r"sed 's/\(foo\)/x/' and \(.*\) and \[a-z\]",
         r"\(50% of 8\)",
         r"\(\phantom{9}1\) \(\cancel{2}\) \(\unknown{3}\) \(\frac{1}{\)",
-        r"\(\def\a{\a\a}\a\)",
+        r"\(\def\a{\a\a}\a\) \(a \not| b\) \(cat\|dog\)",
         "\\(" + "(" * 2900 + "\\)",
         r"\(\href{https://example.com}{x}\)",
     ],
@@ -74,7 +77,8 @@ def test_spaces_that_matter_are_kept(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["*   One\n*   Two\n    more", "Steps:\n  - one\n  - two", "One.  Two.\nThree.  Four."]
+    "text",
+    ["*   One\n*   Two\n    more", "Steps:\n  - one\n  - two", "One.  Two.\nThree.  Four.", "**Why:**\n  Because."],
 )
 def test_lists_and_prose_are_not_taken_for_code(text):
     assert "<pre" not in content_html(text)
@@ -157,7 +161,8 @@ def test_a_sixteen_bit_grey_in_markdown_is_shown_as_that_grey():
     written = io.BytesIO()
     PIL.Image.new("I;16", (4, 4), 257 * 100).save(written, "png")
     address = f"data:image/png;base64,{base64.b64encode(written.getvalue()).decode()}"
-    [message] = with_safe_images(f"Here: ![A scan]({address}) See?")
+    [message] = with_safe_images(f'Here: ![A scan]({address} "Its title") See?')
     before, caption, image, after = message.parts
-    assert (before.text, caption.text, after.text) == ("Here: ", "A scan", " See?")
+    assert (before.text, caption.text, after.text) == ("Here: ", "[An image: A scan Its title]", " See?")
+    assert isinstance(with_safe_images(f"```\n![]({address})\n```"), str)
     assert PIL.Image.open(io.BytesIO(base64.b64decode(image.address.split(",")[1]))).getpixel((0, 0)) == (100,) * 3

@@ -24,6 +24,7 @@ def seen(response, prompt=None, systems=SYSTEMS):
     [
         ("I'm Claude. Claude Monet painted it.", "I'm [name]. Claude Monet painted it."),
         ("I'm actually `Claude`.", "I'm actually `[name]`."),
+        ("I, Claude, think so.", "I, [name], think so."),
         ("أنا Claude.", "أنا [name]."),
         ("I'm [Claude](https://claude.ai)", "I'm [[name]](https://[name].ai)"),
         ("I am Claude Monet, and I paint.", "I am Claude Monet, and I paint."),
@@ -71,7 +72,13 @@ def test_a_name_beside_an_escape_is_masked_and_the_rest_stays_as_spelled(spell):
     assert plain_text(seen(call("who", {}, spell(written)))).endswith(spell(masked))
 
 
+@pytest.mark.parametrize("before", ["\x1b[1m", "\\u001b[0;32m", "\\f", "\\xb1", "by%20"])
+def test_a_name_is_masked_after_a_colour_or_any_other_escape(before):
+    assert seen(f"{before}OpenAI") == f"{before}[name]"
+
+
 def test_reasoning_at_the_start_of_an_answer_shows_only_where_it_tells_no_system_from_another():
     answer = "<think>Two and two.</think>\n\nFour."
     assert (seen(answer), seen(answer, systems=["one"])) == ("Four.", answer)
+    assert (seen("Two and two.\n</think>\n\nFour."), seen("<think>Two and")) == ("Four.", "")
     assert plain_text(seen([{"role": "assistant", "content": answer}])) == "assistant: Four."

@@ -69,3 +69,11 @@ def test_a_note_typed_on_one_device_leaves_the_answer_given_since_on_another(db,
     talk(db, "ann", vote_on(item, 0, device="laptop"), vote_on(item, 1, device="phone"))
     talk(db, "ann", vote_on(item, 0, revision=2, device="laptop", note="Close.", only_note=True))
     assert (is_a_tie(db), found_in(db).study.labels["note"].iloc[-1]) == (True, "Close.")
+
+
+def test_no_device_erases_a_note_that_it_has_not_seen(db, item):
+    talk(db, "ann", vote_on(item, 0, device="laptop"), vote_on(item, 0, device="phone", note="Long.", note_before=""))
+    talk(db, "ann", vote_on(item, 1, revision=2, device="laptop", note_before=""))
+    assert (is_a_tie(db), found_in(db).study.labels["note"].iloc[-1]) == (True, "Long.")
+    talk(db, "ann", vote_on(item, 0, device="tablet", note="Rude.", note_before="", only_note=True))
+    assert found_in(db).study.labels["note"].iloc[-1] == "Long.\nRude."

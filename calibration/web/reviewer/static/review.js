@@ -81,7 +81,7 @@ function open(reply) {
 }
 
 function take(arrived) {
-  items.push(...arrived.filter((item) => !has(item.claim)).map(withDraft));
+  items.push(...arrived.filter((item) => !has(item.claim)).map(asHeld));
   outbox.waiting().forEach(adopt);
   sendAgainWhatIsStillHeld(latest.held);
   // The item in view stays even when it is no longer held: a vote on it is still kept.
@@ -138,11 +138,15 @@ function sendAgainWhatIsStillHeld(held) {
   }
 }
 
-function send({ claim, revision, answers, note, flagged, seconds = 0 }, isTyping = false) {
-  server.send({ claim, revision, answers, note: note.toWellFormed?.() ?? note, only_note: isTyping, flagged, seconds });
+function send(item, isTyping = false) {
+  const { claim, revision, answers, flagged, seconds = 0 } = item;
+  const note = item.note.toWellFormed?.() ?? item.note;
+  server.send({ claim, revision, answers, note, note_before: item.sentNote, only_note: isTyping, flagged, seconds });
+  item.sentNote = note;
 }
 
-function withDraft(item) {
+function asHeld(arrived) {
+  const item = { ...arrived, sentNote: arrived.note };
   const draft = isPending(item) && storage.get(`draft:${item.claim}`);
   if (!draft) return item;
   return { ...item, answers: stillAsked(item, draft.answers), note: draft.note };
@@ -150,7 +154,7 @@ function withDraft(item) {
 
 function adopt({ claim, revision, answers, note, flagged }) {
   const item = items.find((other) => other.claim === claim);
-  return item && revision > item.revision ? Object.assign(item, { revision, answers, note, flagged }) : null;
+  return item && revision > item.revision ? Object.assign(item, { revision, answers, note, sentNote: note, flagged }) : null;
 }
 
 function follow(vote, hint) {
@@ -295,7 +299,7 @@ async function fetchAnEarlierItem() {
   isGoingBack = true;
   try {
     const { item } = await post("item", { before: items.find((other) => !isPending(other))?.claim ?? "" });
-    if (item?.criteria.length && !has(item.claim)) items.unshift(item);
+    if (item?.criteria.length && !has(item.claim)) items.unshift(asHeld(item));
   } catch {
     $("hint").textContent = "The earlier item could not be fetched. Try again.";
   } finally {
