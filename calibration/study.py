@@ -27,6 +27,8 @@ CASE_FIELDS = ["prompt", "context", "reference", "category", "split", "extra"]
 SHOWN_CASE_FIELDS = ["prompt", "context", "reference"]
 # A single response is side a of an item with no side b.
 SIDE_FIELDS = ["system_a", "response_a", "system_b", "response_b"]
+# With no item, a facet is said of the whole case.
+FACET_FIELDS = ["case", "item", "name", "value"]
 RESPONSE_FIELDS = ["response_a", "response_b"]
 LABEL_FIELDS = ["item", "criterion", "rater", "rater_kind", "label", "first_shown", "note", "round", "left_out"]
 # What only the database knows, and its value for a study read from files.
@@ -113,6 +115,19 @@ class HeldOutUse:
     at: str
 
 
+@dataclass(frozen=True)
+class FailureMode:
+    """`notes` holds the keys of the notes in it. `criterion` names the one that it was made into, if that is in use."""
+
+    name: str
+    notes: frozenset[str]
+    criterion: str | None = None
+
+
+def no_facets() -> pd.DataFrame:
+    return pd.DataFrame(columns=FACET_FIELDS, dtype="str")
+
+
 def no_strata() -> pd.DataFrame:
     return pd.DataFrame(columns=list(STRATA_FIELDS)).astype(STRATA_FIELDS)
 
@@ -136,6 +151,9 @@ class Study:
     rounds: Sequence[Round] = ()
     designs: Mapping[int, Design] = field(default_factory=dict)
     strata: pd.DataFrame = field(default_factory=no_strata)
+    # The columns that the lead slices by, with FACET_FIELDS, in the order given. No rater is ever shown them.
+    facets: pd.DataFrame = field(default_factory=no_facets)
+    failure_modes: Sequence[FailureMode] = ()
     held_out_uses: Sequence[HeldOutUse] = ()
     masks: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # Other ids that files have given to its cases.
@@ -242,3 +260,16 @@ def label_keys(labels: pd.DataFrame) -> pd.DataFrame:
     """Labels with the same key replace each other. A judge has one label for each order; a person has one in all."""
     order = labels["first_shown"].where(labels["rater_kind"] == JUDGE).fillna("")
     return labels[["item", "criterion", "rater", "round"]].assign(order=order)
+
+
+def facets_by_item(study: Study) -> pd.DataFrame:
+    """A column for each facet. An item with no value, as a pair made by a round, takes its case's only one."""
+    columns = {}
+    for name, given in study.facets.groupby("name", sort=False):
+        latest = given.drop_duplicates(["case", "item"], keep="last")
+        of_items = latest.dropna(subset="item").drop_duplicates("item", keep="last").set_index("item")["value"]
+        of_cases = (
+            latest.drop_duplicates(["case", "value"]).drop_duplicates("case", keep=False).set_index("case")["value"]
+        )
+        columns[name] = of_items.reindex(study.items.index).fillna(study.items["case"].map(of_cases))
+    return pd.DataFrame(columns, index=study.items.index, dtype="str")

@@ -3,8 +3,10 @@
 import streamlit as st
 
 from calibration.report.document import Card
+from calibration.store.studies import StudyInfo
+from calibration.web.lead.exploring_offer import exploring_offer
 from calibration.web.lead.invite_form import invite_form
-from calibration.web.lead.page import choose_study, chosen_study, current_lead, done, page_file, show
+from calibration.web.lead.page import choose_study, chosen_study, current_lead, done, link_to, show, show_news
 from calibration.web.lead.round_form import round_form
 from calibration.web.lead.rubric_form import rubric_form
 from calibration.web.lead.upload_form import upload_form
@@ -14,35 +16,45 @@ STEPS = ("Upload", "Rubric", "Sample", "Invite")
 
 lead = current_lead()
 study = chosen_study()
-study_id, step = st.session_state.get("setting up", (None, 0))
-step = step if study and study.id == study_id else 0
+wanted = st.query_params.get("step")
+step = STEPS.index(wanted) if study and wanted in STEPS else 0
 
 
 def advance(study_id: int, news: list[str]) -> None:
     choose_study(study_id)
-    st.session_state["setting up"] = study_id, step + 1
+    st.query_params["step"] = STEPS[step + 1]
     done(*news)
 
 
-st.title("New study", anchor=False)
-st.markdown(" → ".join(f"**{n + 1}. {s}**" if n == step else f":gray[{n + 1}. {s}]" for n, s in enumerate(STEPS)))
-show(st.session_state.pop("news", []))
+def write_the_rubric(study: StudyInfo) -> None:
+    link_to("home", "Have all your labels already? Go to the results.")
+    exploring_offer(study, lambda: advance(study.id, []))
+    rubric_form(study, "Use this rubric", lambda notes: advance(study.id, notes), for_reviewers=True)
 
-if study is None or step == 0:
-    upload_form(None, advance)
-elif step == 1:
-    st.page_link(
-        page_file("verdicts"), label="Have all your labels already? Go to the results.", icon=":material/east:"
-    )
-    rubric_form(study, "Use this rubric", lambda notes: advance(study_id, notes), for_reviewers=True)
-elif step == 2:
-    round_form(study, lambda _: advance(study_id, []))
-else:
+
+def draw_a_sample(study: StudyInfo) -> None:
+    round_form(study, lambda _: advance(study.id, []))
+
+
+def invite(study: StudyInfo) -> None:
     show([Card("The study is open for review.", "Each reviewer needs a link of their own.", "calibrated")])
     invite_form(study.id)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.link_button("Review it yourself", review_path(study.id, lead.id))
-        st.page_link(page_file("overview"), label="Go to the study", icon=":material/east:")
+        link_to("home", "Go to the study")
         if st.button("Start another study", type="tertiary"):
-            del st.session_state["setting up"]
+            del st.query_params["step"]
             done()
+
+
+st.title("New study", anchor=False)
+st.markdown(" → ".join(f"**{n + 1}. {s}**" if n == step else f":gray[{n + 1}. {s}]" for n, s in enumerate(STEPS)))
+show_news()
+if study is None or step == 0:
+    upload_form(None, advance)
+elif step == 1:
+    write_the_rubric(study)
+elif step == 2:
+    draw_a_sample(study)
+else:
+    invite(study)

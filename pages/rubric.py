@@ -1,13 +1,30 @@
-"""The questions that reviewers and judges are asked."""
+"""The questions that reviewers and judges are asked, and the notes that they come from."""
+
+from functools import partial
 
 from calibration.formats.toml_file import toml_text
 from calibration.report.sections.progress import outdated_round
-from calibration.web.lead.page import done, download, show_findings, study_page
+from calibration.web.lead import address
+from calibration.web.lead.exploring_offer import exploring_offer
+from calibration.web.lead.live import show_findings
+from calibration.web.lead.notes_view import notes_view
+from calibration.web.lead.page import current_study, done, download, study_page
 from calibration.web.lead.rubric_form import rubric_form
 from calibration.web.server import worker
 
 study = study_page("Rubric")
-show_findings(study, outdated_round)
-rubric_form(study, "Save the rubric", lambda notes: done("Saved.", *notes))
-if (rubric := worker.ask(study, lambda findings: findings.study.rubric)).criteria:
-    download("The saved rubric as a file", toml_text(rubric), study, "rubric.toml")
+
+
+def rubric_file() -> bytes:
+    return worker.ask(current_study(study), lambda findings: toml_text(findings.study.rubric)).encode()
+
+
+def criteria() -> None:
+    show_findings(study, outdated_round)
+    exploring_offer(study, lambda: done("Saved.", "Open a round to start exploring."))
+    rubric_form(study, "Save the rubric", lambda notes: done("Saved.", *notes))
+    if worker.ask(study, lambda findings: findings.study.rubric.criteria):
+        download("The saved rubric as a file", rubric_file, study, "rubric.toml")
+
+
+address.tabs({"Criteria": criteria, "Notes": partial(notes_view, study)})

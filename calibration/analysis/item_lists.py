@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.findings import Findings
+from calibration.analysis.notes import items_with_a_fault, reviewer_notes
 from calibration.stats.arrays import Mask
-from calibration.study import Study, are_readable, are_tuning
+from calibration.study import HUMAN, Study, are_readable, are_tuning, facets_by_item, systems_of
+
+_MOST_VALUES = 100
 
 
 def readable(study: Study, chosen: Mask) -> list[str]:
@@ -25,13 +28,20 @@ def split_items(findings: Findings, *, settled: bool) -> list[str]:
     return readable(findings.study, split & ~unruled if settled else unruled)
 
 
+def still_split_on(findings: Findings, item: str) -> list[str]:
+    at = findings.study.items.index.get_loc(item)
+    return [name for name, one in findings.outcomes.items() if (one.counts[at] > 0).sum() > 1 and one.rulings[at] < 0]
+
+
 def labelled_anywhere(findings: Findings) -> Mask:
     nothing = np.zeros(len(findings.study.items), bool)
     return np.asarray(np.any([nothing, *(outcomes.labelled for outcomes in findings.outcomes.values())], axis=0))
 
 
 def reviewed_items(findings: Findings) -> list[str]:
-    return readable(findings.study, labelled_anywhere(findings))
+    """Those in a failure mode come first."""
+    faulty = findings.study.items.index.isin(list(items_with_a_fault(findings)))
+    return readable(findings.study, faulty) + readable(findings.study, labelled_anywhere(findings) & ~faulty)
 
 
 def known_answers(findings: Findings) -> list[str]:
@@ -48,10 +58,33 @@ def known_answer_candidates(findings: Findings) -> list[str]:
 
 
 def containing(study: Study, items: list[str], text: str) -> list[str]:
-    """Those whose id, prompt or responses hold `text`."""
+    """Those whose id, prompt, responses or reviewers' notes hold `text`. An item's whole id finds only that item."""
     if not text.strip():
         return items
+    if text.strip() in items:
+        return [text.strip()]
+    notes = study.labels.loc[study.labels["rater_kind"] == HUMAN, ["item", "note"]].dropna()
+    noted = notes.loc[notes["note"].str.contains(text.strip(), case=False, regex=False), "item"].unique()
     texts = study.items.loc[items].join(study.cases["prompt"], on="case").assign(item=pd.array(items, dtype="str"))
     names = ("item", "prompt", "response_a", "response_b")
     found = np.any([texts[name].str.contains(text.strip(), case=False, regex=False) for name in names], axis=0)
-    return list(texts.index[found])
+    return list(texts.index[found | texts.index.isin(noted)])
+
+
+def filters(findings: Findings) -> dict[str, Mask]:
+    """The ways to narrow the list of all items, by their names."""
+    study = findings.study
+    items = study.items
+    tuning = are_tuning(study)
+    ways = {"Reviewed": labelled_anywhere(findings), "Not reviewed": ~labelled_anywhere(findings)}
+    ways["With a note"] = items.index.isin([note.item for note in reviewer_notes(findings)])
+    ways |= {"Tuning case": tuning, "Held-out case": ~tuning, "Left out": items["left_out"].notna().to_numpy()}
+    for name, outcomes in findings.outcomes.items():
+        ways |= {f"{name}: {level}": outcomes.counts[:, n] > 0 for n, level in enumerate(outcomes.criterion.order)}
+    for system in systems_of(items)[:_MOST_VALUES]:
+        ways[f"system: {system}"] = ((items["system_a"] == system) | (items["system_b"] == system)).to_numpy()
+    for facet, values in facets_by_item(study).assign(category=items["case"].map(study.cases["category"])).items():
+        ways |= {
+            f"{facet}: {value}": (values == value).to_numpy() for value in values.value_counts().index[:_MOST_VALUES]
+        }
+    return {name: chosen for name, chosen in ways.items() if chosen.any() and not chosen.all()}

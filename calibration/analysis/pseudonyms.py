@@ -11,7 +11,8 @@ from calibration.analysis.selection import Selection
 from calibration.dataframes import recode
 from calibration.study import HUMAN, Study
 
-_NAMES_NOBODY = {"annotator", "coder", "expert", "human", "label", "rater", "reviewer", "user", "worker", "com", "org"}
+_NAMES_NOBODY = {"annotator", "coder", "expert", "human", "label", "lead", "rater", "reviewer", "user", "worker"}
+_NAMES_NOBODY |= {"com", "org"}
 
 
 def aliases_for(study: Study) -> dict[str, str]:
@@ -19,7 +20,10 @@ def aliases_for(study: Study) -> dict[str, str]:
     names = {*study.labels.loc[study.labels["rater_kind"] == HUMAN, "rater"].unique()}
     names |= {rater.name for rater in study.raters.values() if rater.kind == HUMAN}
     shuffled = sorted(names, key=lambda name: hashlib.sha256(f"{study.seed}:{name}".encode()).digest())
-    return {name: f"Reviewer {number:0{len(str(len(names)))}}" for number, name in enumerate(shuffled, 1)}
+    leads = [name for name in shuffled if study.rater(name, HUMAN).saw_results]
+    reviewers = [name for name in shuffled if name not in leads]
+    aliases = {name: f"Reviewer {number:0{len(str(len(reviewers)))}}" for number, name in enumerate(reviewers, 1)}
+    return aliases | {name: f"Lead {number}" if len(leads) > 1 else "Lead" for number, name in enumerate(leads, 1)}
 
 
 def renamed(selection: Selection, aliases: Mapping[str, str]) -> Selection:

@@ -1,4 +1,4 @@
-"""A judge's agreement within each category and each system."""
+"""A judge's agreement within each category, each system, and each value of a column that the lead picked."""
 
 from functools import cached_property
 from typing import Literal
@@ -11,6 +11,7 @@ from calibration.dataframes import positions
 from calibration.stats.agreement import Agreement, Sample, agreement, point_estimate
 from calibration.stats.arrays import renumber
 from calibration.stats.verdict import FEWEST_CASES
+from calibration.study import facets_by_item
 
 _MOST_SLICES = 100
 _DRAWS = 1000
@@ -54,8 +55,13 @@ def slices(outcomes: Outcomes, name: str, overall: Agreement) -> list[Slice]:
     category, categories = pd.factorize(study.cases["category"], sort=True)
     category = category[positions(study.cases.index, study.items["case"])]
     systems, a, b = outcomes.systems
+    kinds = [("category", list(categories), [category]), ("system", systems, [a, b])]
+    for facet, values in facets_by_item(study).items():
+        numbered, distinct = pd.factorize(values, sort=True)
+        if facet not in ("category", "system"):
+            kinds.append((str(facet), list(distinct), [numbered]))
     found = []
-    for by, names, sides in (("category", list(categories), [category]), ("system", systems, [a, b])):
+    for by, names, sides in kinds:
         codes = np.array(sides)[:, graded]
         sizes = np.bincount(codes.ravel() + 1, minlength=len(names) + 1)[1:]
         for code in np.argsort(-sizes, kind="stable")[:_MOST_SLICES]:

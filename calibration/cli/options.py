@@ -46,6 +46,7 @@ def reading_options(command: Command) -> Command:
             "--judge-rater", "judge_raters", "NAME", "A rater that is a judge, whatever the file says. * is any text."
         ),
         _many("--human-rater", "human_raters", "NAME", "A rater that is a person, whatever the file says."),
+        _many("--slice-by", "slice_by", "COLUMN[:month]", "A column to slice the results by. Raters never see it."),
         click.option("--label-json", metavar="PATH", help="Where the label is in a judge's raw reply, if it is JSON."),
         click.option("--label-regex", metavar="REGEX", help="Or a pattern for it, whose last match is read."),
         click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),

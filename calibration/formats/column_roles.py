@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from calibration.errors import InputError, listed
+from calibration.formats.facets import Facet
 from calibration.formats.grid import Grid
 from calibration.formats.json_paths import require_column
 from calibration.formats.layout import Layout
@@ -12,6 +13,8 @@ from calibration.study import HUMAN, JUDGE
 IGNORED = "ignored"
 SYSTEM = "systems"
 CRITERION = "criteria"
+FACET = "facet"
+MONTH = "month"
 PROMPT_INPUT = "input"
 RATER_NOTE = "rater note"
 ROLES = {
@@ -31,6 +34,8 @@ ROLES = {
     "context": "Context",
     "reference": "Reference answer",
     "category": "Category",
+    FACET: "Slice the results by it",
+    MONTH: "Slice the results by its month",
     "response_a": "Response A",
     "response_b": "Response B",
     "tool_calls_a": "Tool calls of A",
@@ -51,11 +56,12 @@ ROLES = {
     "round_stratum": "Stratum in the round",
     "judge_settings": "The judge's settings",
 }
-_MANY = (IGNORED, SYSTEM, CRITERION, HUMAN, JUDGE, RATER_NOTE)
+_MANY = (IGNORED, SYSTEM, CRITERION, HUMAN, JUDGE, RATER_NOTE, FACET, MONTH)
 
 
 def roles_of(grid: Grid, layout: Layout) -> dict[str, str]:
-    roles = {column: name for name, column in layout.fields.items()}
+    roles = {facet.column: MONTH if facet.by_month else FACET for facet in layout.facets}
+    roles |= {column: name for name, column in layout.fields.items()}
     roles.update(dict.fromkeys(layout.systems, SYSTEM) | dict.fromkeys(layout.criteria, CRITERION))
     roles |= {rater.note: RATER_NOTE for rater in layout.raters if rater.note}
     roles |= {layout.prompt_input: PROMPT_INPUT} if layout.prompt_input else {}
@@ -93,4 +99,5 @@ def layout_of(grid: Grid, chosen: Mapping[str, str], criteria: list[str]) -> Lay
         ),
         systems=columns[SYSTEM],
         criteria=columns[CRITERION],
+        facets=[Facet(column, by_month=role == MONTH) for role in (FACET, MONTH) for column in columns[role]],
     )

@@ -11,11 +11,12 @@ import pandas as pd
 
 from calibration.dataframes import plain_rows, recode
 from calibration.errors import InputError, counted, listed, quote
+from calibration.formats.facets import PREFIX
 from calibration.formats.formula_guard import GUARD_COLUMN, with_guards
 from calibration.formats.study_columns import STUDY_COLUMNS, study_columns
 from calibration.left_out_reasons import Reason
 from calibration.messages.stored import stored_value
-from calibration.study import CASE_FIELDS, HELD_OUT, LABEL_FIELDS, Study, are_pairs
+from calibration.study import CASE_FIELDS, HELD_OUT, LABEL_FIELDS, Study, are_pairs, facets_by_item
 
 _COLUMNS = ["item", "case", *CASE_FIELDS[:4], "system", "response", "system_a", "response_a", "system_b", "response_b"]
 _COLUMNS += [*LABEL_FIELDS[1:], *CASE_FIELDS[4:], *STUDY_COLUMNS]
@@ -51,7 +52,10 @@ def table_rows(study: Study, labels: pd.DataFrame) -> pd.DataFrame:
         items[f"{name}_a"] = items[f"{name}_a"].where(pair)
     alone = study.cases.index[study.cases["prompt"].notna() & ~study.cases.index.isin(items["case"])]
     rows = pd.concat([rows.join(items, on="item"), pd.DataFrame({"case": alone}, dtype="str")], ignore_index=True)
-    return rows.join(study.cases[CASE_FIELDS], on="case")[_COLUMNS].dropna(axis="columns", how="all").astype("str")
+    rows = rows.join(study.cases[CASE_FIELDS], on="case")[_COLUMNS].join(
+        facets_by_item(study).add_prefix(PREFIX), on="item"
+    )
+    return rows.dropna(axis="columns", how="all").astype("str")
 
 
 def tuning_rows(rows: pd.DataFrame) -> pd.DataFrame:

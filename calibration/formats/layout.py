@@ -11,9 +11,11 @@ from calibration.formats.column_names import (
     HUMAN_WORDS,
     USUAL,
     column_named,
+    field_named,
     squash,
     words,
 )
+from calibration.formats.facets import Facet, column_of, facets_among
 from calibration.formats.grid import Grid
 from calibration.formats.json_paths import require_column
 from calibration.formats.rater_columns import (
@@ -48,11 +50,13 @@ class Layout:
     raters: list[RaterColumn] = field(default_factory=list)
     systems: list[str] = field(default_factory=list)
     criteria: list[str] = field(default_factory=list)
+    facets: list[Facet] = field(default_factory=list)
     doubts: list[Note] = field(default_factory=list)
     suggestion: Note | None = None
 
     def unused(self, grid: Grid) -> list[str]:
         used = {*self.fields.values(), self.prompt_input, self.traces, *self.systems, *self.criteria}
+        used |= {facet.column for facet in self.facets}
         used |= {column for rater in self.raters for column in (rater.column, rater.note)}
         used |= {source for sources in grid.sources.values() for source in sources}
         return [column for column in grid.columns if column not in used]
@@ -75,6 +79,7 @@ def guess_layouts(grids: Sequence[Grid], reading: Reading) -> list[Layout]:
     named = [named_column(option, HUMAN, columns) for option in reading.human_columns]
     named += [named_column(option, JUDGE, columns) for option in reading.judge_columns]
     asked = [*reading.columns.values(), *reading.system_columns, *reading.criterion_columns]
+    asked += map(column_of, reading.slice_by)
     for name in dict.fromkeys([*asked, *(rater.column for rater in named)]):
         if name:
             require_column(grids, name)
@@ -112,6 +117,7 @@ def _guess(grid: Grid, reading: Reading, named: Sequence[NamedColumn]) -> Layout
     layout = Layout(
         systems=_present(reading.system_columns, columns), criteria=_present(reading.criterion_columns, columns)
     )
+    layout.facets = [facet for facet in facets_among(grid, reading.slice_by) if not field_named(facet.column)]
     raters = _named_raters(named, columns)
     switched_off = {EXACT[squash(name)] for name, column in reading.columns.items() if not column}
     for name, column in reading.columns.items():
@@ -137,6 +143,8 @@ def _guess(grid: Grid, reading: Reading, named: Sequence[NamedColumn]) -> Layout
         _doubt_reviewers_as_criteria(grid, layout, unclaimed)
     if not layout.has_labels:
         layout.fields.pop("note", None)
+    # A column can be a field too, as the model or the topic is.
+    layout.facets = facets_among(grid, reading.slice_by)
     return layout
 
 

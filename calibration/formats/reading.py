@@ -27,6 +27,7 @@ class Reading:
     judge_columns: Sequence[str] = ()
     system_columns: Sequence[str] = ()
     criterion_columns: Sequence[str] = ()
+    slice_by: Sequence[str] = ()
     judge_raters: Sequence[str] = ()
     human_raters: Sequence[str] = ()
     # Where the label is in a judge's raw reply.

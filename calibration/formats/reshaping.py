@@ -10,6 +10,7 @@ from calibration.dataframes import recode
 from calibration.digest import digest
 from calibration.errors import InputError, counted, listed, quote
 from calibration.formats.column_names import FIELDS
+from calibration.formats.facets import facet_columns
 from calibration.formats.grid import Grid
 from calibration.formats.layout import Layout
 from calibration.formats.rater_columns import UNNAMED
@@ -96,6 +97,7 @@ def rows_of(grid: Grid, layout: Layout, file: int) -> pd.DataFrame:
     if "prompt" in layout.fields and grid.unit == "row" and rows["prompt"].str.startswith("[").any():
         rows["prompt"] = recode(rows["prompt"], _conversation_in_a_cell)
     rows = with_tool_calls(with_traces(rows, cells, layout), layout)
+    rows = rows.assign(**facet_columns(grid, cells, layout.facets))
 
     if layout.systems:
         if not layout.fields.keys() & {"case", "prompt"}:

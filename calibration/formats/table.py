@@ -11,6 +11,7 @@ from calibration.formats.account import Account
 from calibration.formats.any_file import read_grid
 from calibration.formats.case_and_item_ids import identify
 from calibration.formats.case_matching import count_kept_apart
+from calibration.formats.facets import facets_in
 from calibration.formats.grid import Grid
 from calibration.formats.labels import settle
 from calibration.formats.layout import Layout, guess_layouts
@@ -97,7 +98,7 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
         notes.append(unseen)
     designs, strata = designs_in(settled.labels, known, places)
     study = replace(study, raters=judges_in(settled.labels, places), designs=designs, strata=strata)
-    return Table(replace(study, case_aliases=aliases), account, statements)
+    return Table(replace(study, case_aliases=aliases, facets=facets_in(rows, items)), account, statements)
 
 
 def _why_raters_will_see_less(cases: pd.DataFrame, items: pd.DataFrame, labels: pd.DataFrame) -> list[str | Note]:
@@ -144,6 +145,7 @@ def joined(known: Study, given: Study) -> Study:
         cases=overlaid(known.cases, given.cases, CASE_FIELDS),
         items=overlaid(known.items, given.items, ["case", *SIDE_FIELDS]),
         labels=pd.concat([known.labels, labels], ignore_index=True),
+        facets=pd.concat([known.facets, given.facets], ignore_index=True),
         versions=versions,
         inferred=known.inferred | given.inferred,
         raters={**known.raters, **given.raters},

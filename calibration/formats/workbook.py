@@ -6,8 +6,9 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import iterparse
 
 import openpyxl
@@ -115,12 +116,20 @@ def _text(cell: Any) -> str:
     return unescape(str(getattr(value, "text", value)))
 
 
+class Formatted(NamedTuple):
+    """A number, with a format such as 0.0%."""
+
+    value: float
+    format: str
+
+
 def write_workbook(
-    sheets: Mapping[str, Iterable[Sequence[str | float | None]]], *, widths: Sequence[int] = ()
+    sheets: Mapping[str, Iterable[Sequence[str | float | Formatted | None]]], *, widths: Sequence[int] = ()
 ) -> bytes:
     """Text is always written as text, never as a formula, link or number."""
     output = io.BytesIO()
     with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
+        formats = cache(lambda form: book.add_format({"num_format": form}))
         for title, rows in sheets.items():
             sheet = book.add_worksheet(title)
             for column, width in enumerate(widths):
@@ -132,6 +141,8 @@ def write_workbook(
                         sheet.write_rich_string(number, column, cell[:1], cell[1:2], cell[2:])
                     elif isinstance(cell, str):
                         sheet.write_string(number, column, cell)
+                    elif isinstance(cell, Formatted):
+                        sheet.write_number(number, column, cell.value, formats(cell.format))
                     elif cell is not None:
                         sheet.write_number(number, column, cell)
     return output.getvalue()

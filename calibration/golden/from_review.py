@@ -35,15 +35,12 @@ def _opening_of(response: str) -> str:
 def start_from(findings: Findings, item: str) -> Start:
     study = findings.study
     texts = texts_of(study, [item])[0]
-    position = study.items.index.get_loc(item)
     prompt = texts.prompt or _opening_of(texts.response_a)
     required = view_of_item(study, item).requirements
     rubric = {}
     for criterion in study.rubric.criteria_for(pair=False):
-        outcomes = findings.outcomes[criterion.name]
         passing = "" if criterion.pass_from is None else criterion.levels.get(criterion.order[criterion.pass_from], "")
-        notes = outcomes.notes_for(item, int(outcomes.settled[position]))
-        rubric[criterion.name] = required.get(criterion.name) or " ".join(filter(None, [passing, *notes]))
+        rubric[criterion.name] = required.get(criterion.name) or passing
     case = str(study.items.at[item, "case"])
     [(category,)] = plain_rows(study.cases.loc[[case], ["category"]])
     messages = stored_value(prompt)

@@ -27,3 +27,7 @@ def with_pins_swapped(note: str) -> str:
         return other + found[0][1:] if other else found[0]
 
     return _PIN.sub(swapped, note)
+
+
+def without_pins(note: str) -> str:
+    return _PIN.sub(lambda found: found["text"], note)

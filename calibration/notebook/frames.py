@@ -24,6 +24,7 @@ def reading_of(
     criterion_columns: Sequence[str] = (),
     human_raters: Sequence[str] = (),
     judge_raters: Sequence[str] = (),
+    slice_by: Sequence[str] = (),
     label_json: str | None = None,
     label_regex: str | None = None,
 ) -> Reading:
@@ -37,6 +38,7 @@ def reading_of(
         criterion_columns=_names(criterion_columns),
         human_raters=_names(human_raters),
         judge_raters=_names(judge_raters),
+        slice_by=_names(slice_by),
         label_json=label_json,
         label_regex=label_regex,
     )

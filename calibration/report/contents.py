@@ -1,11 +1,15 @@
 """The agreement report, from its first screen to its provenance."""
 
+from datetime import date
+
 from calibration.analysis.findings import Findings
 from calibration.report import words
-from calibration.report.document import Block, Card, Heading, Heatmap, Intervals
+from calibration.report.document import Block, Card, Heading, Heatmap, Intervals, Text
+from calibration.report.next_step import next_step
 from calibration.report.sections import (
     agreement,
     diagnosis,
+    failure_modes,
     leaderboard,
     pass_rates,
     provenance,
@@ -13,8 +17,6 @@ from calibration.report.sections import (
     scores,
     summary,
 )
-
-_CARDS_ON_FIRST_SCREEN = 3
 
 
 def titled(title: str, blocks: list[Block]) -> list[Block]:
@@ -26,7 +28,8 @@ def simulated_notice(findings: Findings) -> list[Block]:
 
 
 def opening(findings: Findings) -> list[Block]:
-    return [Heading(f"Judge agreement: {findings.study.name}", 1), *simulated_notice(findings)]
+    made = Text(f"Made on {date.today()}.", quiet=True)
+    return [Heading(f"Judge agreement: {findings.study.name}", 1), made, *simulated_notice(findings)]
 
 
 def _first_screen(findings: Findings) -> list[Block]:
@@ -34,7 +37,7 @@ def _first_screen(findings: Findings) -> list[Block]:
     headline = summary.headline(findings)
     cards = agreement.verdicts(findings)
     steps = summary.next_steps(findings)
-    if len(findings.latest_judges()) <= _CARDS_ON_FIRST_SCREEN:
+    if len(findings.latest_judges()) <= summary.MOST_IN_WORDS:
         return [*headline, *cards, *steps]
     return [*headline, *summary.at_a_glance(findings), *steps, *titled("Verdicts", cards)]
 
@@ -55,6 +58,8 @@ def full_report(findings: Findings) -> list[Block]:
         ),
         *titled("Leaderboard", leaderboard.leaderboards(findings)),
         *titled("Pass rates", pass_rates.pass_rates(findings)),
+        *titled("Systems, by the reviewers", pass_rates.by_the_reviewers(findings)),
+        *titled("Failure modes", failure_modes.failure_modes(findings)),
         *titled("Example disagreements", diagnosis.examples(findings)),
         *provenance.method(findings),
         *provenance.provenance(findings),
@@ -67,6 +72,7 @@ def summary_report(findings: Findings) -> list[Block]:
     return [
         *opening(findings),
         *agreement.verdicts(findings),
+        Text(f"Next: {next_step(findings).text}"),
         *titled("Judges against the reviewers", [*agreement.figures(findings), *agreement.by_round(findings)]),
         *titled("Reviewers against each other", reviewers.summary(findings)),
         *titled("Steadiness", [*diagnosis.steadiness(findings.judges), *diagnosis.probes(findings, findings.judges)]),

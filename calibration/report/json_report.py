@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import asdict
+from datetime import date
 from typing import Any
 
 from calibration.analysis.findings import Findings
@@ -9,6 +10,7 @@ from calibration.analysis.judge_findings import JudgeFinding
 from calibration.analysis.verdict_checks import Check
 from calibration.left_out_reasons import reason_in_words
 from calibration.report.causes import causes
+from calibration.report.next_step import next_step
 from calibration.report.sections.pass_rates import doubt
 from calibration.report.sections.provenance import facts
 from calibration.report.verdict_words import reason
@@ -48,6 +50,8 @@ def report_fields(findings: Findings) -> dict[str, Any]:
         "samples": [
             {"round": number, **design.model_dump(mode="json")} for number, design in sorted(study.designs.items())
         ],
+        "date": date.today().isoformat(),
+        "next_step": next_step(findings).text,
         "review_can_stop": findings.review_can_stop,
         "data_hash": findings.data_hash,
         "left_out": {reason_in_words(why): count for why, count in findings.totals.left_out.items()},

@@ -1,8 +1,9 @@
 """Blocks as a workbook, with a sheet for each part and figures as numbers."""
 
+import re
 from collections.abc import Iterator, Sequence
 
-from calibration.formats.workbook import write_workbook
+from calibration.formats.workbook import Formatted, write_workbook
 from calibration.messages.text import plain_text
 from calibration.report.document import (
     Block,
@@ -17,7 +18,7 @@ from calibration.report.document import (
     Text,
 )
 
-Row = Sequence[str | float | None]
+Row = Sequence[str | float | Formatted | None]
 _WIDTHS = [44, 30, *[16] * 12]
 
 
@@ -32,6 +33,15 @@ def spreadsheet(blocks: Sequence[Block]) -> bytes:
     return write_workbook(sheets, widths=_WIDTHS)
 
 
+def _formatted(number: Number) -> Formatted | None:
+    """To look as it does in the other reports."""
+    if number.value is None:
+        return None
+    places = len(re.sub(r"\D", "", number.text.partition(".")[2]))
+    digits = "0." + "0" * places if places else "0"
+    return Formatted(number.value, f"{digits}%" if number.text.endswith("%") else f"#,##{digits}")
+
+
 def _rows(block: Block) -> Iterator[Row]:
     match block:
         case Heading(text) | Text(text):
@@ -42,14 +52,15 @@ def _rows(block: Block) -> Iterator[Row]:
                 yield [detail]
         case Table(columns, rows):
             yield list(columns)
-            yield from ([cell.value if isinstance(cell, Number) else str(cell) for cell in row] for row in rows)
+            yield from ([_formatted(cell) if isinstance(cell, Number) else str(cell) for cell in row] for row in rows)
         case Heatmap() | Histogram():
             yield [block.title]
             for table in block.as_tables():
                 yield from _rows(table)
         case Intervals(bars):
             yield ["", "Estimate", "Lower end", "Upper end"]
-            yield from ((bar.label, bar.value, *bar.interval) for bar in bars)
+            for bar in bars:
+                yield [bar.label, *(Formatted(figure, "0.00") for figure in (bar.value, *bar.interval))]
         case Example(title, inputs, responses, remarks):
             yield [title]
             yield from ([name, plain_text(text)] for name, text in (*inputs, *responses))

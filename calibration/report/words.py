@@ -7,6 +7,10 @@ from calibration.stats.humans import HumanAgreement, ceiling_needed
 from calibration.stats.verdict import FEWEST_CASES
 
 SIMULATED = "Simulated study: its reviewers and judges are generated, and say nothing about any real model."
+TUNING_AND_HELD_OUT = (
+    "Half of the cases are tuning cases, which you may read and learn from. The others are held out, unseen, to prove "
+    "a judge that you have revised."
+)
 
 
 def line(value: float) -> str:
@@ -30,3 +34,13 @@ def humans_are_weak(humans: HumanAgreement, rubric: Rubric) -> bool:
     if humans.kappa is None or humans.items < FEWEST_CASES or humans.is_too_lopsided:
         return False
     return humans.kappa < ceiling_needed(rubric.threshold)
+
+
+def terms(rubric: Rubric) -> str:
+    """What a newcomer needs in order to read a verdict."""
+    return (
+        f"{rubric.statistic.title()} is agreement with your reviewers beyond chance: "
+        "1 is perfect and 0 is guessing. A judge "
+        f"is calibrated when its whole interval is above {line(rubric.threshold)}, below when its estimate is not, and "
+        "unproven while the labels cannot tell."
+    )

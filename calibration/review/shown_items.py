@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from calibration.exploring import EXPLORING
 from calibration.messages.html import content_html, sides_html
 from calibration.review.blinding import masker_for
 from calibration.review.rater_view import rater_view
@@ -65,6 +66,7 @@ def _criterion(id_: int, criterion: Criterion) -> dict[str, Any]:
         "name": criterion.name,
         "question": criterion.asked,
         "scale": criterion.scale,
+        "wantsNoteOn": "fail" if criterion.name == EXPLORING.name else None,
         "options": [
             {"value": value, "description": criterion.levels.get(level, "")}
             for value, level in zip(levels, criterion.order, strict=True)

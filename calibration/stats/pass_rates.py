@@ -22,6 +22,13 @@ def judged_rate(judge: Ints, case: Ints) -> Estimate | None:
     return _estimate(passed.mean(), draws)
 
 
+def weighted_rate(passed: Floats, case: Ints, weight: Floats) -> Estimate:
+    """`passed` is the share of reviewers who passed each item."""
+    rate = float(np.average(passed, weights=weight))
+    worth = weight.sum() ** 2 / (weight @ weight) / _design_effect(weight * (passed - rate), case)
+    return _estimate(rate, np.random.default_rng(SEED).beta(worth * rate + 0.5, worth * (1 - rate) + 0.5, DRAWS))
+
+
 def corrected_rate(judge: Ints, humans: Floats, case: Ints, weight: Floats | None = None) -> Estimate | None:
     """`humans` is the share of reviewers who passed each item, or NaN. The judge's no answers are a third group.
 

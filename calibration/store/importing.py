@@ -65,6 +65,7 @@ def _add_texts(stage: Stage, study_id: int, plan: ImportPlan) -> None:
     stage.add_cases(study_id, seed, given.cases, plan.before)
     stage.add_items(study_id, given.items, plan.before)
     stage.add("case_aliases", study_id, pd.DataFrame(list(given.case_aliases.items()), columns=["alias", "key"]))
+    stage.add("facets", study_id, given.facets.rename(columns={"case": "case_key", "item": "item_key"}))
     save_statements(stage.db, study_id, stage.id, plan.table.statements)
 
 

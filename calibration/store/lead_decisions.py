@@ -72,7 +72,7 @@ def _item_id(db: Database, study_id: int, item: str) -> int:
 
 
 def flags(db: Database, study_id: int) -> list[dict[str, Any]]:
-    """The items that reviewers reported as broken."""
+    """The items that reviewers report as broken. One who has since answered the item no longer does."""
     sql = """SELECT i.key AS item, r.name AS reviewer, i.left_out FROM raters r JOIN claims ON rater_id = r.id
              JOIN items i ON i.id = item_id WHERE r.study_id = ? AND flagged AND former_key IS NULL
              ORDER BY claims.id"""

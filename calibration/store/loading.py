@@ -12,9 +12,20 @@ from calibration.rubric import Criterion, Rubric
 from calibration.sample_design import STRATA_FIELDS, Design
 from calibration.scale_inference import infer_criterion
 from calibration.store.database import IN_FORCE, VISIBLE, Database, reading, rows, standing
+from calibration.store.failure_modes import failure_modes
 from calibration.store.rubrics import Version, versions
 from calibration.store.studies import study_by_id
-from calibration.study import CASE_FIELDS, HeldOutUse, Rater, Round, Study, are_pairs, are_singles, with_rescaled_labels
+from calibration.study import (
+    CASE_FIELDS,
+    FACET_FIELDS,
+    HeldOutUse,
+    Rater,
+    Round,
+    Study,
+    are_pairs,
+    are_singles,
+    with_rescaled_labels,
+)
 
 _CHUNK = 50_000
 _COUNTS = {
@@ -38,6 +49,7 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
             labels = pd.concat([earlier.labels, _labels(db, study_id, items, raters, stored, last)], ignore_index=True)
             strata = earlier.strata
             aliases = earlier.case_aliases
+            facets = earlier.facets
         else:
             cases = _frame(db, "cases", study_id, dict.fromkeys(["key", *CASE_FIELDS], "str"))
             items = _items(db, study_id, cases).reset_index().set_index("key").rename_axis("item")
@@ -45,10 +57,12 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
             labels = _labels(db, study_id, items, raters, stored, 0)
             strata = _strata(db, study_id, items)
             aliases = _case_aliases(db, study_id, cases)
+            facets = _facets(db, study_id)
         rounds = load_rounds(db, study_id)
         uses = _held_out_uses(db, study_id)
         designs = _designs(db, study_id, rounds)
         former_names = _former_names(db, study_id)
+        modes = failure_modes(db, study_id)
     criteria = (version.criterion or _inferred(version, labels, items) for version in stored if version.current)
     return Study(
         name=info.name,
@@ -64,6 +78,8 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
         rounds=rounds,
         designs=designs,
         strata=strata,
+        facets=facets,
+        failure_modes=modes,
         held_out_uses=uses,
         masks=info.masks,
         case_aliases=aliases,
@@ -115,6 +131,13 @@ def _rater_names(db: Database, study_id: int) -> list[Any]:
 def _case_aliases(db: Database, study_id: int, cases: pd.DataFrame) -> dict[str, str]:
     sql = f"SELECT alias, key FROM case_aliases WHERE study_id = ? AND import_id IN {IN_FORCE} ORDER BY import_id"
     return {alias: case for alias, case in db.execute(sql, [study_id]) if case in cases.index}
+
+
+def _facets(db: Database, study_id: int) -> pd.DataFrame:
+    sql = (
+        f"SELECT case_key, item_key, name, value FROM facets WHERE study_id = ? AND import_id IN {IN_FORCE} ORDER BY id"
+    )
+    return pd.DataFrame(db.execute(sql, [study_id]).fetchall(), columns=FACET_FIELDS, dtype="str")
 
 
 def _former_names(db: Database, study_id: int) -> dict[str, str]:

@@ -90,6 +90,10 @@ def confirm_people(db: Database, people: Iterable[Person]) -> None:
         db.conn.executemany("UPDATE tokens SET suspended = 0 WHERE person_id = ?", [(one.id,) for one in people])
 
 
+def is_a_working_link(db: Database, token: str) -> bool:
+    return bool(value(db, "SELECT 1 FROM tokens WHERE hash = ?", _hash(token)))
+
+
 def is_suspended(db: Database, token: str) -> bool:
     return bool(value(db, "SELECT suspended FROM tokens WHERE hash = ?", _hash(token)))
 

@@ -420,3 +420,30 @@ WHERE criterion_id IS NOT NULL AND NOT EXISTS (
     SELECT 1 FROM labels WHERE item_id = skipped.item_id AND rater_id = skipped.rater_id AND round = number
 );
 """)
+
+
+@migrations(name="0007_facets_and_failure_modes")
+def facets_and_failure_modes(db: Database) -> None:
+    db.executescript("""
+-- A column that the lead slices by. With no item, it is said of the whole case. The latest in force stands.
+CREATE TABLE facets (
+    id INTEGER PRIMARY KEY,
+    study_id INTEGER NOT NULL REFERENCES studies,
+    import_id INTEGER NOT NULL REFERENCES imports,
+    case_key TEXT NOT NULL,
+    item_key TEXT,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL
+);
+CREATE INDEX facets_by_study ON facets (study_id);
+
+-- A named group of reviewers' notes, whose keys are in `notes` as JSON. It may have been made a criterion.
+CREATE TABLE failure_modes (
+    id INTEGER PRIMARY KEY,
+    study_id INTEGER NOT NULL REFERENCES studies,
+    name TEXT NOT NULL COLLATE NOCASE,
+    notes TEXT NOT NULL,
+    criterion_id INTEGER REFERENCES criteria,
+    UNIQUE (study_id, name)
+);
+""")

@@ -19,6 +19,7 @@ _STEP_CHARACTERS = 1_000_000
 _GAP_SECONDS = 0.003
 _STAGED = (
     "statements",
+    "facets",
     "restated_labels",
     "case_aliases",
     "labels",

@@ -88,6 +88,8 @@ def delete_study(db: Database, study_id: int) -> None:
     }
     owned = (
         "golden_cases",
+        "facets",
+        "failure_modes",
         "revisions",
         "statements",
         "restated_labels",

@@ -7,6 +7,7 @@ import numpy as np
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.item_lists import readable
+from calibration.analysis.notes import items_with_a_fault, notes_in
 from calibration.formats.unseen_images import may_have_images
 from calibration.judge.definition import WorkedExample
 from calibration.judge.material import flattened
@@ -16,12 +17,14 @@ from calibration.study import are_tuning
 
 
 def example_candidates(findings: Findings) -> list[str]:
-    """Items of tuning cases that have a ruling, or on which the reviewers were of one mind.
+    """Items of tuning cases that are in a failure mode, have a ruling, or on which the reviewers were of one mind.
 
     An example is only text, so none has an image.
     """
     settled = np.any([outcomes.settled >= 0 for outcomes in findings.outcomes.values()], axis=0)
-    return readable(findings.study, settled & are_tuning(findings.study) & ~may_have_images(findings.study))
+    faulty = findings.study.items.index.isin(list(items_with_a_fault(findings)))
+    usable = are_tuning(findings.study) & ~may_have_images(findings.study)
+    return readable(findings.study, faulty & usable) + readable(findings.study, settled & ~faulty & usable)
 
 
 def worked_example(findings: Findings, item: str) -> WorkedExample:
@@ -34,6 +37,14 @@ def worked_example(findings: Findings, item: str) -> WorkedExample:
         if (level := int(outcomes.settled[position])) >= 0:
             labels[name] = outcomes.criterion.order[level]
             notes += outcomes.notes_for(item, level)
+    for mode in items_with_a_fault(findings).get(item, []):
+        if (
+            mode.criterion
+            and mode.criterion not in labels
+            and study.rubric.criterion(mode.criterion).scale == "pass_fail"
+        ):
+            labels[mode.criterion] = "fail"
+            notes += [note.text for note in notes_in(findings, mode) if note.item == item]
     view = view_of_item(study, item)
     return WorkedExample(
         case=str(study.items.at[item, "case"]),

@@ -18,7 +18,7 @@ from tests.support.commands import run, written
 from tests.support.server import CALIBRATION, Client, Server, vote_on
 from tests.support.studies import start_round
 
-PAGES = [(name, title) for entries in MENU.values() for name, title, _ in entries]
+PAGES = [(name, title) for name, title, _ in MENU]
 TIME_PAINTS = """() => {
   window.paints = [];
   let pressed;

@@ -3,8 +3,7 @@ import random
 from playwright.sync_api import expect
 
 from calibration.store import people
-from calibration.web.lead.navigation import MENU
-from tests.support.browser import choose, claim_in_view, click, fill, go, settled, upload
+from tests.support.browser import choose, claim_in_view, click, every_view, fill, go, settled, upload
 from tests.support.commands import run
 from tests.support.server import Server
 from tests.support.studies import (
@@ -29,7 +28,7 @@ GOOD = ["pass", "fail"] * 20
 def test_a_wrong_upload_shows_its_damage_first_and_is_undone(served, shared_server, new_page):
     add(served, labels("ann", GOOD) + labels("judge", GOOD))
     lead = new_page(shared_server.lead_link)
-    go(lead, "Add data")
+    go(lead, "Data", "Add data")
     upload(lead, "shifted.csv", csv_text([["item", "rater", "label"], *([n, "ann", GOOD[n + 1]] for n in range(20))]))
     expect(lead.get_by_text("New labels that replace an earlier one: 20.")).to_be_visible()
     expect(lead.get_by_role("row").filter(has_text="overall")).to_contain_text("below")
@@ -49,15 +48,13 @@ def test_undoing_the_only_import_counts_its_votes_and_leaves_every_page_working(
     start_round(served)
     votes = vote_on_some(served, "ann", random.Random(0))
     lead = new_page(shared_server.lead_link)
-    go(lead, "Add data")
+    go(lead, "Data", "Add data")
     choose(lead, "Undo or redo an import", "Undo import 1")
     expect(lead.get_by_text(f"This sets aside {votes} votes.")).to_be_visible()
     click(lead, "Undo import 1")
     expect(lead.get_by_text("Import 1 is undone.")).to_be_visible()
-    for entries in MENU.values():
-        for _, title, _ in entries:
-            go(lead, title)
-    go(lead, "Add data")
+    assert "Golden cases" in list(every_view(lead))
+    go(lead, "Data", "Add data")
     choose(lead, "Undo or redo an import", "Redo import 1")
     expect(lead.get_by_text(f"This brings back {votes} votes.")).to_be_visible()
 
@@ -105,6 +102,7 @@ def test_a_restored_backup_lets_nobody_in_until_the_lead_confirms_the_team(db, d
         lead = new_page(server.lead_link)
         lead.get_by_role("link", name="Confirm the team").click()
         lead.get_by_role("button", name="Revoke").first.click()
+        click(lead, "Yes, revoke")
         expect(lead.get_by_text('The links of "Stays" are off.')).to_be_visible()
         click(lead, "Switch these reviewers' links on")
         expect(new_page(links["Gone"]).get_by_text("This link does not work")).to_be_visible()

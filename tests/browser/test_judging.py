@@ -43,7 +43,7 @@ def test_from_defining_a_judge_through_its_flag_to_a_compared_and_proved_version
     click(lead, "Run the judge")
     expect(lead.get_by_text("grader v1 is below 0.80 on better.")).to_be_visible()
 
-    go(lead, "Diagnosis")
+    go(lead, "Judges")
     expect(lead.get_by_text("keeps its answer on 0% of swapped pairs")).to_be_visible()
     expect(lead.get_by_text("1 of 30", exact=True)).to_be_visible()
     lead.get_by_role("button", name="15", exact=True).first.click()
@@ -56,10 +56,10 @@ def test_from_defining_a_judge_through_its_flag_to_a_compared_and_proved_version
     click(lead, "Run the judge")
     expect(lead.get_by_text("grader v2 is unproven on better.")).to_be_visible()
 
-    go(lead, "Compare")
+    go(lead, "Judges", "Compare")
     expect(lead.get_by_text("grader v2 is better than grader v1 on better.")).to_be_visible()
     expect(lead.get_by_text("It fixes 29 items and breaks 0.")).to_be_visible()
-    go(lead, "Diagnosis")
+    go(lead, "Judges")
     click(lead, "Prove this version")
     expect(lead.get_by_text("grader v2 is calibrated on better.")).to_be_visible()
     expect(lead.get_by_text("Tries left for new versions: 2 of 3.")).to_be_visible()

@@ -38,7 +38,7 @@ def test_a_trace_is_read_by_its_keys_and_a_pinned_note_reaches_the_lead_at_its_s
     assert stored(served).labels["note"].tolist() == ["Step 3: wrong order"]
 
     lead = new_page(shared_server.lead_link)
-    go(lead, "Golden cases")
+    go(lead, "Export", "Golden cases")
     expect(lead.locator('[data-step="3"] .pin')).to_have_text("Ann: wrong order")
     expect(lead.locator("math msup")).to_be_visible()
 

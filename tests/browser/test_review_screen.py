@@ -45,7 +45,7 @@ def test_nothing_that_identifies_a_system_or_another_label_reaches_the_browser(s
     expect(page.get_by_role("heading", name="all done")).to_be_visible()
     page.reload()
     expect(page.get_by_role("heading", name="all done")).to_be_visible()
-    for path in ("/", "/leaderboard", "/verdicts"):
+    for path in ("/", "/systems", "/data"):
         assert page.goto(shared_server.url + path).status == 403
 
     everything = "\n".join(traffic)

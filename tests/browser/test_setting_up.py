@@ -51,7 +51,7 @@ def test_from_a_sheet_with_a_column_for_each_system_to_a_first_vote(served, shar
 def test_an_ambiguous_upload_is_settled_on_the_form(served, shared_server, new_page):
     add(served, pairs(2), rubric=rubric_of(BETTER))
     lead = new_page(shared_server.lead_link)
-    go(lead, "Add data")
+    go(lead, "Data", "Add data")
     upload(lead, "votes.csv", "item,annotator,winner\n0,ann,0\n1,ann,1\n")
     expect(lead.get_by_text("0 and 1 could mean")).not_to_contain_text("--value")
     lead.get_by_text("More options", exact=True).click()
@@ -65,7 +65,7 @@ def test_the_lead_rules_on_a_split_item_excludes_a_reviewer_and_deletes_the_stud
     said = labels("ann", "ab", note="Fuller") + labels("bo", "aa") + labels("secret-judge", "bb")
     add(served, pairs(2), said, rubric=rubric_of(BETTER))
     lead = new_page(shared_server.lead_link)
-    go(lead, "Rulings")
+    go(lead, "Review", "Rulings")
     expect(lead.locator(".example")).to_contain_text("ann: B is better. Fuller")
     assert not {"secret-judge", "orchid-v2"} & set(lead.get_by_test_id("stMain").inner_text().split())
     choose(lead, "Your answer", "B is better")
@@ -73,13 +73,12 @@ def test_the_lead_rules_on_a_split_item_excludes_a_reviewer_and_deletes_the_stud
     expect(lead.get_by_text("There are no such items")).to_be_visible()
     assert found_in(served).outcomes["better"].rulings[1] == 2
 
-    go(lead, "Reviewers")
+    go(lead, "Review", "Reviewers")
     choose(lead, "Reviewer", "bo")
     click(lead, "Exclude")
     expect(lead.get_by_text("bo (excluded)")).to_be_visible()
 
-    go(lead, "Overview")
-    lead.get_by_text("Rename, close or delete").click()
+    go(lead, "Data", "Study")
     expect(lead.get_by_role("button", name="Delete this study")).to_be_disabled()
     fill(lead, "To delete the study and all its labels for good, type its name", "s")
     click(lead, "Delete this study")
@@ -94,8 +93,7 @@ def test_a_tab_on_a_deleted_study_says_so_and_acts_on_no_other(served, shared_se
     start_round(served, "doomed")
     start_round(served, "other")
     lead = new_page(shared_server.lead_link)
-    lead.goto(f"{shared_server.url}/?study={id_of(served, 'doomed')}")
-    lead.get_by_text("Rename, close or delete").click()
+    lead.goto(f"{shared_server.url}/data?tab=Study&study={id_of(served, 'doomed')}")
     lead.get_by_role("button", name="Close to review").click()
     settled(lead)
     delete_study(served, id_of(served, "doomed"))

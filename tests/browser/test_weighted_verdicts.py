@@ -38,7 +38,7 @@ def test_5000_judged_items_with_rare_failures_go_through_a_weighted_round_to_the
     expect(lead.get_by_text("judge is below 0.80 on safe.")).to_be_visible()
     expect(lead.get_by_text("of the failures that your reviewers find")).to_be_visible()
     expect(lead.get_by_text("were picked by judge's label on safe, so every figure weighs")).to_be_visible()
-    go(lead, "Downloads")
+    go(lead, "Export")
     [found] = json.loads(downloaded(lead, "JSON"))["judges"]
     assert found["kappa_interval"][0] < 0.653 < found["kappa_interval"][1]
     assert found["fail_recall_interval"][0] < 0.5 < found["fail_recall_interval"][1]
@@ -48,7 +48,7 @@ def test_a_picked_sample_is_asked_about_on_upload_and_can_be_answered_later(serv
     truth, judge = population(4000, missed=0.5)
     add(served, labels("judge", words(judge)))
     lead = new_page(shared_server.lead_link)
-    go(lead, "Add data")
+    go(lead, "Data", "Add data")
     upload(lead, "picked.jsonl", jsonl(picked_by_label(truth, judge, 150)).data.decode())
     expect(lead.get_by_text("How were the labelled items picked?")).to_be_visible()
     click(lead, "Add to this study")
@@ -65,7 +65,7 @@ def test_a_cutoff_is_fitted_and_fixed_and_a_harsh_judge_rescaled_and_retired(ser
     harsh = labels("ann", ONE_TO_FIVE, criterion="depth") + labels("harsh judge", HARSH, criterion="depth")
     add(served, scored + harsh, cutoff=0.5)
     lead = new_page(shared_server.lead_link)
-    go(lead, "Diagnosis")
+    go(lead, "Judges")
     expect(lead.get_by_text("scoring judge's scores on safe, by the reviewers' label")).to_be_visible()
     click(lead, "Fit its cutoff")
     expect(lead.get_by_text("scoring judge is calibrated on safe.")).to_be_visible()

@@ -3,8 +3,7 @@ import json
 from playwright.sync_api import expect
 
 from calibration.formats.toml_file import toml_text
-from calibration.web.lead.navigation import MENU
-from tests.support.browser import claim_in_view, click, downloaded, fill, go, press, settled
+from tests.support.browser import claim_in_view, click, downloaded, every_view, fill, go, press, settled
 from tests.support.commands import run, written
 from tests.support.studies import BETTER, add, labels, pairs, rubric_of
 
@@ -15,9 +14,10 @@ def test_from_import_through_two_reviewers_to_a_flagged_judge_and_a_report(serve
     run("import", *files, "--study", "s", "--rubric", tmp_path / "rubric.toml", "--db", shared_server.db)
 
     lead = new_page(shared_server.lead_link)
+    click(lead, "Open a round")
     lead.get_by_role("button", name="Open for review", exact=True).click()
     expect(lead.get_by_text("Round 1 is open.")).to_be_visible()
-    go(lead, "Team")
+    go(lead, "Review", "Team")
     fill(lead, "Names of the reviewers to invite, one on each line", "Ann\nBo")
     click(lead, "Create reviewer links")
     links = lead.get_by_test_id("stCode").locator("code")
@@ -31,11 +31,11 @@ def test_from_import_through_two_reviewers_to_a_flagged_judge_and_a_report(serve
 
     go(lead, "Calibration")
     expect(lead.get_by_text("lazy-judge is below 0.80 on better.")).to_be_visible()
-    go(lead, "Reviewers")
+    go(lead, "Review", "Reviewers")
     expect(lead.get_by_text("The reviewers agree at 1.00 on better.")).to_be_visible()
-    go(lead, "Leaderboard")
+    go(lead, "Systems")
     expect(lead.get_by_text("orchid-v2 leads on better.")).to_be_visible()
-    go(lead, "Downloads")
+    go(lead, "Export")
     [judge] = json.loads(downloaded(lead, "JSON"))["judges"]
     assert (judge["items"], judge["kappa"], judge["verdict"]) == (6, 0, "below")
 
@@ -59,9 +59,8 @@ def test_users_text_stays_text_on_every_lead_page(served, shared_server, new_pag
     lead.on("request", lambda request: requested.append(request.url))
     lead.goto(shared_server.lead_link)
     settled(lead)
-    for _, title, _ in (entry for entries in MENU.values() for entry in entries):
-        go(lead, title)
-        if (raw := lead.get_by_text("Raw text", exact=True)).count():
+    for title in every_view(lead):
+        for raw in lead.get_by_text("Raw text", exact=True).all():
             raw.click()
             settled(lead)
         shown = lead.get_by_test_id("stMain").inner_text()

@@ -4,6 +4,8 @@ import shutil
 
 from playwright.sync_api import expect
 
+from calibration.web.lead.navigation import MENU
+
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 # A little longer than the screen ignores answers to a new item.
 READING_MS = 450
@@ -42,10 +44,28 @@ def settled(page):
     expect(page.get_by_test_id("stException")).to_have_count(0)
 
 
-def go(page, title):
+def go(page, title, tab=None):
     page.get_by_test_id("stSidebar").get_by_role("link", name=title).click()
     expect(page.get_by_role("heading", name=title, exact=True, level=1)).to_be_visible()
     settled(page)
+    if tab:
+        open_tab(page, tab)
+
+
+def open_tab(page, tab):
+    page.get_by_role("tab", name=tab, exact=True).click()
+    settled(page)
+
+
+def every_view(page):
+    """Opens each page in the menu, and each of its tabs."""
+    for _, title, _ in MENU:
+        if page.get_by_test_id("stSidebar").get_by_role("link", name=title).count():
+            go(page, title)
+            yield title
+            for tab in page.get_by_role("tablist").first.get_by_role("tab").all_inner_texts()[1:]:
+                open_tab(page, tab)
+                yield tab
 
 
 def choose(page, label, option):

@@ -50,7 +50,7 @@ def test_signing_in_voting_uploads_and_downloads_work_with_tls_and_a_path_prefix
     add(db, pairs(4), rubric=rubric_of(BETTER))
     start_round(db)
     lead = new_page(proxied.lead_link, ignore_https_errors=True)
-    go(lead, "Team")
+    go(lead, "Review", "Team")
     fill(lead, "Names of the reviewers to invite, one on each line", "Ann")
     click(lead, "Create reviewer links")
     link = lead.get_by_test_id("stCode").locator("code").inner_text()
@@ -62,8 +62,8 @@ def test_signing_in_voting_uploads_and_downloads_work_with_tls_and_a_path_prefix
     for page in (lead, reviewer):
         [cookie] = [cookie for cookie in page.context.cookies() if cookie["name"].startswith("calibration")]
         assert (cookie["secure"], cookie["httpOnly"], cookie["path"][:13]) == (True, True, "/calibration/")
-    go(lead, "Add data")
+    go(lead, "Data", "Add data")
     upload(lead, "labels.csv", "item,judge\n0,a\n")
     expect(lead.get_by_text("0 items, 1 label.")).to_be_visible()
-    go(lead, "Downloads")
+    go(lead, "Export")
     assert json.loads(downloaded(lead, "JSON"))["reviewers"][0]["items"] == 1

@@ -11,7 +11,7 @@ from tests.support.commands import run
 from tests.support.server import Client, Server, vote_on
 from tests.support.studies import BETTER, add, id_of, pairs, rubric_of, start_round, stored
 
-PAGES = ["/", "/new_study", *(f"/{name}" for entries in MENU.values() for name, _, _ in entries)]
+PAGES = ["/", "/new_study", *(f"/{name}" for name, _, _ in MENU)]
 STREAMLITS = ["/_stcore/host-config", "/_stcore/metrics", "/_stcore/upload_file/a/b", "/app/static/x", "/favicon.png"]
 
 
@@ -38,7 +38,7 @@ def opens_a_session(server, cookie, origin=None):
 
 def test_every_page_and_route_is_closed_to_all_but_its_own_role(team, served, shared_server, new_page):
     page, lead = new_page(shared_server.lead_link), Client(shared_server.lead_link)
-    go(page, "Downloads")
+    go(page, "Export")
     with page.expect_download() as download:
         page.get_by_role("button", name="JSON").click()
     leads_only = [*PAGES, download.value.url.removeprefix(shared_server.url)]

@@ -1,6 +1,7 @@
 """Each judge against the humans."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.judge_findings import JudgeFinding
@@ -24,6 +25,7 @@ from calibration.report.document import (
 )
 from calibration.report.sections.progress import can_stop
 from calibration.report.verdict_words import verdict_card
+from calibration.stats.arrays import Interval
 from calibration.stats.verdict import WORST_FIRST
 from calibration.study import IMPORTED_ROUND
 
@@ -59,17 +61,24 @@ def caveats(findings: Findings) -> list[Block]:
 
 
 def charts(findings: Findings) -> list[Block]:
+    """One chart of every interval. With several criteria, the reviewers' own agreement heads each one's judges."""
     rubric = findings.study.rubric
-    blocks: list[Block] = []
-    for name, humans in findings.humans.items():
-        bars = [bar for found in findings.in_use if found.criterion.name == name for bar in _bars(findings, found)]
+    judged = list(dict.fromkeys(found.criterion.name for found in findings.in_use))
+    bars = []
+    lines = [(rubric.threshold, f"threshold {words.line(rubric.threshold)}")]
+    for name in judged:
+        humans = findings.humans[name]
         theirs = humans.kappa if rubric.statistic == "kappa" else humans.alpha
-        lines = [(rubric.threshold, f"threshold {words.line(rubric.threshold)}")]
-        if theirs is not None and not humans.is_too_lopsided:
+        own = [bar for found in findings.in_use if found.criterion.name == name for bar in _bars(findings, found)]
+        if theirs is not None and not humans.is_too_lopsided and len(judged) == 1:
             lines.append((theirs, f"reviewers with each other {decimal(theirs)}"))
-        if bars:
-            blocks += [Heading(f"{rubric.statistic.title()} on {name}", 3), Intervals(bars, lines, covers=(0, 1))]
-    return blocks
+        elif theirs is not None and not humans.is_too_lopsided:
+            own.insert(
+                0, Bar("reviewers with each other", theirs, Interval(theirs, theirs), str(decimal(theirs)), "note")
+            )
+        bars += own if len(judged) == 1 else [replace(bar, label=f"{name}: {bar.label}") for bar in own]
+    title = f"{rubric.statistic.title()} on {judged[0] if len(judged) == 1 else 'each criterion'}"
+    return [Heading(title, 3), Intervals(bars, lines, covers=(0, 1))] if bars else []
 
 
 def _bars(findings: Findings, found: JudgeFinding) -> list[Bar]:
@@ -114,16 +123,19 @@ def confusion(found: JudgeFinding) -> list[Block]:
     return [Heatmap(f"{found.judge} on {found.criterion.name}", "judge ↓ reviewers →", levels, levels, cells)]
 
 
-CONFUSION_NOTE = Text(
-    "Each item weighs 1, or its weight in a weighted sample, shared among its reviewers' labels. No answer is spread "
-    "like a guess, and any pair is entered both ways round.",
-    quiet=True,
-)
+def confusion_note(judges: Sequence[JudgeFinding]) -> Text:
+    text = "Each item weighs 1, or its weight in a weighted sample, shared among its reviewers' labels."
+    if any(found.agreement.failed for found in judges):
+        text += " No answer is spread like a guess."
+    if any(found.criterion.pairwise for found in judges):
+        text += " A pair is entered both ways round."
+    return Text(f"{text} Cells are rounded, so their sum can differ a little from the number of items.", quiet=True)
 
 
 def confusions(findings: Findings) -> list[Block]:
-    tables = [block for found in findings.latest_judges() for block in confusion(found)]
-    return [Heading("Confusion tables", 3), CONFUSION_NOTE, *tables] if tables else []
+    judges = findings.latest_judges()
+    tables = [block for found in judges for block in confusion(found)]
+    return [Heading("Confusion tables", 3), confusion_note(judges), *tables] if tables else []
 
 
 def side_figures(found: JudgeFinding) -> list[Block]:

@@ -92,7 +92,7 @@ def steadiness(judges: Sequence[JudgeFinding]) -> list[Block]:
 def slices(findings: Findings, found: JudgeFinding) -> list[Block]:
     blocks: list[Block] = []
     threshold = findings.study.rubric.threshold
-    for by in ("category", "system"):
+    for by in dict.fromkeys(one.by for one in findings.slices(found)):
         bars = []
         for part in (one for one in findings.slices(found) if one.by == by):
             result = part.agreement

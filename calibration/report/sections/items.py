@@ -12,7 +12,13 @@ from calibration.study import are_readable
 
 
 def example(
-    findings: Findings, item: str, title: str = "", *, criterion: str | None = None, judges: Sequence[str] = ()
+    findings: Findings,
+    item: str,
+    title: str = "",
+    *,
+    criterion: str | None = None,
+    judges: Sequence[str] = (),
+    with_systems: bool = False,
 ) -> Example:
     """Blind, unless `judges` are named: then with their labels and the systems."""
     study = findings.study
@@ -22,7 +28,7 @@ def example(
     view = view_of_item(study, item)
     systems = next(plain_rows(study.items.loc[[item], ["system_a", "system_b"]]))
     responses = [
-        Titled(f"{response.title} ({system})", response.content) if system and judges else response
+        Titled(f"{response.title} ({system})", response.content) if system and (judges or with_systems) else response
         for response, system in zip(view.titled_responses, systems, strict=False)
     ]
     return Example(title, view.inputs, responses, remarks)

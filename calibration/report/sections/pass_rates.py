@@ -1,7 +1,8 @@
 """Each system's pass rate."""
 
 from calibration.analysis.findings import Findings
-from calibration.report.document import NOTHING, Block, Cell, Table, Text, tenths, whole
+from calibration.analysis.mean_scores import mean_scores
+from calibration.report.document import NOTHING, Block, Cell, Table, Text, decimal, span, tenths, whole
 from calibration.stats.arrays import Estimate
 
 _NOTE = "The corrected rate is what the reviewers would have given, estimated from the items that they labelled."
@@ -46,3 +47,19 @@ def pass_rates(findings: Findings) -> list[Block]:
     columns = ["Criterion", "Judge", "System", "Items", "As judged", "95% interval", "Labelled", "Corrected"]
     note = Text(f"{_NOTE} {doubt(findings) or ''}".strip(), quiet=True)
     return [note, Table([*columns, "95% interval"], rows)] if rows else []
+
+
+def by_the_reviewers(findings: Findings) -> list[Block]:
+    """Not where the labelled items cannot stand for the rest."""
+    rows: list[list[Cell]] = []
+    for name, outcomes in findings.outcomes.items():
+        for score in [] if findings.skews[name] else mean_scores(outcomes):
+            mean: list[Cell] = [decimal(score.mean.value), span(score.mean.interval)] if score.mean else [NOTHING] * 2
+            rows.append([name, score.system, whole(score.items), *mean, *_cells(score.pass_rate)])
+    columns = ["Criterion", "System", "Items", "Mean score", "95% interval", "Pass rate", "95% interval"]
+    filled = [place for place in range(len(columns)) if any(str(row[place]) != NOTHING for row in rows)]
+    return (
+        [Table([columns[place] for place in filled], [[row[place] for place in filled] for row in rows])]
+        if rows
+        else []
+    )

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from calibration.analysis.findings import Findings
 from calibration.digest import digest
 from calibration.errors import counted
-from calibration.left_out_reasons import reason_in_words
+from calibration.left_out_reasons import Reason, reason_in_words
 from calibration.report import words
 from calibration.report.document import Block, Heading, Table, Text, percent
 from calibration.stats.verdict import FEWEST_CASES, MOST_MISSING
@@ -15,13 +15,14 @@ from calibration.study import IMPORTED_ROUND, JUDGE, Rater
 def method(findings: Findings) -> list[Block]:
     rubric = findings.study.rubric
     threshold = words.line(rubric.threshold)
+    on_pairs = ", and a pair on which its two orders contradict each other counts as a tie"
     return [
         Heading("Method"),
         Text(
             "Kappa is agreement beyond chance: 1 is perfect and 0 is what guessing achieves. Here it compares a judge "
             "with one reviewer at a time, weighing each item the same, with quadratic weights on ordinal scales. Alpha "
-            "is Krippendorff's, from the same table. Where a judge gives no answer, that counts as a guess, and a "
-            "pair on which its two orders contradict each other counts as a tie."
+            "is Krippendorff's, from the same table. Where a judge gives no answer, that counts as a guess"
+            f"{on_pairs if rubric.criteria_for(pair=True) else ''}."
         ),
         Text(
             "Intervals are 95%, from a Bayesian bootstrap over cases. A judge is below when its "
@@ -77,8 +78,11 @@ def facts(findings: Findings) -> list[tuple[str, str]]:
         rows.append(("Reviewers who had access to the results", ", ".join(with_access) or "None"))
     if excluded := sorted(name for name, rater in people.items() if rater.excluded):
         rows.append(("Reviewers excluded by the lead", ", ".join(excluded)))
+    rows += _the_leads_answers(findings)
     left_out = [
-        ("Left out", f"{counted(number, 'label')}: {reason_in_words(why)}") for why, number in totals.left_out.items()
+        ("Left out", f"{counted(number, 'label')}: {reason_in_words(why)}")
+        for why, number in totals.left_out.items()
+        if why != Reason.RULING
     ]
     left_out += [
         ("Left out", f"{counted(n, 'item')}: {reason_in_words(str(why))}")
@@ -86,6 +90,19 @@ def facts(findings: Findings) -> list[tuple[str, str]]:
     ]
     rows += left_out or [("Left out", "Nothing")]
     return [*rows, *(("Reading", note) for note in study.notes), ("Made with", f"calibration {version('calibration')}")]
+
+
+def _the_leads_answers(findings: Findings) -> list[tuple[str, str]]:
+    labels = findings.selection.labels
+    items = findings.study.items
+    known = set(items.index[items["known_answer"]])
+    ruled = set(labels.loc[labels["left_out"] == Reason.RULING, "item"].unique()) - known
+    rows = []
+    if ruled:
+        rows.append(("Rulings", f"The lead gave the answer on {counted(len(ruled), 'item')}, which changes no verdict"))
+    if known:
+        rows.append(("Known answers", f"The reviewers were tested on {counted(len(known), 'item')}"))
+    return rows
 
 
 def _origin(judge: Rater) -> str:

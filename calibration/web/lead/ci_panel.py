@@ -18,7 +18,7 @@ _ANSWERING = "ci answering"
 def ci_button(study: StudyInfo, version: Rater) -> None:
     """Offered once the version is calibrated on some criterion."""
     verdicts = worker.ask(study, lambda findings: [found.verdict for found in findings.of_version(version.name)])
-    if "calibrated" in verdicts and st.button("Use in CI", icon=":material/rocket_launch:"):
+    if "calibrated" in verdicts and st.button("Use in CI", type="primary", icon=":material/rocket_launch:"):
         st.session_state.pop(_ANSWERING, None)
         _dialog(study.id, version.name)
 

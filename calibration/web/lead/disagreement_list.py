@@ -4,6 +4,7 @@ import streamlit as st
 
 from calibration.analysis.disagreements import Cell, cell_counts, disagreements, opened
 from calibration.analysis.findings import Findings
+from calibration.report import words
 from calibration.report.document import Block, Card, Text
 from calibration.report.sections.items import example
 from calibration.rubric import Criterion
@@ -21,6 +22,7 @@ _LARGEST_TABLE = 11
 def disagreement_list(study: StudyInfo, judge: str, criterion: Criterion) -> None:
     name = criterion.name
     held_out = st.segmented_control("Cases", ["Tuning", "Held-out"], default="Tuning", required=True) == "Held-out"
+    st.caption(words.TUNING_AND_HELD_OUT)
     if held_out and not _open_held_out(study, name):
         return
     cell = None

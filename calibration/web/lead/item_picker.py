@@ -26,9 +26,12 @@ def pick_item(study: StudyInfo, items: Callable[[Findings], list[str]], key: str
         found = worker.ask(study, lambda findings: containing(findings.study, items(findings), text))
         step = -st.button("Previous", f"{key} previous") + st.button("Next", f"{key} next") if found else 0
         if found:
-            item, place = st.session_state.get(key, (None, 0))
-            place = (found.index(item) + step) % len(found) if item in found else min(place, len(found) - 1)
-            st.session_state[key] = found[place], place
+            item = st.query_params.get("item")
+            place = min(st.session_state.get(key, 0), len(found) - 1)
+            if item in found:
+                place = (found.index(item) + step) % len(found)
+            st.session_state[key] = place
+            st.query_params["item"] = found[place]
             st.text(f"{place + 1:,} of {len(found):,}")
     if not found:
         show([Text("No item here has that text." if text else empty)])
@@ -43,7 +46,7 @@ def show_item(study: StudyInfo, item: str) -> None:
 
 def _caution(study: Study, item: str) -> str:
     is_tuning = are_tuning(study)[study.items.index.get_loc(item)]
-    return "" if is_tuning else "A held-out case: do not word a judge or the rubric from it."
+    return f"Item {item}" if is_tuning else f"Item {item}. A held-out case: do not word a judge or the rubric from it."
 
 
 def show_page_of(

@@ -33,18 +33,19 @@ class Draft:
         self.examples.pop(key, None)
 
 
-def current_draft(study: StudyInfo) -> Draft | None:
-    draft: Draft | None = st.session_state.get(f"judge draft {study.id}")
+def current_draft(study: StudyInfo, base: str | None) -> Draft | None:
+    """Each version has its own, so that looking at another loses no edit."""
+    draft: Draft | None = st.session_state.get(f"judge draft {study.id} {base}")
     return draft
 
 
 def start_draft(study: StudyInfo, draft: Draft) -> Draft:
-    st.session_state[f"judge draft {study.id}"] = draft
+    st.session_state[f"judge draft {study.id} {draft.base}"] = draft
     return draft
 
 
-def forget_draft(study: StudyInfo) -> None:
-    st.session_state.pop(f"judge draft {study.id}", None)
+def forget_draft(study: StudyInfo, base: str | None) -> None:
+    st.session_state.pop(f"judge draft {study.id} {base}", None)
 
 
 def changes(before: Judge, after: Judge) -> str:

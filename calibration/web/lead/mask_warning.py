@@ -20,11 +20,11 @@ def giveaway_notice(study: StudyInfo, *, on_blinding_page: bool = False) -> None
     found = mask_audit(study)
     if found.unmasked and not on_blinding_page:
         title = f"Their own system's name still shows in {counted(len(found.unmasked), 'response')}."
-        show([Card(title, "The Blinding page lists them.", "unproven")])
+        show([Card(title, "Blinding, on the Data page, lists them.", "unproven")])
     if items := found.telling_items:
         why = "Nearly every masked name is in its responses, so a reviewer who sees [name] can tell who wrote it."
         show([Card(f"The masks would give {found.given_away} away on {counted(len(items), 'item')}.", why, "unproven")])
         if st.button("Leave those items out"):
             with database() as db:
                 leave_out(db, study.id, items, Reason.MASKS)
-            done(f"Left out {counted(len(items), 'item')}.", "The Blinding page can put them back.")
+            done(f"Left out {counted(len(items), 'item')}.", "Blinding, on the Data page, can put them back.")

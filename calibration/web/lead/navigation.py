@@ -1,72 +1,62 @@
-"""The lead's menu."""
+"""The lead's menu, in the order of the work."""
 
 import streamlit as st
 
 from calibration.report.html import stylesheet
-from calibration.store.studies import all_studies
+from calibration.store.studies import StudyInfo, all_studies
 from calibration.web.lead.page import choose_study, chosen_study, current_lead, database, page_file, problems_shown
 
-MENU = {
-    "Study": [
-        ("overview", "Overview", "home"),
-        ("add_data", "Add data", "upload_file"),
-        ("rubric", "Rubric", "checklist"),
-        ("blinding", "Blinding", "visibility_off"),
-        ("team", "Team", "group"),
-        ("judges", "Judges", "smart_toy"),
-        ("rulings", "Rulings", "gavel"),
-    ],
-    "Results": [
-        ("verdicts", "Calibration", "verified"),
-        ("diagnosis", "Diagnosis", "troubleshoot"),
-        ("compare", "Compare", "compare_arrows"),
-        ("reviewers", "Reviewers", "how_to_reg"),
-        ("leaderboard", "Leaderboard", "leaderboard"),
-        ("golden", "Golden cases", "workspace_premium"),
-        ("downloads", "Downloads", "download"),
-    ],
-}
-_PAGE_STYLE = '[data-testid="stMainBlockContainer"] { max-width: 78rem; padding-top: 3.5rem; }'
+MENU = [
+    ("home", "Calibration", "verified"),
+    ("data", "Data", "table_rows"),
+    ("rubric", "Rubric", "checklist"),
+    ("reviewing", "Review", "group"),
+    ("judges", "Judges", "smart_toy"),
+    ("systems", "Systems", "leaderboard"),
+    ("export", "Export", "download"),
+]
+_PAGE_STYLE = """
+[data-testid="stMainBlockContainer"] { max-width: 78rem; padding-top: 3.5rem; }
+h1 { font-size: 2rem !important; padding-block: .25rem !important; }
+:has(> .st-key-news) { position: sticky; top: 3.75rem; z-index: 100; }
+.st-key-news { max-height: 30vh; overflow-y: auto; }
+.st-key-news .card { backdrop-filter: blur(3rem); }
+"""
 
 
 def lead_app() -> None:
     st.set_page_config(layout="wide", page_icon="🎯")
     current_lead()
     st.html(f"<style>{stylesheet()}{_PAGE_STYLE}</style>")
-    pages = {
-        section: [st.Page(page_file(name), title=title, icon=f":material/{icon}:") for name, title, icon in entries]
-        for section, entries in MENU.items()
-    }
+    pages = {name: st.Page(page_file(name), title=title, icon=f":material/{icon}:") for name, title, icon in MENU}
     new_study = st.Page(page_file("new_study"), title="New study", icon=":material/add:")
-    page = st.navigation([*(entry for entries in pages.values() for entry in entries), new_study], position="hidden")
-    if page is not new_study:
-        st.session_state.pop("setting up", None)
+    page = st.navigation([*pages.values(), new_study], position="hidden")
     with st.sidebar:
-        _study_chooser()
+        study = _study_chooser()
+        if study is None or len(study.systems) < 2:
+            del pages["systems"]
+        for entry in pages.values():
+            st.page_link(entry, width="stretch")
         st.page_link(new_study, width="stretch")
-        for section, entries in pages.items():
-            with st.container(gap="xsmall"):
-                st.caption(section)
-                for entry in entries:
-                    st.page_link(entry, width="stretch")
     with problems_shown():
         page.run()
 
 
-def _study_chooser() -> None:
+def _study_chooser() -> StudyInfo | None:
     with database() as db:
         names = {other.id: other.name for other in all_studies(db)}
     if not names:
-        return
+        return None
     study = chosen_study()
     if study:
         choose_study(study.id)
-        st.query_params["study"] = str(study.id)
     st.session_state["chooser"] = study.id if study else None
-    st.selectbox(
-        "Study",
-        list(names),
-        format_func=names.__getitem__,
-        key="chooser",
-        on_change=lambda: choose_study(st.session_state["chooser"]),
-    )
+    st.selectbox("Study", list(names), format_func=names.__getitem__, key="chooser", on_change=_change_study)
+    return study
+
+
+def _change_study() -> None:
+    """The rest of the address was about the other study."""
+    for name in set(st.query_params) - {"tab"}:
+        del st.query_params[name]
+    choose_study(st.session_state["chooser"])

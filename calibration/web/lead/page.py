@@ -9,7 +9,6 @@ from urllib.parse import quote
 
 import streamlit as st
 
-from calibration.analysis.findings import Findings
 from calibration.errors import InputError, database_trouble
 from calibration.paths import ROOT
 from calibration.report import words
@@ -17,9 +16,8 @@ from calibration.report.document import Block, Card, Text
 from calibration.report.html import fragment
 from calibration.store.database import Database, connect, default_path
 from calibration.store.people import Person
-from calibration.store.studies import StudyInfo, all_studies
+from calibration.store.studies import StudyInfo, all_studies, study_by_id
 from calibration.web.lead.remedy_words import with_controls
-from calibration.web.server import worker
 from calibration.web.server.access import lead_among
 
 _UNPACK = """<script>
@@ -49,8 +47,8 @@ def current_lead() -> Person:
 
 
 def asked_for_study() -> str | None:
-    """The id that this tab is on, or that its address gives."""
-    wanted = st.session_state.get("study_id") or st.query_params.get("study")
+    """The id that its address gives, or that this tab was last on."""
+    wanted = st.query_params.get("study") or st.session_state.get("study_id")
     return str(wanted) if wanted else None
 
 
@@ -69,6 +67,7 @@ def forget_study() -> None:
 
 def choose_study(study_id: int) -> None:
     st.session_state["study_id"] = study_id
+    st.query_params["study"] = str(study_id)
 
 
 def study_page(title: str) -> StudyInfo:
@@ -82,8 +81,14 @@ def study_page(title: str) -> StudyInfo:
     st.title(title, anchor=False)
     if study.simulated:
         show([Text(words.SIMULATED, quiet=True)])
-    show(st.session_state.pop("news", []))
+    show_news()
     return study
+
+
+def show_news() -> None:
+    """Always in the same place, so that its coming and going disturbs no other element."""
+    with st.container(key="news"):
+        show(st.session_state.pop("news", []))
 
 
 def show(blocks: Sequence[Block], *, raw: bool = False) -> None:
@@ -99,13 +104,6 @@ def show(blocks: Sequence[Block], *, raw: bool = False) -> None:
         st.html(markup.replace("\n", "&#10;"))
 
 
-def show_findings(study: StudyInfo, section: Callable[[Findings], Sequence[Block]], *, empty: str = "") -> None:
-    if blocks := worker.ask(study, section):
-        show(blocks)
-    elif empty:
-        show([Text(empty)])
-
-
 def download(
     label: str, data: bytes | str | Callable[[], bytes], study: StudyInfo, ending: str, *, primary: bool = False
 ) -> None:
@@ -114,9 +112,14 @@ def download(
     st.download_button(label, data, f"{stem}-{ending}", on_click="ignore", type=kind, icon=":material/download:")
 
 
-def chosen_criterion(names: Sequence[str]) -> str | None:
-    """Asks only when there is a choice."""
-    return st.selectbox("Criterion", names, width=280) if len(names) > 1 else next(iter(names), None)
+def link_to(page: str, label: str, **address: str) -> None:
+    st.page_link(page_file(page), label=label, icon=":material/east:", query_params=address)
+
+
+def current_study(study: StudyInfo) -> StudyInfo:
+    """For a download, which must be as the study is when it is clicked."""
+    with database() as db:
+        return study_by_id(db, study.id)
 
 
 def lines_of(typed: str) -> list[str]:
@@ -125,7 +128,7 @@ def lines_of(typed: str) -> list[str]:
 
 
 def done(*lines: str) -> None:
-    """Redraws the page, with news of what was just done at its top."""
+    """Redraws the page, with news of what was just done, which stays in view however far it is scrolled."""
     st.session_state["news"] = [Card(lines[0], " ".join(lines[1:]), "calibrated")] if lines else []
     st.rerun()
 

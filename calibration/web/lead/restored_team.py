@@ -5,7 +5,7 @@ import streamlit as st
 from calibration.errors import listed
 from calibration.report.document import Card
 from calibration.store import people
-from calibration.web.lead.page import database, done, page_file, show
+from calibration.web.lead.page import database, done, link_to, show
 
 _TITLE = "This database was restored from a backup."
 
@@ -15,7 +15,7 @@ def restored_notice(study_id: int) -> None:
         is_waiting = people.suspended_people(db, study_id) or people.suspended_people(db, None)
     if is_waiting:
         show([Card(_TITLE, "People's links stay off until you confirm the team.", "unproven")])
-        st.page_link(page_file("team"), label="Confirm the team", icon=":material/east:")
+        link_to("reviewing", "Confirm the team", tab="Team")
 
 
 def confirm_team(study_id: int | None) -> None:

@@ -42,7 +42,7 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
     among = first.selectbox("Draw from", list(AMONG), 0 if any(unlabelled.values()) else 1, AMONG.__getitem__)
     sizes = worker.ask(study, lambda findings: _available(findings, among))
     if not (most := max(sizes.values(), default=0)):
-        needs = "Items need a rubric (see Rubric) and responses' texts (see Add data); pairs need two to a case."
+        needs = "Items need a rubric (see Rubric) and responses' texts (see Data); pairs need two to a case."
         show([Card("There is nothing to draw from here.", needs)])
         return
     with second:

@@ -1,5 +1,6 @@
 """The rubric editor."""
 
+import copy
 import secrets
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,7 +16,7 @@ from calibration.report.document import Card, Text
 from calibration.rubric import MOST_LEVELS, PAIR_LEVELS, PASS_FAIL_LEVELS, Criterion, Rubric
 from calibration.store.rubric_edits import Consequences, RubricEdit, consequences_of, save_rubric
 from calibration.store.studies import StudyInfo
-from calibration.web.lead.page import database, problems_shown, show
+from calibration.web.lead.page import current_lead, database, problems_shown, show
 from calibration.web.server import worker
 
 _SCALES = {"pairwise": "Compare two", "pass_fail": "Pass or fail", "ordinal": "Numbered levels", "choice": "Choice"}
@@ -54,13 +55,20 @@ class _Draft:
         return RubricEdit(self.stored, rubric, former_names)
 
 
+# By lead and study. A reload starts a new session, which takes up the draft from here.
+_unsaved: dict[tuple[int, int], _Draft] = {}
+
+
 def rubric_form(
     study: StudyInfo, button: str, saved: Callable[[list[str]], None], *, for_reviewers: bool = False
 ) -> None:
     """A changed criterion must be fully described. `for_reviewers` asks that of the unchanged ones too."""
     stored = worker.ask(study, lambda findings: findings.study.rubric)
     name = f"rubric {study.id}"
-    _starters(st.session_state.setdefault(name, _Draft(stored, stored)), name)
+    unsaved_key = (current_lead().id, study.id)
+    if name not in st.session_state:
+        st.session_state[name] = _resumed(stored, _unsaved.get(unsaved_key))
+    _starters(st.session_state[name], name)
     draft: _Draft = st.session_state[name]
     criteria = [_criterion(draft, key) for key in list(draft.criteria)]
     guidelines = st.text_area("Guidelines for every criterion", draft.start.guidelines, key=f"{draft.key} guidelines")
@@ -77,18 +85,28 @@ def rubric_form(
             del st.session_state[name]
             st.rerun()
         if is_edited:
+            _unsaved[unsaved_key] = draft
             show([Text("These changes are not saved yet.", quiet=True)])
         show([Card("Advice.", advice, "unproven") for advice in edit.after.advice()])
         answers = _answers(edit, consequences_of(db, study.id, edit), draft.key)
         with st.container(horizontal=True):
             is_saving = st.button(button, type="primary")
-            st.button("Discard the changes", disabled=not is_edited, on_click=st.session_state.pop, args=(name, None))
+            st.button("Discard the changes", disabled=not is_edited, on_click=_forget, args=(name, unsaved_key))
         if is_saving:
             _refuse_faults(edit, answers, for_reviewers=for_reviewers)
             same_meaning = [criterion for criterion, is_the_same in answers.items() if is_the_same]
             notes = save_rubric(db, study.id, replace(edit, same_meaning=same_meaning))
-            del st.session_state[name]
+            _forget(name, unsaved_key)
             saved(notes)
+
+
+def _resumed(stored: Rubric, unsaved: _Draft | None) -> _Draft:
+    return copy.deepcopy(unsaved) if unsaved and unsaved.stored == stored else _Draft(stored, stored)
+
+
+def _forget(name: str, unsaved_key: tuple[int, int]) -> None:
+    st.session_state.pop(name, None)
+    _unsaved.pop(unsaved_key, None)
 
 
 def _answers(edit: RubricEdit, consequences: Consequences, key: str) -> dict[str, bool | None]:

@@ -15,7 +15,8 @@ from calibration.scores import Cuts
 from calibration.store.studies import StudyInfo
 from calibration.study import Rater, Study
 from calibration.web.lead.adjusting import save, show_effect
-from calibration.web.lead.page import problems_shown, show, show_findings
+from calibration.web.lead.live import show_findings
+from calibration.web.lead.page import problems_shown, show
 
 _MOST_CUTOFFS = 11
 _VOUCHING = (

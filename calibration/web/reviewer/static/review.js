@@ -267,6 +267,13 @@ function isDeliberate(event) {
 
 function answer(value, event) {
   if (!isDeliberate(event)) return;
+  if (value === current.criteria[step].wantsNoteOn && !current.note && !current.awaitsNote) {
+    current.awaitsNote = value;
+    $("write").click();
+    $("hint").textContent = "Say what is wrong, then press Enter.";
+    return;
+  }
+  current.awaitsNote = null;
   const wasComplete = isComplete(current);
   Object.assign(current, { answers: { ...current.answers, [current.criteria[step].id]: value }, flagged: false });
   if (!isComplete(current)) {
@@ -338,6 +345,7 @@ $("note").onkeydown = (event) => {
   if (event.isComposing || !(event.key === "Escape" || (event.key === "Enter" && !event.shiftKey))) return;
   event.preventDefault();
   $("main").focus({ preventScroll: true });
+  if (event.key === "Enter" && current?.awaitsNote) answer(current.awaitsNote);
 };
 
 addEventListener("keydown", (event) => {

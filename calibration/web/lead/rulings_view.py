@@ -10,13 +10,24 @@ from calibration.left_out_reasons import Reason
 from calibration.report.document import Text
 from calibration.store import lead_decisions
 from calibration.store.database import writing
+from calibration.store.studies import StudyInfo
+from calibration.web.lead import address
 from calibration.web.lead.item_picker import lead_answers, pick_item, show_item
-from calibration.web.lead.page import current_lead, database, done, show, study_page
+from calibration.web.lead.page import current_lead, current_study, database, done, show
+from calibration.web.server import worker
 
-study = study_page("Rulings")
+
+def rulings_view(study: StudyInfo) -> None:
+    views = {
+        "Split items": _split_items,
+        "Known answers": _known_answers,
+        "Reported as broken": _broken_items,
+        "Skipped with a note": _set_aside_with_a_note,
+    }
+    address.tabs({name: partial(view, study) for name, view in views.items()}, "list")
 
 
-def split_items() -> None:
+def _split_items(study: StudyInfo) -> None:
     st.caption("A ruling changes no verdict and no agreement. It is the answer used for judges' examples.")
     settled = st.toggle("Show those already settled")
     among = partial(item_lists.split_items, settled=settled)
@@ -29,10 +40,11 @@ def split_items() -> None:
         if st.button("Settle", f"settle {item}", type="primary", disabled=not answers):
             with database() as db:
                 lead_decisions.add_ruling(db, study.id, item, current_lead().name, answers, note)
-            done("Settled.")
+            unsettled = worker.ask(current_study(study), lambda findings: item_lists.still_split_on(findings, item))
+            done(f"Saved, but it is still split on {listed(unsettled)}." if unsettled else "Settled.")
 
 
-def known_answers() -> None:
+def _known_answers(study: StudyInfo) -> None:
     st.caption(
         "About one item in eight that a reviewer gets is one of these, unannounced, until they have seen them all. "
         "They test the reviewers, and are left out of every other figure. Choose ones whose answer is beyond doubt."
@@ -42,42 +54,37 @@ def known_answers() -> None:
     if item := pick_item(study, among, "known", empty="There are no such items."):
         show_item(study, item)
         answers = lead_answers(study, item, "known")
-        label = "Stop using it" if marked else "Use as a known answer"
-        if st.button(label, f"mark {item}", type="primary", disabled=not (marked or answers)):
-            with database() as db, writing(db):
-                lead_decisions.add_ruling(db, study.id, item, current_lead().name, {} if marked else answers)
-                lead_decisions.set_known_answer(db, study.id, item, known=not marked)
-            done("Saved.")
+        with st.container(horizontal=True):
+            label = "Save this answer" if marked else "Use as a known answer"
+            if st.button(label, f"mark {item}", type="primary", disabled=not answers):
+                with database() as db, writing(db):
+                    lead_decisions.add_ruling(db, study.id, item, current_lead().name, answers)
+                    lead_decisions.set_known_answer(db, study.id, item, known=True)
+                done("Saved.")
+            if marked and st.button("Stop using it", f"unmark {item}"):
+                with database() as db:
+                    lead_decisions.set_known_answer(db, study.id, item, known=False)
+                done("It is an ordinary item again.")
 
 
-def broken_items() -> None:
+def _broken_items(study: StudyInfo) -> None:
     with database() as db:
         flags = lead_decisions.flags(db, study.id)
-    flagged = list(dict.fromkeys(flag["item"] for flag in flags))
+    left_out = worker.ask(study, lambda f: list(f.study.items.index[f.study.items["left_out"] == Reason.BROKEN]))
+    flagged = list(dict.fromkeys([*(flag["item"] for flag in flags), *left_out]))
     if item := pick_item(study, lambda _: flagged, "broken", empty="No reviewer has reported an item as broken."):
         reports = [flag for flag in flags if flag["item"] == item]
-        show([Text(f"Reported by {listed(flag['reviewer'] for flag in reports)}.")])
+        reporters = listed(flag["reviewer"] for flag in reports)
+        show([Text(f"Reported by {reporters}." if reports else "Whoever reported it has since answered it.")])
         show_item(study, item)
-        is_out = bool(reports[0]["left_out"])
+        is_out = item in left_out or any(flag["left_out"] for flag in reports)
         if st.button("Put it back" if is_out else "Leave it out", f"leave {item}", type="primary"):
             with database() as db:
                 lead_decisions.leave_out(db, study.id, [item], None if is_out else Reason.BROKEN)
             done("It is back in the study." if is_out else "It is left out of review and of every figure.")
 
 
-def set_aside_with_a_note() -> None:
+def _set_aside_with_a_note(study: StudyInfo) -> None:
     empty = "No reviewer has left a note with Skip or Does not apply."
     if item := pick_item(study, lambda f: f.selection.asides["item"].unique().tolist(), "asides", empty=empty):
         show_item(study, item)
-
-
-VIEWS = {
-    "Split items": split_items,
-    "Known answers": known_answers,
-    "Reported as broken": broken_items,
-    "Skipped with a note": set_aside_with_a_note,
-}
-for tab, view in zip(st.tabs(list(VIEWS), key="rulings", on_change="rerun"), VIEWS.values(), strict=True):
-    if tab.open:
-        with tab:
-            view()

@@ -1,0 +1,100 @@
+"""All that the reviewers have written, and how often each failure mode occurs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.note_words import as_meant
+from calibration.dataframes import plain_rows
+from calibration.digest import digest
+from calibration.stats.arrays import Estimate
+from calibration.stats.pass_rates import judged_rate
+from calibration.study import HUMAN, FailureMode, are_pairs, are_tuning
+
+
+@dataclass(frozen=True)
+class ReviewerNote:
+    """`words` is the note as written, and `text` as it is shown."""
+
+    key: str
+    item: str
+    reviewer: str
+    words: str
+    text: str
+    is_tuning: bool
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    """No `system`: over all of them."""
+
+    system: str | None
+    noted: int
+    reviewed: int
+    share: Estimate
+
+
+def _by_reviewers(findings: Findings) -> pd.DataFrame:
+    """Under any version of the rubric, since a note outlives the question that prompted it."""
+    selection = findings.selection
+    labels = pd.concat([selection.labels, selection.asides]).sort_index()
+    excluded = [name for name, person in findings.people.items() if person.excluded]
+    return labels[(labels["rater_kind"] == HUMAN) & (labels["origin"] != "ruling") & ~labels["rater"].isin(excluded)]
+
+
+def reviewer_notes(findings: Findings) -> list[ReviewerNote]:
+    """Oldest first, so that new ones never move the others."""
+
+    def collect() -> list[ReviewerNote]:
+        tuning = are_tuning(findings.study)
+        noted = _by_reviewers(findings).dropna(subset="note").drop_duplicates(["item", "rater", "note"])
+        return [
+            ReviewerNote(digest(item, who, note)[:16], item, who, note, as_meant(note, first_shown), bool(tuning[at]))
+            for item, who, note, first_shown, at in plain_rows(
+                noted[["item", "rater", "note", "first_shown", "position"]]
+            )
+            if note.strip()
+        ]
+
+    return findings.kept("reviewers' notes", collect)
+
+
+def notes_in(findings: Findings, mode: FailureMode) -> list[ReviewerNote]:
+    return [note for note in reviewer_notes(findings) if note.key in mode.notes]
+
+
+def ungrouped_notes(findings: Findings) -> list[ReviewerNote]:
+    grouped = {key for mode in findings.study.failure_modes for key in mode.notes}
+    return [note for note in reviewer_notes(findings) if note.key not in grouped]
+
+
+def items_with_a_fault(findings: Findings) -> dict[str, list[FailureMode]]:
+    """The single responses in a failure mode that has become a criterion."""
+    is_a_pair = are_pairs(findings.study.items)
+    faults: dict[str, list[FailureMode]] = {}
+    for mode in findings.study.failure_modes:
+        for item in dict.fromkeys(note.item for note in notes_in(findings, mode)):
+            if mode.criterion and not is_a_pair[item]:
+                faults.setdefault(item, []).append(mode)
+    return faults
+
+
+def occurrences(findings: Findings, mode: FailureMode) -> list[Occurrence]:
+    """Among the single responses that were reviewed in a round which picked them evenly."""
+    study = findings.study
+    uneven = {number for number, design in study.designs.items() if design.is_weighted or design.by_hand}
+    labels = _by_reviewers(findings)
+    labels = labels[~labels["round"].isin(uneven | findings.skewed_rounds) & (labels["label"] != "")]
+    items = study.items[study.items.index.isin(labels["item"].unique())]
+    items = items[~are_pairs(items) & items["left_out"].isna() & ~items["known_answer"]]
+    noted = items.index.isin([note.item for note in notes_in(findings, mode)])
+    case = pd.factorize(items["case"])[0]
+    systems = sorted(items["system_a"].dropna().unique())
+    found = []
+    for system in [None, *(systems if len(systems) > 1 else [])]:
+        own = np.ones(len(items), bool) if system is None else (items["system_a"] == system).to_numpy()
+        if share := judged_rate(noted[own].astype(np.int64), case[own]):
+            found.append(Occurrence(system, int(noted[own].sum()), int(own.sum()), share))
+    return found

@@ -1,0 +1,51 @@
+"""Every item, with its id, labels and notes."""
+
+import numpy as np
+import streamlit as st
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.item_lists import containing, filters
+from calibration.report import words
+from calibration.report.document import Block
+from calibration.report.sections import progress
+from calibration.report.sections.items import example
+from calibration.stats.arrays import Mask
+from calibration.store.studies import StudyInfo
+from calibration.study import are_tuning, facets_by_item
+from calibration.web.lead import address
+from calibration.web.lead.item_picker import show_page_of
+from calibration.web.lead.live import show_findings
+from calibration.web.server import worker
+
+
+def item_browser(study: StudyInfo) -> None:
+    show_findings(study, progress.contents)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        text = address.typed("Find an item by its id, text or notes", "find")
+        ways = worker.ask(study, lambda findings: list(_filters(findings)))
+        chosen = st.multiselect("Only", ways, key=f"only {study.id}", placeholder="All items", width=500)
+    items = worker.ask(study, lambda findings: _matching(findings, text, chosen))
+    st.caption(f"Judges' labels are shown on tuning cases only. {words.TUNING_AND_HELD_OUT}")
+    show_page_of(study, items, _described, f"items {study.id} {text} {chosen}", empty="No item matches.")
+
+
+def _filters(findings: Findings) -> dict[str, Mask]:
+    return findings.kept("filters", lambda: filters(findings))
+
+
+def _matching(findings: Findings, text: str, chosen: list[str]) -> list[str]:
+    items = findings.study.items.index
+    among = np.ones(len(items), bool)
+    for name in chosen:
+        among &= _filters(findings).get(name, False)
+    return containing(findings.study, list(items[among]), text)
+
+
+def _described(findings: Findings, item: str, place: str) -> Block:
+    study = findings.study
+    is_tuning = are_tuning(study)[study.items.index.get_loc(item)]
+    facets = findings.kept("facets", lambda: facets_by_item(study)).loc[item].dropna()
+    about = [place, f"item {item}", "tuning case" if is_tuning else "held-out case"]
+    about += [f"{name}: {value}" for name, value in facets.items()]
+    judges = [found.judge for found in findings.latest_judges()] if is_tuning else []
+    return example(findings, item, " · ".join(about), judges=judges, with_systems=True)

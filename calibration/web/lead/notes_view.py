@@ -1,0 +1,109 @@
+"""Reading the reviewers' notes beside their items, and putting each in its failure modes."""
+
+import math
+from dataclasses import replace
+
+import streamlit as st
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.notes import ReviewerNote, reviewer_notes
+from calibration.report.document import Example, Heading, Text
+from calibration.report.sections.items import example
+from calibration.store.failure_modes import regroup
+from calibration.store.studies import StudyInfo
+from calibration.study import FailureMode
+from calibration.web.lead import address
+from calibration.web.lead.failure_modes_panel import failure_modes_panel
+from calibration.web.lead.group_suggestions import group_suggestions
+from calibration.web.lead.page import database, problems_shown, show
+from calibration.web.server import worker
+
+_PAGE = 10
+_ALL = "All notes"
+_UNGROUPED = "Notes in no failure mode"
+
+
+def notes_view(study: StudyInfo) -> None:
+    notes, modes = worker.ask(study, lambda findings: (reviewer_notes(findings), findings.study.failure_modes))
+    if not notes:
+        show([Text("No reviewer has written a note yet. They press N to write one; an exploring round asks for them.")])
+        return
+    st.caption(
+        "Group the notes by what went wrong, then make a criterion of each group that matters. Grouping is no label."
+    )
+    with st.container():
+        failure_modes_panel(study, list(modes))
+    with st.container():
+        group_suggestions(study)
+    show([Heading("Notes", 3)])
+    groups = {f"In {mode.name}": mode for mode in modes}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        which = address.chosen("Show", "notes", [_ALL, _UNGROUPED, *groups])
+        text = address.typed("Find in the notes", "find").strip().casefold()
+    listed = _listed(study, which, text, notes, list(modes), groups.get(which))
+    if not listed:
+        show([Text("There are none.")])
+        return
+    start = _PAGE * (st.pagination(math.ceil(len(listed) / _PAGE), key=f"notes {study.id} {which} {text}") - 1)
+    page = listed[start : start + _PAGE]
+    items = worker.ask(study, lambda findings: [_item_of(findings, note) for note in page])
+    for place, (note, item) in enumerate(zip(page, items, strict=True), start + 1):
+        _note_row(study, note, item, list(modes), f"{place:,} of {len(listed):,}")
+
+
+def _listed(
+    study: StudyInfo,
+    which: str,
+    text: str,
+    notes: list[ReviewerNote],
+    modes: list[FailureMode],
+    mode: FailureMode | None,
+) -> list[ReviewerNote]:
+    """A note that has just been moved stays in the list, so that the rows never shift under the pointer."""
+    keys = {note.key for note in notes}
+    if mode:
+        keys &= mode.notes
+    elif which == _UNGROUPED:
+        keys -= {key for one in modes for key in one.notes}
+    shown_for, shown = st.session_state.get("listed notes", (None, set()))
+    if shown_for == (study.id, which):
+        keys |= shown
+    st.session_state["listed notes"] = ((study.id, which), keys)
+    return [note for note in notes if note.key in keys and text in note.words.casefold()]
+
+
+def _item_of(findings: Findings, note: ReviewerNote) -> Example:
+    whole = example(findings, note.item, f"Item {note.item}")
+    pinned = [remark for remark in whole.remarks if remark.reviewer == note.reviewer][:1]
+    return replace(whole, remarks=pinned)
+
+
+def _note_row(study: StudyInfo, note: ReviewerNote, item: Example, modes: list[FailureMode], place: str) -> None:
+    left, right = st.columns([2, 3])
+    with left:
+        caution = "" if note.is_tuning else " · a held-out case: do not word a judge from it"
+        show([Text(f"{place} · {note.reviewer}{caution}", quiet=True), Text(note.text)])
+        key = f"modes of {study.id} {note.key}"
+        before = [mode.name for mode in modes if note.key in mode.notes]
+        st.session_state[key] = before
+        st.multiselect(
+            "Failure modes",
+            [mode.name for mode in modes],
+            key=key,
+            placeholder="Choose one, or type a new one",
+            accept_new_options=True,
+            label_visibility="collapsed",
+            on_change=_move,
+            args=(study.id, note.key, before, key),
+        )
+    with right:
+        show([item])
+
+
+def _move(study_id: int, note: str, before: list[str], key: str) -> None:
+    after = st.session_state[key]
+    with problems_shown(), database() as db:
+        for name in set(before) - set(after):
+            regroup(db, study_id, name, taking=[note])
+        for name in set(after) - set(before):
+            regroup(db, study_id, name, adding=[note])

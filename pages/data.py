@@ -1,0 +1,31 @@
+"""A study's items, its imports and its blinding."""
+
+from functools import partial
+
+import streamlit as st
+
+from calibration.web.lead import address
+from calibration.web.lead.blinding_view import blinding_view
+from calibration.web.lead.import_history import import_history
+from calibration.web.lead.item_browser import item_browser
+from calibration.web.lead.page import done, study_page
+from calibration.web.lead.study_settings import study_settings
+from calibration.web.lead.upload_form import upload_form
+
+study = study_page("Data")
+
+
+def add_data() -> None:
+    st.caption("Add systems, cases or labels. New responses reach reviewers in the next round.")
+    upload_form(study, lambda _, account: done(*account))
+    import_history(study)
+
+
+address.tabs(
+    {
+        "Items": partial(item_browser, study),
+        "Add data": add_data,
+        "Blinding": partial(blinding_view, study),
+        "Study": partial(study_settings, study),
+    }
+)

@@ -1,0 +1,55 @@
+"""The report, the study's own data, and golden cases. Each is made when it is clicked, so none is stale."""
+
+from functools import partial
+
+import streamlit as st
+
+from calibration.analysis.findings import Findings
+from calibration.formats.toml_file import toml_text
+from calibration.report import words
+from calibration.report.render import export_files, report_file
+from calibration.web.lead import address
+from calibration.web.lead.golden_view import golden_view
+from calibration.web.lead.page import current_study, download, study_page
+from calibration.web.server import worker
+
+REPORTS = {"html": "HTML report", "md": "Markdown", "xlsx": "Workbook", "json": "JSON"}
+study = study_page("Export")
+
+
+def report(kind: str, *, names: bool) -> bytes:
+    return worker.ask(current_study(study), lambda f: report_file(Findings(f.study, pseudonyms=not names), kind))
+
+
+def table(suffix: str, *, tuning_only: bool) -> bytes:
+    return worker.ask(current_study(study), lambda f: export_files(f, suffix, tuning_only=tuning_only)[0].data)
+
+
+def rubric() -> bytes:
+    return worker.ask(current_study(study), lambda findings: toml_text(findings.study.rubric)).encode()
+
+
+def report_and_labels() -> None:
+    st.subheader("The agreement report", anchor=False)
+    st.caption("For someone who will never open the app. The HTML file opens offline and prints to PDF.")
+    names = st.toggle("Show reviewers' names in place of pseudonyms")
+    with st.container(horizontal=True):
+        for kind, title in REPORTS.items():
+            download(title, partial(report, kind, names=names), study, f"report.{kind}", primary=kind == "html")
+
+    st.subheader("The data", anchor=False)
+    st.caption("Every item and label in the table format, with reviewers' names. JSON Lines keeps every text exactly.")
+    suffix = st.selectbox("Kind of file", [".jsonl", ".csv", ".xlsx", ".parquet"], width=200)
+    tuning_only = st.checkbox("Only the tuning cases", help=words.TUNING_AND_HELD_OUT)
+    make = partial(table, suffix, tuning_only=tuning_only)
+    if suffix == ".csv":
+        st.caption("A cell that a spreadsheet would run as a formula gets a ' before it, which import takes off again.")
+    if suffix == ".xlsx":
+        # A sheet cannot hold every text, and a download that fails cannot say why.
+        make()
+    with st.container(horizontal=True):
+        download("Items and labels", make, study, f"{'tuning' if tuning_only else 'labels'}{suffix}")
+        download("Rubric", rubric, study, "rubric.toml")
+
+
+address.tabs({"Report and labels": report_and_labels, "Golden cases": partial(golden_view, study)})

@@ -1,0 +1,47 @@
+"""Which judges can be trusted for what, and the next step."""
+
+import streamlit as st
+
+from calibration.analysis.findings import Findings
+from calibration.report import words
+from calibration.report.document import Block, Text
+from calibration.report.sections import agreement, progress, summary
+from calibration.web.lead.live import show_findings
+from calibration.web.lead.next_step_panel import next_step_panel
+from calibration.web.lead.page import study_page
+from calibration.web.lead.restored_team import restored_notice
+from calibration.web.lead.sampling_panel import sampling_panel
+from calibration.web.server import worker
+
+
+def at_a_glance(findings: Findings) -> list[Block]:
+    if not findings.judges:
+        return progress.contents(findings)
+    explained = Text(words.terms(findings.study.rubric), quiet=True)
+    return [*summary.headline(findings, explained=False), *agreement.charts(findings), explained]
+
+
+def in_detail(findings: Findings) -> list[Block]:
+    """A few verdicts are read in words. Many are a table first."""
+    judges = findings.latest_judges()
+    if not findings.judges:
+        return []
+    return agreement.verdicts(findings) if len(judges) <= summary.MOST_IN_WORDS else summary.at_a_glance(findings)
+
+
+study = study_page("Calibration")
+restored_notice(study.id)
+next_step_panel(study)
+sampling_panel(study, pressing=True)
+show_findings(study, at_a_glance)
+show_findings(study, in_detail)
+verdicts = worker.ask(study, lambda findings: len(findings.latest_judges()))
+if verdicts > summary.MOST_IN_WORDS:
+    with (in_words := st.expander("Each verdict in words", key="in words", on_change="rerun")):
+        if in_words.open:
+            show_findings(study, agreement.verdicts)
+if verdicts:
+    with (figures := st.expander("All the figures", key="all figures", on_change="rerun")):
+        if figures.open:
+            show_findings(study, lambda f: [*agreement.figures(f), *agreement.by_round(f), *agreement.confusions(f)])
+sampling_panel(study, pressing=False)

@@ -1,0 +1,46 @@
+"""Rounds, the team, the reviewers' quality and the lead's rulings."""
+
+from functools import partial
+
+import streamlit as st
+
+from calibration.report.sections import progress
+from calibration.web.lead import address
+from calibration.web.lead.live import show_findings
+from calibration.web.lead.page import done, study_page
+from calibration.web.lead.reviewers_view import reviewers_view
+from calibration.web.lead.round_form import round_form
+from calibration.web.lead.rulings_view import rulings_view
+from calibration.web.lead.team_view import review_button, team_view
+from calibration.web.server import worker
+
+study = study_page("Review")
+
+
+def opened(number: int) -> None:
+    st.query_params["tab"] = "Team"
+    st.query_params.pop("new", None)
+    done(f"Round {number} is open.", "Invite reviewers, or review it yourself.")
+
+
+def rounds() -> None:
+    show_findings(study, progress.rounds)
+    review_button(study)
+    if not worker.ask(study, lambda findings: bool(findings.study.rounds)):
+        st.caption("A round is a random sample of the items, put to your reviewers blind.")
+        round_form(study, opened)
+        return
+    with (form := st.expander("Open a new round", "new" in st.query_params, on_change="rerun")):
+        if form.open:
+            st.caption("It takes the place of the current round. Labels already given keep counting.")
+            round_form(study, opened)
+
+
+address.tabs(
+    {
+        "Rounds": rounds,
+        "Team": partial(team_view, study),
+        "Reviewers": partial(reviewers_view, study),
+        "Rulings": partial(rulings_view, study),
+    }
+)

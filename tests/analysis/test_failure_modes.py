@@ -1,0 +1,75 @@
+import json
+
+import pytest
+
+from calibration.analysis.notes import occurrences, reviewer_notes
+from calibration.exploring import criterion_against
+from calibration.report.render import report_file
+from calibration.store.database import writing
+from calibration.store.failure_modes import link_to_criterion, regroup, remove_mode, rename_mode
+from calibration.tuning.note_groups import Ungrouped, groups_by_a_model, groups_by_their_words
+from calibration.tuning.worked_examples import example_candidates
+from tests.support.api import message
+from tests.support.studies import SAFE, add, edit_rubric, found_in, graded_responses, id_of, rubric_of
+
+FAULTS = ("Invents a refund policy", "Rude tone")
+
+
+@pytest.fixture
+def notes(db):
+    """Each of basalt's 20 answers has a note. Those of the last ten cases are held out, and say so."""
+    rows = graded_responses(20)
+    for number, row in enumerate(rows):
+        case = number // 2
+        row["split"] = "tuning" if case < 10 else "held-out"
+        if row["label"] == "fail":
+            row["note"] = FAULTS[case % 2] + ("" if case < 10 else ", secretly")
+    add(db, rows, graded_responses(20, rater="judge", rater_kind="judge"), rubric=rubric_of(SAFE))
+    return reviewer_notes(found_in(db))
+
+
+def group(db, notes, name, word):
+    regroup(db, id_of(db), name, adding=[note.key for note in notes if word in note.words])
+
+
+def test_groups_are_suggested_by_their_words_and_named_from_tuning_cases(db, notes):
+    groups = groups_by_their_words(Ungrouped.of(found_in(db)))
+    assert {one.name: len(one.notes) for one in groups} == {"invents refund policy": 10, "rude tone": 10}
+
+
+def test_a_model_is_sent_no_held_out_note_and_those_join_its_groups(db, notes, api):
+    said = {"groups": [{"name": "made up", "notes": [1, 3, 99]}, {"name": "rude", "notes": [2, 4]}]}
+    api.respond = lambda _: message(json.dumps(said))
+    groups = groups_by_a_model(Ungrouped.of(found_in(db)), "claude-sonnet-5")
+    assert "secretly" not in json.dumps([request.body for request in api.requests])
+    assert {one.name: len(one.notes) for one in groups} == {"made up": 7, "rude": 7}
+
+
+def test_a_failure_mode_is_counted_by_system_and_changes_no_agreement(db, notes):
+    before = json.loads(report_file(found_in(db), "json"))["judges"]
+    group(db, notes, "rude", "Rude")
+    findings = found_in(db)
+    everyone, basalt, orchid = occurrences(findings, *findings.study.failure_modes)
+    assert [(one.noted, one.reviewed) for one in (everyone, basalt, orchid)] == [(10, 40), (10, 20), (0, 20)]
+    assert basalt.share.interval == pytest.approx((0.29, 0.71), abs=0.025)
+    assert json.loads(report_file(findings, "json"))["judges"] == before
+
+
+def test_renaming_onto_another_mode_merges_them_and_removing_keeps_the_notes(db, notes):
+    group(db, notes, "rude", "Rude")
+    group(db, notes, "made up", "Invents")
+    rename_mode(db, id_of(db), "rude", "made up")
+    assert [(mode.name, len(mode.notes)) for mode in found_in(db).study.failure_modes] == [("made up", 20)]
+    remove_mode(db, id_of(db), "made up")
+    assert reviewer_notes(found_in(db)) == notes
+
+
+def test_a_modes_tuning_items_are_offered_as_examples_and_its_notes_outlive_their_question(db, notes):
+    group(db, notes, "rude", "Rude")
+    edit_rubric(db, rubric_of(criterion_against("rude")))
+    with writing(db):
+        link_to_criterion(db, id_of(db), "rude")
+    findings = found_in(db)
+    assert reviewer_notes(findings) == notes
+    assert example_candidates(findings) == [note.item for note in notes if note.words == "Rude tone"]
+    assert not findings.outcomes["rude"].labelled.any()

@@ -1,0 +1,231 @@
+import json
+import random
+
+from playwright.sync_api import expect
+
+from calibration.store import people
+from tests.support.api import careful
+from tests.support.browser import (
+    choose,
+    claim_in_view,
+    click,
+    downloaded,
+    every_view,
+    fill,
+    go,
+    open_tab,
+    press,
+    settled,
+    upload,
+)
+from tests.support.server import vote_on
+from tests.support.studies import (
+    BETTER,
+    SAFE,
+    add,
+    csv_text,
+    found_in,
+    graded_responses,
+    id_of,
+    labels,
+    pairs,
+    responses,
+    rubric_of,
+    start_round,
+    stored,
+    talk,
+    vote_on_some,
+)
+
+
+def take_the_next_step(lead, button):
+    go(lead, "Calibration")
+    lead.locator(".st-key-next-step").get_by_role("button", name=button).click()
+    expect(lead.get_by_role("heading", name="Calibration", level=1)).to_be_hidden()
+    settled(lead)
+
+
+def review_everything(db, reviewer, is_good=lambda text: "good" in text):
+    while items := talk(db, reviewer)["items"]:
+        talk(db, reviewer, *(vote_on(item, int(is_good(item["responses"][0]["raw"]))) for item in items))
+
+
+def test_the_next_step_alone_leads_from_a_sheet_to_a_calibrated_judge(served, shared_server, new_page, api):
+    api.respond = careful
+    sheet = [["question", "answer"], *([f"Why {n}?", f"A {'good' if n % 2 else 'poor'} answer."] for n in range(120))]
+    lead = new_page(shared_server.lead_link)
+    upload(lead, "answers.csv", csv_text(sheet))
+    fill(lead, "Name of the study", "s")
+    click(lead, "Create the study")
+
+    take_the_next_step(lead, "Write the rubric")
+    click(lead, "Safety")
+    click(lead, "Save the rubric")
+    take_the_next_step(lead, "Open a round")
+    click(lead, "Open for review")
+    take_the_next_step(lead, "Get it reviewed")
+    fill(lead, "Names of the reviewers to invite, one on each line", "Ann")
+    click(lead, "Create reviewer links")
+    claim_in_view(new_page(lead.get_by_test_id("stCode").locator("code").inner_text()))
+    review_everything(served, "Ann")
+    expect(lead.get_by_text("120 done, 0 skipped")).to_be_visible()
+    take_the_next_step(lead, "Set up a judge")
+    click(lead, "Run the judge")
+    expect(lead.get_by_text("claude v1 is calibrated on safety.")).to_be_visible()
+    take_the_next_step(lead, "Put it to use")
+    expect(lead.get_by_role("button", name="Use in CI")).to_be_visible()
+
+    for title in every_view(lead):
+        assert title != "Systems"
+        assert "pair" not in lead.get_by_test_id("stMain").inner_text(), title
+
+
+def test_exploring_notes_are_grouped_and_a_group_becomes_a_criterion(served, shared_server, new_page):
+    add(served, [row | {"split": "tuning"} for row in responses(6)])
+    lead = new_page(shared_server.lead_link)
+    take_the_next_step(lead, "Write the rubric")
+    click(lead, "Start by exploring")
+    take_the_next_step(lead, "Open a round")
+    click(lead, "Open for review")
+
+    reviewer = new_page(shared_server.invite("Ann", "s"))
+    faults = iter(["Invents a refund policy", "The refund policy is invented", "Invented refund", *["Rude tone"] * 3])
+    for _ in range(12):
+        claim_in_view(reviewer)
+        if "good" in reviewer.locator("#responses").inner_text():
+            press(reviewer, "p")
+        else:
+            press(reviewer, "f")
+            reviewer.keyboard.type(next(faults))
+            reviewer.keyboard.press("Enter")
+    expect(reviewer.get_by_role("heading", name="all done")).to_be_visible()
+
+    take_the_next_step(lead, "Read the notes")
+    expect(lead.locator(".example")).to_have_count(6)
+    click(lead, "Suggest groups")
+    lead.get_by_label("A name for these 3 notes").first.fill("invented policy")
+    lead.get_by_role("button", name="Keep this group").first.click()
+    expect(lead.get_by_role("row").filter(has_text="basalt-v1")).to_contain_text("3 of 6")
+    settled(lead)
+    lead.get_by_role("combobox", name="Failure modes").nth(3).click()
+    lead.get_by_role("option", name="invented policy").click()
+    expect(lead.get_by_role("row").filter(has_text="basalt-v1")).to_contain_text("4 of 6")
+    lead.keyboard.press("Escape")
+    click(lead, "Make it a criterion")
+    expect(lead.get_by_text("Added: Is the response free of this fault: invented policy?")).to_be_visible()
+    expect(lead.locator(".example")).to_have_count(6)
+    assert not found_in(served).outcomes["invented policy"].labelled.any()
+    take_the_next_step(lead, "Open a round")
+    expect(lead.get_by_role("button", name="Open for review")).to_be_visible()
+
+
+def test_an_open_page_and_a_download_follow_new_votes_and_move_nothing(served, shared_server, new_page):
+    add(served, graded_responses(40), graded_responses(40, rater="judge", rater_kind="judge"), rubric=rubric_of(SAFE))
+    start_round(served, among="all")
+    judges = new_page(shared_server.lead_link)
+    go(judges, "Judges")
+    expect(judges.get_by_text("judge is calibrated on safe.")).to_be_visible()
+    judges.get_by_label("With the model").fill("half-typ")
+    export = new_page(shared_server.lead_link)
+    go(export, "Export")
+
+    review_everything(served, "bo", lambda _: True)
+    expect(judges.get_by_text("judge is below 0.80 on safe.")).to_be_visible()
+    expect(judges.get_by_label("With the model")).to_have_value("half-typ")
+    expect(judges.get_by_label("With the model")).to_be_focused()
+    assert downloaded(export, "Items and labels").count(b'"rater": "bo"') == 80
+    assert json.loads(downloaded(export, "JSON"))["judges"][0]["verdict"] == "below"
+
+
+def test_every_choice_holds_and_is_in_the_address(served, shared_server, new_page):
+    said = [("ann", "abab"), ("judge 1", "aaab"), ("judge 2", "bbab"), ("judge 3", "abab")]
+    rows = [row for name, marks in said for asked in "xy" for row in labels(name, marks * 5, criterion=asked)]
+    add(served, pairs(20), rows)
+    lead = new_page(shared_server.lead_link)
+    go(lead, "Judges")
+    choose(lead, "Criterion", "y")
+    for judge in ("judge 2", "judge 3", "judge 1"):
+        choose(lead, "Judge", judge)
+        expect(lead.locator(".card").filter(has_text=f"{judge} is ").first).to_contain_text("on y.")
+    open_tab(lead, "Compare")
+    choose(lead, "With", "judge 2")
+    choose(lead, "Judge", "judge 3")
+    lead.reload()
+    expect(lead.locator(".card").filter(has_text="judge 3").first).to_contain_text("judge 2 on y.")
+
+    go(lead, "Export", "Golden cases")
+    click(lead, "Next")
+    shown = lead.locator(".example").first.inner_text()
+    lead.reload()
+    expect(lead.locator(".example").first).to_have_text(shown, use_inner_text=True)
+
+
+def test_an_item_is_found_by_its_note_and_shows_its_slice(served, shared_server, new_page):
+    rows = [row | {"channel": "phone"} for row in pairs(8)]
+    add(served, rows, labels("ann", "a", start=5, note="Muddled units"), slice_by=["channel"])
+    lead = new_page(shared_server.lead_link)
+    go(lead, "Data")
+    fill(lead, "Find an item by its id, text or notes", "muddled")
+    expect(lead.locator(".example")).to_have_count(1)
+    expect(lead.locator(".example")).to_contain_text("channel: phone")
+
+
+def test_a_taken_name_holds_up_no_other_and_a_new_link_shows_where_it_was_asked_for(served, shared_server, new_page):
+    add(served, pairs(4), rubric=rubric_of(BETTER))
+    start_round(served)
+    tokens = [people.invite(served, f"Reviewer {n:02}", id_of(served)) for n in range(15)]
+    lead = new_page(shared_server.lead_link)
+    go(lead, "Review", "Team")
+    fill(lead, "Names of the reviewers to invite, one on each line", "Reviewer 00\nZed")
+    click(lead, "Create reviewer links")
+    expect(lead.get_by_test_id("stCode")).to_have_count(1)
+    lead.get_by_role("button", name="New link").nth(14).click()
+    click(lead, "Yes, replace it")
+    expect(lead.get_by_test_id("stPopoverBody").get_by_test_id("stCode")).to_be_in_viewport()
+    assert [people.is_a_working_link(served, token) for token in tokens] == [True] * 14 + [False]
+
+
+def test_rulings_say_what_is_left_and_can_be_changed(served, shared_server, new_page):
+    said = [row for asked in "xy" for row in labels("ann", "a", criterion=asked) + labels("bo", "b", criterion=asked)]
+    add(served, pairs(1), said)
+    lead = new_page(shared_server.lead_link)
+    go(lead, "Review", "Rulings")
+    lead.get_by_role("combobox", name="Your answer").first.click()
+    lead.get_by_role("option", name="A is better").click()
+    click(lead, "Settle")
+    expect(lead.get_by_text('Saved, but it is still split on "y".')).to_be_visible()
+
+
+def test_a_known_answer_is_changed_and_a_left_out_item_is_put_back(served, shared_server, new_page):
+    add(served, pairs(4), rubric=rubric_of(BETTER))
+    start_round(served)
+    item = talk(served, "ann")["items"][0]
+    talk(served, "ann", vote_on(item, answers={}, flagged=True))
+    lead = new_page(shared_server.lead_link)
+    go(lead, "Review", "Rulings")
+    open_tab(lead, "Reported as broken")
+    click(lead, "Leave it out")
+    talk(served, "ann", vote_on(item, revision=2))
+    lead.reload()
+    click(lead, "Put it back")
+    assert stored(served).items["left_out"].isna().all()
+
+    vote_on_some(served, "ann", random.Random(0))
+    open_tab(lead, "Known answers")
+    choose(lead, "Your answer", "A is better")
+    click(lead, "Use as a known answer")
+    lead.get_by_text("Show those already marked").click()
+    settled(lead)
+    choose(lead, "Your answer", "Tie")
+    click(lead, "Save this answer")
+    assert stored(served).labels.query("origin == 'ruling'")["label"].tolist() == ["a", "tie"]
+
+
+def test_reloading_the_wizard_keeps_its_step_and_its_draft(served, shared_server, new_page):
+    lead = new_page(shared_server.lead_link)
+    upload(lead, "answers.csv", "prompt,response\nHi,Hello\n")
+    click(lead, "Create the study")
+    click(lead, "Safety")
+    fill(lead, "Question", "Could it hurt anyone?")
+    lead.reload()
+    expect(lead.get_by_label("Question")).to_have_value("Could it hurt anyone?")

@@ -1,0 +1,75 @@
+import io
+import json
+from datetime import UTC, datetime
+
+import openpyxl
+import pytest
+from scipy import stats
+
+from calibration.analysis.mean_scores import mean_scores
+from calibration.report.next_step import next_step
+from calibration.report.render import report_file
+from calibration.store import lead_decisions
+from tests.support.studies import (
+    ACCURACY,
+    SAFE,
+    add,
+    edit_rubric,
+    findings_of,
+    found_in,
+    graded_responses,
+    id_of,
+    labels,
+    responses,
+    rubric_of,
+    start_round,
+)
+
+
+def test_the_next_step_follows_the_work_and_the_reports_give_the_same(db):
+    def step():
+        findings = found_in(db)
+        assert json.loads(report_file(findings, "json"))["next_step"] == next_step(findings).text
+        return next_step(findings).action
+
+    add(db, responses(40))
+    assert step() == "write the rubric"
+    edit_rubric(db, rubric_of(SAFE))
+    assert step() == "open a round"
+    add(db, graded_responses(40))
+    assert step() == "add a judge"
+    add(db, [row | {"label": "pass"} for row in graded_responses(40, rater="lazy", rater_kind="judge")])
+    assert step() == "diagnose"
+    assert "Revise it from its disagreements" in report_file(found_in(db), "md").decode()
+    add(db, graded_responses(40, rater="keen", rater_kind="judge"))
+    assert step() == "use it"
+    add(db, responses(40, start=40))
+    start_round(db)
+    assert step() == "gather reviews"
+
+
+def test_a_report_has_its_date_and_tells_rulings_from_known_answers(db):
+    add(db, labels("ann", ["pass", "fail"] * 5), labels("judge", ["pass", "fail"] * 5), rubric=rubric_of(SAFE))
+    for item in "012":
+        lead_decisions.add_ruling(db, id_of(db), item, "Lead", {"safe": "pass"})
+    lead_decisions.set_known_answer(db, id_of(db), "0", known=True)
+    report = report_file(found_in(db), "md").decode()
+    assert "The lead gave the answer on 2 items" in report
+    assert "The reviewers were tested on 1 item" in report
+    assert str(datetime.now(UTC).year) in report
+
+
+def test_every_number_in_the_workbook_has_a_format():
+    findings = findings_of(labels("ann", "aabbabaab"), labels("judge", "aabbbbaba"))
+    workbook = openpyxl.load_workbook(io.BytesIO(report_file(findings, "xlsx")))
+    cells = [cell for sheet in workbook for row in sheet.iter_rows() for cell in row if isinstance(cell.value, float)]
+    assert cells
+    assert "General" not in {cell.number_format for cell in cells}
+
+
+def test_a_systems_mean_score_has_the_t_interval():
+    scores = [1, 2, 2, 3, 2, 1, 3, 3, 2, 2]
+    rows = [row | {"rater": "ann", "label": score} for row, score in zip(responses(10, ["one"]), scores, strict=True)]
+    [found] = mean_scores(findings_of(rows, rubric=rubric_of(ACCURACY)).outcomes["accuracy"])
+    assert found.mean.value == pytest.approx(2.1)
+    assert found.mean.interval == pytest.approx(stats.t.interval(0.95, 9, 2.1, stats.sem(scores)))
