@@ -41,7 +41,7 @@ def test_a_model_is_sent_no_held_out_note_and_those_join_its_groups(db, notes, a
     said = {"groups": [{"name": "made up", "notes": [1, 3, 99]}, {"name": "rude", "notes": [2, 4]}]}
     api.respond = lambda _: message(json.dumps(said))
     groups = groups_by_a_model(Ungrouped.of(found_in(db)), "claude-sonnet-5")
-    assert "secretly" not in json.dumps([request.body for request in api.requests])
+    assert "secretly" not in json.dumps(api.requests)
     assert {one.name: len(one.notes) for one in groups} == {"made up": 7, "rude": 7}
 
 

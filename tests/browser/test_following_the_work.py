@@ -54,6 +54,7 @@ def test_the_next_step_alone_leads_from_a_sheet_to_a_calibrated_judge(served, sh
     api.respond = careful
     sheet = [["question", "answer"], *([f"Why {n}?", f"A {'good' if n % 2 else 'poor'} answer."] for n in range(120))]
     lead = new_page(shared_server.lead_link)
+    go(lead, "New study")
     upload(lead, "answers.csv", csv_text(sheet))
     fill(lead, "Name of the study", "s")
     click(lead, "Create the study")
@@ -107,7 +108,10 @@ def test_exploring_notes_are_grouped_and_a_group_becomes_a_criterion(served, sha
     lead.get_by_role("button", name="Keep this group").first.click()
     expect(lead.get_by_role("row").filter(has_text="basalt-v1")).to_contain_text("3 of 6")
     settled(lead)
-    lead.get_by_role("combobox", name="Failure modes").nth(3).click()
+    ungrouped = lead.get_by_placeholder("Choose one, or type a new one").first
+    ungrouped.scroll_into_view_if_needed()
+    settled(lead)
+    ungrouped.click()
     lead.get_by_role("option", name="invented policy").click()
     expect(lead.get_by_role("row").filter(has_text="basalt-v1")).to_contain_text("4 of 6")
     lead.keyboard.press("Escape")
@@ -216,13 +220,14 @@ def test_a_known_answer_is_changed_and_a_left_out_item_is_put_back(served, share
     click(lead, "Use as a known answer")
     lead.get_by_text("Show those already marked").click()
     settled(lead)
-    choose(lead, "Your answer", "Tie")
+    choose(lead, "Your answer", "tie")
     click(lead, "Save this answer")
     assert stored(served).labels.query("origin == 'ruling'")["label"].tolist() == ["a", "tie"]
 
 
 def test_reloading_the_wizard_keeps_its_step_and_its_draft(served, shared_server, new_page):
     lead = new_page(shared_server.lead_link)
+    go(lead, "New study")
     upload(lead, "answers.csv", "prompt,response\nHi,Hello\n")
     click(lead, "Create the study")
     click(lead, "Safety")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from calibration.errors import InputError
-from calibration.formats.grid import Source
+from calibration.formats.reading import Source
 from calibration.report.render import export_files, report_file
 from calibration.study import facets_by_item
 from tests.support.studies import (

@@ -19,7 +19,7 @@ def failure_modes(findings: Findings) -> list[Block]:
         for one in found:
             interval = " to ".join(str(percent(end)) for end in one.share.interval)
             share: list[Cell] = [f"{one.noted:,} of {one.reviewed:,}", percent(one.share.value), interval]
-            rows.append([mode.name, NOTHING if one.system else notes, one.system or "All", *share])
+            rows.append([mode.name, "" if one.system else notes, one.system or "All", *share])
         if not found:
             rows.append([mode.name, notes, "All", NOTHING, NOTHING, NOTHING])
     table = Table(["Failure mode", "Notes", "System", "Responses", "Share", "95% interval"], rows)
