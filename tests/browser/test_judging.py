@@ -76,7 +76,7 @@ def test_a_run_outlives_its_tab_and_can_be_stopped(served, shared_server, new_pa
     lead.close()
     wait_until(lambda: len(api.requests) > 1)
     lead = new_page(shared_server.lead_link)
-    go(lead, "Judges")
+    lead.goto(f"{shared_server.url}/judges?tab=Edit and run")
     fill(lead, "Instructions, beyond the rubric", "Something else.")
     expect(lead.get_by_text("claude v1 is running.").first).to_be_visible()
     fill(lead, "Instructions, beyond the rubric", "")

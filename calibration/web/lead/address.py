@@ -40,6 +40,9 @@ def tabs(views: Mapping[str, Callable[[], None]], name: str = "tab") -> None:
     labels = list(views)
     key = _from_the_address(name, labels, labels[0])
     opened = st.session_state[key]
+    if len(labels) == 1:
+        # So that a tab that appears later does not take its place.
+        st.query_params[name] = opened
     drawn = st.tabs(labels, key=key, on_change=_to_the_address, args=(name,)) if len(labels) > 1 else [st.container()]
     with drawn[labels.index(opened)], problems_shown():
         views[opened]()

@@ -40,6 +40,7 @@ def notes_view(study: StudyInfo) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         which = address.chosen("Show", "notes", [_ALL, _UNGROUPED, *groups])
         text = address.typed("Find in the notes", "find").strip().casefold()
+        raw = st.toggle("Raw text")
     listed = _listed(study, which, text, notes, list(modes), groups.get(which))
     if not listed:
         show([Text("There are none.")])
@@ -48,7 +49,11 @@ def notes_view(study: StudyInfo) -> None:
     page = listed[start : start + _PAGE]
     items = worker.ask(study, lambda findings: [_item_of(findings, note) for note in page])
     for place, (note, item) in enumerate(zip(page, items, strict=True), start + 1):
-        _note_row(study, note, item, list(modes), f"{place:,} of {len(listed):,}")
+        left, right = st.columns([2, 3])
+        with left:
+            _note(study, note, list(modes), f"{place:,} of {len(listed):,}")
+        with right:
+            show([item], raw=raw)
 
 
 def _listed(
@@ -78,26 +83,22 @@ def _item_of(findings: Findings, note: ReviewerNote) -> Example:
     return replace(whole, remarks=pinned)
 
 
-def _note_row(study: StudyInfo, note: ReviewerNote, item: Example, modes: list[FailureMode], place: str) -> None:
-    left, right = st.columns([2, 3])
-    with left:
-        caution = "" if note.is_tuning else " · a held-out case: do not word a judge from it"
-        show([Text(f"{place} · {note.reviewer}{caution}", quiet=True), Text(note.text)])
-        key = f"modes of {study.id} {note.key}"
-        before = [mode.name for mode in modes if note.key in mode.notes]
-        st.session_state[key] = before
-        st.multiselect(
-            "Failure modes",
-            [mode.name for mode in modes],
-            key=key,
-            placeholder="Choose one, or type a new one",
-            accept_new_options=True,
-            label_visibility="collapsed",
-            on_change=_move,
-            args=(study.id, note.key, before, key),
-        )
-    with right:
-        show([item])
+def _note(study: StudyInfo, note: ReviewerNote, modes: list[FailureMode], place: str) -> None:
+    caution = "" if note.is_tuning else " · a held-out case: do not word a judge from it"
+    show([Text(f"{place} · {note.reviewer}{caution}", quiet=True), Text(note.text)])
+    key = f"modes of {study.id} {note.key}"
+    before = [mode.name for mode in modes if note.key in mode.notes]
+    st.session_state[key] = before
+    st.multiselect(
+        "Failure modes",
+        [mode.name for mode in modes],
+        key=key,
+        placeholder="Choose one, or type a new one",
+        accept_new_options=True,
+        label_visibility="collapsed",
+        on_change=_move,
+        args=(study.id, note.key, before, key),
+    )
 
 
 def _move(study_id: int, note: str, before: list[str], key: str) -> None:
