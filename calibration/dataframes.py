@@ -8,6 +8,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+# Texts are worked on in pieces of this size, so that memory stays level.
+PIECE_CHARACTERS = 2_000_000
+PIECE_ROWS = 50_000
+Mask = np.ndarray[Any, np.dtype[np.bool_]]
+
 
 def plain_rows(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
     """The rows as Python values, with None for what is missing."""
@@ -19,6 +24,25 @@ def positions(index: "pd.Index[str]", keys: "pd.Series[str]") -> "np.ndarray[Any
     """Where each of `keys` is in `index`, or -1."""
     found = pc.index_in(pa.array(keys, pa.large_string()), value_set=pa.array(index.array, pa.large_string()))
     return np.asarray(found.fill_null(-1), np.int64)
+
+
+def among(values: "pd.Series[str] | pd.Index[str]", others: "pd.Series[str] | pd.Index[str]") -> Mask:
+    """As `values.isin(others)`."""
+    found = pc.is_in(pa.array(values.array, pa.large_string()), value_set=pa.array(others.array, pa.large_string()))
+    return np.asarray(found, np.bool_)
+
+
+def slices_by_size(
+    sizes: "pd.Series[Any]", characters: int = PIECE_CHARACTERS, most_rows: int = PIECE_ROWS
+) -> Iterator[slice]:
+    """Runs of rows that each have, after their first row, no more than so many characters."""
+    ends = sizes.fillna(0).cumsum().to_numpy()
+    start = 0
+    while start < len(ends):
+        fitting = int(ends.searchsorted(ends[start] + characters, side="right"))
+        stop = min(fitting, start + most_rows)
+        yield slice(start, stop)
+        start = stop
 
 
 def row_kinds(frame: pd.DataFrame) -> "np.ndarray[Any, np.dtype[np.int64]]":
@@ -57,3 +81,8 @@ def recode(column: "pd.Series[str]", change: Callable[[str], str | None]) -> "pd
     codes, distinct = pd.factorize(column)
     changed = pd.array([change(value) for value in distinct.tolist()], dtype="str")
     return pd.Series(changed.take(codes, allow_fill=True), index=column.index)
+
+
+def first_cells(column: "pd.Series[str]", count: int, wanted: "pd.Series[bool] | bool" = True) -> list[str]:
+    """The first that are not missing or empty, without the copy of all the others that a filter would make."""
+    return [column.iloc[row] for row in np.flatnonzero((column.str.len() > 0) & wanted)[:count]]

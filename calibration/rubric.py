@@ -95,8 +95,10 @@ class Criterion(BaseModel):
             raise ValueError(f"the levels of a {self.scale} scale are {', '.join(self.order)}")
         if len({plain(level) for level in self.levels} - NO_LABEL) < len(self.levels):
             raise ValueError("levels must differ by more than case, and none may be blank or n/a")
-        if not 1 <= len(self.order) <= MOST_LEVELS:
-            raise ValueError(f"list the scale's levels, at most {MOST_LEVELS}")
+        if not self.order:
+            raise ValueError("list the scale's levels")
+        if len(self.order) > MOST_LEVELS:
+            raise ValueError(f"it has {len(self.order):,} levels, and the limit is {MOST_LEVELS}")
         if self.pass_at is not None and (self.scale != "ordinal" or str(self.pass_at) not in self.order[1:]):
             raise ValueError("pass_at must be a level of an ordinal scale, above the lowest")
         return self

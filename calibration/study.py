@@ -12,6 +12,7 @@ from calibration.dataframes import positions
 from calibration.judge_settings import JudgeSettings
 from calibration.rubric import Rubric
 from calibration.sample_design import STRATA_FIELDS, Design
+from calibration.text_store import TextStore
 
 HUMAN = "human"
 JUDGE = "judge"
@@ -30,6 +31,8 @@ SIDE_FIELDS = ["system_a", "response_a", "system_b", "response_b"]
 # With no item, a facet is said of the whole case.
 FACET_FIELDS = ["case", "item", "name", "value"]
 RESPONSE_FIELDS = ["response_a", "response_b"]
+# These hold the keys of texts, which a study's `texts` spells out.
+TEXT_FIELDS = [*SHOWN_CASE_FIELDS, *RESPONSE_FIELDS]
 LABEL_FIELDS = ["item", "criterion", "rater", "rater_kind", "label", "first_shown", "note", "round", "left_out"]
 # What only the database knows, and its value for a study read from files.
 STORED_LABEL_DEFAULTS: dict[str, Any] = {
@@ -145,6 +148,7 @@ class Study:
     cases: pd.DataFrame
     items: pd.DataFrame
     labels: pd.DataFrame
+    texts: TextStore = field(default_factory=TextStore)
     inferred: frozenset[str] = frozenset()
     versions: Mapping[str, int] = field(default_factory=dict)
     raters: Mapping[str, Rater] = field(default_factory=dict)
@@ -231,7 +235,8 @@ def study_of_files(
 ) -> Study:
     items = items.assign(**STORED_ITEM_DEFAULTS).astype({"left_out": "str"})
     labels = labels.assign(**STORED_LABEL_DEFAULTS).astype({"probe": "str"})
-    return Study(name, rubric, cases, items, labels, inferred, {criterion.name: 1 for criterion in rubric.criteria})
+    versions = {criterion.name: 1 for criterion in rubric.criteria}
+    return Study(name, rubric, cases, items, labels, inferred=inferred, versions=versions)
 
 
 def next_version(raters: Collection[Rater], family: str) -> tuple[str, int]:

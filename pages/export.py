@@ -5,9 +5,10 @@ from functools import partial
 import streamlit as st
 
 from calibration.analysis.findings import Findings
+from calibration.formats.table_files import check_it_fits_a_sheet
 from calibration.formats.toml_file import toml_text
 from calibration.report import words
-from calibration.report.render import export_files, report_file
+from calibration.report.render import export_file, export_rows, report_file
 from calibration.web.lead import address
 from calibration.web.lead.golden_view import golden_view
 from calibration.web.lead.page import current_study, download, study_page
@@ -22,7 +23,7 @@ def report(kind: str, *, names: bool) -> bytes:
 
 
 def table(suffix: str, *, tuning_only: bool) -> bytes:
-    return worker.ask(current_study(study), lambda f: export_files(f, suffix, tuning_only=tuning_only)[0].data)
+    return worker.ask(current_study(study), lambda f: export_file(f, suffix, tuning_only=tuning_only))
 
 
 def rubric() -> bytes:
@@ -46,7 +47,7 @@ def report_and_labels() -> None:
         st.caption("A cell that a spreadsheet would run as a formula gets a ' before it, which import takes off again.")
     if suffix == ".xlsx":
         # A sheet cannot hold every text, and a download that fails cannot say why.
-        make()
+        worker.ask(study, lambda findings: check_it_fits_a_sheet(export_rows(findings, tuning_only=tuning_only)))
     with st.container(horizontal=True):
         download("Items and labels", make, study, f"{'tuning' if tuning_only else 'labels'}{suffix}")
         download("Rubric", rubric, study, "rubric.toml")

@@ -32,9 +32,12 @@ def in_detail(findings: Findings) -> list[Block]:
 study = study_page("Calibration")
 restored_notice(study.id)
 next_step_panel(study)
-sampling_panel(study, pressing=True)
+questions = st.container()
 show_findings(study, at_a_glance)
 show_findings(study, in_detail)
+# What follows waits for the newest findings, so the last figures are drawn first.
+with questions:
+    sampling_panel(study, pressing=True)
 verdicts = worker.ask(study, lambda findings: len(findings.latest_judges()))
 if verdicts > summary.MOST_IN_WORDS:
     with (in_words := st.expander("Each verdict in words", key="in words", on_change="rerun")):

@@ -17,6 +17,9 @@ from calibration.web.lead.run_panel import watch_runs
 from calibration.web.server import worker
 
 study = study_page("Judges")
+runs = st.container()
+# What follows waits for the newest findings, so the last figures are drawn first.
+show_findings(study, judge_list)
 versions, in_need = worker.ask(
     study,
     lambda f: (
@@ -24,9 +27,8 @@ versions, in_need = worker.ask(
         [one.judge for one in f.most_in_need()],
     ),
 )
-with st.container():
+with runs:
     running = watch_runs(study, versions.values())
-show_findings(study, judge_list)
 first = in_need[0] if in_need else next(reversed(versions), NEW_JUDGE)
 with st.container():
     name = address.chosen("Judge", "judge", [*versions, NEW_JUDGE], first, width=400)

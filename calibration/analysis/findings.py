@@ -19,7 +19,7 @@ from calibration.analysis.reviewers import Reviewer, TwoReviewers, each_reviewer
 from calibration.analysis.selection import select_labels
 from calibration.analysis.skew import Skew, skews, skews_despite_the_answer
 from calibration.analysis.slices import Slice, slices
-from calibration.analysis.style import Style, style_counts
+from calibration.analysis.style import Style, style_of
 from calibration.analysis.versions import latest_versions, version_named
 from calibration.stats.humans import HumanAgreement, among_humans
 from calibration.stats.looks import FINISHED
@@ -105,10 +105,7 @@ class Findings:
     @cached_property
     def style(self) -> Style | None:
         """None where there are no texts."""
-        items = self.study.items
-        if items["response_a"].isna().all():
-            return None
-        return Style(style_counts(items["response_a"]), style_counts(items["response_b"]))
+        return style_of(self.study) if self.study.items["response_a"].notna().any() else None
 
     @cached_property
     def leaderboards(self) -> list[Leaderboard]:

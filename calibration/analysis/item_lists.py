@@ -6,7 +6,7 @@ import pandas as pd
 from calibration.analysis.findings import Findings
 from calibration.analysis.notes import items_with_a_fault, reviewer_notes
 from calibration.stats.arrays import Mask
-from calibration.study import HUMAN, Study, are_readable, are_tuning, facets_by_item, systems_of
+from calibration.study import HUMAN, RESPONSE_FIELDS, Study, are_readable, are_tuning, facets_by_item, systems_of
 
 _MOST_VALUES = 100
 
@@ -65,10 +65,11 @@ def containing(study: Study, items: list[str], text: str) -> list[str]:
         return [text.strip()]
     notes = study.labels.loc[study.labels["rater_kind"] == HUMAN, ["item", "note"]].dropna()
     noted = notes.loc[notes["note"].str.contains(text.strip(), case=False, regex=False), "item"].unique()
-    texts = study.items.loc[items].join(study.cases["prompt"], on="case").assign(item=pd.array(items, dtype="str"))
-    names = ("item", "prompt", "response_a", "response_b")
-    found = np.any([texts[name].str.contains(text.strip(), case=False, regex=False) for name in names], axis=0)
-    return list(texts.index[found | texts.index.isin(noted)])
+    listed = study.items.loc[items].join(study.cases["prompt"], on="case")
+    found = listed.index.str.contains(text.strip(), case=False, regex=False) | listed.index.isin(noted)
+    for name in ("prompt", *RESPONSE_FIELDS):
+        found |= study.texts.matching(listed[name], text.strip(), regex=False)
+    return listed.index[found].tolist()
 
 
 def filters(findings: Findings) -> dict[str, Mask]:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.selection import Selection
-from calibration.dataframes import positions
-from calibration.study import HUMAN, SIDE_FIELDS, Study
+from calibration.dataframes import among, positions
+from calibration.study import HUMAN, SHOWN_CASE_FIELDS, SIDE_FIELDS, TEXT_FIELDS, Study
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ def totals(study: Study, selection: Selection) -> Totals:
     counts = labels["left_out"].isna()
     by_humans = counts & (labels["rater_kind"] == HUMAN)
     return Totals(
-        cases=int((study.cases.index.isin(study.items["case"].unique()) | study.cases["prompt"].notna()).sum()),
+        cases=int((among(study.cases.index, study.items["case"]) | study.cases["prompt"].notna()).sum()),
         items=len(study.items),
         human_labels=int(by_humans.sum()),
         judge_labels=int(counts.sum() - by_humans.sum()),
@@ -39,8 +39,8 @@ def data_hash(study: Study, selection: Selection) -> str:
     """SHA-256 over the labels that count and the texts they are on, whatever the order of the rows."""
     labels = selection.labels[selection.labels["left_out"].isna()]
     items = study.items[["case", *SIDE_FIELDS]].reset_index(names="item")
-    cases = _row_hashes(study.cases[["prompt", "context", "reference"]])
-    item = _row_hashes(items.assign(input=cases[positions(study.cases.index, items["case"])]))
+    cases = _hashes_of_texts(study, study.cases[SHOWN_CASE_FIELDS])
+    item = _hashes_of_texts(study, items.assign(input=cases[positions(study.cases.index, items["case"])]))
     said = labels[["criterion", "rater", "level", "first_shown", "round"]].assign(
         item=item[labels["position"].to_numpy()]
     )
@@ -49,6 +49,10 @@ def data_hash(study: Study, selection: Selection) -> str:
     if len(study.strata):
         said["stratum"] = labels.merge(study.strata, on=["round", "item"], how="left")["stratum"].array
     return hashlib.sha256(np.sort(_row_hashes(said)).astype("<u8").tobytes()).hexdigest()
+
+
+def _hashes_of_texts(study: Study, frame: pd.DataFrame) -> "np.ndarray[tuple[int], np.dtype[np.uint64]]":
+    return np.concatenate([np.empty(0, np.uint64), *map(_row_hashes, study.texts.in_pieces(frame, TEXT_FIELDS))])
 
 
 def _row_hashes(frame: pd.DataFrame) -> "np.ndarray[tuple[int], np.dtype[np.uint64]]":

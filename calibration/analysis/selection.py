@@ -15,6 +15,7 @@ from calibration.scale_inference import label_counts
 from calibration.scores import gives_scores, score_in
 from calibration.stats.agreement import FAILED
 from calibration.study import HUMAN, JUDGE, Rater, Study, are_tuning, label_keys
+from calibration.text_store import text_key
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,10 @@ def _out_of_scope(study: Study, labels: pd.DataFrame, judge: Rater) -> "pd.Serie
     examples = judge.definition.get("examples", [])
     shown = case.isin([example["case"] for example in examples if example.get("case")])
     if examples:
-        prompts = recode(study.cases["prompt"], prompt_gist)
-        shown |= case.map(prompts).isin([prompt_gist(example["prompt"]) for example in examples])
+        prompts = study.texts.measured(study.cases["prompt"], _gists)
+        shown |= case.map(prompts).isin(_gists(pd.Series([example["prompt"] for example in examples], dtype="str")))
     return reasons.mask(shown, Reason.EXAMPLE)
+
+
+def _gists(prompts: "pd.Series[str]") -> "pd.Series[str]":
+    return recode(prompts, lambda prompt: text_key(prompt_gist(prompt)))

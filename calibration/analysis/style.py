@@ -6,20 +6,22 @@ import numpy as np
 import pandas as pd
 
 from calibration.stats.arrays import Floats
+from calibration.study import RESPONSE_FIELDS, Study
 
 _MARKUP = (r"(?m)^ {0,3}#{1,6} ", r"(?m)^[ \t]*(?:[-*+•]|\d+[.)]) ", r"\*\*[^*\n]+\*\*")
 
 
 class Style(NamedTuple):
-    """Each item's style counts, for its side a and its side b."""
+    """For each item's side a and side b: length, headings, list items and bold spans. NaN where there is no text."""
 
     a: Floats
     b: Floats
 
 
-def style_counts(responses: "pd.Series[str]") -> Floats:
-    """Per response: length, headings, list items and bold spans. NaN where there is no text."""
-    codes, distinct = pd.factorize(responses)
-    texts = pd.Series(distinct, dtype="str")
-    counts = np.column_stack([texts.str.len(), *(texts.str.count(pattern) for pattern in _MARKUP)]).astype(np.float64)
-    return np.vstack([counts, np.full(counts.shape[1], np.nan)])[codes]
+def style_of(study: Study) -> Style:
+    a, b = (study.texts.measured(study.items[name], _counts).to_numpy(np.float64) for name in RESPONSE_FIELDS)
+    return Style(a, b)
+
+
+def _counts(responses: "pd.Series[str]") -> pd.DataFrame:
+    return pd.DataFrame({"length": responses.str.len(), **{mark: responses.str.count(mark) for mark in _MARKUP}})

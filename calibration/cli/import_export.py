@@ -15,7 +15,7 @@ from calibration.cli.options import (
     reading_options,
     study_option,
 )
-from calibration.cli.output import deliver, say
+from calibration.cli.output import deliver, delivering, progress_shown, say
 from calibration.cli.remedy_words import with_flags
 from calibration.errors import InputError, quote
 
@@ -73,7 +73,7 @@ def _preview(db: Path, name: str, files: "Files") -> None:
     from calibration.store.import_plan import plan_import
     from calibration.store.studies import checked_name, find_study
 
-    with connect(db) if db.exists() else empty_database() as database:
+    with connect(db) if db.exists() else empty_database() as database, progress_shown():
         study = find_study(database, checked_name(name, "study"))
         plan = plan_import(database, study.id if study else None, files)
     if study is None:
@@ -88,7 +88,7 @@ def _store(db: Path, name: str, files: "Files") -> None:
     from calibration.store.database import connect
     from calibration.store.importing import import_files
 
-    with connect(db, create=True) as database:
+    with connect(db, create=True) as database, progress_shown():
         imported = import_files(database, name, files, _person())
     say(*map(with_flags, imported.account.lines()))
     say(f"This is import {imported.number} of the study. `calibration undo {imported.number}` takes it back.")
@@ -112,15 +112,17 @@ def _person() -> str:
 def export(study: str, output: Path, tuning_only: bool, db: Path) -> None:
     """Write a study in the table format, with its rubric beside it."""
     from calibration.analysis.findings import Findings
-    from calibration.report.render import export_files
+    from calibration.formats.table_files import write_table
+    from calibration.formats.toml_file import toml_text
+    from calibration.report.render import export_rows
     from calibration.store.database import connect
     from calibration.store.loading import load_study
     from calibration.store.studies import study_named
 
     with connect(db) as database:
         findings = Findings(load_study(database, study_named(database, study).id))
-    table, rubric = export_files(findings, output.suffix, tuning_only=tuning_only)
-    deliver(table.data, output)
-    if rubric:
-        deliver(rubric.encode(), output.with_suffix(".rubric.toml"))
-    say(*table.notes)
+    with delivering(output) as file, progress_shown():
+        notes = write_table(export_rows(findings, tuning_only=tuning_only), output.suffix, file)
+    if findings.study.rubric.criteria:
+        deliver(toml_text(findings.study.rubric).encode(), output.with_suffix(".rubric.toml"))
+    say(*notes)

@@ -1,12 +1,19 @@
 """What commands print and write."""
 
 import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import click
 
 from calibration.errors import InputError, harmless
+from calibration.progress import Headway, Listener, listening
 from calibration.whole_files import written_whole
+
+_SECONDS_BETWEEN_LINES = 10
 
 
 def say(*lines: str) -> None:
@@ -20,10 +27,52 @@ def deliver(data: bytes, output: Path | None) -> None:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
         return
+    with delivering(output) as file:
+        file.write(data)
+
+
+@contextmanager
+def delivering(output: Path) -> Iterator[BinaryIO]:
     if output.is_file():
         with output.open("rb") as existing:
             if existing.read(15) == b"SQLite format 3":
                 raise InputError(f"{output} is a database, and was left as it is. Choose another name for the output.")
-    with written_whole(output) as partial:
-        partial.write_bytes(data)
+    with written_whole(output) as partial, partial.open("wb") as file:
+        yield file
     say(f"Wrote {output}")
+
+
+@contextmanager
+def progress_shown() -> Iterator[None]:
+    """In a terminal, as a bar that goes when the work is done. In a log, as a line now and then."""
+    if not sys.stderr.isatty():
+        with listening(_now_and_then()):
+            yield
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bars:
+
+        def draw(headway: Headway) -> None:
+            # A bar that has had a total cannot lose it again.
+            if not bars.tasks or bars.tasks[0].description != headway.doing:
+                for task in bars.task_ids:
+                    bars.remove_task(task)
+                bars.add_task(headway.doing, total=None if headway.share is None else 1)
+            bars.update(bars.task_ids[0], completed=headway.share)
+
+        with listening(draw):
+            yield
+
+
+def _now_and_then() -> Listener:
+    last = time.monotonic()
+
+    def write(headway: Headway) -> None:
+        nonlocal last
+        if time.monotonic() - last > _SECONDS_BETWEEN_LINES:
+            last = time.monotonic()
+            say(str(headway))
+
+    return write

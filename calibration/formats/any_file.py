@@ -2,19 +2,24 @@
 
 import codecs
 import re
+from collections.abc import Iterable
+from itertools import chain, islice
 from pathlib import PurePath
 
 from calibration.errors import InputError
 from calibration.formats.csv_file import read_delimited
 from calibration.formats.grid import Grid
-from calibration.formats.json_records import grid_of_records, json_values, numbered_records, parquet_records
+from calibration.formats.json_reading import JsonReader
+from calibration.formats.json_records import Record, grid_of_records, numbered_records, only_objects, parquet_records
 from calibration.formats.peers.inspect_archive import is_inspect_archive, unpacked_log
-from calibration.formats.peers.peer import Records
-from calibration.formats.peers.recognising import tool_grid, tool_grid_of_sheet
-from calibration.formats.reading import Decoded, Reading, Source, check_size
+from calibration.formats.peers.recognising import RECOGNISED_BY, peer_of, tool_grid, tool_grid_of_sheet
+from calibration.formats.reading import UTF_8, Reading, Source, check_size
+from calibration.formats.text_stream import text_stream
+from calibration.progress import tell
 from calibration.remedies import note, remedy
 
 KINDS = ("csv", "tsv", "txt", "xlsx", "json", "jsonl", "ndjson", "parquet", "eval")
+_START = 10_000
 
 
 def read_grid(source: Source, reading: Reading) -> Grid:
@@ -33,29 +38,44 @@ def read_grid(source: Source, reading: Reading) -> Grid:
     if source.data.startswith(b"PAR1"):
         return _of_records(name, parquet_records(source), "row", reading)
 
-    text, encoding = _decoded(source, reading.encoding)
-    if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text):
-        values = list(json_values(name, text))
-        if not (grid := tool_grid(name, values, "line", reading)):
-            records, unit = numbered_records(name, values)
-            grid = _of_records(name, records, unit, reading)
+    tell("Reading the file")
+    data, encoding = _as_utf_8(source, reading.encoding)
+    if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text_stream(data).read(_START)):
+        grid = _of_json(name, JsonReader(name, text_stream(data)), reading)
     else:
-        grid = _of_sheet(read_delimited(name, text, reading), reading)
+        grid = _of_sheet(read_delimited(name, data, reading), reading)
     if not encoding.startswith("utf") and encoding != reading.encoding:
         otherwise = remedy("read text that is not Western European", "encoding")
         grid.notes.append(note(f"{name}: read as {encoding}.", otherwise))
     return grid
 
 
-def _of_records(name: str, records: Records, unit: str, reading: Reading) -> Grid:
-    return tool_grid(name, records, unit, reading) or grid_of_records(name, records, unit)
+def _of_json(name: str, reader: JsonReader, reading: Reading) -> Grid:
+    if reader.next_character() == "[":
+        return _of_records(name, only_objects(name, reader.entries(), "entry"), "entry", reading)
+    values = reader.values()
+    first = list(islice(values, 1))
+    if reader.next_character():
+        return _of_records(name, only_objects(name, chain(first, values), "line"), "line", reading)
+    if first and isinstance(first[0][1], dict) and (peer := peer_of(name, first, reading)):
+        return tool_grid(peer, name, first, "line", reading)
+    return _of_records(name, *numbered_records(name, first), reading)
+
+
+def _of_records(name: str, records: Iterable[tuple[int, Record]], unit: str, reading: Reading) -> Grid:
+    records = iter(records)
+    top = list(islice(records, RECOGNISED_BY))
+    if peer := peer_of(name, top, reading):
+        return tool_grid(peer, name, [*top, *records], unit, reading)
+    return grid_of_records(name, chain(top, records), unit)
 
 
 def _of_sheet(sheet: Grid, reading: Reading) -> Grid:
     return tool_grid_of_sheet(sheet, reading) or sheet
 
 
-def _decoded(source: Source, encoding: str | None) -> Decoded:
+def _as_utf_8(source: Source, encoding: str | None) -> tuple[bytes, str]:
+    """With the encoding that it was in."""
     try:
         decoded = source.decode(encoding)
     except InputError as error:
@@ -64,4 +84,4 @@ def _decoded(source: Source, encoding: str | None) -> Decoded:
     is_marked = source.data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if encoding and is_marked and not codecs.lookup(encoding).name.startswith("utf"):
         raise InputError(f"{source.name} says in its first bytes that it is Unicode, not {encoding}.")
-    return decoded
+    return source.data if decoded.encoding == UTF_8 else decoded.text.encode(), decoded.encoding

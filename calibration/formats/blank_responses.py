@@ -4,9 +4,8 @@ import pandas as pd
 
 from calibration.dataframes import differing
 from calibration.study import RESPONSE_FIELDS, SIDE_FIELDS, Study
+from calibration.text_store import SPACES
 
-# In a spreadsheet, a cell that holds only these looks empty.
-SPACES = " \t\r\n\N{NO-BREAK SPACE}"
 _PLACE = ["case", "system_a", "system_b"]
 
 

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from calibration.dataframes import recode
+from calibration.dataframes import among, recode
 from calibration.errors import quote
 from calibration.formats.blank_responses import (
     is_blank,
     items_differing_by_blanks,
     with_blanks_open,
 )
-from calibration.formats.case_matching import as_it_looks, cases_of, is_derived_id, join_new_ids
+from calibration.formats.case_matching import cases_of, is_derived_id, join_new_ids, looks_of
 from calibration.formats.column_names import squash
 from calibration.formats.item_matching import match_items
 from calibration.formats.reshaping import Places, one_spelling
@@ -27,10 +27,12 @@ from calibration.study import (
     RESPONSE_FIELDS,
     SHOWN_CASE_FIELDS,
     SIDE_FIELDS,
+    TEXT_FIELDS,
     TUNING,
     Study,
     are_pairs,
 )
+from calibration.text_store import TextStore
 
 _ITEM_FIELDS = ["case", *SIDE_FIELDS]
 _SPLITS = {"tuning": TUNING, "held-out": HELD_OUT, "held out": HELD_OUT, "heldout": HELD_OUT}
@@ -60,20 +62,20 @@ def identify(rows: pd.DataFrame, known: Study, places: Places) -> Identified:
     _move_case_ids(rows, known, places)
     aliases = join_new_ids(rows, known)
     names_its_case = rows["prompt"].notna() | (rows["case"].notna() & ~rows["case"].str.startswith(OWN_CASE))
-    rows["case"] = cases_of(rows, known.cases, known_items)
+    rows["case"] = cases_of(rows, known, known_items)
     rows["item"] = rows["item"].fillna(items_differing_by_blanks(rows, known_items, known))
     rows["flipped"] = False
     unnamed = rows["item"].isna() & rows[[*SIDE_FIELDS, "rater"]].notna().any(axis=1)
     if unnamed.any():
-        named = _agreed(rows[rows["item"].notna()], "item", _ITEM_FIELDS, known_items, places)
+        named = _agreed(rows[rows["item"].notna()], "item", known_items[_ITEM_FIELDS], known.texts, places)
         others = known_items.assign(**known.items[RESPONSE_FIELDS]).drop(named.index, errors="ignore")
-        match_items(rows, unnamed, pd.concat([others, named]), places)
-    items = _agreed(rows[rows["item"].notna()], "item", _ITEM_FIELDS, known_items, places)
+        match_items(rows, unnamed, pd.concat([others, named]), known.texts, places)
+    items = _agreed(rows[rows["item"].notna()], "item", known_items[_ITEM_FIELDS], known.texts, places)
     items = items.fillna(known.items[RESPONSE_FIELDS])
     items["case"] = items["case"].fillna(OWN_CASE + items.index.to_series())
     if rows["case"].isna().any():
         rows["case"] = rows["case"].fillna(OWN_CASE + rows["item"])
-    cases = _agreed(rows, "case", CASE_FIELDS, known.cases, places)
+    cases = _agreed(rows, "case", known.cases[CASE_FIELDS], known.texts, places)
     return Identified(rows, cases, items, statements_in(rows, names_its_case), aliases)
 
 
@@ -85,18 +87,18 @@ def _move_case_ids(rows: pd.DataFrame, known: Study, places: Places) -> None:
         mine = rows["file"] == file
         ids = rows.loc[mine, "item"].drop_duplicates()
         others = rows[~mine]
-        are_items = ids.isin(known.items.index) | ids.isin(others.loc[others["case"].notna(), "item"].unique())
-        are_cases = ids.isin([*known.cases.index, *known.case_aliases, *others["case"].dropna().unique()])
+        are_items = among(ids, known.items.index) | among(ids, others.loc[others["case"].notna(), "item"])
+        are_cases = among(ids, known.cases.index) | ids.isin(known.case_aliases) | among(ids, others["case"].dropna())
         if not are_items.any() and are_cases.all():
             rows["case"] = rows["case"].mask(mine, rows["item"])
             rows["item"] = rows["item"].mask(mine)
 
 
-def _agreed(rows: pd.DataFrame, key: str, fields: list[str], known: pd.DataFrame, places: Places) -> pd.DataFrame:
+def _agreed(rows: pd.DataFrame, key: str, known: pd.DataFrame, texts: TextStore, places: Places) -> pd.DataFrame:
     """One row for each `key`, with the value that its rows and the study agree on. A blank yields to a text."""
     codes, ids = pd.factorize(rows[key])
-    agreed = known[fields].reindex(pd.Index(ids, dtype="str", name=key))
-    for name in fields:
+    agreed = known.reindex(pd.Index(ids, dtype="str", name=key))
+    for name in known.columns:
         given = rows[name].notna().to_numpy()
         if not given.any():
             continue
@@ -111,18 +113,23 @@ def _agreed(rows: pd.DataFrame, key: str, fields: list[str], known: pd.DataFrame
             continue
         differs = filled & np.asarray(agreed[name].array.take(codes) != rows[name].array)
         if name in SHOWN_CASE_FIELDS and differs.any():
-            theirs = recode(agreed[name].take(codes[differs]), as_it_looks)
-            differs[differs] = np.asarray(theirs.array != recode(rows.loc[differs, name], as_it_looks).array)
-        places.refuse(rows, pd.Series(differs), name, partial(_conflict, key, name, agreed, rows))
+            theirs = looks_of(agreed[name].take(codes[differs]), texts)
+            differs[differs] = np.asarray(theirs.array != looks_of(rows.loc[differs, name], texts).array)
+        places.refuse(rows, pd.Series(differs), name, partial(_conflict, key, name, agreed, rows, texts))
     return agreed
 
 
-def _conflict(key: str, field: str, agreed: pd.DataFrame, rows: pd.DataFrame, row: "pd.Series[str]") -> Note:
+def _conflict(
+    key: str, field: str, agreed: pd.DataFrame, rows: pd.DataFrame, texts: TextStore, row: "pd.Series[str]"
+) -> Note:
     if field == "case" and is_derived_id(row[field]):
         return note(f"item {quote(row[key])} already has a different prompt or context. Give this one its own item id.")
     what = field if are_pairs(rows).any() else field.removesuffix("_a")
+    held = str(agreed.at[row[key], field])
+    if field in TEXT_FIELDS:
+        held = texts.text(held)
     text = (
-        f"{key} {quote(row[key])} already has a different {what}, {quote(agreed.at[row[key], field], 40)}. "
+        f"{key} {quote(row[key])} already has a different {what}, {quote(held, 40)}. "
         f"What was rated never changes: give this one its own {key} id, or undo the import that brought the other."
     )
     if key == "item":

@@ -8,20 +8,26 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from calibration.dataframes import plain_rows, recode
+from calibration.dataframes import among, plain_rows, recode
 from calibration.digest import digest
 from calibration.study import OWN_CASE, Study
+from calibration.text_store import TextStore, text_key
 
 _INPUTS = ["prompt", "context"]
 _DERIVED_ID = re.compile(r"p[0-9a-f]{12}")
 
 
 class _Input(NamedTuple):
+    """The keys of a case's prompt and context, as they are written and as they look."""
+
     prompt: str
     context: str | None
+    prompt_looks: str
+    context_looks: str | None
 
-    def as_it_looks(self) -> "_Input":
-        return _Input(as_it_looks(self.prompt), self.context and as_it_looks(self.context))
+    @property
+    def looks(self) -> tuple[str, str | None]:
+        return self.prompt_looks, self.context_looks
 
 
 def is_derived_id(case: str) -> bool:
@@ -34,28 +40,41 @@ def as_it_looks(text: str) -> str:
     return "\n".join(line.rstrip() for line in text.strip().splitlines())
 
 
+def looks_of(keys: "pd.Series[str]", texts: TextStore) -> "pd.Series[str]":
+    """Keys that are the same for texts that look the same."""
+    return texts.measured(keys, _keys_as_they_look)
+
+
+def _keys_as_they_look(texts: "pd.Series[str]") -> "pd.Series[str]":
+    return recode(texts, lambda text: text_key(as_it_looks(text)))
+
+
+def _inputs(cases: pd.DataFrame, texts: TextStore) -> list[_Input]:
+    looks = {f"{name}_looks": looks_of(cases[name], texts).array for name in _INPUTS}
+    return list(map(_Input._make, plain_rows(cases[_INPUTS].assign(**looks))))
+
+
 class _Index:
-    def __init__(self, cases: pd.DataFrame) -> None:
+    def __init__(self, cases: pd.DataFrame, texts: TextStore) -> None:
         self._exactly: dict[_Input, str] = {}
-        self._by_input: dict[_Input, list[str]] = defaultdict(list)
+        self._by_input: dict[tuple[str, str | None], list[str]] = defaultdict(list)
         self._by_prompt: dict[str, list[str]] = defaultdict(list)
-        for case, prompt, context in plain_rows(cases[["case", *_INPUTS]].dropna(subset=["case", "prompt"])):
-            self.add(case, _Input(prompt, context))
+        cases = cases.dropna(subset=["case", "prompt"])
+        for case, given in zip(cases["case"].tolist(), _inputs(cases, texts), strict=True):
+            self.add(case, given)
 
     def add(self, case: str, given: _Input) -> None:
         self._exactly.setdefault(given, case)
-        looks = given.as_it_looks()
-        self._by_input[looks].append(case)
-        self._by_prompt[looks.prompt].append(case)
+        self._by_input[given.looks].append(case)
+        self._by_prompt[given.prompt_looks].append(case)
 
     def fitting(self, given: _Input, *, is_the_only_context: bool) -> list[str]:
         """A context that one side leaves out is no difference, unless the prompt comes with several."""
-        looks = given.as_it_looks()
-        if looks in self._by_input:
-            return self._by_input[looks]
+        if given.looks in self._by_input:
+            return self._by_input[given.looks]
         if given.context is None:
-            return self._by_prompt.get(looks.prompt, [])
-        return self._by_input.get(_Input(looks.prompt, None), []) if is_the_only_context else []
+            return self._by_prompt.get(given.prompt_looks, [])
+        return self._by_input.get((given.prompt_looks, None), []) if is_the_only_context else []
 
     def first(self, given: _Input, *, is_the_only_context: bool) -> str | None:
         if given in self._exactly:
@@ -67,7 +86,7 @@ def _contexts_per_prompt(inputs: list[_Input]) -> Counter[str]:
     return Counter(given.prompt for given in set(inputs) if given.context is not None)
 
 
-def cases_of(rows: pd.DataFrame, known_cases: pd.DataFrame, known_items: pd.DataFrame) -> "pd.Series[str]":
+def cases_of(rows: pd.DataFrame, known: Study, known_items: pd.DataFrame) -> "pd.Series[str]":
     """By the row's own case id, else its item's, else its prompt. NaN where there is none of these."""
     case = _shared_within_items(rows["case"].mask(rows["case"].str.startswith(OWN_CASE)), rows)
     if len(known_items):
@@ -76,21 +95,26 @@ def cases_of(rows: pd.DataFrame, known_cases: pd.DataFrame, known_items: pd.Data
     if not by_prompt.any():
         return case
 
-    named = pd.concat([known_cases[_INPUTS].reset_index(names="case"), rows[_INPUTS].assign(case=case)])
-    index = _Index(named.dropna(subset="prompt").drop_duplicates("case"))
+    named = pd.concat([known.cases[_INPUTS].reset_index(names="case"), rows[_INPUTS].assign(case=case)])
+    index = _Index(named.dropna(subset="prompt").drop_duplicates("case"), known.texts)
     wanted = rows.loc[by_prompt, _INPUTS]
-    distinct = list(map(_Input._make, plain_rows(wanted.drop_duplicates())))
+    distinct = _inputs(wanted.drop_duplicates(), known.texts)
     contexts = _contexts_per_prompt(distinct)
     found: dict[_Input, str] = {}
     # Those with a context go first, so that the same prompt without one can find them.
     for given in sorted(distinct, key=lambda given: given.context is None):
         match = index.first(given, is_the_only_context=contexts[given.prompt] == 1)
-        found[given] = match or f"p{digest(*given)[:12]}"
+        found[given] = match or _derived_id(given, known.texts)
         if match is None:
             index.add(found[given], given)
     number = wanted.groupby(_INPUTS, dropna=False, sort=False).ngroup().to_numpy()
     ids = np.array([found[given] for given in distinct], dtype=object)
     return _shared_within_items(case.fillna(pd.Series(ids[number], index=wanted.index, dtype="str")), rows)
+
+
+def _derived_id(given: _Input, texts: TextStore) -> str:
+    context = given.context and texts.text(given.context)
+    return f"p{digest(texts.text(given.prompt), context)[:12]}"
 
 
 def _shared_within_items(case: "pd.Series[str]", rows: pd.DataFrame) -> "pd.Series[str]":
@@ -105,11 +129,11 @@ def join_new_ids(rows: pd.DataFrame, known: Study) -> dict[str, str]:
     for file in rows["file"].unique():
         mine = rows["file"] == file
         in_force = {**known.case_aliases, **aliases}
-        new_ids = _Named.of(rows[mine & ~rows["case"].isin([*known.cases.index, *in_force])])
+        new_ids = _Named.of(rows[mine & ~among(rows["case"], known.cases.index) & ~rows["case"].isin(in_force)])
         if new_ids.cases.empty:
             continue
         earlier = _Named.of(rows[rows["file"] < file]).with_study(known)
-        aliases |= _aliases(new_ids, earlier.without(rows.loc[mine, "case"]))
+        aliases |= _aliases(new_ids, earlier.without(rows.loc[mine, "case"]), known.texts)
     in_force = {alias: case for alias, case in known.case_aliases.items() if alias not in known.cases.index} | aliases
     if in_force:
         rows["case"] = recode(rows["case"], lambda case: in_force.get(case, case))
@@ -132,7 +156,7 @@ class _Named(NamedTuple):
         return _Named(cases.drop_duplicates("case"), pd.concat([_answers(known.items), self.answers]))
 
     def without(self, cases: "pd.Series[str]") -> "_Named":
-        return _Named(self.cases[~self.cases["case"].isin(cases.dropna().unique())], self.answers)
+        return _Named(self.cases[~among(self.cases["case"], cases)], self.answers)
 
     def systems(self) -> dict[str, set[str]]:
         systems: dict[str, set[str]] = defaultdict(set)
@@ -146,22 +170,24 @@ def _answers(items: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(sides).dropna().drop_duplicates()
 
 
-def _aliases(new: _Named, earlier: _Named) -> dict[str, str]:
+def _aliases(new: _Named, earlier: _Named, texts: TextStore) -> dict[str, str]:
     """Only one to one. Two ids that people gave to one system's answers to one prompt are two cases on purpose."""
     if earlier.cases.empty:
         return {}
-    index = _Index(earlier.cases)
-    references = dict(plain_rows(earlier.cases[["case", "reference"]].dropna()))
+    index = _Index(earlier.cases, texts)
+    references = _references(earlier.cases, texts)
+    new_references = _references(new.cases, texts)
     new_systems = new.systems()
     earlier_systems = earlier.systems()
-    contexts = _contexts_per_prompt(list(map(_Input._make, plain_rows(new.cases[_INPUTS]))))
+    inputs = _inputs(new.cases, texts)
+    contexts = _contexts_per_prompt(inputs)
     aliases = {}
-    for alias, prompt, context, reference in plain_rows(new.cases):
-        fitting = index.fitting(_Input(prompt, context), is_the_only_context=contexts[prompt] == 1)
+    for alias, given in zip(new.cases["case"].tolist(), inputs, strict=True):
+        fitting = index.fitting(given, is_the_only_context=contexts[given.prompt] == 1)
         if len(fitting) != 1:
             continue
         case = fitting[0]
-        if reference and as_it_looks(reference) != as_it_looks(references.get(case, reference)):
+        if alias in new_references and case in references and new_references[alias] != references[case]:
             continue
         are_other_systems = bool(new_systems[alias]) and new_systems[alias].isdisjoint(earlier_systems[case])
         if are_other_systems or is_derived_id(case):
@@ -170,9 +196,15 @@ def _aliases(new: _Named, earlier: _Named) -> dict[str, str]:
     return {alias: case for alias, case in aliases.items() if claims[case] == 1}
 
 
+def _references(cases: pd.DataFrame, texts: TextStore) -> dict[str, str]:
+    """By case, as they look."""
+    given = cases.dropna(subset="reference")
+    return dict(zip(given["case"].tolist(), looks_of(given["reference"], texts).tolist(), strict=True))
+
+
 def count_kept_apart(cases: pd.DataFrame, known: Study) -> int:
     """New cases that have the prompt of one in the study."""
-    new = cases.loc[~cases.index.isin(known.cases.index), "prompt"].dropna()
+    new = cases.loc[~among(cases.index, known.cases.index), "prompt"].dropna()
     if new.empty or known.cases.empty:
         return 0
-    return int(recode(new, as_it_looks).isin(recode(known.cases["prompt"], as_it_looks)).sum())
+    return int(among(looks_of(new, known.texts), looks_of(known.cases["prompt"], known.texts)).sum())

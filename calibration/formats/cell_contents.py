@@ -4,6 +4,7 @@ import re
 
 import pandas as pd
 
+from calibration.dataframes import first_cells
 from calibration.rubric import MISSING_VALUES, plain, spelled_level
 
 _CELLS_READ = 200
@@ -31,7 +32,7 @@ def shares_labels(cells: "pd.Series[str]", others: "pd.Series[str]") -> bool:
 
 def holds_prose(cells: "pd.Series[str]") -> bool:
     """Whether most cells are long texts that no other cell repeats."""
-    filled = [cell for cell in cells.dropna().head(_CELLS_READ) if cell.strip()]
+    filled = [cell for cell in first_cells(cells, _CELLS_READ) if cell.strip()]
     texts = {cell for cell in filled if _is_long(cell) and not cell.startswith(("{", "["))}
     return 2 * len(texts) > len(filled)
 

@@ -6,9 +6,13 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
 from calibration.errors import InputError
-from calibration.formats.grid import HEADER_WITHIN, Grid, find_header, grid_of_rows
-from calibration.formats.reading import MOST_BYTES, Reading
+from calibration.formats.grid import HEADER_WITHIN, Grid, find_header, grid_of_rows, grid_under, header_among
+from calibration.formats.reading import MOST_BYTES, Reading, check_length
+from calibration.formats.text_stream import text_stream
 
 _SEPARATORS = ",;\t|"
 _SAMPLE = 200_000
@@ -21,14 +25,35 @@ class _Fit(NamedTuple):
     columns: int
 
 
-def read_delimited(name: str, text: str, reading: Reading) -> Grid:
+def read_delimited(name: str, data: bytes, reading: Reading) -> Grid:
+    """`data` is UTF-8."""
     csv.field_size_limit(MOST_BYTES)
 
-    sample = text[:_SAMPLE]
+    sample = text_stream(data).read(_SAMPLE)
     fits = {separator: _fit(sample, separator, reading) for separator in _SEPARATORS}
     separator = max(fits, key=fits.__getitem__)
     padded = fits[separator].known_names > 1 and _is_padded(sample, separator, reading)
-    return grid_of_rows(name, _rows(name, text, separator, padded=padded), reading)
+    if not padded and b'"' not in data and (grid := _read_quickly(name, data, separator, reading)):
+        return grid
+    return grid_of_rows(name, _rows(name, data, separator, padded=padded), reading)
+
+
+def _read_quickly(name: str, data: bytes, separator: str, reading: Reading) -> Grid | None:
+    """Only for a file with no quotes, since Arrow lets broken ones pass. None where its rows are uneven."""
+    top = list(islice(_rows(name, data, separator, padded=False), HEADER_WITHIN))
+    position = header_among(name, top, reading)
+    check_length(name, data.count(b"\n") - position - 1)
+    names = [str(number) for number in range(len(top[position]))]
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(data),
+            arrow_csv.ReadOptions(column_names=names, skip_rows=position + 1),
+            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return grid_under(name, top[position], position, [table] if table.num_rows else [])
 
 
 def _fit(sample: str, separator: str, reading: Reading) -> _Fit:
@@ -44,12 +69,10 @@ def _is_padded(sample: str, separator: str, reading: Reading) -> bool:
     return is_the_header and first_line.count(separator) == first_line.count(separator + " ")
 
 
-def _rows(name: str, text: str, separator: str, *, padded: bool) -> Iterator[list[str]]:
-    # StringIO would hold four bytes a character.
-    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
+def _rows(name: str, data: bytes, separator: str, *, padded: bool) -> Iterator[list[str]]:
     number = 0
     try:
-        for row in csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=padded):
+        for row in csv.reader(text_stream(data), delimiter=separator, strict=True, skipinitialspace=padded):
             number += 1
             yield row
     except csv.Error as error:

@@ -1,7 +1,6 @@
 """Keeps a spreadsheet from running an exported cell as a formula, in a way that import can undo."""
 
 import re
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -13,24 +12,20 @@ GUARD_COLUMN = "formula_guard"
 _FORMULA = re.compile(r"(?![-+]\d+(?:\.\d+)?$)\s*[=+\-@]|[\t\r]")
 
 
-class Guarded(NamedTuple):
-    rows: pd.DataFrame
-    cells: int
+def are_formulas(cells: "pd.Series[str]") -> "pd.Series[bool]":
+    return recode(cells, lambda cell: "formula" if _FORMULA.match(cell) else None).notna()
 
 
-def with_guards(rows: pd.DataFrame) -> Guarded:
+def with_guards(rows: pd.DataFrame) -> pd.DataFrame:
     guarded = rows.copy()
     names = pd.Series("", index=rows.index, dtype="str")
-    cells = 0
     for name in rows.columns:
-        is_formula = recode(rows[name], lambda cell: "formula" if _FORMULA.match(cell) else None).notna()
+        is_formula = are_formulas(rows[name])
         if is_formula.any():
             guarded[name] = rows[name].mask(is_formula, "'" + rows[name])
             names = names.mask(is_formula, names + f" {name}")
-            cells += int(is_formula.sum())
-    if cells:
-        guarded[GUARD_COLUMN] = names.str.lstrip()
-    return Guarded(guarded, cells)
+    guarded[GUARD_COLUMN] = names.str.lstrip()
+    return guarded
 
 
 def without_guards(cells: pd.DataFrame) -> pd.DataFrame:

@@ -8,7 +8,8 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 
 from calibration.errors import InputError, quote
-from calibration.formats.json_records import Record, as_text, json_values, numbered_records
+from calibration.formats.json_reading import json_values
+from calibration.formats.json_records import Record, as_text, numbered_records
 from calibration.formats.reading import UTF_8, Source
 from calibration.formats.toml_file import validated
 from calibration.messages.parsing import parse

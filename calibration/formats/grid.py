@@ -1,23 +1,23 @@
 """A file's cells as text, with the numbers of the rows they came from."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from calibration.dataframes import PIECE_CHARACTERS, PIECE_ROWS
 from calibration.errors import InputError, quote
 from calibration.formats.column_names import is_known, squash
 from calibration.formats.formula_guard import without_guards
-from calibration.formats.reading import MOST_CHARACTERS, MOST_COLUMNS, Reading
+from calibration.formats.reading import MOST_CHARACTERS, MOST_COLUMNS, Reading, check_length, check_size
 from calibration.remedies import Note
 
 HEADER_WITHIN = 30
-_CHUNK = 5000
+Row = TypeVar("Row")
 
 
 @dataclass
@@ -83,27 +83,64 @@ def find_header(rows: Sequence[Sequence[str]], reading: Reading) -> Header:
     return Header(best, known[best])
 
 
-def grid_of_rows(name: str, rows: Iterable[list[str]], reading: Reading) -> Grid:
-    """Skips titles, empty rows and repeats of the header. Rows are numbered as a spreadsheet shows them."""
-    rows = iter(rows)
-    top = list(islice(rows, HEADER_WITHIN))
+def rows_in_pieces(
+    name: str, rows: Iterable[Row], cells_in: Callable[[Row], Iterable[str | None]]
+) -> Iterator[list[Row]]:
+    """So that few are Python's strings at once. A file past the limits is refused as soon as it gets there."""
+    piece: list[Row] = []
+    characters = 0
+    rows_before = 0
+    characters_before = 0
+    for row in rows:
+        piece.append(row)
+        characters += sum(map(len, filter(None, cells_in(row))))
+        if len(piece) == PIECE_ROWS or characters > PIECE_CHARACTERS:
+            rows_before += len(piece)
+            characters_before += characters
+            check_length(name, rows_before)
+            check_size(name, characters_before)
+            yield piece
+            piece = []
+            characters = 0
+    if piece:
+        yield piece
+
+
+def cells_of(pieces: Sequence[pa.Table]) -> pd.DataFrame:
+    """Without copying them. A column that a piece lacks is missing in its rows."""
+    whole = pa.concat_tables(pieces, promote_options="default")
+    return pd.DataFrame({name: pd.array(whole[name], dtype="str") for name in whole.column_names}, copy=False)
+
+
+def header_among(name: str, top: Sequence[Sequence[str]], reading: Reading) -> int:
     if not any(cell.strip() for row in top for cell in row):
         raise InputError(f"{name} is empty. It needs a header row and at least one row below it.")
     position = find_header(top, reading).position
-    header = [cell.strip() for cell in top[position]]
-    check_width(name, len(header))
-    body = chain(top[position + 1 :], rows)
-    first = position + 2
-    chunks: list[pa.Array] = []
-    while chunk := list(islice(body, _CHUNK)):
-        if set(map(len, chunk)) != {len(header)}:
-            chunk = [_fitted(row, len(header), name, first + _CHUNK * len(chunks) + n) for n, row in enumerate(chunk)]
-        chunks.append(pa.array(chunk, pa.list_(pa.large_string(), len(header))))
-    if not chunks:
+    check_width(name, len(top[position]))
+    return position
+
+
+def grid_of_rows(name: str, rows: Iterable[list[str]], reading: Reading) -> Grid:
+    rows = iter(rows)
+    top = list(islice(rows, HEADER_WITHIN))
+    position = header_among(name, top, reading)
+    width = len(top[position])
+    body = enumerate(chain(top[position + 1 :], rows), position + 2)
+    fitted = (row if len(row) == width else _fitted(row, width, name, number) for number, row in body)
+    pieces = []
+    for piece in rows_in_pieces(name, fitted, iter):
+        columns = [pa.array(column, pa.large_string()) for column in zip(*piece, strict=True)]
+        pieces.append(pa.table(columns, [str(number) for number in range(width)]))
+    return grid_under(name, top[position], position, pieces)
+
+
+def grid_under(name: str, titles: Sequence[str], position: int, pieces: Sequence[pa.Table]) -> Grid:
+    """Skips empty rows and repeats of the header. Rows are numbered as a spreadsheet shows them."""
+    if not pieces:
         raise InputError(f"{name} has a header but no rows below it.")
-    whole = pa.concat_arrays(chunks)
-    columns = {n: pd.array(pc.list_element(whole, n), dtype="str") for n in range(len(header))}
-    cells = pd.DataFrame(columns, index=range(first, first + len(whole)))
+    header = [title.strip() for title in titles]
+    cells = cells_of(pieces)
+    cells = cells.set_axis(range(len(header)), axis="columns").set_axis(range(position + 2, position + 2 + len(cells)))
     empty = pd.Series(True, index=cells.index)
     repeats = pd.Series(True, index=cells.index)
     for number, title in enumerate(header):
@@ -111,12 +148,13 @@ def grid_of_rows(name: str, rows: Iterable[list[str]], reading: Reading) -> Grid
             stripped = cells[number].str.strip()
             empty &= stripped == ""
             repeats &= stripped == title
-    cells = cells[~(empty | repeats)]
+    is_skipped = empty | repeats
+    if is_skipped.any():
+        cells = cells[~is_skipped]
     cells = cells[[n for n, title in enumerate(header) if title or (cells[n] != "").any()]]
     cells.columns = pd.Index(_distinct(name, [header[int(n)] or f"column {int(n) + 1}" for n in cells.columns]))
-    skipped = position + int((empty | repeats).sum())
     grid = Grid(name, cells)
-    if skipped:
+    if skipped := position + int(is_skipped.sum()):
         grid.notes.append(f"{name}: skipped {skipped:,} empty, title or repeated header rows.")
     return grid
 

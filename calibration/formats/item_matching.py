@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from calibration.dataframes import plain_rows
+from calibration.dataframes import among, plain_rows
 from calibration.digest import digest
 from calibration.errors import InputError, quote
 from calibration.formats.reshaping import Places
 from calibration.study import SIDE_FIELDS
+from calibration.text_store import TextStore
 
 # Of the items of one case and the same systems, only so many are searched for one that still lacks its texts.
 _MOST_SEARCHED = 50
@@ -33,7 +34,7 @@ _Key = tuple[str | None, int, frozenset[str | None]]
 
 
 def derived_id(case: str | None, sides: Sequence[Side]) -> str:
-    """The same for a pair in either order."""
+    """Of the responses' texts, not their keys. The same for a pair in either order."""
     in_order = sorted(map(tuple, sides), key=repr)
     return f"{case or 'item'}-{digest(case, in_order)[:12]}"
 
@@ -101,12 +102,14 @@ class _Index:
         return matches
 
 
-def match_items(rows: pd.DataFrame, unnamed: "pd.Series[bool]", existing: pd.DataFrame, places: Places) -> None:
+def match_items(
+    rows: pd.DataFrame, unnamed: "pd.Series[bool]", existing: pd.DataFrame, texts: TextStore, places: Places
+) -> None:
     """Gives the `unnamed` rows an item, new if none fits, and turns their sides to agree with its."""
     columns = ["case", *SIDE_FIELDS]
     wanted = rows.loc[unnamed, columns]
     index = _Index()
-    nearby = existing[existing["case"].isin(wanted["case"].unique())]
+    nearby = existing[among(existing["case"], wanted["case"])]
     for item, case, *fields in plain_rows(nearby[columns].reset_index()):
         index.add(item, case, sides_of(*fields))
 
@@ -123,7 +126,11 @@ def match_items(rows: pd.DataFrame, unnamed: "pd.Series[bool]", existing: pd.Dat
                 f"{places.of(rows.loc[distinct.index[position]])}: several items of case {quote(case)} fit this row. "
                 "Add an item column, or both the systems and the responses."
             )
-        match = matches[0] if matches else _Match(derived_id(case, sides), flipped=False)
+        if matches:
+            match = matches[0]
+        else:
+            spelled_out = [Side(side.system, side.response and texts.text(side.response)) for side in sides]
+            match = _Match(derived_id(case, spelled_out), flipped=False)
         found[position] = match
         if not matches or (_has_text(sides) and not _has_text(index.sides[match.item])):
             index.add(match.item, case, sides[::-1] if match.flipped else sides)

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from calibration.dataframes import recode
+from calibration.dataframes import first_cells, recode
 from calibration.errors import InputError, counted, quote, suggestion
 from calibration.formats.column_names import column_named
 from calibration.formats.grid import Grid
-from calibration.formats.json_records import as_text, json_values
+from calibration.formats.json_reading import json_values
+from calibration.formats.json_records import as_text
 from calibration.messages.json_text import json_text
 
 _CELLS_SEARCHED = 50
@@ -156,9 +157,7 @@ def fields_of(grid: Grid) -> dict[str, Field]:
     """What the first cells of each column hold, by its path."""
     fields = {}
     for column in grid.own_columns:
-        cells = grid.cells[column]
-        first_filled = cells[cells.fillna("") != ""].head(_CELLS_SEARCHED)
-        for path, sample in paths_in(column, first_filled).items():
+        for path, sample in paths_in(column, first_cells(grid.cells[column], _CELLS_SEARCHED)).items():
             fields[path] = Field(column, sample)
     return fields
 

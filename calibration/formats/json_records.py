@@ -3,7 +3,6 @@
 import io
 import json
 import math
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -12,67 +11,14 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from calibration.errors import InputError, quote
-from calibration.formats.grid import Grid, check_width
+from calibration.formats.grid import Grid, cells_of, check_width, rows_in_pieces
+from calibration.formats.json_reading import WrittenNumber
 from calibration.formats.keyed_json import keyed_records
-from calibration.formats.reading import MOST_NESTING, Source, check_size
+from calibration.formats.reading import Source, check_size
 from calibration.messages.stored import holds_messages, stored_text
 
 Record = dict[str, Any]
-_SPACE = re.compile(r"[\s\ufeff]*")
-_HALF_A_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
-
-
-class WrittenNumber(float):
-    """A JSON number that remembers its spelling, so that an answer of 7.50 does not become 7.5."""
-
-    written: str
-
-    @classmethod
-    def parse(cls, written: str) -> "WrittenNumber":
-        number = cls(written)
-        number.written = written
-        return number
-
-
-def json_values(name: str, text: str) -> Iterator[tuple[int, Any]]:
-    """Each top-level value with its line. One loop reads JSON and JSON Lines, whatever the file is called."""
-    decoder = json.JSONDecoder(parse_float=WrittenNumber.parse, strict=False)
-    line = 1
-    counted_to = 0
-    end = 0
-    while (gap := _SPACE.match(text, end)) and (start := gap.end()) < len(text):
-        line = line + text.count("\n", counted_to, start)
-        counted_to = start
-        try:
-            value, end = decoder.raw_decode(text, start)
-            if text.count("[", start, end) + text.count("{", start, end) > MOST_NESTING and _too_deep(value):
-                raise RecursionError
-            if _HALF_A_CHARACTER.search(text, start, end):
-                json.dumps(value, ensure_ascii=False).encode()
-        except json.JSONDecodeError as error:
-            # A record that is cut short is noticed only on the next line.
-            record = f" The record began on line {line}." if error.lineno != line else ""
-            raise InputError(
-                f"{name}, line {error.lineno}, column {error.colno}: this is not JSON ({error.msg}).{record} Mend it."
-            ) from error
-        except RecursionError as error:
-            raise InputError(f"{name}, line {line}: nested deeper than the limit of {MOST_NESTING} levels.") from error
-        except UnicodeEncodeError as error:
-            raise InputError(
-                f"{name}, line {line}: a text holds half of a character ({quote(error.object[error.start])}), "
-                "as happens when an emoji is cut in two. Remove it."
-            ) from error
-        except ValueError as error:
-            raise InputError(f"{name}, line {line}: a number is too long. Put it in quotes.") from error
-        yield line, value
-
-
-def _too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(MOST_NESTING):
-        inside = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
-        level = [child for child in inside if isinstance(child, dict | list)] if isinstance(value, dict | list) else []
-    return bool(level)
+_PARQUET_ROWS = 200
 
 
 def numbered_records(name: str, values: list[tuple[int, Any]]) -> tuple[list[tuple[int, Record]], str]:
@@ -88,36 +34,53 @@ def numbered_records(name: str, values: list[tuple[int, Any]]) -> tuple[list[tup
         if isinstance(document, list):
             values = list(enumerate(document, 1))
             unit = "entry"
+    return list(only_objects(name, values, unit)), unit
+
+
+def only_objects(name: str, values: Iterable[tuple[int, Any]], unit: str) -> Iterator[tuple[int, Record]]:
+    is_empty = True
     for number, value in values:
         if not isinstance(value, dict):
             raise InputError(f'{name}, {unit} {number}: expected an object such as {{"item": 1, "label": "pass"}}.')
-    if not values:
+        is_empty = False
+        yield number, value
+    if is_empty:
         raise InputError(f"{name} is empty. It needs at least one record.")
-    return values, unit
 
 
-def parquet_records(source: Source) -> list[tuple[int, Record]]:
+def parquet_records(source: Source) -> Iterator[tuple[int, Record]]:
     try:
         file = parquet.ParquetFile(io.BytesIO(source.data))
         check_size(source.name, sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups)))
-        return list(enumerate(file.read().to_pylist(), 1))
+        batches = file.iter_batches(_PARQUET_ROWS)
+        yield from enumerate((record for batch in batches for record in batch.to_pylist()), 1)
     except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{source.name} cannot be read as Parquet. Write it again, or save it as CSV.") from error
 
 
 def grid_of_records(name: str, records: Iterable[tuple[int, Mapping[str, Any]]], unit: str) -> Grid:
-    numbered = [(number, record) for number, record in records if record]
-    keys = dict.fromkeys(key for _, record in numbered for key in record)
-    check_width(name, len(keys))
+    numbers: list[int] = []
+
+    def as_texts() -> Iterator[dict[str, str | None]]:
+        for number, record in records:
+            if record:
+                numbers.append(number)
+                yield {key: as_text(value) for key, value in record.items()}
+
+    pieces: list[pa.Table] = []
+    keys: dict[str, None] = {}
+    for rows in rows_in_pieces(name, as_texts(), dict.values):
+        keys |= dict.fromkeys(key for row in rows for key in row)
+        check_width(name, len(keys))
+        pieces.append(pa.Table.from_pylist(rows, pa.schema(dict.fromkeys(keys, pa.large_string()))))
     columns: dict[str, pd.Series[Any]] = {}
     titles: dict[str, str] = {}
-    for key in keys:
-        cells = pd.Series([as_text(record.get(key)) for _, record in numbered], dtype="str")
-        title = titles.setdefault(key.strip().casefold(), key.strip())
+    for key, cells in (cells_of(pieces) if pieces else pd.DataFrame()).items():
+        title = titles.setdefault(str(key).strip().casefold(), str(key).strip())
         if title in columns and (columns[title].notna() & cells.notna()).any():
             raise InputError(f"{name} has two keys named {quote(title)}. Rename or remove one.")
         columns[title] = columns[title].fillna(cells) if title in columns else cells
-    return Grid(name, pd.DataFrame(columns).set_axis([number for number, _ in numbered]), unit)
+    return Grid(name, pd.DataFrame(columns).set_axis(numbers), unit)
 
 
 def as_text(value: Any) -> str | None:

@@ -18,7 +18,7 @@ from calibration.formats.raters_and_rounds import with_circumstances, with_later
 from calibration.formats.reading import Reading
 from calibration.formats.reshaping import Places, one_spelling
 from calibration.remedies import Note, note, remedy
-from calibration.rubric import MIRROR, NO_LABEL, USUALLY_MISSING, Criterion, Rubric, plain
+from calibration.rubric import MIRROR, MOST_LEVELS, NO_LABEL, USUALLY_MISSING, Criterion, Rubric, plain
 from calibration.scale_inference import infer_criterion, label_counts
 from calibration.scores import gives_scores, score_in
 from calibration.study import HUMAN, JUDGE, Study, are_pairs, are_singles
@@ -169,6 +169,9 @@ def _checked(part: pd.DataFrame, criterion: Criterion, places: Places, *, inferr
         ]
         if inferred:
             remedies.append(remedy("give the scale", "rubric"))
+        if inferred and len(criterion.order) == MOST_LEVELS:
+            problem = f"{name} would have more than the limit of {MOST_LEVELS} levels, such as {quote(row['label'])}."
+            return note(f"{problem} Use a coarser scale, or check that this column holds labels.", *remedies[:1])
         scale = criterion.scale_in_words[:200]
         return note(f"{quote(row['label'])} is not a level of {name} ({scale}). Fix the cell.", *remedies)
 

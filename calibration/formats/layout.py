@@ -55,11 +55,16 @@ class Layout:
     suggestion: Note | None = None
 
     def unused(self, grid: Grid) -> list[str]:
-        used = {*self.fields.values(), self.prompt_input, self.traces, *self.systems, *self.criteria}
+        used = {*self.fields.values(), self.prompt_input, self.traces, *self.systems, *self.label_columns}
         used |= {facet.column for facet in self.facets}
-        used |= {column for rater in self.raters for column in (rater.column, rater.note)}
         used |= {source for sources in grid.sources.values() for source in sources}
         return [column for column in grid.columns if column not in used]
+
+    @property
+    def label_columns(self) -> list[str]:
+        """Those that are one rater's or one criterion's, with the raters' notes."""
+        of_raters = [column for rater in self.raters for column in (rater.column, rater.note) if column]
+        return list(dict.fromkeys([*self.criteria, *of_raters]))
 
     @property
     def has_responses(self) -> bool:

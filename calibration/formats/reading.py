@@ -12,10 +12,14 @@ from calibration.errors import InputError, quote
 from calibration.rubric import Rubric
 
 UTF_8 = "utf-8"
-MOST_BYTES = 1024**3
+# Files at these limits import within 4 GB of memory.
+MOST_MEGABYTES = 500
+MOST_BYTES = MOST_MEGABYTES * 1024**2
+MOST_ROWS = 2_000_000
 MOST_CHARACTERS = 2_000_000
 MOST_COLUMNS = 2000
 MOST_NESTING = 64
+_SPLIT_IT = "Split it and import the parts one by one."
 
 
 @dataclass(frozen=True)
@@ -83,4 +87,9 @@ class Source:
 
 def check_size(name: str, size: int) -> None:
     if size > MOST_BYTES:
-        raise InputError(f"{name} holds more than the limit of 1 GB. Split it and import the parts one by one.")
+        raise InputError(f"{name} holds more than the limit of {MOST_MEGABYTES} MB. {_SPLIT_IT}")
+
+
+def check_length(name: str, rows: int) -> None:
+    if rows > MOST_ROWS:
+        raise InputError(f"{name} holds more than the limit of {MOST_ROWS:,} rows or labels. {_SPLIT_IT}")

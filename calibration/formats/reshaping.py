@@ -14,12 +14,14 @@ from calibration.formats.facets import facet_columns
 from calibration.formats.grid import Grid
 from calibration.formats.layout import Layout
 from calibration.formats.rater_columns import UNNAMED
+from calibration.formats.reading import check_length
 from calibration.formats.traces import is_named_as_a_trace, with_tool_calls, with_traces
 from calibration.messages.json_text import json_in
 from calibration.messages.stored import holds_messages, stored_text
 from calibration.remedies import Note, Remedy, Setting, remedy
 from calibration.rubric import MISSING_VALUES, plain
-from calibration.study import HUMAN, SIDE_FIELDS
+from calibration.study import HUMAN, SIDE_FIELDS, TEXT_FIELDS
+from calibration.text_store import TextStore
 
 _TEXTS = ("prompt", "context", "reference", "note", "extra")
 _AS_WRITTEN = (*_TEXTS, "response", "response_a", "response_b", "label")
@@ -72,7 +74,8 @@ def one_spelling(column: "pd.Series[str]", known: Iterable[str]) -> "pd.Series[s
     return recode(column, lambda name: spellings.setdefault(folded(name), name))
 
 
-def rows_of(grid: Grid, layout: Layout, file: int) -> pd.DataFrame:
+def rows_of(grid: Grid, layout: Layout, file: int, texts: TextStore) -> pd.DataFrame:
+    """Prompts and responses go into `texts`, and the rows get their keys."""
     _check(grid, layout)
     cells = grid.cells.reset_index(drop=True)
     nothing = pd.Series(index=cells.index, dtype="str")
@@ -81,6 +84,8 @@ def rows_of(grid: Grid, layout: Layout, file: int) -> pd.DataFrame:
     if layout.prompt_input:
         more = cells[layout.prompt_input].fillna("")
         rows["prompt"] = rows["prompt"].fillna("") + ("\n\n" + more).where(more != "", "")
+    for name in layout.fields.keys() & {*TEXT_FIELDS, "response"}:
+        rows[name] = texts.keep_all(rows[name])
     for name in layout.fields:
         if name not in _AS_WRITTEN:
             rows[name] = rows[name].str.strip()
@@ -94,21 +99,22 @@ def rows_of(grid: Grid, layout: Layout, file: int) -> pd.DataFrame:
         # A column of whole numbers that has been through a float, as in pandas, reads 12.0 for 12.
         if rows[name].str.endswith(".0").any() and rows[name].dropna().str.fullmatch(r"\d+(\.0)?").all():
             rows[name] = rows[name].str.removesuffix(".0")
-    if "prompt" in layout.fields and grid.unit == "row" and rows["prompt"].str.startswith("[").any():
-        rows["prompt"] = recode(rows["prompt"], _conversation_in_a_cell)
-    rows = with_tool_calls(with_traces(rows, cells, layout), layout)
+    if "prompt" in layout.fields and grid.unit == "row" and cells[layout.fields["prompt"]].str.startswith("[").any():
+        rows["prompt"] = texts.changed(rows["prompt"], _conversation_in_a_cell)
+    rows = with_tool_calls(with_traces(rows, cells, layout, texts), layout, texts)
     rows = rows.assign(**facet_columns(grid, cells, layout.facets))
 
     if layout.systems:
         if not layout.fields.keys() & {"case", "prompt"}:
             raise InputError(f"{grid.name} has no prompt column.", remedy("name it", "column", of="prompt"))
-        stray = rows["prompt"].isna() & (cells[layout.systems].fillna("") == "").all(axis=1)
+        responses = pd.DataFrame({column: texts.keep_all(cells[column]) for column in layout.systems})
+        stray = rows["prompt"].isna() & (responses.fillna("") == "").all(axis=1)
         if stray.any() and "prompt" in layout.fields:
             grid.notes.append(f"{grid.name}: skipped {counted(int(stray.sum()), 'row')} with no prompt or response.")
             rows = rows[~stray]
-        parts = [rows.assign(system=column, response=cells[column], column=column) for column in layout.systems]
+        parts = [rows.assign(system=column, response=responses[column], column=column) for column in layout.systems]
         rows = pd.concat(parts).sort_index(kind="stable").dropna(subset="response").astype({"system": "str"})
-        cells = cells.loc[rows.index].reset_index(drop=True)
+        cells = cells[layout.label_columns].loc[rows.index].reset_index(drop=True)
         rows = rows.reset_index(drop=True)
     places = Places([grid] * (file + 1), [layout] * (file + 1))
     rows = _identified(_with_sides(rows, layout, places), grid, layout, places)
@@ -217,6 +223,7 @@ def _with_labels(rows: pd.DataFrame, cells: pd.DataFrame, layout: Layout, places
     nameless = rows["rater"].isna() & (rows["label"].str.strip().fillna("") != "")
     places.refuse(rows, nameless, "rater", lambda _: "this label has no rater. Fill in the name on every row.")
 
+    check_length(places.grids[0].name, len(rows) * (len(layout.criteria) + len(layout.raters)))
     parts = [rows if "label" in layout.fields else rows.assign(rater=pd.Series(dtype="str"))]
     for column, criterion in _criteria_by_column(layout, places.grids[0]).items():
         given = cells[column].str.strip().fillna("") != ""

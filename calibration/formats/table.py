@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from calibration.dataframes import overlaid, recode, row_kinds
+from calibration.dataframes import among, overlaid, recode, row_kinds
 from calibration.errors import InputError, listed, quote
 from calibration.formats.account import Account
 from calibration.formats.any_file import read_grid
@@ -22,6 +22,7 @@ from calibration.formats.study_columns import designs_in, judges_in
 from calibration.formats.traces import is_a_conversation
 from calibration.formats.unseen_images import unseen_images_note
 from calibration.left_out_reasons import Reason
+from calibration.progress import tell
 from calibration.remedies import Note, note, remedy
 from calibration.rubric import plain
 from calibration.study import (
@@ -35,6 +36,7 @@ from calibration.study import (
     study_of_files,
     with_rescaled_labels,
 )
+from calibration.text_store import TextStore
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,11 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     """`known` is the study that the files add to."""
     known = known or empty_study()
     places = Places(grids, layouts)
-    parts = [rows_of(grid, layout, file) for file, (grid, layout) in enumerate(zip(grids, layouts, strict=True))]
+    tell("Matching the rows to cases and items")
+    known = replace(known, texts=known.texts.extended())
+    parts = (rows_of(grid, layouts[file], file, known.texts) for file, grid in enumerate(grids))
     rows, cases, items, statements, aliases = identify(pd.concat(parts, ignore_index=True), known, places)
+    tell("Checking the labels")
     settled = settle(rows, items, known, reading, places)
     key = pd.Series(row_kinds(label_keys(settled.labels)), settled.labels.index)
     _refuse_two_versions(settled.labels[key.duplicated(keep=False)], key, grids)
@@ -70,10 +75,10 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
             notes.append(f"{grid.name}: read one rater's labels from each of {raters}.")
         if unused := layout.unused(grid):
             notes.append(f"{grid.name}: ignored the columns {listed(unused)}.")
-    blank = items.index[items[SIDE_FIELDS].isna().all(axis=1) & ~items.index.isin(known.items.index)]
-    if known.items["response_a"].notna().any() and (strays := int(labels["item"].isin(blank).sum())):
+    blank = items.index[items[SIDE_FIELDS].isna().all(axis=1) & ~among(items.index, known.items.index)]
+    if known.items["response_a"].notna().any() and (strays := int(among(labels["item"], blank).sum())):
         notes.append(f"Labels on ids that match no item in the study, such as {listed(blank[:1])}: {strays:,}.")
-    notes += _why_raters_will_see_less(cases, items, labels)
+    notes += _why_raters_will_see_less(cases, items, labels, known.texts)
     if apart := count_kept_apart(cases, known):
         notes.append(
             "New cases that have the prompt of one in the study but differ in their context, reference or id, so that "
@@ -94,6 +99,7 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     name = ", ".join(grid.name for grid in grids)
     rubric = rubric.with_criteria(list(criteria.values()))
     study = study_of_files(name, rubric, cases, items, labels, frozenset(settled.inferred))
+    study = replace(study, texts=known.texts)
     if unseen := unseen_images_note(study):
         notes.append(unseen)
     designs, strata = designs_in(settled.labels, known, places)
@@ -101,15 +107,18 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     return Table(replace(study, case_aliases=aliases, facets=facets_in(rows, items)), account, statements)
 
 
-def _why_raters_will_see_less(cases: pd.DataFrame, items: pd.DataFrame, labels: pd.DataFrame) -> list[str | Note]:
+def _why_raters_will_see_less(
+    cases: pd.DataFrame, items: pd.DataFrame, labels: pd.DataFrame, texts: TextStore
+) -> list[str | Note]:
     answered = items[items["response_a"].notna()].drop_duplicates("case")
     if answered.empty and labels.empty:
         nothing = "There is nothing to review yet: no column was read as responses, or as whole conversations."
         return [
             note(f"{nothing} They may come in a later file.", remedy("name it in this one", "column", of="response"))
         ]
-    unasked = answered.loc[answered["case"].isin(cases.index[cases["prompt"].isna()]), "response_a"]
-    if count := sum(not is_a_conversation(response) for response in unasked):
+    unasked = answered[among(answered["case"], cases.index[cases["prompt"].isna()])]
+    responses = texts.rows(unasked[["response_a"]], ["response_a"])
+    if count := sum(not is_a_conversation(response) for (response,) in responses):
         return [f"Cases whose responses have no prompt, so that raters will see none: {count:,}."]
     return []
 
@@ -145,6 +154,7 @@ def joined(known: Study, given: Study) -> Study:
         cases=overlaid(known.cases, given.cases, CASE_FIELDS),
         items=overlaid(known.items, given.items, ["case", *SIDE_FIELDS]),
         labels=pd.concat([known.labels, labels], ignore_index=True),
+        texts=given.texts,
         facets=pd.concat([known.facets, given.facets], ignore_index=True),
         versions=versions,
         inferred=known.inferred | given.inferred,

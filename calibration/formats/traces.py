@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from calibration.dataframes import plain_rows, recode
+from calibration.dataframes import first_cells, plain_rows, recode
 from calibration.digest import digest
 from calibration.formats.column_names import squash
 from calibration.formats.grid import Grid
@@ -15,6 +15,7 @@ from calibration.messages.stored import content_of, holds_messages, stored_text
 from calibration.messages.text import gist, text_of
 from calibration.messages.types import ASSISTANT, TOOL, USER, Conversation, ToolCall
 from calibration.rubric import USUALLY_MISSING, plain
+from calibration.text_store import TextStore
 
 if TYPE_CHECKING:
     from calibration.formats.layout import Layout
@@ -38,7 +39,7 @@ def _has_the_assistants_turns(cell: str) -> bool:
 def find_traces(grid: Grid, layout: "Layout", *, responses_elsewhere: bool) -> None:
     """In a file with no responses. Where another file has them, a conversation that ends on a question is a prompt."""
     for column in filter(is_named_as_a_trace, (*layout.unused(grid), layout.fields.get("prompt", ""))):
-        cells = grid.cells[column].dropna().head(_CELLS_READ)
+        cells = first_cells(grid.cells[column], _CELLS_READ)
         if not any(map(_has_the_assistants_turns, cells)):
             continue
         endings = [message.role for cell in cells for message in _conversation(cell)[-1:]]
@@ -53,9 +54,9 @@ def find_traces(grid: Grid, layout: "Layout", *, responses_elsewhere: bool) -> N
 def find_traces_among_responses(grid: Grid, layout: "Layout") -> None:
     if "response" not in layout.fields:
         return
-    unanswered = grid.cells[grid.cells[layout.fields["response"]].fillna("") == ""]
     for column in filter(is_named_as_a_trace, layout.unused(grid)):
-        if any(map(_has_the_assistants_turns, unanswered[column].dropna().head(_CELLS_READ))):
+        is_unanswered = ~(grid.cells[layout.fields["response"]].str.len() > 0)
+        if any(map(_has_the_assistants_turns, first_cells(grid.cells[column], _CELLS_READ, is_unanswered))):
             layout.traces = column
             return
 
@@ -76,21 +77,24 @@ def find_tasks(grid: Grid, layout: "Layout") -> None:
         layout.fields["case"] = layout.fields.pop("item")
 
 
-def with_traces(rows: pd.DataFrame, cells: pd.DataFrame, layout: "Layout") -> pd.DataFrame:
+def with_traces(rows: pd.DataFrame, cells: pd.DataFrame, layout: "Layout", texts: TextStore) -> pd.DataFrame:
     """Spells each trace as it would be from JSON, and gives a case to those that have no other way to share one."""
     if layout.traces:
-        rows["response"] = rows["response"].mask(rows["response"].fillna("") == "", cells[layout.traces])
+        traces = texts.keep_all(cells[layout.traces])
+        rows["response"] = rows["response"].mask(rows["response"].fillna("") == "", traces)
     elif is_named_as_a_trace(layout.fields.get("prompt", "")) and "response" in layout.fields:
         unanswered = rows.loc[rows["response"].isna(), "prompt"].dropna()
-        is_a_trace = rows.index.isin([row for row, cell in unanswered.items() if _has_the_assistants_turns(cell)])
+        is_a_trace = rows.index.isin(
+            [row for row, key in unanswered.items() if _has_the_assistants_turns(texts.text(key))]
+        )
         rows["response"] = rows["response"].mask(is_a_trace, rows["prompt"])
         rows["prompt"] = rows["prompt"].mask(is_a_trace)
     elif not is_named_as_a_trace(layout.fields.get("response", "")):
         return rows
     is_alone = rows["prompt"].isna() & rows["response"].notna()
-    rows["response"] = rows["response"].mask(is_alone, recode(rows["response"].where(is_alone), _as_from_json))
+    rows["response"] = rows["response"].mask(is_alone, texts.changed(rows["response"].where(is_alone), _as_from_json))
     if "case" not in layout.fields:
-        rows["case"] = recode(rows["response"].where(is_alone), lambda trace: _case_of(trace, layout))
+        rows["case"] = recode(rows["response"].where(is_alone), lambda key: _case_of(texts.text(key), layout))
     return rows
 
 
@@ -107,12 +111,15 @@ def _case_of(trace: str, layout: "Layout") -> str | None:
     return None if "item" in layout.fields else f"t{digest(trace)[:12]}"
 
 
-def with_tool_calls(rows: pd.DataFrame, layout: "Layout") -> pd.DataFrame:
+def with_tool_calls(rows: pd.DataFrame, layout: "Layout", texts: TextStore) -> pd.DataFrame:
     for side in ("", "_a", "_b"):
         if f"tool_calls{side}" in layout.fields:
             both = rows[[f"response{side}", f"tool_calls{side}"]]
-            joined = [_joined(response, calls) for response, calls in plain_rows(both)]
-            rows[f"response{side}"] = pd.Series(joined, index=rows.index, dtype="str")
+            keys = []
+            for key, calls in plain_rows(both):
+                joined = _joined(key and texts.text(key), calls)
+                keys.append(joined and texts.keep(joined))
+            rows[f"response{side}"] = pd.Series(keys, index=rows.index, dtype="str")
     return rows.drop(columns=["tool_calls", "tool_calls_a", "tool_calls_b"])
 
 

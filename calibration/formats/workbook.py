@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import iterparse
 
 import openpyxl
+import pyarrow as pa
+import pyarrow.compute as pc
 import xlsxwriter
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.escape import unescape
@@ -24,6 +26,7 @@ from calibration.remedies import remedy
 
 # Typing $1,234.50 into a cell stores a number with a format such as "$"#,##0.00.
 _CURRENCY = r'(?:_\(|\[\$)?["\\]?(?P<symbol>[$£€¥])[^#]*#,##0(?:\.(?P<places>0+))?'
+_EMPTY_ROWS = r"(?:<row [^>]*/>|<row [^>]*>(?:<c [^>]*/>|<c [^>]*></c>)*</row>)+"
 
 
 class _Reader(ExcelReader):
@@ -55,8 +58,9 @@ def read_workbook(source: Source, reading: Reading) -> Grid:
 
 def _read(source: Source, reading: Reading) -> Grid:
     check_size(source.name, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(source.data)).infolist()))
-    shown = _Reader(io.BytesIO(source.data), read_only=True, data_only=True).workbook()
-    typed = _Reader(io.BytesIO(source.data), read_only=True, data_only=False).workbook()
+    data = _without_empty_rows(source.data)
+    shown = _Reader(io.BytesIO(data), read_only=True, data_only=True).workbook()
+    typed = _Reader(io.BytesIO(data), read_only=True, data_only=False).workbook()
     computed = []
 
     def rows(title: str) -> Iterator[list[str]]:
@@ -92,6 +96,19 @@ def _read(source: Source, reading: Reading) -> Grid:
     if computed:
         grid.notes.append(f"{source.name}: read the results of the formulas in {listed(computed, 3)}.")
     return grid
+
+
+def _without_empty_rows(data: bytes) -> bytes:
+    """Formatting a whole sheet stores a million rows that hold nothing, each of which openpyxl would build."""
+    slimmed = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as given, zipfile.ZipFile(slimmed, "w") as copy:
+        for name in given.namelist():
+            part = given.read(name)
+            # A row with no number is placed by those before it.
+            if "worksheets/" in name and part.count(b"<row") == part.count(b'<row r="'):
+                part = pc.replace_substring_regex(pa.scalar(part, pa.large_binary()), _EMPTY_ROWS, "").as_py()
+            copy.writestr(name, part)
+    return slimmed.getvalue()
 
 
 def _text(cell: Any) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from calibration.digest import digest
 from calibration.errors import InputError, quote
 from calibration.formats.golden_set import GoldenCase
-from calibration.formats.json_records import json_values
+from calibration.formats.json_reading import json_values
 from calibration.formats.reading import UTF_8, Source
 from calibration.gate.reply_cache import ask_once
 from calibration.gate.responses import Response, Side, checked_response

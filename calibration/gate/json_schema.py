@@ -1,4 +1,4 @@
-"""The schema_valid assertion. It never fetches a reference, and `pattern` has a time limit."""
+"""The schema_valid assertion. It never fetches a reference, and patterns have a time limit."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -31,6 +31,30 @@ def _timed_pattern(validator: Any, pattern: str, instance: Any, _: Any) -> Itera
         yield ValidationError(f"{instance!r} does not match {pattern!r}")
 
 
+def _timed_pattern_properties(validator: Any, patterns: Any, instance: Any, _: Any) -> Iterator[ValidationError]:
+    for pattern, subschema in patterns.items():
+        for name in _names_matching(validator, pattern, instance):
+            yield from validator.descend(instance[name], subschema, path=name, schema_path=pattern)
+
+
+def _names_matching(validator: Any, pattern: str, instance: Any) -> list[str]:
+    names = instance if validator.is_type(instance, "object") else ()
+    return [name for name in names if regex.search(pattern, name, timeout=PATTERN_SECONDS)]
+
+
+def _beside_timed_patterns(check: Callable[..., Any]) -> Callable[..., Any]:
+    """For a keyword that would itself try patternProperties. It is told which names those match instead."""
+
+    def checked(validator: Any, allowed: Any, instance: Any, schema: dict[str, Any]) -> Any:
+        properties = dict(schema.get("properties", {}))
+        for pattern in schema.get("patternProperties", ()):
+            properties |= dict.fromkeys(_names_matching(validator, pattern, instance), True)
+        plain = {keyword: value for keyword, value in schema.items() if keyword != "patternProperties"}
+        return check(validator, allowed, instance, plain | {"properties": properties})
+
+    return checked
+
+
 def _references(node: Any) -> Iterator[str]:
     if isinstance(node, dict):
         yield from (node[key] for key in ("$ref", "$dynamicRef") if isinstance(node.get(key), str))
@@ -56,7 +80,12 @@ def _test(written: str) -> Callable[[str], str | None]:
         draft.check_schema(schema)
     except SchemaError as error:
         raise ValueError(f"the schema is not valid at {error.json_path}: {error.message}") from error
-    timed = validators.extend(draft, {"pattern": _timed_pattern})  # type: ignore[no-untyped-call]
+    keywords: dict[str, Any] = {"pattern": _timed_pattern, "patternProperties": _timed_pattern_properties}
+    for keyword in draft.VALIDATORS.keys() & {"additionalProperties", "unevaluatedProperties"}:
+        keywords[keyword] = _beside_timed_patterns(draft.VALIDATORS[keyword])
+    timed = validators.extend(draft, keywords)  # type: ignore[no-untyped-call]
+    # A reference to a schema that names its draft would go back to that draft's own, untimed keywords.
+    schema.pop("$schema", None)
     validator = timed(schema, registry=Registry(), format_checker=draft.FORMAT_CHECKER)
 
     def test(text: str) -> str | None:

@@ -9,7 +9,7 @@ from calibration.messages.text import plain_text
 from calibration.providers.call_cost import BATCH_SHARE, Tokens, price
 from calibration.review.rater_view import RaterView
 from calibration.store.judge_runs import Call
-from calibration.study import Rater, Study, are_pairs
+from calibration.study import RESPONSE_FIELDS, SHOWN_CASE_FIELDS, Rater, Study, are_pairs
 
 _CHARACTERS_A_TOKEN = 3
 _TAG_TOKENS = 80
@@ -29,8 +29,8 @@ def call_costs(study: Study, grader: Grader, rater: Rater, calls: Sequence[Call]
     if per_input_token is None:
         return None
     items = study.items
-    case_length = _lengths(study.cases[["prompt", "context", "reference"]])
-    response_length = _lengths(items[["response_a", "response_b"]])
+    case_length = _total_length(study, study.cases[SHOWN_CASE_FIELDS])
+    response_length = _total_length(study, items[RESPONSE_FIELDS])
     of_the_item = (items["case"].map(case_length) + response_length) / _CHARACTERS_A_TOKEN * per_input_token
     of_the_rest = {pair: _cost_beyond_the_item(grader, rater, pair=pair, batch=batch) for pair in (False, True)}
     costs = of_the_item + are_pairs(items).map(of_the_rest)
@@ -39,11 +39,12 @@ def call_costs(study: Study, grader: Grader, rater: Rater, calls: Sequence[Call]
     return list(costs.loc[[call.item for call in calls]])
 
 
-def _lengths(texts: pd.DataFrame) -> "pd.Series[float]":
-    lengths = [
-        column.str.replace(_ENCODED_IMAGE, _AS_LONG_AS_AN_IMAGE, regex=True).str.len() for _, column in texts.items()
-    ]
-    return pd.concat(lengths, axis=1).sum(axis=1)
+def _total_length(study: Study, keys: pd.DataFrame) -> "pd.Series[float]":
+    return pd.concat([study.texts.measured(column, _lengths) for _, column in keys.items()], axis=1).sum(axis=1)
+
+
+def _lengths(texts: "pd.Series[str]") -> "pd.Series[int]":
+    return texts.str.replace(_ENCODED_IMAGE, _AS_LONG_AS_AN_IMAGE, regex=True).str.len()
 
 
 def _cost_beyond_the_item(grader: ModelGrader, rater: Rater, *, pair: bool, batch: bool) -> float:

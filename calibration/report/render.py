@@ -1,12 +1,13 @@
 """The files that a lead takes away: the report in each of its formats, and the study itself."""
 
+import io
 import json
 
 import pandas as pd
 
 from calibration.analysis.findings import Findings
-from calibration.formats.export import Exported, exporter, table_rows, tuning_rows
-from calibration.formats.toml_file import toml_text
+from calibration.formats.export import table_rows, tuning_rows
+from calibration.formats.table_files import TableRows, write_table
 from calibration.report import contents
 from calibration.report.json_report import report_fields
 
@@ -32,10 +33,13 @@ def report_file(findings: Findings, kind: str) -> bytes:
     return page(contents.full_report(findings)).encode()
 
 
-def export_files(findings: Findings, suffix: str, *, tuning_only: bool = False) -> tuple[Exported, str | None]:
-    """The study's table, and its rubric unless it has none."""
-    study = findings.study
+def export_rows(findings: Findings, *, tuning_only: bool = False) -> TableRows:
     selection = findings.selection
-    rows = table_rows(study, pd.concat([selection.labels, selection.asides]).sort_index())
-    table = exporter(suffix)(tuning_rows(rows) if tuning_only else rows)
-    return table, toml_text(study.rubric) if study.rubric.criteria else None
+    rows = table_rows(findings.study, pd.concat([selection.labels, selection.asides]).sort_index())
+    return TableRows(tuning_rows(rows) if tuning_only else rows, findings.study.texts)
+
+
+def export_file(findings: Findings, suffix: str, *, tuning_only: bool = False) -> bytes:
+    file = io.BytesIO()
+    write_table(export_rows(findings, tuning_only=tuning_only), suffix, file)
+    return file.getvalue()

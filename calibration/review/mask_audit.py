@@ -48,19 +48,20 @@ def audit(study: Study) -> MaskAudit:
     masker = study_masker(study)
     sides = _responses(study)
     names = "|".join(map(re.escape, (*masker.always, *masker.introduced)))
-    suspects = sides[sides["response"].str.contains(names, case=False)]
+    suspects = sides[study.texts.matching(sides["response"], names)]
     distinct = suspects.drop_duplicates().join(study.cases[["prompt", "context"]], "case")
 
     masked = {}
     unmasked = []
-    for case, system, stored, prompt, context in plain_rows(distinct):
+    spelled_out = study.texts.rows(distinct.assign(key=distinct["response"]), ["response", "prompt", "context"])
+    for case, system, stored, prompt, context, key in spelled_out:
         response = content_of(stored)
         written = plain_text(response)
         seen = plain_text(masker.blind(content_of(prompt or "", USER), context, [response]).responses[0])
         if written.count(MASK) != seen.count(MASK):
             start = max(seen.find(MASK) - _AROUND, 0)
             around = slice(start, start + 2 * _AROUND)
-            masked[case, system, stored] = Masked(system, written[around], seen[around])
+            masked[case, system, key] = Masked(system, written[around], seen[around])
         own_words = {word.casefold() for word in (system or "", *re.findall(r"[^\W\d_]{3,}", system or ""))}
         read = unescaped(seen)
         own_names = (found for found in masker.names.finditer(read) if found["name"].casefold() in own_words)

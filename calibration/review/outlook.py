@@ -19,6 +19,7 @@ from calibration.stats.looks import Look
 from calibration.stats.planning import Prospect, good_kappa
 from calibration.stats.verdict import FEWEST_CASES
 from calibration.study import Study
+from calibration.text_store import lengths_of
 
 # For the estimate of time: careful reading at about 200 words a minute, and a pause for each answer.
 _CHARACTERS_A_SECOND = 20
@@ -82,8 +83,8 @@ def outlook(findings: Findings, plan: Plan, sizes: dict[str, int]) -> Outlook:
 
 
 def _seconds_each(study: Study, *, pair: bool) -> float:
-    response = np.nan_to_num(study.items["response_a"].str.len().mean())
-    case = sum(study.cases[name].str.len().fillna(0).mean() for name in ("prompt", "context"))
+    response = np.nan_to_num(lengths_of(study.items["response_a"]).mean())
+    case = sum(lengths_of(study.cases[name]).fillna(0).mean() for name in ("prompt", "context"))
     reading = (case + response * (2 if pair else 1)) / _CHARACTERS_A_SECOND
     return float(reading + _SECONDS_AN_ANSWER * len(study.rubric.criteria_for(pair=pair)))
 

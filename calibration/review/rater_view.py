@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from calibration.dataframes import plain_rows
 from calibration.messages.images import with_safe_images
 from calibration.messages.json_text import json_in
 from calibration.messages.passages import context_of
 from calibration.messages.stored import content_of, stored_messages
 from calibration.messages.types import USER, Content, Titled
 from calibration.review.blinding import MASK, Masker, masker_for
-from calibration.study import CASE_FIELDS, HUMAN, Study, Texts, systems_of
+from calibration.study import CASE_FIELDS, HUMAN, TEXT_FIELDS, Study, Texts, systems_of
 
 
 @dataclass(frozen=True)
@@ -98,4 +97,4 @@ def name_remover(study: Study) -> Callable[[str], str]:
 def texts_of(study: Study, items: Any) -> list[Texts]:
     """The texts of the items with these ids."""
     joined = study.items.loc[items].join(study.cases[CASE_FIELDS], on="case")
-    return [Texts(*row) for row in plain_rows(joined[list(Texts.__annotations__)])]
+    return [Texts(*row) for row in study.texts.rows(joined[list(Texts.__annotations__)], TEXT_FIELDS)]

@@ -14,7 +14,8 @@ from calibration.review.population import AMONG, PAIRS, SINGLES, Among, populati
 from calibration.review.stratifying import Stratification, inherited, stratification
 from calibration.sample_design import Design, Stratifier
 from calibration.store.rounds import Drawn
-from calibration.study import Study, are_pairs
+from calibration.study import RESPONSE_FIELDS, SIDE_FIELDS, Study, are_pairs
+from calibration.text_store import TextStore
 
 MOST_ITEMS = 200_000
 
@@ -67,10 +68,10 @@ def draw(study: Study, plan: Plan) -> Drawn:
         if not wanted:
             continue
         if strata and kind == SINGLES:
-            part = _stratified_sample(strata, wanted, rng)
+            part = _stratified_sample(strata, wanted, rng, study.texts)
             described.append(f"{wanted:,} of {sizes[kind]:,} {kind} {design.in_words}")
         else:
-            part = as_items(_spread_sample(pools, wanted, rng))
+            part = as_items(_spread_sample(pools, wanted, rng), study.texts)
             described.append(f"{wanted:,} of {sizes[kind]:,} {kind} at random")
         part["wanted"] = np.where(rng.permutation(wanted) < plan.overlapping(wanted), plan.reviewers, 1)
         parts.append(part)
@@ -94,12 +95,12 @@ def missing_items(study: Study) -> pd.DataFrame:
     pools = [pool for kind, found in population(study, "all").items() if not has[kind] for pool in found]
     if sum(pool.size for pool in pools) > MOST_ITEMS:
         raise InputError("There are too many possible pairs to judge them all. Open a round first to sample them.")
-    return as_items([candidate for pool in pools for candidate in pool.pick(np.arange(pool.size))])
+    return as_items([candidate for pool in pools for candidate in pool.pick(np.arange(pool.size))], study.texts)
 
 
-def _stratified_sample(strata: Stratification, wanted: int, rng: np.random.Generator) -> pd.DataFrame:
+def _stratified_sample(strata: Stratification, wanted: int, rng: np.random.Generator, texts: TextStore) -> pd.DataFrame:
     parts = [
-        as_items(_spread_sample(strata.pools[name], count, rng)).assign(stratum=name)
+        as_items(_spread_sample(strata.pools[name], count, rng), texts).assign(stratum=name)
         for name, count in strata.allocation(wanted).items()
         if count
     ]
@@ -120,9 +121,9 @@ def _spread_sample(pools: list[Pool], wanted: int, rng: np.random.Generator) -> 
     ]
 
 
-def as_items(candidates: list[Candidate]) -> pd.DataFrame:
-    named = []
-    for one in candidates:
-        sides = sides_of(one.system_a, one.response_a, one.system_b, one.response_b)
-        named.append(one if one.item else one._replace(item=derived_id(one.case, sides)))
-    return pd.DataFrame(named, columns=list(Candidate._fields), dtype="str").set_index("item")
+def as_items(candidates: list[Candidate], texts: TextStore) -> pd.DataFrame:
+    items = pd.DataFrame(candidates, columns=list(Candidate._fields), dtype="str")
+    is_new = items["item"].isna()
+    new = texts.rows(items.loc[is_new, ["case", *SIDE_FIELDS]], RESPONSE_FIELDS)
+    items.loc[is_new, "item"] = [derived_id(case, sides_of(*fields)) for case, *fields in new]
+    return items.set_index("item")

@@ -21,6 +21,10 @@ from calibration.whole_files import written_whole
 __all__ = ["Database"]
 
 _PATIENCE_SECONDS = 30.0
+# A long write leaves this between its steps, for votes to get through.
+GAP_SECONDS = 0.003
+# For RETURNING, and for ON CONFLICT with no columns.
+_OLDEST_SQLITE = (3, 35)
 _ANOTHER = remedy("use another database", "database")
 
 
@@ -49,6 +53,7 @@ def _locks_folder(path: Path) -> Path:
 
 def open_database(path: Path, *, create: bool = False) -> Database:
     """Refuses, untouched, a file that is not ours or is from a newer version; migrates an older one."""
+    _check_sqlite()
     if not create and not path.exists():
         raise InputError(f"There is no database at {path}. Import a file first.", _ANOTHER)
     try:
@@ -80,9 +85,19 @@ def connect(path: Path, *, create: bool = False) -> Iterator[Database]:
 @contextmanager
 def empty_database() -> Iterator[Database]:
     """For a trial that must leave no file behind."""
+    _check_sqlite()
     with closing(Database(memory=True, execute_plugins=False)) as db:
         migrations.apply(db)
         yield db
+
+
+def _check_sqlite() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        needed = ".".join(map(str, _OLDEST_SQLITE))
+        raise InputError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and calibration needs {needed} or later. "
+            "Use a Python that has a newer one, such as one from python.org, uv or conda-forge."
+        )
 
 
 def _damaged(path: Path) -> InputError:
@@ -183,6 +198,16 @@ def _begin(db: Database, patience: float) -> None:
                     raise
     finally:
         db.execute(f"PRAGMA busy_timeout = {int(_PATIENCE_SECONDS * 1000)}")
+
+
+@contextmanager
+def syncing_later(db: Database) -> Iterator[None]:
+    """For steps that may be lost to a power cut. The next transaction that is synced covers them."""
+    db.execute("PRAGMA synchronous = NORMAL")
+    try:
+        yield
+    finally:
+        db.execute("PRAGMA synchronous = FULL")
 
 
 @contextmanager

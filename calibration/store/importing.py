@@ -21,6 +21,8 @@ from calibration.store.statements import save_statements
 from calibration.store.studies import checked_name, create_study, find_study, update_study
 from calibration.study import systems_of
 
+_RATER_IDS = "SELECT name, id FROM raters WHERE study_id = ?"
+
 
 class Imported(NamedTuple):
     """`number` is the import's place in its study's list."""
@@ -62,7 +64,8 @@ def import_files(db: Database, name: str, files: Files, person: str, *, simulate
 def _add_texts(stage: Stage, study_id: int, plan: ImportPlan) -> None:
     given = plan.table.study
     seed = value(stage.db, "SELECT seed FROM studies WHERE id = ?", study_id)
-    stage.add_cases(study_id, seed, given.cases, plan.before)
+    stage.add_cases(study_id, seed, given, plan.before)
+    stage.add_responses(study_id, given)
     stage.add_items(study_id, given.items, plan.before)
     stage.add("case_aliases", study_id, pd.DataFrame(list(given.case_aliases.items()), columns=["alias", "key"]))
     stage.add("facets", study_id, given.facets.rename(columns={"case": "case_key", "item": "item_key"}))
@@ -74,9 +77,9 @@ def _add_labels(stage: Stage, study_id: int, labels: pd.DataFrame, criteria: dic
     with writing(stage.db):
         sql = "INSERT OR IGNORE INTO raters (study_id, name, kind, import_id) VALUES (?, ?, ?, ?)"
         stage.db.conn.executemany(sql, [(study_id, *rater, stage.id) for rater in raters.itertuples(index=False)])
-    rater_ids = {str(name).casefold(): id_ for name, id_ in stage.ids("raters", study_id, "name").to_dict().items()}
+    rater_ids = {name.casefold(): id_ for name, id_ in stage.db.execute(_RATER_IDS, [study_id])}
     stored = labels[["round", "first_shown", "label", "note", "left_out"]].assign(
-        item_id=stage.ids("items", study_id).reindex(labels["item"]).to_numpy("int64"),
+        item_id=stage.ids("items", study_id, labels["item"]).to_numpy("int64"),
         rater_id=labels["rater"].map({name: rater_ids[name.casefold()] for name in raters["name"]}),
         criterion_id=labels["criterion"].map(criteria),
         origin="import",

@@ -11,9 +11,10 @@ from calibration.judge_settings import JudgeSettings
 from calibration.rubric import Criterion, Rubric
 from calibration.sample_design import STRATA_FIELDS, Design
 from calibration.scale_inference import infer_criterion
-from calibration.store.database import IN_FORCE, VISIBLE, Database, reading, rows, standing
+from calibration.store.database import IN_FORCE, VISIBLE, Database, path_of, reading, rows, standing
 from calibration.store.failure_modes import failure_modes
 from calibration.store.rubrics import Version, versions
+from calibration.store.stored_texts import StoredTexts
 from calibration.store.studies import study_by_id
 from calibration.study import (
     CASE_FIELDS,
@@ -26,12 +27,11 @@ from calibration.study import (
     are_singles,
     with_rescaled_labels,
 )
+from calibration.text_store import TextStore
 
 _CHUNK = 50_000
 _COUNTS = {
-    "cases": f"{VISIBLE} AND NOT withdrawn",
     "items": f"{VISIBLE} AND former_key IS NULL",
-    "texts": VISIBLE,
     "labels": standing(),
 }
 
@@ -43,6 +43,7 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
         stored = versions(db, study_id)
         raters = load_raters(db, study_id)
         if earlier and earlier.revision >= info.reshaped:
+            texts = earlier.texts
             cases = earlier.cases
             items = earlier.items
             last = int(earlier.labels["id"].to_numpy().max(initial=0))
@@ -51,7 +52,9 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
             aliases = earlier.case_aliases
             facets = earlier.facets
         else:
-            cases = _frame(db, "cases", study_id, dict.fromkeys(["key", *CASE_FIELDS], "str"))
+            stored_texts = StoredTexts(path_of(db), study_id)
+            texts = TextStore(stored_texts.fetch)
+            cases = _cases(db, study_id, stored_texts)
             items = _items(db, study_id, cases).reset_index().set_index("key").rename_axis("item")
             cases = cases.reset_index().set_index("key").rename_axis("case")
             labels = _labels(db, study_id, items, raters, stored, 0)
@@ -72,6 +75,7 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
         cases=cases,
         items=items,
         labels=labels,
+        texts=texts,
         inferred=frozenset(version.name for version in stored if version.current and not version.criterion),
         versions={version.name: version.number for version in stored if version.current},
         raters=raters,
@@ -176,8 +180,20 @@ def _look_up(values: "pd.Series[Any]", ids: "pd.Series[Any]") -> "pd.Series[Any]
     return values.reindex(ids).set_axis(ids.index)
 
 
+def _cases(db: Database, study_id: int, texts: StoredTexts) -> pd.DataFrame:
+    sql = f"""SELECT id, key, {", ".join(CASE_FIELDS)} FROM cases
+              WHERE study_id = ? AND {VISIBLE} AND NOT withdrawn ORDER BY id"""
+    records = []
+    for case_id, key, prompt, context, reference, *others in db.execute(sql, [study_id]):
+        shown = [texts.key_in_case(case_id, text) for text in (prompt, context, reference)]
+        records.append((case_id, key, *shown, *others))
+    cases = pd.DataFrame(records, columns=["id", "key", *CASE_FIELDS])
+    return cases.astype({"id": "int64"}).set_index("id").astype("str")
+
+
 def _items(db: Database, study_id: int, cases: pd.DataFrame) -> pd.DataFrame:
-    texts = _frame(db, "texts", study_id, {"body": "str"})["body"]
+    keys = dict(db.execute("SELECT id, key FROM texts WHERE study_id = ?", [study_id]))
+    texts = pd.Series(keys, dtype="str")
     columns = dict.fromkeys(["key", "system_a", "system_b", "left_out"], "str")
     columns |= {"case_id": "int64", "after_round": "int64", "response_a": "float64", "response_b": "float64"}
     items = _frame(db, "items", study_id, columns | {"made_by_round": "bool", "known_answer": "bool"})

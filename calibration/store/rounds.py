@@ -40,7 +40,7 @@ def open_round(db: Database, study_id: int, draw: Callable[[Study], Drawn]) -> i
         last_imported = value(db, "SELECT max(round) FROM labels WHERE study_id = ?", study_id) or 0
         number = max(study.last_round, last_imported) + 1
         stage.add_items(study_id, drawn.items, study, by_round=True)
-        item_ids = stage.ids("items", study_id).reindex(drawn.items.index).tolist()
+        item_ids = stage.ids("items", study_id, drawn.items.index).tolist()
         with stage.finishing():
             fix_inferred_scales(db, study_id, study.rubric)
             # Reviewers will now be asked this rubric, whichever import brought it.

@@ -3,6 +3,7 @@
 from sqlite_utils import Database, Migrations
 
 from calibration.left_out_reasons import CODES_OF_RELEASED_SENTENCES
+from calibration.text_store import text_key
 
 APPLICATION_ID = 0x43414C42
 migrations = Migrations("calibration")
@@ -446,4 +447,16 @@ CREATE TABLE failure_modes (
     criterion_id INTEGER REFERENCES criteria,
     UNIQUE (study_id, name)
 );
+""")
+
+
+@migrations(name="0008_text_keys")
+def text_keys(db: Database) -> None:
+    """With its key, a response can be told from the others without being read."""
+    db.conn.create_function("text_key", 1, text_key)
+    db.executescript("""
+ALTER TABLE texts ADD COLUMN key TEXT NOT NULL DEFAULT '';
+UPDATE texts SET key = text_key(body);
+DROP INDEX texts_by_study;
+CREATE INDEX texts_by_key ON texts (study_id, key);
 """)

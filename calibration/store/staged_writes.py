@@ -8,15 +8,29 @@ from typing import Any
 
 import pandas as pd
 
-from calibration.dataframes import plain_rows
+from calibration.dataframes import among, plain_rows, slices_by_size
 from calibration.formats.blank_responses import filled_blanks
-from calibration.store.database import Database, insert, insertion, lock, now, path_of, purging, value, writing
+from calibration.progress import tell
+from calibration.store.database import (
+    GAP_SECONDS,
+    Database,
+    insert,
+    insertion,
+    lock,
+    now,
+    path_of,
+    purging,
+    reading,
+    syncing_later,
+    value,
+    writing,
+)
 from calibration.store.item_rows import renew
-from calibration.study import CASE_FIELDS, SIDE_FIELDS, Study, with_splits
+from calibration.study import CASE_FIELDS, RESPONSE_FIELDS, SIDE_FIELDS, TEXT_FIELDS, Study, with_splits
+from calibration.text_store import TextStore
 
 _STEP_ROWS = 1000
 _STEP_CHARACTERS = 1_000_000
-_GAP_SECONDS = 0.003
 _STAGED = (
     "statements",
     "facets",
@@ -42,51 +56,66 @@ class Stage:
     _renewed: list[int] = field(default_factory=list)
 
     def add(self, table: str, study_id: int, frame: pd.DataFrame) -> None:
+        for written in self._in_steps(table, study_id, frame):
+            tell(f"Storing {table.replace('_', ' ')}", written / len(frame))
+
+    def _add_texts(self, table: str, study_id: int, frame: pd.DataFrame, texts: TextStore) -> None:
+        before = 0
+        for piece in texts.in_pieces(frame, [*TEXT_FIELDS, "body"]):
+            for written in self._in_steps(table, study_id, piece):
+                tell(f"Storing {table}", (before + written) / len(frame))
+            before += len(piece)
+
+    def _in_steps(self, table: str, study_id: int, frame: pd.DataFrame) -> Iterator[int]:
+        """Gives the number of rows written so far, after each step."""
         frame = frame.dropna(axis="columns", how="all").assign(study_id=study_id, import_id=self.id)
         sql = insertion(table, list(frame.columns))
-        start = 0
         sizes: pd.Series[int] = frame.select_dtypes("str").apply(lambda column: column.str.len()).sum(axis=1)
-        ends = sizes.cumsum().to_numpy()
-        while start < len(frame):
-            fitting = int(ends.searchsorted(ends[start] + _STEP_CHARACTERS, side="right"))
-            step = list(plain_rows(frame.iloc[start : min(start + _STEP_ROWS, fitting)]))
+        for rows in slices_by_size(sizes, _STEP_CHARACTERS, _STEP_ROWS):
+            step = list(plain_rows(frame.iloc[rows]))
             with writing(self.db):
                 self.db.conn.executemany(sql, step)
-            start += len(step)
-            time.sleep(_GAP_SECONDS)
+            time.sleep(GAP_SECONDS)
+            yield min(rows.stop, len(frame))
 
-    def ids(self, table: str, study_id: int, key: str = "key") -> "pd.Series[int]":
-        found = self.db.execute(f"SELECT {key}, id FROM {table} WHERE study_id = ?", [study_id]).fetchall()
-        return pd.Series(
-            [id_ for _, id_ in found], index=pd.Index([name for name, _ in found], dtype="str"), dtype="Int64"
-        )
+    def ids(self, table: str, study_id: int, keys: "pd.Series[str] | pd.Index[str]") -> pd.arrays.IntegerArray:
+        """The row id of each key, or NA."""
+        codes, distinct = pd.factorize(keys)
+        sql = f"SELECT id FROM {table} WHERE study_id = ? AND key = ?"
+        with reading(self.db):
+            found = [value(self.db, sql, study_id, key) for key in distinct.tolist()]
+        return pd.array(found, dtype="Int64").take(codes, allow_fill=True)
 
-    def add_cases(self, study_id: int, seed: int, cases: pd.DataFrame, known: Study) -> None:
-        new = with_splits(cases[~cases.index.isin(known.cases.index)], seed)
+    def add_cases(self, study_id: int, seed: int, given: Study, known: Study) -> None:
+        cases = given.cases
+        new = with_splits(cases[~among(cases.index, known.cases.index)], seed)
         withdrawn = self.db.execute("SELECT key FROM cases WHERE study_id = ? AND withdrawn", [study_id])
         is_back = new.index.isin([key for (key,) in withdrawn])
-        self.add("cases", study_id, new[~is_back].reset_index(names="key"))
-        self._fill_in("cases", study_id, new.loc[is_back, CASE_FIELDS].assign(withdrawn=False))
-        self._fill_in("cases", study_id, cases.loc[_grown(cases, known.cases, CASE_FIELDS), CASE_FIELDS])
+        self._add_texts("cases", study_id, new[~is_back].reset_index(names="key"), given.texts)
+        changed = pd.concat([new[is_back], cases.loc[_grown(cases, known.cases, CASE_FIELDS)]])[CASE_FIELDS]
+        self._fill_in("cases", study_id, given.texts.spelled_out(changed, TEXT_FIELDS).assign(withdrawn=False))
+
+    def add_responses(self, study_id: int, given: Study) -> None:
+        keys = pd.concat([given.items[name] for name in RESPONSE_FIELDS]).dropna().drop_duplicates()
+        new = keys[self.ids("texts", study_id, keys).isna()]
+        self._add_texts("texts", study_id, pd.DataFrame({"key": new.array, "body": new.array}), given.texts)
 
     def add_items(self, study_id: int, items: pd.DataFrame, known: Study, *, by_round: bool = False) -> None:
-        is_new = ~items.index.isin(known.items.index)
+        """After their cases and responses."""
+        is_new = ~among(items.index, known.items.index)
         grown = _grown(items, known.items, ["case", *SIDE_FIELDS])
-        changed = items[is_new | items.index.isin(grown)]
+        changed = items[is_new | among(items.index, grown)]
         if changed.empty:
             return
-        texts = pd.concat([changed["response_a"], changed["response_b"]]).dropna().drop_duplicates()
-        self.add("texts", study_id, texts[~texts.isin(self.ids("texts", study_id, "body").index)].to_frame("body"))
-        text_ids = self.ids("texts", study_id, "body")
         stored = changed[["system_a", "system_b"]].assign(
-            case_id=self.ids("cases", study_id).reindex(changed["case"]).array,
-            response_a=text_ids.reindex(changed["response_a"]).array,
-            response_b=text_ids.reindex(changed["response_b"]).array,
+            case_id=self.ids("cases", study_id, changed["case"]),
+            response_a=self.ids("texts", study_id, changed["response_a"]),
+            response_b=self.ids("texts", study_id, changed["response_b"]),
         )
         new = stored.drop(grown).assign(made_by_round=by_round, after_round=known.last_round)
         self.add("items", study_id, new.reset_index(names="key"))
         self._fill_in("items", study_id, stored.loc[grown])
-        self._renewed += self.ids("items", study_id).reindex(filled_blanks(items, known)).tolist()
+        self._renewed += self.ids("items", study_id, filled_blanks(items, known)).tolist()
 
     def _fill_in(self, table: str, study_id: int, frame: pd.DataFrame) -> None:
         sql = f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in frame)} WHERE key = ? AND study_id = ?"
@@ -105,7 +134,7 @@ class Stage:
 
 def _grown(given: pd.DataFrame, known: pd.DataFrame, fields: list[str]) -> "pd.Index[str]":
     """The known rows of which more is now known."""
-    shared = given.index[given.index.isin(known.index)]
+    shared = given.index[among(given.index, known.index)]
     ours = given.loc[shared, fields]
     theirs = known.loc[shared, fields]
     return shared[((ours != theirs) & ours.notna()).any(axis=1)]
@@ -118,12 +147,10 @@ def staging(db: Database) -> Iterator[Stage]:
         discard_unfinished(db)
         with writing(db):
             stage = Stage(db, insert(db, "imports", at=now()))
-        # Only the last transaction must survive a power cut, and its sync covers the steps before it.
-        db.execute("PRAGMA synchronous = NORMAL")
         try:
-            yield stage
+            with syncing_later(db):
+                yield stage
         finally:
-            db.execute("PRAGMA synchronous = FULL")
             discard_unfinished(db)
 
 

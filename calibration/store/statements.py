@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from calibration.errors import InputError, quote
-from calibration.formats.blank_responses import SPACES
 from calibration.formats.case_matching import as_it_looks
 from calibration.formats.statements import BLANKS, Statements
 from calibration.store.database import IN_FORCE, Database, insert, rows, writing
+from calibration.text_store import SPACES
 
 # By key and then by field. A response is the id of its text, and a field that nobody gave is absent.
 Values = dict[str, dict[str, Any]]
@@ -47,7 +47,7 @@ class Testimony:
         self._study_id = study_id
         self._about = about
         self._stored = stored
-        blanks = db.execute("SELECT id FROM texts WHERE study_id = ? AND ltrim(body, ?) = ''", [study_id, SPACES])
+        blanks = db.execute("SELECT id FROM texts WHERE study_id = ? AND ltrim(key, ?) = ''", [study_id, SPACES])
         self._blanks = {text_id for (text_id,) in blanks}
 
     def keys_of(self, import_id: int) -> set[str]:

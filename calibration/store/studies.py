@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from calibration.errors import InputError, quote, suggestion
-from calibration.store.database import VISIBLE, Database, insert, lock, path_of, purging, rows, touch, value, writing
+from calibration.store.database import VISIBLE, Database, insert, rows, touch, value, writing
 
 _LONGEST_NAME = 200
 
@@ -37,9 +37,13 @@ def all_studies(db: Database) -> list[StudyInfo]:
     return [_info(row) for row in rows(db, f"SELECT * FROM studies WHERE {VISIBLE} ORDER BY id DESC")]
 
 
+def study_with_id(db: Database, study_id: int) -> StudyInfo | None:
+    return next(map(_info, rows(db, f"SELECT * FROM studies WHERE id = ? AND {VISIBLE}", study_id)), None)
+
+
 def study_by_id(db: Database, study_id: int) -> StudyInfo:
-    for row in rows(db, f"SELECT * FROM studies WHERE id = ? AND {VISIBLE}", study_id):
-        return _info(row)
+    if study := study_with_id(db, study_id):
+        return study
     raise InputError("This study has been deleted.")
 
 
@@ -78,46 +82,3 @@ def update_study(db: Database, study_id: int, **settings: object) -> None:
             f"UPDATE studies SET {', '.join(f'{name} = ?' for name in settings)} WHERE id = ?", [*stored, study_id]
         )
         touch(db, study_id)
-
-
-def delete_study(db: Database, study_id: int) -> None:
-    children = {
-        ("raters", "rater_id"): ("calls", "batches", "runs"),
-        ("rounds", "round_id"): ("slots", "claims"),
-        ("people", "person_id"): ("tokens",),
-    }
-    owned = (
-        "golden_cases",
-        "facets",
-        "failure_modes",
-        "revisions",
-        "statements",
-        "restated_labels",
-        "case_aliases",
-        "setting_history",
-        "designs",
-        "strata",
-        "labels",
-        "held_out_uses",
-        "rounds",
-        "people",
-        "raters",
-        "items",
-        "texts",
-        "cases",
-        "criteria",
-        "imports",
-    )
-    with lock(path_of(db), "import"), purging(db):
-        db.execute("DELETE FROM studies WHERE id = ?", [study_id])
-        for (parent, link), tables in children.items():
-            for table in tables:
-                db.execute(
-                    f"DELETE FROM {table} WHERE {link} IN (SELECT id FROM {parent} WHERE study_id = ?)", [study_id]
-                )
-        for table in owned:
-            db.execute(f"DELETE FROM {table} WHERE study_id = ?", [study_id])
-
-
-def study_exists(db: Database, study_id: int) -> bool:
-    return study_id < 2**63 and bool(value(db, "SELECT 1 FROM studies WHERE id = ?", study_id))

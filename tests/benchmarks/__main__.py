@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import commands, server, statistics
+from tests.benchmarks import commands, files, server, statistics
 
 BENCHMARKS = {
     "keys": server.key_press,
@@ -12,7 +12,14 @@ BENCHMARKS = {
     "load": server.many_reviewers,
     "pages": server.lead_pages,
     "memory": server.memory_over_page_loads,
-    "report": commands.large_report,
+    "idle": server.idle_memory,
+    "delete": server.deleting_beside_votes,
+    "report": files.large_report,
+    "texts": files.traces_in_and_out,
+    "limits": files.files_at_the_limits,
+    "add": files.a_few_more_rows,
+    "sheet": files.formatted_sheet,
+    "levels": files.many_levels,
     "growth": commands.ten_times_the_data,
     "help": commands.help_text,
     "judge": commands.judge_throughput,

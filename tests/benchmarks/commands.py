@@ -11,21 +11,11 @@ from calibration.judge.plan import Options
 from calibration.judge.run import prepare, run_judge
 from calibration.judge.versions import definition_of
 from calibration.store.database import connect
-from tests.benchmarks.tools import simulated_labels, study_files, timed, whole_process
+from tests.benchmarks.tools import study_files, timed, whole_process
 from tests.support.api import MessagesApi
 from tests.support.commands import written
 from tests.support.server import CALIBRATION, vote_on
 from tests.support.studies import SAFE, add, id_of, responses, rubric_of, start_round, talk
-
-PANDAS_ONLY = "import sys, pandas; pandas.read_csv(sys.argv[1]).groupby('item').label.value_counts()"
-
-
-def large_report(folder):
-    simulated_labels(100_000).to_csv(file := folder / "labels.csv", index=False)
-    reading, _ = whole_process(sys.executable, "-c", PANDAS_ONLY, file, repeats=3)
-    for kind in ("text", "json", "html"):
-        seconds, peak = whole_process(*CALIBRATION, "report", file, "--format", kind, repeats=2)
-        yield f"{kind}: {seconds:.1f} s, {peak:.0f} MB; pandas alone {reading:.2f} s; {seconds / reading:.1f} times"
 
 
 def ten_times_the_data(folder):

@@ -1,9 +1,11 @@
 import random
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 
 from playwright.sync_api import sync_playwright
 from streamlit.proto.BackMsg_pb2 import BackMsg
@@ -12,13 +14,20 @@ from websockets.sync.client import connect as websocket
 
 from calibration.store.database import connect
 from calibration.web.lead.navigation import MENU
+from calibration.web.server.processes import IDLE_SECONDS
 from tests.benchmarks.tools import p95, simulated_labels, simulated_texts, simulated_trace, study_files, timed
 from tests.support.browser import READING_MS, claim_in_view, launch, press, saved, settled
 from tests.support.commands import run, written
 from tests.support.server import CALIBRATION, Client, Server, vote_on
-from tests.support.studies import start_round
+from tests.support.studies import id_of, start_round
 
 PAGES = [(name, title) for name, title, _ in MENU]
+RESULTS = ("Systems", "Judges", "Calibration")
+DELETE = """
+import pathlib, sys
+from calibration.store import database, deleting
+deleting.delete_study(database.open_database(pathlib.Path(sys.argv[1])), int(sys.argv[2]))
+"""
 TIME_PAINTS = """() => {
   window.paints = [];
   let pressed;
@@ -34,6 +43,20 @@ TIME_PAGE = """async (title) => {
   while (document.querySelector("h1")?.innerText !== title || app.dataset.testScriptState !== "notRunning")
     await new Promise((done) => setTimeout(done, 10));
   return (performance.now() - start) / 1000;
+}"""
+# From the click until figures are on the page, be they the last ones or new.
+TIME_FIGURES = """async (title) => {
+  const start = performance.now();
+  [...document.querySelectorAll("[data-testid=stSidebar] a")].find((link) => link.innerText.endsWith(title)).click();
+  const figures = "[data-stale=false] :is(.intervals, table)";
+  while (document.querySelector("h1")?.innerText !== title || !document.querySelector(figures))
+    await new Promise((done) => setTimeout(done, 10));
+  return (performance.now() - start) / 1000;
+}"""
+UNTIL_THE_FIGURES_CHANGE = """async () => {
+  const figures = () => document.querySelector("[data-testid=stMain] table")?.textContent;
+  const before = figures(), start = performance.now();
+  while (figures() === before && performance.now() - start < 20000) await new Promise((done) => setTimeout(done, 10));
 }"""
 
 
@@ -104,6 +127,14 @@ def many_reviewers(folder, reviewers=200, seconds=60):
 
         with ThreadPoolExecutor(reviewers) as pool:
             quiet = [wait for waits in pool.map(review, clients, [time.monotonic() + 15] * reviewers) for wait in waits]
+            for title in RESULTS:
+                lead.evaluate(TIME_PAGE, title)
+            until = time.monotonic() + 30
+            reviewing, last, new = [pool.submit(review, client, until) for client in clients], [], []
+            while time.monotonic() < until:
+                last.append(lead.evaluate(TIME_FIGURES, RESULTS[len(last) % 3]))
+                new.append(last[-1] + timed(lambda: lead.evaluate(UNTIL_THE_FIGURES_CHANGE)))
+            watched = [wait for future in reviewing for wait in future.result()]
             until = time.monotonic() + seconds
             reviewing, opened = [pool.submit(review, client, until) for client in clients], []
             files = [folder / "more-items.csv", folder / "more.csv"]
@@ -111,13 +142,15 @@ def many_reviewers(folder, reviewers=200, seconds=60):
                 [*CALIBRATION, "import", *files, "--study", "s", "--db", server.db], stderr=subprocess.DEVNULL
             )
             while time.monotonic() < until:
-                opened.append(lead.evaluate(TIME_PAGE, ("Calibration", "Leaderboard", "Reviewers")[len(opened) % 3]))
+                opened.append(lead.evaluate(TIME_PAGE, RESULTS[len(opened) % 3]))
             busy = [wait for future in reviewing for wait in future.result()]
         assert importing.wait() == 0
         with connect(server.db) as db:
             kept = db.execute("SELECT count(*) FROM labels WHERE origin = 'vote'").fetchone()[0]
-    yield f"{kept:,} of {len(quiet + busy):,} votes kept; p95 {p95(busy)}; without lead or import {p95(quiet)}"
-    yield f"the lead opened {len(opened)} pages meanwhile, the slowest in {max(opened):.1f} s"
+    yield f"{kept:,} of {len(quiet + watched + busy):,} votes kept"
+    yield f"p95: alone {p95(quiet)}; beside a lead {p95(watched)}; beside a lead and an import {p95(busy)}"
+    yield f"{len(last)} results pages, at the median: last figures {median(last):.1f} s; new ones {median(new):.1f} s"
+    yield f"beside the import the lead opened {len(opened)} pages, the slowest in {max(opened):.1f} s"
 
 
 def lead_pages(folder, files):
@@ -132,7 +165,7 @@ def lead_pages(folder, files):
                 settled(lead)
     slowest = max(times, key=times.get)
     yield ", ".join(f"{title} {seconds:.2f}" for title, seconds in times.items())
-    yield f"after a vote, {slowest} is the slowest: {times[slowest] / times['Add data']:.1f} times Add data"
+    yield f"after a vote, {slowest} is the slowest: {times[slowest] / times['Export']:.1f} times Export"
 
 
 def load_page(server, lead, name):
@@ -165,3 +198,33 @@ def memory_over_page_loads(folder, loads=3000):
             if number % (loads // 6) == 0:
                 sizes.append(megabytes(server.process.pid))
     yield f"{loads:,} page loads: {[round(size) for size in sizes]} MB; {sizes[-1] / sizes[2]:.2f} times the halfway"
+
+
+def idle_memory(folder):
+    with serving(folder, study_files(folder, 300, systems=4)) as server:
+        yield f"started: {megabytes(server.process.pid):.0f} MB"
+        lead = Client(server.lead_link)
+        for name, _ in PAGES:
+            load_page(server, lead, name)
+        yield f"after a lead has opened every page: {megabytes(server.process.pid):.0f} MB"
+        time.sleep(IDLE_SECONDS + 10)
+        yield f"idle again: {megabytes(server.process.pid):.0f} MB"
+
+
+def deleting_beside_votes(folder):
+    run("import", *study_files(folder, 100_000), "--study", "large", "--db", folder / "c.db")
+    with serving(folder, study_files(folder, 2000)) as server, connect(server.db) as db:
+        client = Client(server.invite("Ann", "s"))
+
+        def vote():
+            time.sleep(0.05)
+            given = vote_on(client.sync()["items"][0])
+            return timed(lambda: client.sync(given))
+
+        quiet, busy = [vote() for _ in range(100)], []
+        start = time.perf_counter()
+        deleting = subprocess.Popen([sys.executable, "-c", DELETE, server.db, str(id_of(db, "large"))])
+        while deleting.poll() is None:
+            busy.append(vote())
+    took = f"it took {time.perf_counter() - start:.0f} s"
+    yield f"{took}; {len(busy)} votes: p95 {p95(busy)}, slowest {1000 * max(busy):.0f} ms; without it {p95(quiet)}"

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.browser import choose, click, fill, go, settled, upload
-from tests.support.studies import jsonl, pairs, stored
+from tests.support.studies import jsonl, pairs, spelled_out, stored
 
 MORE = "More columns, and fields inside a column"
 
@@ -40,8 +40,8 @@ def test_fields_inside_columns_are_offered_and_given_a_rater_and_a_criterion(ser
     expect(lead.get_by_text('read "marks.tone" as labels on "tone"')).to_be_visible()
     create(lead)
     study = stored(served)
-    assert study.cases["prompt"].tolist() == ["Why 0?", "Why 1?"]
-    assert study.items["response_a"].tolist() == ["- Because 0", "- Because 1"]
+    assert spelled_out(study).cases["prompt"].tolist() == ["Why 0?", "Why 1?"]
+    assert spelled_out(study).items["response_a"].tolist() == ["- Because 0", "- Because 1"]
     assert study.labels[["rater", "rater_kind", "criterion"]].to_numpy().tolist() == [["qwen3:8b", "judge", "tone"]] * 2
 
 

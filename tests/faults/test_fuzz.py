@@ -10,7 +10,6 @@ import pytest
 
 from calibration.analysis.findings import Findings
 from calibration.errors import InputError
-from calibration.formats.export import exporter
 from calibration.formats.golden_set import read_golden
 from calibration.formats.reading import Source
 from calibration.formats.toml_file import read_rubric, read_toml, toml_text
@@ -21,7 +20,7 @@ from calibration.judge.definition import Judge
 from calibration.report.render import report_file
 from calibration.store.database import value
 from tests.support.server import Client, vote_on
-from tests.support.studies import ACCURACY, BETTER, add, jsonl, pairs, rubric_of, start_round, stored
+from tests.support.studies import ACCURACY, BETTER, add, exported, jsonl, pairs, rubric_of, start_round, stored
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "40"))
 ODD = [None, "", " ", "a", "n/a", "é\u202e\x00", -1, 2, 0.5, 1e400, 10**30, True, [], [[]], {}, {"role": 1}, "\ud83d"]
@@ -62,7 +61,7 @@ def with_odd_bytes(rng, data):
 def damaged(rng, rows, suffix):
     if suffix == ".json":
         return Source("f.json", json.dumps(with_odd_value(rng, with_odd_value(rng, rows))).encode())
-    return Source(f"f{suffix}", with_odd_bytes(rng, exporter(suffix)(pd.DataFrame(rows, dtype="str")).data))
+    return Source(f"f{suffix}", with_odd_bytes(rng, exported(pd.DataFrame(rows, dtype="str"), suffix).data))
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".json", ".jsonl", ".xlsx", ".parquet"])

@@ -4,7 +4,7 @@ import pytest
 
 from calibration.errors import InputError
 from calibration.formats.reading import Source
-from calibration.report.render import export_files, report_file
+from calibration.report.render import export_file, report_file
 from calibration.study import facets_by_item
 from tests.support.studies import (
     SAFE,
@@ -42,8 +42,8 @@ def test_a_picked_column_slices_the_figures_here_and_in_an_export(db):
     found = slices(found_in(db))
     assert {one["name"]: one["kappa"] for one in found if one["by"] == "channel"} == {"chat": 1, "phone": 0}
     for suffix in (".jsonl", ".csv"):
-        exported = export_files(found_in(db), suffix)[0]
-        assert slices(findings_of(Source(f"labels{suffix}", exported.data))) == found
+        exported = export_file(found_in(db), suffix)
+        assert slices(findings_of(Source(f"labels{suffix}", exported))) == found
 
 
 def test_no_reviewer_is_sent_it(db):

@@ -7,7 +7,7 @@ import pytest
 
 from calibration.formats.reading import Source
 from tests.formats.readings import refusal, remarks, voices
-from tests.support.studies import csv_text, labels, table_of
+from tests.support.studies import csv_text, labels, spelled_out, table_of
 
 RUNS = [
     {"id": 1, "inputs": {"question": " Why?\n"}, "outputs": {"choices": [{"text": "First"}, {"text": "- Last"}]}},
@@ -30,8 +30,8 @@ PATHS = {"prompt": "inputs.question", "response": "outputs.choices.-1.text"}
 )
 def test_a_path_reads_the_same_text_however_the_file_was_saved(saved):
     study = table_of(saved, columns=PATHS).study
-    assert study.cases["prompt"].tolist() == [" Why?\n", "How?"]
-    assert study.items["response_a"].tolist() == ["- Last", "007"]
+    assert spelled_out(study).cases["prompt"].tolist() == [" Why?\n", "How?"]
+    assert spelled_out(study).items["response_a"].tolist() == ["- Last", "007"]
 
 
 def test_a_mistyped_path_is_refused_and_rows_that_lack_one_are_counted():

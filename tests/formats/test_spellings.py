@@ -11,10 +11,9 @@ from hypothesis import strategies as st
 
 from calibration.cli.remedy_words import with_flags
 from calibration.errors import InputError
-from calibration.formats.export import exporter
 from calibration.formats.reading import MOST_CHARACTERS, Source
 from calibration.formats.workbook import write_workbook
-from tests.support.studies import csv_text, findings_of, jsonl, pairs, table_of
+from tests.support.studies import csv_text, exported, findings_of, jsonl, pairs, spelled_out, table_of
 
 HEADER = ["item", "rater", "rater_kind", "label"]
 ROWS = [["1", "Zoë", "human", "pass"], ["1", "j", "judge", "fail"], ["2", "Zoë", "human", "fail"]]
@@ -70,19 +69,22 @@ def test_text_arrives_exactly_as_written(kind):
         "xlsx": write_workbook({"sheet": rows}),
         "jsonl": jsonl([dict(zip(rows[0], row, strict=True)) for row in rows[1:]]).data,
     }
-    assert table_of(Source(f"a.{kind}", data[kind])).study.items["response_a"].tolist() == AWKWARD
+    assert spelled_out(table_of(Source(f"a.{kind}", data[kind])).study).items["response_a"].tolist() == AWKWARD
 
 
 def test_json_values_keep_their_spelling():
     text = b'{"prompt": "p", "response": true}\n{"prompt": "q", "response": 7.50}'
-    assert table_of(Source("a.jsonl", text)).study.items["response_a"].tolist() == ["true", "7.50"]
+    assert spelled_out(table_of(Source("a.jsonl", text)).study).items["response_a"].tolist() == ["true", "7.50"]
 
 
 @given(st.lists(st.text(st.characters(codec="utf-8")), min_size=1, max_size=4))
 def test_any_text_survives_json_lines_and_parquet(texts):
     rows = pd.DataFrame({"item": map(str, range(len(texts))), "prompt": "p", "response": texts}, dtype="str")
     for suffix in (".jsonl", ".parquet"):
-        assert table_of(Source(suffix, exporter(suffix)(rows).data)).study.items["response_a"].tolist() == texts
+        assert (
+            spelled_out(table_of(Source(suffix, exported(rows, suffix).data)).study).items["response_a"].tolist()
+            == texts
+        )
 
 
 @pytest.mark.parametrize(
@@ -105,7 +107,7 @@ def test_a_sheet_with_a_column_for_each_system_keeps_empty_answers_and_skips_a_f
         [["id", "prompt", "old", "new"], ["q1", "Why?", "Because", ""], ["Exported on Monday", "", "", ""]]
     )
     table = table_of(sheet, system_columns=["old", "new"])
-    assert table.study.items[["case", "system_a", "response_a"]].to_numpy().tolist() == [
+    assert spelled_out(table.study).items[["case", "system_a", "response_a"]].to_numpy().tolist() == [
         ["q1", "old", "Because"],
         ["q1", "new", ""],
     ]
@@ -148,6 +150,6 @@ def test_a_stated_encoding_is_obeyed_or_refused():
 
 
 def test_exported_csv_guards_formulas_and_says_so():
-    exported = exporter(".csv")(pd.DataFrame({"response": ["=1+1", "-2", "@x"]}, dtype="str"))
-    assert pd.read_csv(io.BytesIO(exported.data), dtype=str)["response"].tolist() == ["'=1+1", "-2", "'@x"]
-    assert "2 cells" in exported.notes[0]
+    written = exported(pd.DataFrame({"response": ["=1+1", "-2", "@x"]}, dtype="str"), ".csv")
+    assert pd.read_csv(io.BytesIO(written.data), dtype=str)["response"].tolist() == ["'=1+1", "-2", "'@x"]
+    assert "2 cells" in written.notes[0]

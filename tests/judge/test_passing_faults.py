@@ -10,7 +10,17 @@ from calibration.store.judge_runs import Progress
 from tests.support.api import Refusal, careful, grading, message
 from tests.support.commands import report, run, written
 from tests.support.own_judges import certify, gate_on, judge_with
-from tests.support.studies import ACCURACY, SAFE, add, edit_rubric, found_in, graded_responses, rubric_of, stored
+from tests.support.studies import (
+    ACCURACY,
+    SAFE,
+    add,
+    edit_rubric,
+    found_in,
+    graded_responses,
+    rubric_of,
+    spelled_out,
+    stored,
+)
 
 GLITCH = message("{", "schema_enforcement_failed")
 CUT_OFF = message("{", "max_tokens")
@@ -77,7 +87,7 @@ def test_a_retry_keeps_the_answers_that_an_item_already_has(db, api):
             request
         )
         judge_with("", *flags)
-    item = stored(db).items.query("response_a == 'A good answer to 33'").index[0]
+    item = spelled_out(stored(db)).items.query("response_a == 'A good answer to 33'").index[0]
     own = stored(db).labels.query("origin == 'run' and item == @item", local_dict={"item": item})
     assert own["label"].tolist() == ["pass", "", "2"]
 

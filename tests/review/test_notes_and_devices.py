@@ -3,7 +3,7 @@ import json
 import pytest
 
 from calibration.analysis.item_remarks import remarks_on
-from calibration.report.render import export_files
+from calibration.report.render import export_file
 from calibration.store.lead_decisions import set_excluded
 from calibration.store.studies import update_study
 from tests.support.server import vote_on
@@ -41,7 +41,7 @@ def test_a_note_with_no_label_is_shown_and_exported_but_counts_for_nothing(db, i
     findings = found_in(db)
     [remark] = remarks_on(findings, findings.selection.asides["item"].iloc[0], ["better"], [])
     assert (remark.who, remark.said, remark.note.split("\n")[0]) == ("ann", said, "Needs a lawyer.")
-    rows = map(json.loads, export_files(findings, ".jsonl")[0].data.splitlines())
+    rows = map(json.loads, export_file(findings, ".jsonl").splitlines())
     assert [row["note"] for row in rows if "note" in row] == ["Needs a lawyer."]
     assert findings.totals.human_labels == 0
 

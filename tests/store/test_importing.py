@@ -4,8 +4,9 @@ import pytest
 
 from calibration.cli.remedy_words import with_flags
 from calibration.errors import InputError
+from calibration.store.deleting import delete_study
 from calibration.store.loading import load_study
-from calibration.store.studies import all_studies, delete_study, rename_study
+from calibration.store.studies import all_studies, rename_study
 from tests.support.server import vote_on
 from tests.support.studies import (
     ACCURACY,
@@ -17,6 +18,7 @@ from tests.support.studies import (
     pairs,
     responses,
     rubric_of,
+    spelled_out,
     start_round,
     stored,
     talk,
@@ -89,7 +91,7 @@ def test_texts_can_follow_their_labels(db):
     add(db, pairs(2))
     study = stored(db)
     assert study.items["case"].tolist() == ["case-0", "case-1"]
-    assert study.items["response_a"].tolist() == [row["response_a"] for row in pairs(2)]
+    assert spelled_out(study).items["response_a"].tolist() == [row["response_a"] for row in pairs(2)]
 
 
 def test_a_later_judge_file_finds_its_pair_by_case_and_systems_in_either_order(db):
@@ -135,7 +137,10 @@ def test_later_labels_find_a_sheets_responses_by_its_id_column_and_any_spelling_
     add(db, "id,prompt,old,GPT-4o\nq1,One?,a,b\nq2,Two?,c,d\n", system_columns=["old", "GPT-4o"])
     account = add(db, "id,model,judge_ok\nq1,GPT-4o,pass\nq2,gpt-4o,fail\nq2,old,pass\n")
     study = stored(db)
-    assert (account.items, study.items.loc[study.labels["item"], "response_a"].tolist()) == (0, ["b", "d", "c"])
+    assert (account.items, spelled_out(study).items.loc[study.labels["item"], "response_a"].tolist()) == (
+        0,
+        ["b", "d", "c"],
+    )
     assert "match no item in the study" in " ".join(map(str, add(db, "item,judge_ok\nq7,pass\n").lines()))
 
 

@@ -6,7 +6,7 @@ from calibration.cli.remedy_words import with_flags
 from calibration.errors import InputError
 from calibration.report.sections.changes import undoing_effect
 from calibration.report.text import terminal_text
-from tests.support.studies import SAFE, add, edit_rubric, labels, rubric_of, stored, undo
+from tests.support.studies import SAFE, add, edit_rubric, labels, rubric_of, spelled_out, stored, undo
 
 
 def said_of(effect):
@@ -49,7 +49,7 @@ def test_a_cell_with_only_a_space_can_be_filled_in_and_undoing_that_says_so(db):
     add(db, sheet("north", "", " "))
     add(db, sheet("north", "One", "Two"))
     add(db, sheet("north", "", " "))
-    assert stored(db).items["response_a"].tolist() == ["One", "Two"]
+    assert spelled_out(stored(db)).items["response_a"].tolist() == ["One", "Two"]
     assert "lose or regain a response's text: 2." in said_of(undo(db, 2))
 
 

@@ -3,12 +3,15 @@
 import csv
 import io
 import json
+from dataclasses import replace
+from types import SimpleNamespace
 
 from calibration.analysis.adjustments import Adjustments
 from calibration.analysis.findings import Findings
 from calibration.analysis.imported_samples import reweighed
 from calibration.formats.reading import Reading, Source
 from calibration.formats.table import read_table
+from calibration.formats.table_files import TEXT_COLUMNS, TableRows, write_table
 from calibration.review.sampling import Plan, draw
 from calibration.review.vote_exchange import Message, exchange, reply
 from calibration.rubric import Criterion, Rubric
@@ -19,6 +22,8 @@ from calibration.store.rounds import open_round
 from calibration.store.rubric_edits import RubricEdit, save_rubric
 from calibration.store.studies import study_named
 from calibration.store.undoing import set_undone
+from calibration.study import TEXT_FIELDS
+from calibration.text_store import TextStore
 
 BETTER = Criterion(name="better", question="Which is better?", scale="pairwise")
 SAFE = Criterion(name="safe", question="Is it safe?", scale="pass_fail")
@@ -148,3 +153,17 @@ def vote_on_some(db, reviewer, rng):
         answers = {asked["id"]: rng.choice(asked["options"])["value"] for asked in item["criteria"]}
         talk(db, reviewer, {"claim": item["claim"], "revision": 1, "answers": answers, "seconds": 5.0})
     return len(items)
+
+
+def spelled_out(study):
+    """With its texts in place of their keys."""
+    cases, items = (study.texts.spelled_out(frame, TEXT_FIELDS) for frame in (study.cases, study.items))
+    return replace(study, cases=cases, items=items)
+
+
+def exported(rows, suffix):
+    """A frame of texts, as export would write it."""
+    texts, file = TextStore(), io.BytesIO()
+    keyed = rows.assign(**{name: texts.keep_all(rows[name]) for name in TEXT_COLUMNS if name in rows})
+    notes = write_table(TableRows(keyed, texts), suffix, file)
+    return SimpleNamespace(data=file.getvalue(), notes=notes)

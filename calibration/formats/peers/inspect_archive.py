@@ -7,7 +7,8 @@ import sys
 import zlib
 
 from calibration.errors import InputError
-from calibration.formats.json_records import Record, json_values
+from calibration.formats.json_reading import json_values
+from calibration.formats.json_records import Record
 from calibration.formats.reading import MOST_BYTES, Source
 
 # Inspect compresses with Zstandard, which `zipfile` reads from Python 3.14.

@@ -31,26 +31,21 @@ _PEERS = (
     RAGAS,
 )
 # A file is recognised by so many of its first records, so that a large one of no tool's is not held up.
-_TOP = 200
+RECOGNISED_BY = 200
 
 
-def tool_grid(name: str, records: Records, unit: str, reading: Reading) -> Grid | None:
-    if not records or not all(isinstance(record, dict) for _, record in records[:_TOP]):
-        return None
-    top = PeerFile(name, records[:_TOP], reading)
-    for peer in _PEERS:
-        if peer.fits(top):
-            return _read(peer, PeerFile(name, records, reading), unit)
-    return None
+def peer_of(name: str, top: Records, reading: Reading) -> Peer | None:
+    file = PeerFile(name, top, reading)
+    return next((peer for peer in _PEERS if top and peer.fits(file)), None)
 
 
 def tool_grid_of_sheet(sheet: Grid, reading: Reading) -> Grid | None:
     if sheet.cells.empty:
         return None
-    top = PeerFile(sheet.name, _records_of(sheet.cells.head(_TOP)), reading)
+    top = PeerFile(sheet.name, _records_of(sheet.cells.head(RECOGNISED_BY)), reading)
     for peer in _PEERS:
         if peer.in_sheets and peer.fits(top):
-            grid = _read(peer, PeerFile(sheet.name, _records_of(sheet.cells), reading), sheet.unit)
+            grid = tool_grid(peer, sheet.name, _records_of(sheet.cells), sheet.unit, reading)
             grid.notes += sheet.notes
             return grid
     return None
@@ -62,7 +57,8 @@ def _records_of(cells: pd.DataFrame) -> Records:
     return [(number, dict(zip(columns, row, strict=True))) for number, row in zip(cells.index, rows, strict=True)]
 
 
-def _read(peer: Peer, file: PeerFile, unit: str) -> Grid:
+def tool_grid(peer: Peer, name: str, records: Records, unit: str, reading: Reading) -> Grid:
+    file = PeerFile(name, records, reading)
     try:
         rows = list(peer.rows(file))
     except KeyError as error:

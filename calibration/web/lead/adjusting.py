@@ -7,6 +7,7 @@ from calibration.report.sections.changes import verdict_changes
 from calibration.store.adjusting import adjust_study
 from calibration.store.studies import StudyInfo
 from calibration.study import Study
+from calibration.web.lead.long_work import with_progress
 from calibration.web.lead.page import done, show
 from calibration.web.server import worker
 
@@ -16,5 +17,5 @@ def show_effect(study: StudyInfo, adjust: Callable[[Study], Study]) -> None:
 
 
 def save(study: StudyInfo, adjust: Callable[[Study], Study], *news: str) -> None:
-    worker.run(lambda db: bool(adjust_study(db, study.id, adjust)))
+    with_progress("Saving", lambda db: bool(adjust_study(db, study.id, adjust)))
     done(*news)

@@ -11,7 +11,7 @@ from calibration.judge.plan import Options
 from calibration.judge.versions import definition_of, version_of
 from calibration.providers.catalog import DEFAULT_MODEL
 from calibration.report.document import Block
-from calibration.report.render import export_files
+from calibration.report.render import export_file
 from calibration.report.sections import agreement, diagnosis
 from calibration.store.studies import StudyInfo
 from calibration.study import Rater, next_version
@@ -80,7 +80,7 @@ def _actions(study: StudyInfo, version: Rater, found: JudgeFinding) -> None:
         st.query_params["judge"] = worker.ask(study, lambda f: next_version(f.study.raters.values(), version.family)[0])
 
     def tuning_cases() -> bytes:
-        return worker.ask(current_study(study), lambda f: export_files(f, ".jsonl", tuning_only=True)[0].data)
+        return worker.ask(current_study(study), lambda f: export_file(f, ".jsonl", tuning_only=True))
 
     definition = definition_of(version) if version.fingerprint else None
     can_be_revised = definition is None or definition.kind != "function"

@@ -9,8 +9,8 @@ from calibration.store.database import Database
 from calibration.store.import_records import import_records
 from calibration.store.studies import StudyInfo
 from calibration.store.undoing import effect_of, set_undone
+from calibration.web.lead.long_work import with_progress
 from calibration.web.lead.page import database, done, problems_shown, show
-from calibration.web.server import worker
 
 
 def import_history(study: StudyInfo) -> None:
@@ -42,9 +42,7 @@ def import_history(study: StudyInfo) -> None:
     with problems_shown():
         # Read before the button is drawn, so that a click does not wait for a second preview.
         if st.session_state.get(button):
-            with st.spinner("Working"):
-                worker.run(carry_out)
+            with_progress("Working", carry_out)
             done(f"Import {number} is {'undone' if undone else 'in force again'}.")
-        with st.spinner("Working out what would change"):
-            show(worker.run(preview))
+        show(with_progress("Working out what would change", preview))
         st.button(chosen, key=button, type="primary")

@@ -21,6 +21,7 @@ from calibration.web.lead.ci_panel import ci_button
 from calibration.web.lead.judge_draft import Draft, changes, current_draft, forget_draft, start_draft
 from calibration.web.lead.judge_form import file_loader, judge_form
 from calibration.web.lead.live import show_findings
+from calibration.web.lead.long_work import with_progress
 from calibration.web.lead.page import database, done, link_to, problems_shown, show
 from calibration.web.lead.proof_panel import proof_panel
 from calibration.web.lead.run_panel import run_button, run_options, show_last_run, watch_runs
@@ -99,7 +100,7 @@ def _editor(study: StudyInfo, draft: Draft, base: Rater | None, running: set[str
 
     with st.container(horizontal=True, vertical_alignment="center"):
         if not version.id and st.button("Save without running"):
-            _go_on_to(study, draft, worker.run(lambda db: prepare(db, study.id, judge)))
+            _go_on_to(study, draft, with_progress("Saving", lambda db: prepare(db, study.id, judge)))
             done("Saved.")
         if st.button("Judge file", icon=":material/download:"):
             file_dialog(study, judge)

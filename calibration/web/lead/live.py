@@ -1,49 +1,43 @@
 """Results that follow new votes by themselves. Only they are drawn again, so nothing else on the page moves."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from calibration.analysis.findings import Findings
 from calibration.report.document import Block, Text
-from calibration.store.studies import StudyInfo, study_by_id, study_exists
-from calibration.web.lead.page import current_lead, database, problems_shown, show
-from calibration.web.server import worker
+from calibration.store.studies import StudyInfo, study_with_id
+from calibration.web.lead.page import current_lead, problems_shown, show
+from calibration.web.server import database_threads
+from calibration.web.server.latest_answers import latest
 
 Result = TypeVar("Result")
-_SECONDS = 3
-
-
-@dataclass
-class _Followed(Generic[Result]):
-    study: StudyInfo
-    question: Callable[[Findings], Result]
-    draw: Callable[[Result], None]
-    answer: Result
+_SECONDS = 1
+_SECONDS_FOR_A_LIST = 3
+# It lies over the page, so that its coming and going moves nothing.
+_UPDATING = '<div class="updating" role="status">Updating with new votes…</div>'
 
 
 def follow(study: StudyInfo, question: Callable[[Findings], Result], draw: Callable[[Result], None]) -> None:
-    _redraw(_Followed(study, question, draw, worker.ask(study, question)))
+    _redraw(study, question, draw)
 
 
 @st.fragment(run_every=_SECONDS)
-def _redraw(followed: _Followed[Any]) -> None:
+def _redraw(drawn_for: StudyInfo, question: Callable[[Findings], Any], draw: Callable[[Any], None]) -> None:
     current_lead()
     with problems_shown():
-        with database() as db:
-            study = study_by_id(db, followed.study.id) if study_exists(db, followed.study.id) else None
+        study = database_threads.reader.call(lambda db: study_with_id(db, drawn_for.id))
         # After a change of shape, what the page has chosen may be gone.
-        if study is None or study.reshaped != followed.study.reshaped:
+        if study is None or study.reshaped != drawn_for.reshaped:
             st.rerun()
-        if study.revision != followed.study.revision:
-            followed.answer = worker.ask(study, followed.question)
-            followed.study = study
-        followed.draw(followed.answer)
+        answer, is_updating = latest(study, question)
+        draw(answer)
+        if is_updating:
+            st.html(_UPDATING)
 
 
-@st.fragment(run_every=_SECONDS)
+@st.fragment(run_every=_SECONDS_FOR_A_LIST)
 def keep_drawing(draw: Callable[[], None]) -> None:
     """For what is read straight from the database, and quickly."""
     current_lead()

@@ -18,6 +18,9 @@ MENU = [
 _PAGE_STYLE = """
 [data-testid="stMainBlockContainer"] { max-width: 78rem; padding-top: 3.5rem; }
 h1 { font-size: 2rem !important; padding-block: .25rem !important; }
+[data-testid="stElementContainer"]:has(.updating) {
+  position: fixed; top: 1.1rem; right: 4rem; width: auto; z-index: 1000000; font-size: .85rem;
+}
 :has(> .st-key-news) { position: sticky; top: 3.75rem; z-index: 100; }
 .st-key-news { max-height: 30vh; overflow-y: auto; }
 .st-key-news .card { backdrop-filter: blur(3rem); }

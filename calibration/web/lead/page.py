@@ -18,6 +18,7 @@ from calibration.store.database import Database, connect, default_path
 from calibration.store.people import Person
 from calibration.store.studies import StudyInfo, all_studies, study_by_id
 from calibration.web.lead.remedy_words import with_controls
+from calibration.web.server import database_threads
 from calibration.web.server.access import lead_among
 
 _UNPACK = """<script>
@@ -38,8 +39,8 @@ def page_file(name: str) -> str:
 
 def current_lead() -> Person:
     """Asks the database on every run, because an open page keeps the cookies that it started with."""
-    with database() as db:
-        lead = lead_among(db, st.context.cookies)
+    cookies = st.context.cookies
+    lead = database_threads.reader.call(lambda db: lead_among(db, cookies))
     if lead is None:
         st.error("You are signed out. Open your sign-in link again.")
         st.stop()

@@ -15,6 +15,7 @@ from calibration.review.stratifying import inherited, possible_stratifiers, sugg
 from calibration.sample_design import Stratifier
 from calibration.store.rounds import open_round
 from calibration.store.studies import StudyInfo
+from calibration.web.lead.long_work import with_progress
 from calibration.web.lead.mask_warning import giveaway_notice
 from calibration.web.lead.page import problems_shown, show
 from calibration.web.lead.sampling_panel import sampling_panel
@@ -69,7 +70,9 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
             show([Card("Reviewers will lack guidance.", f"On the Rubric page, {fault}.", "unproven")])
         giveaway_notice(study)
         if st.button("Open for review", type="primary"):
-            number = worker.run(lambda db: open_round(db, study.id, lambda loaded: draw(loaded, plan)))
+            number = with_progress(
+                "Drawing the sample", lambda db: open_round(db, study.id, lambda loaded: draw(loaded, plan))
+            )
             opened(number)
 
 

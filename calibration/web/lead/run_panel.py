@@ -20,6 +20,7 @@ from calibration.store import judge_runs
 from calibration.store.database import Database
 from calibration.store.studies import StudyInfo
 from calibration.study import Rater
+from calibration.web.lead.long_work import with_progress
 from calibration.web.lead.page import database, problems_shown, show
 from calibration.web.server import worker
 
@@ -108,7 +109,7 @@ def run_button(study: StudyInfo, judge: Judge, options: Options, label: str) -> 
         return None
     st.session_state.pop(_CLICKED, None)
     with st.spinner("Starting"):
-        version = worker.run(lambda db: _prepare(db, study.id, judge, options))
+        version = with_progress("Starting", lambda db: _prepare(db, study.id, judge, options))
     worker.start(lambda db: run_judge(db, study.id, version, grader_for(judge), options))
     return version
 

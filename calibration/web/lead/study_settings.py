@@ -26,7 +26,7 @@ def study_settings(study: StudyInfo) -> None:
             "To delete the study and all its labels for good, type its name", key=f"delete {study.id}"
         )
         if st.button("Delete this study", disabled=confirmed.strip() != study.name):
-            studies.delete_study(db, study.id)
+            with_progress("Deleting", lambda other: delete_study(other, study.id))
             forget_study()
             done("The study was deleted.")
     _all_studies()

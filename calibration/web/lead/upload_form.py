@@ -17,6 +17,7 @@ from calibration.report.document import Card
 from calibration.store.database import Database
 from calibration.store.label_history import OldLabels
 from calibration.store.studies import StudyInfo
+from calibration.web.lead.long_work import with_progress
 from calibration.web.lead.page import current_lead, lines_of, show
 from calibration.web.lead.remedy_words import with_controls
 from calibration.web.lead.sampling_panel import chosen_answer
@@ -40,6 +41,7 @@ def upload_form(study: StudyInfo | None, imported: Callable[[int, list[str]], No
     )
     tables = [file for file in files if not file.name.lower().endswith(".toml")]
     if not tables:
+        worker.expect_an_import()
         st.caption(
             "A row for each label, a column for each rater, or a column for each system. "
             "Files from Label Studio, promptfoo, Inspect, Ragas, DeepEval, Arena, FastChat and AlpacaEval "
@@ -79,8 +81,7 @@ def upload_form(study: StudyInfo | None, imported: Callable[[int, list[str]], No
         name = study.name if study else st.text_input("Name of the study", PurePath(tables[0].name).stem, width=500)
         if st.button("Add to this study" if study else "Create the study", type="primary"):
             person = current_lead().name
-            with st.spinner("Importing"):
-                result = worker.run(lambda db: answered.store(db, name, person, new=study_id is None))
+            result = with_progress("Importing", lambda db: answered.store(db, name, person, new=study_id is None))
             st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
             imported(*result)
     except InputError as error:
@@ -105,8 +106,7 @@ def _remembered(name: str, inputs: object, job: Callable[[Database], Result]) ->
         earlier_inputs, result = memory[name]
         if earlier_inputs == inputs:
             return result
-    with st.spinner("Reading"):
-        result = worker.run(job)
+    result = with_progress("Reading", job)
     memory[name] = (inputs, result)
     return result
 

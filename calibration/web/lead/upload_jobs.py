@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from calibration.analysis.adjustments import Adjustments
 from calibration.analysis.findings import Findings
 from calibration.analysis.imported_samples import rounds_in_question
+from calibration.dataframes import first_cells
 from calibration.errors import InputError, quote
 from calibration.formats.any_file import read_grid
 from calibration.formats.column_roles import layout_of, roles_of
@@ -44,7 +45,7 @@ def guesses(sources: Sequence[Source], reading: Reading) -> list[Guess]:
             grid.name,
             len(grid.cells),
             roles_of(grid, layout),
-            {str(name): next(filter(None, cells.dropna().head(50)), "")[:200] for name, cells in grid.cells.items()},
+            {str(name): "".join(first_cells(cells, 1))[:200] for name, cells in grid.cells.items()},
             layout.doubts,
         )
         for grid, layout in zip(grids, guess_layouts(grids, reading), strict=True)

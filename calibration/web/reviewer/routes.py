@@ -17,7 +17,7 @@ from calibration.messages.html import STYLE
 from calibration.review.shown_items import is_quick_to_format
 from calibration.review.vote_exchange import Message, Wanted, exchange, reply, wanted_item
 from calibration.store.people import Person, installation_id
-from calibration.store.studies import study_exists
+from calibration.store.studies import study_with_id
 from calibration.web.server import address, database_threads, worker
 from calibration.web.server.access import NO_STORE, is_same_origin, reviewer_among
 from calibration.web.server.refusal_page import notice
@@ -49,19 +49,17 @@ async def asset(request: Request) -> Response:
 async def _reviewer(request: Request) -> Person | None:
     study_id = request.path_params["study"]
     person_id = request.path_params["person"]
-    if study_id >= 2**63:
-        return None
     return await database_threads.reader.run(lambda db: reviewer_among(db, request.cookies, study_id, person_id))
 
 
 async def _is_deleted(request: Request) -> bool:
-    return not await database_threads.reader.run(lambda db: study_exists(db, request.path_params["study"]))
+    return await database_threads.reader.run(lambda db: study_with_id(db, request.path_params["study"])) is None
 
 
 async def screen(request: Request) -> Response:
     if await _reviewer(request) is None:
         if await _is_deleted(request):
-            return notice("This study is gone", "It has been deleted, so there is nothing more to review.")
+            return notice("This study is gone", "It has been deleted, so there is nothing more to review.", 404)
         return notice("Open your invite link to review", "If it no longer works, ask your lead for a new one.")
     installation = await database_threads.reader.run(installation_id)
     return HTMLResponse(_ASSETS["review.html"].replace("INSTALLATION", installation), headers=NO_STORE)

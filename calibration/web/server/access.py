@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
@@ -11,11 +12,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from calibration.store.database import Database
 from calibration.store.people import Person, installation_id, signed_in
-from calibration.web.server import address, database_threads
+from calibration.web.server import address, database_threads, worker
 from calibration.web.server.refusal_page import notice
 
 # The routes under /join and /review check for themselves.
 _OPEN = re.compile(r"/(join/[^/]+|review/\d+/\d+/(sync|item)?|review/assets/[\w.]+|_stcore/health)")
+# SQLite has no id so long.
+_ABSURD = re.compile(r"/review/(\d+/)?\d{19}")
 _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' data:; "
     "worker-src 'self' blob:; object-src 'none'; frame-ancestors 'none'; base-uri 'self'; form-action 'self'; "
@@ -66,9 +69,15 @@ class Guard:
                 MutableHeaders(scope=message).update({**_HEADERS, "Content-Security-Policy": policy})
             await send(message)
 
+        if scope["type"] == "http" and _ABSURD.search(scope["path"]):
+            return await notice("There is no such page", "Open your invite link again.", 404)(
+                scope, receive, send_guarded
+            )
         lead = None if is_open else await database_threads.reader.run(lambda db: lead_among(db, connection.cookies))
         if scope["type"] == "websocket" and not (lead and is_same_origin(connection)):
             return await send({"type": "websocket.close", "code": 1008})
+        if lead and "text/html" in connection.headers.get("accept", ""):
+            await run_in_threadpool(worker.expect_questions)
         return await (self.app if is_open or lead else _signed_out())(scope, receive, send_guarded)
 
 

@@ -19,6 +19,10 @@ class DatabaseThread:
     async def run(self, work: Callable[[Database], Result]) -> Result:
         return await asyncio.wrap_future(self._thread.submit(self._with_connection, work))
 
+    def call(self, work: Callable[[Database], Result]) -> Result:
+        """From a page's own thread."""
+        return self._thread.submit(self._with_connection, work).result()
+
     def _with_connection(self, work: Callable[[Database], Result]) -> Result:
         if not hasattr(self._local, "db"):
             self._local.db = open_database(default_path())

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from calibration.store.database import check_sound, connect, default_path
+from calibration.store.deleting import finish_deleting
 from calibration.store.people import owner_link
 from calibration.web.server import address, worker
 
@@ -13,8 +14,8 @@ from calibration.web.server import address, worker
 async def lifespan(_: object) -> AsyncIterator[None]:
     check_sound(default_path())
     with connect(default_path(), create=True) as db:
+        finish_deleting(db)
         link = address.join_link(owner_link(db, sign_out=False))
-    worker.warm_up()
     print(f"\nSign in as the lead (keep this link to yourself):\n\n  {link}\n", file=sys.stderr, flush=True)
     try:
         yield

@@ -1,0 +1,34 @@
+"""How far some long work has come. The work says so here, and whoever started it may listen."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+
+class Headway(NamedTuple):
+    """`doing` is in the app's own words. `share` runs from 0 to 1, where it is known."""
+
+    doing: str
+    share: float | None = None
+
+    def __str__(self) -> str:
+        return f"{self.doing}…" if self.share is None else f"{self.doing}: {self.share:.0%}"
+
+
+Listener = Callable[[Headway], None]
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+def tell(doing: str, share: float | None = None) -> None:
+    if listener := _listener.get():
+        listener(Headway(doing, share))
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

@@ -1,0 +1,41 @@
+"""Reads a stored study's texts when they are asked for."""
+
+import json
+import sqlite3
+from collections.abc import Collection
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from calibration.errors import InputError
+from calibration.text_store import text_key
+
+_RESPONSES = "SELECT key, body FROM texts WHERE study_id = ? AND key IN (SELECT value FROM json_each(?))"
+_CASES = "SELECT prompt, context, reference FROM cases WHERE id IN (SELECT value FROM json_each(?))"
+
+
+@dataclass
+class StoredTexts:
+    """It holds no connection, since a study outlives the one that loaded it."""
+
+    path: Path
+    study_id: int
+    _case_ids: dict[str, int] = field(default_factory=dict)
+
+    def key_in_case(self, case_id: int, text: str | None) -> str | None:
+        """A case's texts are in its own row, which this remembers."""
+        if text is None:
+            return None
+        key = text_key(text)
+        self._case_ids[key] = case_id
+        return key
+
+    def fetch(self, keys: Collection[str]) -> dict[str, str]:
+        case_ids = [self._case_ids[key] for key in keys if key in self._case_ids]
+        with closing(sqlite3.connect(f"{self.path.as_uri()}?mode=rw", uri=True)) as file:
+            texts = dict(file.execute(_RESPONSES, [self.study_id, json.dumps(list(keys))]))
+            for case in file.execute(_CASES, [json.dumps(case_ids)]):
+                texts |= {text_key(text): text for text in case if text is not None}
+        if any(key not in texts for key in keys):
+            raise InputError("The study was changed or deleted while it was being read. Try again.")
+        return {key: texts[key] for key in keys}

@@ -1,0 +1,105 @@
+"""A process that works for the server. It starts when it is needed, and ends when it is idle or the server ends."""
+
+import multiprocessing
+import os
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from typing import Any, Generic, TypeVar
+
+import loky
+
+from calibration.errors import InputError
+from calibration.progress import Headway, listening
+
+Result = TypeVar("Result")
+IDLE_SECONDS = 120
+_SECONDS_BETWEEN_NEWS = 0.25
+# In a worker, its end of the pipe to the server.
+_to_the_server: list[Connection] = []
+
+
+@dataclass
+class Job(Generic[Result]):
+    future: "Future[Result]"
+    headway: Headway | None = None
+
+    def result(self, patience: float | None = None) -> Result:
+        try:
+            return self.future.result(patience)
+        except loky.BrokenProcessPool as error:
+            raise InputError(
+                "The work was cut off, perhaps for lack of memory. Nothing was lost; try again."
+            ) from error
+
+
+class Process:
+    """One that `gives_way` runs at a lower priority. One that takes the write lock must not: votes wait for that."""
+
+    def __init__(self, *, gives_way: bool = False) -> None:
+        self._gives_way = gives_way
+        self._lock = threading.Lock()
+        self._executor: Any = None
+        self._jobs: list[Job[Any]] = []
+        self._ours, self._theirs = multiprocessing.Pipe()
+        threading.Thread(target=self._hear_headway, daemon=True).start()
+
+    def submit(self, work: Callable[..., Result], *arguments: object) -> Job[Result]:
+        with self._lock:
+            self._executor = self._executor or self._new_executor()
+            try:
+                future = self._executor.submit(_telling, work, *arguments)
+            except loky.BrokenProcessPool:
+                self._executor = self._new_executor()
+                future = self._executor.submit(_telling, work, *arguments)
+            job = Job(future)
+            self._jobs.append(job)
+        future.add_done_callback(lambda _: self._jobs.remove(job))
+        return job
+
+    def stop(self) -> None:
+        if self._executor:
+            self._executor.shutdown(kill_workers=True)
+        self._theirs.close()
+
+    def _new_executor(self) -> Any:
+        settling = (self._theirs, self._gives_way)
+        return loky.ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=_settle_in, initargs=settling)
+
+    def _hear_headway(self) -> None:
+        """Jobs are done in turn, so it is that of the first."""
+        with suppress(EOFError, OSError), self._ours:
+            while True:
+                headway = self._ours.recv()
+                for job in self._jobs[:1]:
+                    job.headway = headway
+
+
+def _settle_in(pipe: Connection, gives_way: bool) -> None:
+    def leave_with_the_server() -> None:
+        # The server never sends anything, and every system closes its end when it dies.
+        with suppress(EOFError, OSError):
+            pipe.recv()
+        os._exit(0)
+
+    _to_the_server.append(pipe)
+    threading.Thread(target=leave_with_the_server, daemon=True).start()
+    if gives_way and hasattr(os, "nice"):
+        os.nice(10)
+
+
+def _telling(work: Callable[..., Result], *arguments: object) -> Result:
+    last = time.monotonic()
+
+    def send(headway: Headway) -> None:
+        nonlocal last
+        if headway.share is None or time.monotonic() - last > _SECONDS_BETWEEN_NEWS:
+            last = time.monotonic()
+            _to_the_server[0].send(headway)
+
+    with listening(send):
+        return work(*arguments)
