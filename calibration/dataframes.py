@@ -1,6 +1,6 @@
 """Quick ways through columns of text, which pandas would otherwise turn into Python strings one by one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -26,10 +26,14 @@ def positions(index: "pd.Index[str]", keys: "pd.Series[str]") -> "np.ndarray[Any
     return np.asarray(found.fill_null(-1), np.int64)
 
 
-def among(values: "pd.Series[str] | pd.Index[str]", others: "pd.Series[str] | pd.Index[str]") -> Mask:
-    """As `values.isin(others)`."""
-    found = pc.is_in(pa.array(values.array, pa.large_string()), value_set=pa.array(others.array, pa.large_string()))
-    return np.asarray(found, np.bool_)
+def are_among(
+    values: "pd.Series[str] | pd.Index[str]", others: "Collection[str] | pd.Series[str] | pd.Index[str]"
+) -> Mask:
+    """As `values.isin(others)`, which takes a second for every 100,000 of `others`."""
+    known = others if isinstance(others, pd.Series | pd.Index) else pd.Series(list(others), dtype="str")
+    return np.asarray(
+        pc.is_in(pa.array(values.array, pa.large_string()), pa.array(known.array, pa.large_string())), np.bool_
+    )
 
 
 def slices_by_size(
@@ -61,7 +65,7 @@ def row_kinds(frame: pd.DataFrame) -> "np.ndarray[Any, np.dtype[np.int64]]":
 
 def overlaid(earlier: pd.DataFrame, later: pd.DataFrame, fields: list[str]) -> pd.DataFrame:
     """The rows of `earlier`, with these fields as `later` has them, and then the rows that only `later` has."""
-    is_shared = later.index.isin(earlier.index)
+    is_shared = are_among(later.index, earlier.index)
     if is_shared.any():
         earlier = earlier.copy()
         earlier.loc[later.index[is_shared], fields] = later.loc[is_shared, fields]
@@ -70,7 +74,7 @@ def overlaid(earlier: pd.DataFrame, later: pd.DataFrame, fields: list[str]) -> p
 
 def differing(ours: pd.DataFrame, theirs: pd.DataFrame, fields: list[str]) -> "pd.Index[str]":
     """The rows that both have, and that differ in one of these fields."""
-    shared = ours.index[ours.index.isin(theirs.index)]
+    shared = ours.index[are_among(ours.index, theirs.index)]
     our_values = ours.loc[shared, fields]
     their_values = theirs.loc[shared, fields]
     return shared[((our_values != their_values) & (our_values.notna() | their_values.notna())).any(axis=1)]

@@ -2,14 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from calibration.dataframes import Mask, among, plain_rows, recode, slices_by_size
+from calibration.dataframes import Mask, are_among, plain_rows, recode, slices_by_size
 
 # In a spreadsheet, a cell that holds only these looks empty.
 SPACES = " \t\r\n\N{NO-BREAK SPACE}"
@@ -31,12 +31,21 @@ def lengths_of(keys: "pd.Series[str]") -> "pd.Series[float]":
     return pd.Series(np.asarray(pc.cast(stated, pa.float64())), keys.index).fillna(keys.str.len())
 
 
+class _Place(NamedTuple):
+    column: pa.Array | pa.ChunkedArray
+    row: int
+
+    @property
+    def text(self) -> str:
+        return str(self.column[self.row].as_py())
+
+
 class TextStore:
     """What it was not given to keep, it gets from `fetch` when it is asked for, and does not hold."""
 
     def __init__(self, fetch: Fetch | None = None) -> None:
         self._fetch = fetch
-        self._kept: dict[str, pa.Scalar] = {}
+        self._kept: dict[str, _Place] = {}
         self._measured: dict[object, Any] = {}
 
     def extended(self) -> "TextStore":
@@ -46,7 +55,7 @@ class TextStore:
     def keep(self, text: str) -> str:
         key = text_key(text)
         if key not in self._kept:
-            self._kept[key] = pa.scalar(text)
+            self._kept[key] = _Place(pa.array([text]), 0)
         return key
 
     def keep_all(self, texts: "pd.Series[str]") -> "pd.Series[str]":
@@ -60,9 +69,9 @@ class TextStore:
         column = pa.array(texts, pa.large_string())
         keys = []
         for position in np.flatnonzero(is_first).tolist():
-            text = column[position]
-            keys.append(text_key(text.as_py()))
-            self._kept.setdefault(keys[-1], text)
+            place = _Place(column, position)
+            keys.append(text_key(place.text))
+            self._kept.setdefault(keys[-1], place)
         return pd.Series(pd.array(keys, dtype="str").take(codes, allow_fill=True), texts.index)
 
     def changed(self, keys: "pd.Series[str]", change: Callable[[str], str]) -> "pd.Series[str]":
@@ -73,7 +82,7 @@ class TextStore:
         return self.by_key([key])[key]
 
     def by_key(self, keys: Collection[str]) -> dict[str, str]:
-        texts = {key: self._kept[key].as_py() for key in keys if key in self._kept}
+        texts = {key: self._kept[key].text for key in keys if key in self._kept}
         texts |= {key: key for key in keys if not key.strip(SPACES)}
         if self._fetch and (lacking := [key for key in keys if key not in texts]):
             texts |= self._fetch(lacking)
@@ -104,14 +113,14 @@ class TextStore:
         found = [distinct.head(0)]
         for piece in self.in_pieces(pd.DataFrame({"key": distinct.array, "text": distinct.array}), ["text"]):
             found.append(piece.loc[piece["text"].str.contains(pattern, case=False, regex=regex), "key"])
-        return among(keys, pd.concat(found))
+        return are_among(keys, pd.concat(found))
 
     def measured(self, keys: "pd.Series[str]", measure: Callable[["pd.Series[str]"], Measures]) -> Measures:
         """What `measure` makes of each text, or NaN for none. It is remembered, so each text is read once."""
         known = self._measured.get(measure)
         if known is None:
             known = measure(pd.Series(dtype="str", index=pd.Index([], dtype="str")))
-        new = keys[keys.notna() & ~among(keys, known.index)].drop_duplicates()
+        new = keys[keys.notna() & ~are_among(keys, known.index)].drop_duplicates()
         if len(new):
             pieces = self.in_pieces(pd.DataFrame({"text": new.array}, index=new.array), ["text"])
             known = pd.concat([known, *(measure(piece["text"]) for piece in pieces)])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from calibration.analysis.outcomes import NOT_JUDGED, Outcomes
+from calibration.dataframes import are_among
 from calibration.stats.agreement import FAILED
 from calibration.stats.arrays import Ints, Mask
 from calibration.study import HUMAN, are_tuning
@@ -23,7 +24,7 @@ def opened(outcomes: Outcomes) -> Mask:
     through = max((use.round for use in study.held_out_uses if use.judge is None), default=-1)
     labels = study.labels[(study.labels["rater_kind"] == HUMAN) & (study.labels["round"] <= through)]
     cases = study.items.loc[labels["item"].unique(), "case"]
-    return np.asarray(study.items["case"].isin(cases) & ~are_tuning(study))
+    return np.asarray(are_among(study.items["case"], cases) & ~are_tuning(study))
 
 
 def disagreements(outcomes: Outcomes, name: str, *, held_out: bool = False, cell: Cell | None = None) -> list[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.note_words import as_meant
-from calibration.dataframes import plain_rows
+from calibration.dataframes import are_among, plain_rows
 from calibration.digest import digest
 from calibration.stats.arrays import Estimate
 from calibration.stats.pass_rates import judged_rate
@@ -87,7 +87,7 @@ def occurrences(findings: Findings, mode: FailureMode) -> list[Occurrence]:
     uneven = {number for number, design in study.designs.items() if design.is_weighted or design.by_hand}
     labels = _by_reviewers(findings)
     labels = labels[~labels["round"].isin(uneven | findings.skewed_rounds) & (labels["label"] != "")]
-    items = study.items[study.items.index.isin(labels["item"].unique())]
+    items = study.items[are_among(study.items.index, labels["item"])]
     items = items[~are_pairs(items) & items["left_out"].isna() & ~items["known_answer"]]
     noted = items.index.isin([note.item for note in notes_in(findings, mode)])
     case = pd.factorize(items["case"])[0]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.selection import Selection
-from calibration.dataframes import among, positions
+from calibration.dataframes import are_among, positions
 from calibration.study import HUMAN, SHOWN_CASE_FIELDS, SIDE_FIELDS, TEXT_FIELDS, Study
 
 
@@ -26,7 +26,7 @@ def totals(study: Study, selection: Selection) -> Totals:
     counts = labels["left_out"].isna()
     by_humans = counts & (labels["rater_kind"] == HUMAN)
     return Totals(
-        cases=int((among(study.cases.index, study.items["case"]) | study.cases["prompt"].notna()).sum()),
+        cases=int((are_among(study.cases.index, study.items["case"]) | study.cases["prompt"].notna()).sum()),
         items=len(study.items),
         human_labels=int(by_humans.sum()),
         judge_labels=int(counts.sum() - by_humans.sum()),

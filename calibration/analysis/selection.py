@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.held_out import proof_of
-from calibration.dataframes import plain_rows, positions, recode, row_kinds
+from calibration.dataframes import are_among, plain_rows, positions, recode, row_kinds
 from calibration.left_out_reasons import Reason
 from calibration.messages.stored import prompt_gist
 from calibration.rubric import MISSING_VALUES, NO_LABEL, plain
@@ -134,7 +134,7 @@ def _out_of_scope(study: Study, labels: pd.DataFrame, judge: Rater) -> "pd.Serie
         if proof := proof_of(study, judge):
             seen = labels[(labels["rater_kind"] == HUMAN) & (labels["round"] <= proof.after_round)]
             reasons[~held_out] = Reason.TUNING_CASE_UNPROVED if proof.spent else Reason.TUNING_CASE
-            reasons[held_out & case.isin(case.iloc[seen["position"].unique()])] = Reason.USED_UP
+            reasons[held_out & are_among(case, case.iloc[seen["position"].unique()])] = Reason.USED_UP
         else:
             reasons[held_out] = Reason.HELD_BACK
     # An example may have been written in a file, so it is known by its prompt as well as by its case.

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from calibration.dataframes import differing
+from calibration.dataframes import are_among, differing
 from calibration.study import RESPONSE_FIELDS, SIDE_FIELDS, Study
 from calibration.text_store import SPACES
 
@@ -22,8 +22,8 @@ def with_blanks_open(known_items: pd.DataFrame, known: Study) -> pd.DataFrame:
     blanks = _blanks(known_items)
     if not blanks.any(axis=None):
         return known_items
-    labelled = known.labels.loc[known.labels["origin"] == "import", "item"].unique()
-    is_open = ~known_items.index.isin(labelled) & ~known_items["made_by_round"]
+    labelled = known.labels.loc[known.labels["origin"] == "import", "item"]
+    is_open = ~are_among(known_items.index, labelled) & ~known_items["made_by_round"]
     return known_items.assign(**{name: known_items[name].mask(blanks[name] & is_open) for name in RESPONSE_FIELDS})
 
 

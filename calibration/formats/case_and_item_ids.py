@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from calibration.dataframes import among, recode
+from calibration.dataframes import are_among, recode
 from calibration.errors import quote
 from calibration.formats.blank_responses import (
     is_blank,
@@ -87,8 +87,10 @@ def _move_case_ids(rows: pd.DataFrame, known: Study, places: Places) -> None:
         mine = rows["file"] == file
         ids = rows.loc[mine, "item"].drop_duplicates()
         others = rows[~mine]
-        are_items = among(ids, known.items.index) | among(ids, others.loc[others["case"].notna(), "item"])
-        are_cases = among(ids, known.cases.index) | ids.isin(known.case_aliases) | among(ids, others["case"].dropna())
+        are_items = are_among(ids, known.items.index) | are_among(ids, others.loc[others["case"].notna(), "item"])
+        are_cases = (
+            are_among(ids, known.cases.index) | ids.isin(known.case_aliases) | are_among(ids, others["case"].dropna())
+        )
         if not are_items.any() and are_cases.all():
             rows["case"] = rows["case"].mask(mine, rows["item"])
             rows["item"] = rows["item"].mask(mine)

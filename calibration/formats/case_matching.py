@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from calibration.dataframes import among, plain_rows, recode
+from calibration.dataframes import are_among, plain_rows, recode
 from calibration.digest import digest
 from calibration.study import OWN_CASE, Study
 from calibration.text_store import TextStore, text_key
@@ -54,6 +54,13 @@ def _inputs(cases: pd.DataFrame, texts: TextStore) -> list[_Input]:
     return list(map(_Input._make, plain_rows(cases[_INPUTS].assign(**looks))))
 
 
+def _with_a_prompt_of(cases: pd.DataFrame, others: pd.DataFrame, texts: TextStore) -> pd.DataFrame:
+    """Only these could be matched, and in a large study they are few."""
+    if cases.empty:
+        return cases
+    return cases[are_among(looks_of(cases["prompt"], texts), looks_of(others["prompt"], texts))]
+
+
 class _Index:
     def __init__(self, cases: pd.DataFrame, texts: TextStore) -> None:
         self._exactly: dict[_Input, str] = {}
@@ -96,8 +103,9 @@ def cases_of(rows: pd.DataFrame, known: Study, known_items: pd.DataFrame) -> "pd
         return case
 
     named = pd.concat([known.cases[_INPUTS].reset_index(names="case"), rows[_INPUTS].assign(case=case)])
-    index = _Index(named.dropna(subset="prompt").drop_duplicates("case"), known.texts)
     wanted = rows.loc[by_prompt, _INPUTS]
+    named = named.dropna(subset="prompt").drop_duplicates("case")
+    index = _Index(_with_a_prompt_of(named, wanted, known.texts), known.texts)
     distinct = _inputs(wanted.drop_duplicates(), known.texts)
     contexts = _contexts_per_prompt(distinct)
     found: dict[_Input, str] = {}
@@ -129,7 +137,7 @@ def join_new_ids(rows: pd.DataFrame, known: Study) -> dict[str, str]:
     for file in rows["file"].unique():
         mine = rows["file"] == file
         in_force = {**known.case_aliases, **aliases}
-        new_ids = _Named.of(rows[mine & ~among(rows["case"], known.cases.index) & ~rows["case"].isin(in_force)])
+        new_ids = _Named.of(rows[mine & ~are_among(rows["case"], known.cases.index) & ~rows["case"].isin(in_force)])
         if new_ids.cases.empty:
             continue
         earlier = _Named.of(rows[rows["file"] < file]).with_study(known)
@@ -156,7 +164,11 @@ class _Named(NamedTuple):
         return _Named(cases.drop_duplicates("case"), pd.concat([_answers(known.items), self.answers]))
 
     def without(self, cases: "pd.Series[str]") -> "_Named":
-        return _Named(self.cases[~among(self.cases["case"], cases)], self.answers)
+        return _Named(self.cases[~are_among(self.cases["case"], cases)], self.answers)
+
+    def asking_as(self, others: pd.DataFrame, texts: TextStore) -> "_Named":
+        cases = _with_a_prompt_of(self.cases, others, texts)
+        return _Named(cases, self.answers[are_among(self.answers["case"], cases["case"])])
 
     def systems(self) -> dict[str, set[str]]:
         systems: dict[str, set[str]] = defaultdict(set)
@@ -172,6 +184,7 @@ def _answers(items: pd.DataFrame) -> pd.DataFrame:
 
 def _aliases(new: _Named, earlier: _Named, texts: TextStore) -> dict[str, str]:
     """Only one to one. Two ids that people gave to one system's answers to one prompt are two cases on purpose."""
+    earlier = earlier.asking_as(new.cases, texts)
     if earlier.cases.empty:
         return {}
     index = _Index(earlier.cases, texts)
@@ -204,7 +217,7 @@ def _references(cases: pd.DataFrame, texts: TextStore) -> dict[str, str]:
 
 def count_kept_apart(cases: pd.DataFrame, known: Study) -> int:
     """New cases that have the prompt of one in the study."""
-    new = cases.loc[~among(cases.index, known.cases.index), "prompt"].dropna()
+    new = cases.loc[~are_among(cases.index, known.cases.index), "prompt"].dropna()
     if new.empty or known.cases.empty:
         return 0
-    return int(among(looks_of(new, known.texts), looks_of(known.cases["prompt"], known.texts)).sum())
+    return int(are_among(looks_of(new, known.texts), looks_of(known.cases["prompt"], known.texts)).sum())

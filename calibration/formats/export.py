@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from calibration.dataframes import are_among
 from calibration.formats.facets import PREFIX
 from calibration.formats.study_columns import STUDY_COLUMNS, study_columns
 from calibration.left_out_reasons import Reason
@@ -33,7 +34,7 @@ def table_rows(study: Study, labels: pd.DataFrame) -> pd.DataFrame:
     for name in ("system", "response"):
         items[name] = items[f"{name}_a"].mask(pair)
         items[f"{name}_a"] = items[f"{name}_a"].where(pair)
-    alone = study.cases.index[study.cases["prompt"].notna() & ~study.cases.index.isin(items["case"])]
+    alone = study.cases.index[study.cases["prompt"].notna() & ~are_among(study.cases.index, items["case"])]
     rows = pd.concat([rows.join(items, on="item"), pd.DataFrame({"case": alone}, dtype="str")], ignore_index=True)
     rows = rows.join(study.cases[CASE_FIELDS], on="case")[_COLUMNS].join(
         facets_by_item(study).add_prefix(PREFIX), on="item"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from calibration.dataframes import among, plain_rows
+from calibration.dataframes import are_among, plain_rows
 from calibration.digest import digest
 from calibration.errors import InputError, quote
 from calibration.formats.reshaping import Places
@@ -109,7 +109,7 @@ def match_items(
     columns = ["case", *SIDE_FIELDS]
     wanted = rows.loc[unnamed, columns]
     index = _Index()
-    nearby = existing[among(existing["case"], wanted["case"])]
+    nearby = existing[are_among(existing["case"], wanted["case"])]
     for item, case, *fields in plain_rows(nearby[columns].reset_index()):
         index.add(item, case, sides_of(*fields))
 

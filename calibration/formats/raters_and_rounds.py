@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from calibration.dataframes import recode
+from calibration.dataframes import are_among, recode
 from calibration.errors import quote
 from calibration.formats.reshaping import Places
 from calibration.left_out_reasons import CODES_OF_RELEASED_SENTENCES
@@ -45,7 +45,8 @@ def with_later_rounds(rows: pd.DataFrame, has_round: "pd.Series[bool]", known: S
     """Human labels on new cases, once a study has results, are a round of their own: an audit done elsewhere."""
     if not known.has_results:
         return rows, []
-    earlier = known.labels[known.labels["rater_kind"] == HUMAN]
+    nearby = known.items.index[are_among(known.items["case"], rows["case"])]
+    earlier = known.labels[(known.labels["rater_kind"] == HUMAN) & are_among(known.labels["item"], nearby)]
     imported = earlier["round"].where(earlier["origin"] == "import", IMPORTED_ROUND)
     by_case = rows["case"].map(imported.groupby(earlier["item"].map(known.items["case"])).max())
     unstated = (rows["rater_kind"] == HUMAN) & ~has_round

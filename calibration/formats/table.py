@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from calibration.dataframes import among, overlaid, recode, row_kinds
+from calibration.dataframes import are_among, overlaid, recode, row_kinds
 from calibration.errors import InputError, listed, quote
 from calibration.formats.account import Account
 from calibration.formats.any_file import read_grid
@@ -75,8 +75,8 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
             notes.append(f"{grid.name}: read one rater's labels from each of {raters}.")
         if unused := layout.unused(grid):
             notes.append(f"{grid.name}: ignored the columns {listed(unused)}.")
-    blank = items.index[items[SIDE_FIELDS].isna().all(axis=1) & ~among(items.index, known.items.index)]
-    if known.items["response_a"].notna().any() and (strays := int(among(labels["item"], blank).sum())):
+    blank = items.index[items[SIDE_FIELDS].isna().all(axis=1) & ~are_among(items.index, known.items.index)]
+    if known.items["response_a"].notna().any() and (strays := int(are_among(labels["item"], blank).sum())):
         notes.append(f"Labels on ids that match no item in the study, such as {listed(blank[:1])}: {strays:,}.")
     notes += _why_raters_will_see_less(cases, items, labels, known.texts)
     if apart := count_kept_apart(cases, known):
@@ -116,7 +116,7 @@ def _why_raters_will_see_less(
         return [
             note(f"{nothing} They may come in a later file.", remedy("name it in this one", "column", of="response"))
         ]
-    unasked = answered[among(answered["case"], cases.index[cases["prompt"].isna()])]
+    unasked = answered[are_among(answered["case"], cases.index[cases["prompt"].isna()])]
     responses = texts.rows(unasked[["response_a"]], ["response_a"])
     if count := sum(not is_a_conversation(response) for (response,) in responses):
         return [f"Cases whose responses have no prompt, so that raters will see none: {count:,}."]

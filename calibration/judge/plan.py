@@ -7,6 +7,7 @@ from itertools import zip_longest
 import pandas as pd
 
 from calibration.analysis.findings import Findings
+from calibration.dataframes import are_among
 from calibration.digest import digest
 from calibration.errors import InputError
 from calibration.judge.definition import Judge
@@ -86,7 +87,7 @@ def unanswered_calls(study: Study, standing: Standing, options: Options) -> list
 def _to_judge(study: Study, judge: Judge, options: Options) -> pd.DataFrame:
     items = judgeable(study, judge)
     labels = study.labels
-    reviewed = items.index.isin(labels.loc[labels["rater_kind"] == HUMAN, "item"].unique())
+    reviewed = are_among(items.index, labels.loc[labels["rater_kind"] == HUMAN, "item"])
     parts = [items[reviewed]]
     if not options.reviewed_only:
         parts.append(items[~reviewed])
@@ -102,7 +103,7 @@ def missing_calls(study: Study, rater: Rater, standing: Standing, options: Optio
     to_judge = _to_judge(study, standing.judge, options)
     calls = calls_on(to_judge) + calls_on(tuning_sample(study, to_judge, options.repeats), attempt=2)
     if options.probes:
-        unjudged = to_judge[~to_judge.index.isin([call.item for call in standing.labels])]
+        unjudged = to_judge[~are_among(to_judge.index, [call.item for call in standing.labels])]
         with_room = _with_room_to_improve(study, rater, judgeable(study, standing.judge), options.probes)
         to_probe = pd.concat([with_room, tuning_sample(study, unjudged, options.probes - len(with_room))])
         calls += [call for name in PROBES for call in calls_on(to_probe, probe=name)]

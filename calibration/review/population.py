@@ -7,7 +7,7 @@ from typing import Literal
 import pandas as pd
 
 from calibration.analysis.selection import select_labels
-from calibration.dataframes import plain_rows
+from calibration.dataframes import are_among, plain_rows
 from calibration.review.pools import Candidate, Pool
 from calibration.review.possible_pairs import RESPONSE_COLUMNS, possible_pairs
 from calibration.stats.arrays import Ints
@@ -50,15 +50,15 @@ def _items_among(study: Study, among: Among, strata: "pd.Series[str] | None") ->
     if among != "all":
         labels = select_labels(study).labels
         by_humans = labels[labels["rater_kind"] == HUMAN]
-        labelled = by_humans.loc[by_humans["left_out"].isna(), "item"].unique()
-        items["barred"] |= items["item"].isin(labelled)
+        labelled = by_humans.loc[by_humans["left_out"].isna(), "item"]
+        items["barred"] |= are_among(items["item"], labelled)
         if among == "unseen":
             seen_cases = items["case"].iloc[by_humans["position"].unique()]
-            items = items[~items["case"].isin(seen_cases)]
+            items = items[~are_among(items["case"], seen_cases)]
         elif among == "newest":
             last_opened = max((opened.number for opened in study.rounds), default=0)
             is_new = (items["after_round"] >= last_opened) & ~items["made_by_round"]
-            items = items[items["case"].isin(items.loc[is_new, "case"])]
+            items = items[are_among(items["case"], items.loc[is_new, "case"])]
     return items[are_readable(items)]
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from calibration.dataframes import plain_rows
+from calibration.dataframes import are_among, plain_rows
 from calibration.review.pools import Candidate, Pool
 from calibration.stats.arrays import Ints
 
@@ -40,7 +40,7 @@ def possible_pairs(responses: pd.DataFrame, made: pd.DataFrame) -> Iterator[Pool
     `made` holds the pairs that earlier rounds made, of which those that are `barred` cannot be drawn again.
     """
     open_cases = responses.loc[~responses["paired"], "case"]
-    responses = responses[responses["case"].isin(open_cases)]
+    responses = responses[are_among(responses["case"], open_cases)]
     # Where systems do not tell a case's responses apart, their order does.
     turn = "#" + responses.groupby("case").cumcount().astype("str")
     writer = responses["system_a"].fillna(turn) if responses["system_a"].nunique() > 1 else turn

@@ -8,6 +8,7 @@ import pandas as pd
 from calibration.analysis.findings import Findings
 from calibration.analysis.item_lists import labelled_anywhere
 from calibration.analysis.strata import objection, population_shares, strata_of, unjudged_stratum
+from calibration.dataframes import are_among
 from calibration.errors import InputError, counted
 from calibration.review.pools import Pool
 from calibration.review.population import SINGLES, Among, population
@@ -72,7 +73,9 @@ def stratification(findings: Findings, among: Among, by: Stratifier | None) -> S
     drawable = pd.Series({name: sum(pool.size for pool in found) for name, found in pools.items()})
     sizes = drawable.add(of_item[_taken_by_weighted_rounds(findings, among)].value_counts(), fill_value=0)
     design = Design(by=stratifiers, shares=population_shares(sizes))
-    labelled = study.strata[study.strata["item"].isin(_labelled_items(findings))].drop_duplicates(["item", "stratum"])
+    labelled = study.strata[are_among(study.strata["item"], _labelled_items(findings))].drop_duplicates(
+        ["item", "stratum"]
+    )
     return Stratification(
         design,
         {name: pools.get(name, []) for name in design.shares},
@@ -98,10 +101,12 @@ def _labelled_items(findings: Findings) -> "pd.Index[str]":
 def _taken_by_weighted_rounds(findings: Findings, among: Among) -> "pd.Series[bool]":
     """Per item: it can no longer be drawn, but is part of the population, which would lack rare labels without it."""
     items = findings.study.items
-    taken = pd.Series(items.index.isin(findings.study.strata["item"]), items.index)
-    taken &= items.index.isin(_labelled_items(findings))
+    taken = pd.Series(are_among(items.index, findings.study.strata["item"]), items.index)
+    taken &= are_among(items.index, _labelled_items(findings))
     if among == "unseen":
-        return items["case"].isin(items.loc[taken, "case"]) & items["response_b"].isna() & items["left_out"].isna()
+        return (
+            items["response_b"].isna() & are_among(items["case"], items.loc[taken, "case"]) & items["left_out"].isna()
+        )
     return taken & (among == "unlabelled")
 
 

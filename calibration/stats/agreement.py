@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from calibration.stats.arrays import Estimate, Floats, Interval, Ints, Mask, defined, renumber, sum_by
 from calibration.stats.bootstrap import DRAWS, Bounds, Cases, Prior, bootstrap
@@ -11,6 +13,14 @@ from calibration.stats.coefficients import Levels, alphas, kappa, kappas
 from calibration.stats.weights import Weights
 
 FAILED = -1
+
+
+class ByCase(NamedTuple):
+    """Unweighted: each case's table in each stratum, flattened into a row; their sum; and the prior for them."""
+
+    tables: sparse.csr_array
+    total: Floats
+    prior: Prior
 
 
 @dataclass(frozen=True)
@@ -50,31 +60,40 @@ class Sample:
 
     def table(self) -> Floats:
         """Judge in rows, humans in columns."""
-        return np.asarray(self._tables(self.weighted_humans(), np.zeros_like(self.case), 1)[0])
-
-    def by_case(self) -> tuple[Floats, Prior]:
-        """Each case's unweighted table in each stratum, and the prior that goes with them."""
-        case, cases = renumber(self.case)
-        if self.weights is None:
-            return self._tables(self.humans, case, cases)[:, None], Prior.unweighted(
-                self.levels.count, len(case) / cases
-            )
-        stratum, strata = renumber(self.weights.stratum)
-        tables = self._tables(self.humans, case * strata + stratum, cases * strata)
-        tables = tables.reshape(cases, strata, *tables.shape[1:])
-        cases_in_each = tables.any(axis=(-2, -1)).sum(axis=0)
-        sizes = np.bincount(stratum, self.weights.weight) / self.weights.weight.mean()
-        return tables, Prior.in_strata(tables.sum(axis=0), cases_in_each, sizes)
-
-    def _tables(self, humans: Floats, group: Ints, groups: int) -> Floats:
         size = self.levels.count
-        failed = self.judge == FAILED
-        answered = ~failed if failed.any() else slice(None)
-        rows = group[answered] * size + self.judge[answered]
-        tables = sum_by(rows, humans[answered], groups * size).reshape(groups, size, size)
+        humans = self.weighted_humans()
+        rows = sum_by(np.where(self.judge == FAILED, size, self.judge), humans, size + 1)
+        return self.levels.symmetric(rows[:size] + np.outer(self.guess(), rows[size]))
+
+    def by_case(self) -> ByCase:
+        size = self.levels.count
+        case, cases = renumber(self.case)
+        stratum, strata = renumber(self.weights.stratum) if self.weights else (np.zeros_like(case), 1)
+        item, cell, share = self._cells()
+        column = stratum[item] * size**2 + cell
+        tables = sparse.csr_array((share, (case[item], column)), (cases, strata * size**2))
+        total = np.bincount(column, share, strata * size**2).astype(np.float64).reshape(strata, size, size)
+        if self.weights is None:
+            return ByCase(tables, total, Prior.unweighted(size, len(case) / cases))
+        cases_in_each = np.bincount(np.unique(case * strata + stratum) % strata).astype(np.float64)
+        sizes = np.bincount(stratum, self.weights.weight) / self.weights.weight.mean()
+        return ByCase(tables, total, Prior.in_strata(total, cases_in_each, sizes))
+
+    def _cells(self) -> tuple[Ints, Ints, Floats]:
+        """What each item puts in the flattened table: the item, the cell and the share, for each that is not zero."""
+        size = self.levels.count
+        given = np.flatnonzero(self.humans.ravel() > 0)
+        item, human = np.divmod(given, size)
+        share = self.humans.ravel()[given]
+        cell = self.judge[item] * size + human
+        failed = self.judge[item] == FAILED
         if failed.any():
-            tables += self.guess()[:, None] * sum_by(group[failed], humans[failed], groups)[:, None, :]
-        return self.levels.symmetric(tables)
+            item = np.concatenate([item[~failed], np.repeat(item[failed], size)])
+            cell = np.concatenate([cell[~failed], np.add.outer(human[failed], np.arange(size) * size).ravel()])
+            share = np.concatenate([share[~failed], np.outer(share[failed], self.guess()).ravel()])
+        if self.levels.mirrored:
+            return np.tile(item, 2), np.concatenate([cell, size**2 - 1 - cell]), np.tile(share / 2, 2)
+        return item, cell, share
 
 
 @dataclass(frozen=True)
@@ -153,10 +172,10 @@ def agreement(sample: Sample, *, draws: int = DRAWS) -> Agreement:
     items = len(sample.judge)
     if not items:
         return Agreement(0, 0, 0, sample.table(), levels)
-    tables, prior = sample.by_case()
-    table = prior.pooled(np.einsum("csij->sij", tables))
+    tables, total, prior = sample.by_case()
+    table = prior.pooled(total)
     failed = int((sample.judge == FAILED).sum())
-    counts = Agreement(items, len(tables), failed, table, levels, match=float(np.trace(table) / items))
+    counts = Agreement(items, tables.shape[0], failed, table, levels, match=float(np.trace(table) / items))
     estimate = kappa(table, levels)
     if estimate is None:
         return counts

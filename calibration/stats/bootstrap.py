@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from calibration.stats.arrays import SEED, Floats, Interval, Ints
+from calibration.stats.arrays import SEED, Floats, Interval
 from calibration.stats.coefficients import Levels, alphas, kappas
 from calibration.stats.looks import ONE_LOOK
 
@@ -14,42 +15,46 @@ DRAWS = 4000
 # Draws are made in blocks, each from its own seed: memory stays small and threads cannot change the result.
 _BLOCK = 250
 _PLACES = 1e9
-_ROWS = 2048
-
-
-def _rounded(tables: Floats) -> Ints:
-    """Absorbs the last-bit differences that summing in another row order leaves."""
-    return np.rint(tables * _PLACES).astype(np.int64)
+# A table of more cells is mostly zeros.
+_MOST_DENSE_CELLS = 400
+# Of the imagined case, each piece takes about half of what is left, so what these leave is too little to count.
+_PIECES = 40
 
 
 @dataclass(frozen=True)
 class Cases:
-    """The distinct per-case tables, flattened and sorted, and how many cases have each."""
+    """The distinct per-case tables, flattened and in an order of their own, and how many cases have each."""
 
-    tables: Floats
+    tables: Floats | sparse.csr_array
     counts: Floats
 
     @classmethod
-    def of(cls, tables: Floats) -> "Cases":
-        flat = tables.reshape(len(tables), -1)
+    def of(cls, tables: sparse.csr_array) -> "Cases":
+        # Rounding absorbs the last-bit differences that summing in another row order leaves.
+        rounded = sparse.csr_array(
+            (np.rint(tables.data * _PLACES).astype(np.int64), tables.indices, tables.indptr), tables.shape
+        )
         # Equal tables are found by a 64-bit hash, which is far quicker than sorting them all.
-        mixers = np.random.default_rng(SEED).integers(2**63, size=flat.shape[1])
-        hashes = [_rounded(flat[start : start + _ROWS]) @ mixers for start in range(0, len(flat), _ROWS)]
-        kind, _ = pd.factorize(np.concatenate(hashes))
+        mixers = np.random.default_rng(SEED).integers(2**63, size=tables.shape[1])
+        kind, _ = pd.factorize(rounded @ mixers, sort=True)
         one_of_each = np.empty(kind.max() + 1, np.int64)
         one_of_each[kind] = np.arange(len(kind))
-        distinct = _rounded(flat[one_of_each])
-        order = np.lexsort(distinct.T)
-        return cls(distinct[order] / _PLACES, np.bincount(kind)[order].astype(np.float64))
+        distinct = sparse.csr_array(rounded[one_of_each] / _PLACES)
+        counts = np.bincount(kind).astype(np.float64)
+        if tables.shape[1] > _MOST_DENSE_CELLS:
+            return cls(distinct, counts)
+        dense = np.asarray(distinct.toarray(), np.float64)
+        order = np.lexsort(dense.T)
+        return cls(dense[order], counts[order])
 
     def draw(self, rng: np.random.Generator, draws: int, growth: float = 1.0) -> Floats:
         """Weighted sums of the tables. Identical cases share one Gamma weight in place of one Exp(1) each."""
         shapes = self.counts * growth
-        alone = shapes == 1
-        tables = self.tables.astype(np.float32)
-        single = rng.standard_exponential((draws, int(alone.sum())), dtype=np.float32) @ tables[alone]
-        shared = rng.standard_gamma(shapes[~alone], (draws, int((~alone).sum()))) @ self.tables[~alone]
-        return np.asarray(single + shared)
+        alone = np.flatnonzero(shapes == 1)
+        others = np.flatnonzero(shapes != 1)
+        single = rng.standard_exponential((draws, len(alone)), np.float32) @ self.tables[alone].astype(np.float32)
+        shared = rng.standard_gamma(shapes[others], (draws, len(others))) @ self.tables[others]
+        return np.ascontiguousarray(single + shared)
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,23 @@ class Prior:
     def doubt(self, rng: np.random.Generator, shape: tuple[int, ...], *, part: float = 1.0) -> Floats:
         """Draws of that case, or a `part` of it, as a disagreement."""
         size = shape[-1]
+        if size**2 > _MOST_DENSE_CELLS:
+            return self._doubt_in_pieces(rng, shape, part)
         return self.weight * rng.standard_gamma(part * self.rows / (size - 1), shape) * (1 - np.eye(size))
+
+    def _doubt_in_pieces(self, rng: np.random.Generator, shape: tuple[int, ...], part: float) -> Floats:
+        """The same distribution with no draw for each cell, by breaking a stick (Sethuraman 1994)."""
+        size = shape[-1]
+        doubt = np.zeros(shape).reshape(-1, len(self.rows), size, size)
+        draws = np.arange(len(doubt))
+        for stratum, rows in enumerate(part * self.rows[..., 0]):
+            left = self.weight[stratum, 0, 0] * rng.standard_gamma(rows.sum(), len(doubt))
+            for row in rng.choice(size, (_PIECES, len(doubt)), p=rows / rows.sum()):
+                piece = left * rng.beta(1, rows.sum(), len(doubt))
+                column = (row + rng.integers(1, size, len(doubt))) % size
+                doubt[draws, stratum, row, column] += piece
+                left -= piece
+        return doubt.reshape(shape)
 
     def credit(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
         """Draws of it as an agreement."""
@@ -123,8 +144,9 @@ def bootstrap(
     def block(number: int) -> dict[str, Floats]:
         rng = np.random.default_rng([SEED, number])
         tables = cases.draw(rng, _BLOCK, growth).reshape(shape)
-        imagined = np.stack([prior.doubt(rng, shape), prior.credit(rng, shape)])
-        ends = levels.symmetric(prior.pooled(tables + imagined))
+        ends = np.stack([prior.doubt(rng, shape), prior.credit(rng, shape)])
+        ends += tables
+        ends = levels.symmetric(prior.pooled(ends))
         figures = {"kappa": kappas(ends, levels), "alpha": alphas(ends, levels)}
         if levels.count == 2:
             recall = np.diagonal(ends, axis1=-2, axis2=-1) / np.maximum(ends.sum(axis=-2), np.finfo(float).tiny)
@@ -133,7 +155,7 @@ def bootstrap(
         return figures
 
     numbers = range(draws // _BLOCK)
-    if len(cases.counts) < 1000:
+    if len(cases.counts) < 1000 and levels.count**2 <= _MOST_DENSE_CELLS:
         blocks = list(map(block, numbers))
     else:
         with ThreadPoolExecutor(2) as pool:

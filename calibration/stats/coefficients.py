@@ -44,22 +44,24 @@ def kappa(table: Floats, levels: Levels) -> float | None:
 
 
 def kappas(tables: Floats, levels: Levels) -> Floats:
-    observed = (tables * levels.distances).sum(axis=(-2, -1))
-    by_chance = ((tables.sum(axis=-1) @ levels.distances) * tables.sum(axis=-2)).sum(axis=-1)
-    return _one_minus(observed * tables.sum(axis=(-2, -1)), by_chance)
+    rows = tables.sum(axis=-1)
+    observed = np.tensordot(tables, levels.distances)
+    by_chance = ((rows @ levels.distances) * tables.sum(axis=-2)).sum(axis=-1)
+    return _one_minus(observed * rows.sum(axis=-1), by_chance)
 
 
 def alphas(tables: Floats, levels: Levels) -> Floats:
     """Alpha for two coders, with each table plus its transpose as the coincidence matrix."""
-    coincidences = tables + np.swapaxes(tables, -2, -1)
-    totals = coincidences.sum(axis=-1)
-    distances = levels.distances
-    if levels.ordinal:
-        ranks = np.cumsum(totals, axis=-1) - totals / 2
-        distances = (ranks[..., :, None] - ranks[..., None, :]) ** 2
-    observed = (coincidences * distances).sum(axis=(-2, -1))
-    by_chance = (totals[..., :, None] * totals[..., None, :] * distances).sum(axis=(-2, -1))
-    return _one_minus(observed * (totals.sum(axis=-1) - 1), by_chance)
+    totals = tables.sum(axis=-1) + tables.sum(axis=-2)
+    values = totals.sum(axis=-1)
+    if not levels.ordinal:
+        observed = 2 * np.tensordot(tables, levels.distances)
+        return _one_minus(observed * (values - 1), ((totals @ levels.distances) * totals).sum(axis=-1))
+    # The squared differences of the ranks are multiplied out, so that no table of them is made for each table.
+    ranks = np.cumsum(totals, axis=-1) - totals / 2 - values[..., None] / 2
+    squares = (totals * ranks**2).sum(axis=-1)
+    products = (ranks[..., None, :] @ tables @ ranks[..., :, None])[..., 0, 0]
+    return _one_minus((2 * squares - 4 * products) * (values - 1), 2 * values * squares)
 
 
 def _one_minus(observed: Floats, by_chance: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """The difference in kappa between two judges on the same items."""
 
 import numpy as np
+from scipy import sparse
 
 from calibration.stats.agreement import Sample, point_estimate
 from calibration.stats.arrays import SEED, Estimate, Interval
@@ -17,12 +18,12 @@ def kappa_difference(first: Sample, second: Sample) -> Estimate | None:
     if before is None or after is None:
         return None
     levels = first.levels
-    first_tables, first_prior = first.by_case()
-    second_tables, second_prior = second.by_case()
+    first_tables, total, first_prior = first.by_case()
+    second_tables, _, second_prior = second.by_case()
     priors = [first_prior, second_prior]
-    cases = Cases.of(np.stack([first_tables, second_tables], axis=1))
+    cases = Cases.of(sparse.csr_array(sparse.hstack([first_tables, second_tables])))
     rng = np.random.default_rng(SEED)
-    shape = (DRAWS // _BLOCKS, *first_tables.shape[1:])
+    shape = (DRAWS // _BLOCKS, *total.shape)
     differences = []
     for _ in range(_BLOCKS):
         drawn = cases.draw(rng, shape[0]).reshape(shape[0], 2, *shape[1:])

@@ -14,6 +14,8 @@ from calibration.stats.coefficients import Levels, alphas, kappa, kappas
 _DOMINANT = 0.8
 _FEWEST_OTHERS = 10
 
+_MOST_CELLS_FOR_THE_LIBRARY = 5_000_000
+
 
 @dataclass(frozen=True)
 class HumanAgreement:
@@ -74,10 +76,11 @@ def among_humans(counts: Floats, levels: Levels, weight: Floats | None = None) -
     estimate = kappa(table, levels)
     if estimate is None:
         alpha = None
-    elif weight is None:
+    elif weight is None and counts.size * levels.count <= _MOST_CELLS_FOR_THE_LIBRARY:
         alpha = _library_alpha(counts, levels)
     else:
-        # The library takes no weights. These are its coincidences, halved because `alphas` adds the transpose.
+        # The library takes no weights, and builds a table for each item. These are its coincidences, halved because
+        # `alphas` adds the transpose.
         alpha = defined(alphas(_pairs_of_labels(counts, item_weight / (raters - 1), levels) / 2, levels))
     return HumanAgreement(
         items=items,

@@ -90,7 +90,7 @@ def more_items(
     sample: Sample, *, threshold: float, bar: float, statistic: str = "kappa", z: float = ONE_LOOK
 ) -> MoreItems | None:
     """About how many more items would settle the verdict, or None when it is too close to tell."""
-    tables, prior = sample.by_case()
+    tables, _, prior = sample.by_case()
     cases = Cases.of(tables)
     items = len(sample.judge)
     for growth in _GROWTHS:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from calibration.dataframes import are_among
 from calibration.errors import InputError, quote
 from calibration.formats.account import Account
 from calibration.formats.blank_responses import filled_blanks
@@ -69,7 +70,7 @@ def plan_import(db: Database, study_id: int | None, files: Files) -> ImportPlan:
     table = files.read(before)
     criteria = _criteria(db, study_id, table, files.rubric)
     known = replace(before, versions={**before.versions, **{name: one.number for name, one in criteria.items()}})
-    history = history_of(known, known.versions)
+    history = history_of(known, table.study.items.index)
     given = with_versions(table.study, known, history)
     labels, restated = sorted_labels(given.labels, known, history, files.old_labels, table.account)
 
@@ -113,13 +114,13 @@ def _in_rubric(name: str, version: Version | None, criterion: Criterion | None, 
 
 
 def _count(account: Account, before: Study, given: Study, labels: pd.DataFrame) -> None:
-    is_new_item = ~given.items.index.isin(before.items.index)
-    is_known_case = given.cases.index.isin(before.cases.index)
+    is_new_item = ~are_among(given.items.index, before.items.index)
+    is_known_case = are_among(given.cases.index, before.cases.index)
     account.cases = int((~is_known_case).sum())
     account.items = int(is_new_item.sum())
     account.filled_blanks = len(filled_blanks(given.items, before))
     account.known_items = len(given.items) - account.items - account.filled_blanks
-    gets_new_items = given.cases.index.isin(given.items.loc[is_new_item, "case"].unique())
+    gets_new_items = are_among(given.cases.index, given.items.loc[is_new_item, "case"])
     account.known_cases = int((is_known_case & gets_new_items & ~given.cases.index.str.startswith(OWN_CASE)).sum())
 
     raters = labels[["rater", "rater_kind"]].drop_duplicates()

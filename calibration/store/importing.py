@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from calibration.dataframes import are_among
 from calibration.formats.account import Account
 from calibration.rubric import Criterion
 from calibration.store import rubrics
@@ -52,7 +53,7 @@ def import_files(db: Database, name: str, files: Files, person: str, *, simulate
         with stage.finishing():
             _record(stage, study_id, plan, person, last_label)
             _change_settings(stage, study_id, plan, files, version_ids)
-            if plan.table.study.items.index.isin(withdrawn_keys(db, study_id)).any():
+            if are_among(plan.table.study.items.index, withdrawn_keys(db, study_id)).any():
                 settle_items(db, study_id)
                 recount_study(db, study_id)
             update_study(db, study_id, systems=systems_of(plan.after.items))

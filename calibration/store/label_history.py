@@ -1,11 +1,10 @@
 """Sets a file's labels beside those that the study has had, so that an old label never overrides a newer one."""
 
-from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 import pandas as pd
 
-from calibration.dataframes import recode, row_kinds
+from calibration.dataframes import are_among, recode, row_kinds
 from calibration.errors import InputError, counted
 from calibration.formats.account import Account
 from calibration.left_out_reasons import ALL_REASONS, RENAMED_BY_EXPORT
@@ -24,11 +23,11 @@ class Sorted(NamedTuple):
     restated: "pd.Series[int]"
 
 
-def history_of(known: Study, versions: Mapping[str, int]) -> pd.DataFrame:
-    """The labels that a file could repeat. `in_force` marks those given under a criterion's present version."""
-    labels = known.labels
+def history_of(known: Study, items: "pd.Index[str]") -> pd.DataFrame:
+    """The labels that a file on `items` could repeat. `in_force` marks those under a criterion's present version."""
+    labels = known.labels[are_among(known.labels["item"], items)]
     history = labels[(labels["origin"] != "ruling") & labels["probe"].isna() & (labels["attempt"] == 1)]
-    return history.assign(in_force=history["version"] == history["criterion"].map(versions))
+    return history.assign(in_force=history["version"] == history["criterion"].map(known.versions))
 
 
 def meanings(labels: pd.DataFrame, known: Study) -> "pd.Series[str]":
@@ -66,7 +65,9 @@ def sorted_labels(
     notes = pd.DataFrame({"label": content, "note": pd.concat([history["note"], labels["note"]], ignore_index=True)})
     has_new_note = (~notes.duplicated() & notes["note"].notna()).to_numpy()[given]
     # What export sets apart under a made-up name is in the study already, under its own.
-    renamed_by_export = (labels["left_out"].isin(RENAMED_BY_EXPORT) & labels["item"].isin(known.items.index)).to_numpy()
+    renamed_by_export = (
+        labels["left_out"].isin(RENAMED_BY_EXPORT) & are_among(labels["item"], known.items.index)
+    ).to_numpy()
     already_stored = (unchanged & ~has_new_note) | renamed_by_export
     superseded = content[given].isin(content[stored]).to_numpy() & ~unchanged & ~already_stored
     changed = key[given].isin(key[stored]).to_numpy() & ~unchanged & ~already_stored & ~superseded

@@ -6,13 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from calibration.dataframes import positions
+from calibration.dataframes import are_among, positions
 from calibration.judge_settings import JudgeSettings
 from calibration.rubric import Criterion, Rubric
 from calibration.sample_design import STRATA_FIELDS, Design
 from calibration.scale_inference import infer_criterion
 from calibration.store.database import IN_FORCE, VISIBLE, Database, path_of, reading, rows, standing
 from calibration.store.failure_modes import failure_modes
+from calibration.store.frames import frame_of
 from calibration.store.rubrics import Version, versions
 from calibration.store.stored_texts import StoredTexts
 from calibration.store.studies import study_by_id
@@ -28,12 +29,6 @@ from calibration.study import (
     with_rescaled_labels,
 )
 from calibration.text_store import TextStore
-
-_CHUNK = 50_000
-_COUNTS = {
-    "items": f"{VISIBLE} AND former_key IS NULL",
-    "labels": standing(),
-}
 
 
 def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Study:
@@ -100,7 +95,8 @@ def _labels(
 ) -> pd.DataFrame:
     columns = dict.fromkeys(["item_id", "criterion_id", "rater_id", "round", "attempt"], "int64")
     columns |= dict.fromkeys(["label", "first_shown", "note", "left_out", "origin", "probe"], "str")
-    labels = _frame(db, "labels", study_id, columns | {"seconds": "float64"}, after)
+    columns["seconds"] = "float64"
+    labels = frame_of(db, "labels", columns, f"study_id = {study_id:d} AND {standing()}", after)
     by_id = pd.DataFrame(_rater_names(db, study_id), columns=["id", "name", "kind"])
     by_version = pd.DataFrame([(v.id, v.name, v.number) for v in stored], columns=["id", "name", "number"])
     rater = by_id.set_index("id").astype("str")
@@ -161,21 +157,6 @@ def _inferred(version: Version, labels: pd.DataFrame, items: pd.DataFrame) -> Cr
     return infer_criterion(version.name, given, on_pairs=on_pairs, on_singles=on_singles)
 
 
-def _frame(db: Database, table: str, study_id: int, types: Mapping[str, Any], after: int = 0) -> pd.DataFrame:
-    types = {"id": "int64", **types}
-    cursor = db.execute(
-        f"SELECT {', '.join(types)} FROM {table} WHERE study_id = ? AND id > ? AND {_COUNTS[table]} ORDER BY id",
-        [study_id, after],
-    )
-
-    def chunk(records: Sequence[tuple[Any, ...]]) -> pd.DataFrame:
-        columns = zip(*records, strict=True) if records else [()] * len(types)
-        return pd.DataFrame({n: pd.Series(c, dtype=types[n]) for n, c in zip(types, columns, strict=True)})
-
-    chunks = [chunk(records) for records in iter(lambda: cursor.fetchmany(_CHUNK), [])]
-    return pd.concat(chunks or [chunk([])]).set_index("id")
-
-
 def _look_up(values: "pd.Series[Any]", ids: "pd.Series[Any]") -> "pd.Series[Any]":
     return values.reindex(ids).set_axis(ids.index)
 
@@ -192,11 +173,11 @@ def _cases(db: Database, study_id: int, texts: StoredTexts) -> pd.DataFrame:
 
 
 def _items(db: Database, study_id: int, cases: pd.DataFrame) -> pd.DataFrame:
-    keys = dict(db.execute("SELECT id, key FROM texts WHERE study_id = ?", [study_id]))
-    texts = pd.Series(keys, dtype="str")
+    texts = pd.Series(dict(db.execute("SELECT id, key FROM texts WHERE study_id = ?", [study_id])), dtype="str")
     columns = dict.fromkeys(["key", "system_a", "system_b", "left_out"], "str")
     columns |= {"case_id": "int64", "after_round": "int64", "response_a": "float64", "response_b": "float64"}
-    items = _frame(db, "items", study_id, columns | {"made_by_round": "bool", "known_answer": "bool"})
+    columns |= {"made_by_round": "bool", "known_answer": "bool"}
+    items = frame_of(db, "items", columns, f"study_id = {study_id:d} AND {VISIBLE} AND former_key IS NULL")
     responses = {name: _look_up(texts, items[name]) for name in ("response_a", "response_b")}
     return items.assign(case=_look_up(cases["key"], items["case_id"]), **responses).drop(columns="case_id")
 
@@ -259,7 +240,7 @@ def _strata(db: Database, study_id: int, items: pd.DataFrame) -> pd.DataFrame:
     sql = """SELECT round, coalesce(former_key, key), stratum FROM strata JOIN items ON items.id = item_id
              WHERE strata.study_id = ?"""
     strata = pd.DataFrame(db.execute(sql, [study_id]).fetchall(), columns=list(STRATA_FIELDS)).astype(STRATA_FIELDS)
-    return strata[strata["item"].isin(items.index)].reset_index(drop=True)
+    return strata[are_among(strata["item"], items.index)].reset_index(drop=True)
 
 
 def _held_out_uses(db: Database, study_id: int) -> list[HeldOutUse]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from calibration.dataframes import among, plain_rows, slices_by_size
+from calibration.dataframes import are_among, plain_rows, slices_by_size
 from calibration.formats.blank_responses import filled_blanks
 from calibration.progress import tell
 from calibration.store.database import (
@@ -88,9 +88,9 @@ class Stage:
 
     def add_cases(self, study_id: int, seed: int, given: Study, known: Study) -> None:
         cases = given.cases
-        new = with_splits(cases[~among(cases.index, known.cases.index)], seed)
+        new = with_splits(cases[~are_among(cases.index, known.cases.index)], seed)
         withdrawn = self.db.execute("SELECT key FROM cases WHERE study_id = ? AND withdrawn", [study_id])
-        is_back = new.index.isin([key for (key,) in withdrawn])
+        is_back = are_among(new.index, [key for (key,) in withdrawn])
         self._add_texts("cases", study_id, new[~is_back].reset_index(names="key"), given.texts)
         changed = pd.concat([new[is_back], cases.loc[_grown(cases, known.cases, CASE_FIELDS)]])[CASE_FIELDS]
         self._fill_in("cases", study_id, given.texts.spelled_out(changed, TEXT_FIELDS).assign(withdrawn=False))
@@ -102,9 +102,9 @@ class Stage:
 
     def add_items(self, study_id: int, items: pd.DataFrame, known: Study, *, by_round: bool = False) -> None:
         """After their cases and responses."""
-        is_new = ~among(items.index, known.items.index)
+        is_new = ~are_among(items.index, known.items.index)
         grown = _grown(items, known.items, ["case", *SIDE_FIELDS])
-        changed = items[is_new | among(items.index, grown)]
+        changed = items[is_new | are_among(items.index, grown)]
         if changed.empty:
             return
         stored = changed[["system_a", "system_b"]].assign(
@@ -134,7 +134,7 @@ class Stage:
 
 def _grown(given: pd.DataFrame, known: pd.DataFrame, fields: list[str]) -> "pd.Index[str]":
     """The known rows of which more is now known."""
-    shared = given.index[among(given.index, known.index)]
+    shared = given.index[are_among(given.index, known.index)]
     ours = given.loc[shared, fields]
     theirs = known.loc[shared, fields]
     return shared[((ours != theirs) & ours.notna()).any(axis=1)]

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
 from calibration.stats.agreement import FAILED, Sample, against_majority, agreement
+from calibration.stats.bootstrap import Prior
 from calibration.stats.coefficients import Levels, alphas, kappas
 from calibration.stats.humans import among_humans, each_two
 from calibration.stats.verdict import decide, more_items
@@ -114,3 +115,13 @@ def test_how_many_more_is_enough():
     times = 1 + most // 80
     assert fewest < most
     assert verdict_of(sample_of(np.tile(judge, times), np.tile(human, times))).verdict == "calibrated"
+
+
+def test_the_prior_of_a_long_scale_is_drawn_as_it_would_be_cell_by_cell():
+    size, draws = 21, 20_000
+    prior = Prior.unweighted(size, 4)
+    drawn = prior.doubt(np.random.default_rng(0), (draws, 1, size, size))[:, 0]
+    by_cell = 2 * np.random.default_rng(1).standard_gamma(1 / size / (size - 1), drawn.shape) * (1 - np.eye(size))
+    ours, theirs = (np.tensordot(tables, Levels(size, ordinal=True).distances) for tables in (drawn, by_cell))
+    assert not np.trace(drawn.sum(axis=0))
+    assert np.percentile(ours, [25, 50, 97.5]) == pytest.approx(np.percentile(theirs, [25, 50, 97.5]), rel=0.06)

@@ -4,8 +4,10 @@ import streamlit as st
 
 from calibration.report.document import Heading, Table
 from calibration.store import studies
+from calibration.store.deleting import delete_study
 from calibration.store.loading import load_rounds
 from calibration.store.studies import StudyInfo
+from calibration.web.lead.long_work import with_progress
 from calibration.web.lead.page import database, done, forget_study, problems_shown, show
 
 

@@ -1,0 +1,85 @@
+import sqlite3
+from functools import partial
+
+import pytest
+
+from calibration import progress
+from calibration.dataframes import slices_by_size
+from calibration.errors import InputError
+from calibration.report.render import export_file, report_file
+from calibration.store import deleting
+from calibration.store.database import connect, value
+from calibration.store.stored_texts import StoredTexts
+from calibration.store.studies import find_study
+from tests.support.studies import (
+    SAFE,
+    add,
+    found_in,
+    graded_responses,
+    id_of,
+    rubric_of,
+    spelled_out,
+    start_round,
+    stored,
+    talk,
+)
+
+
+def test_a_study_holds_keys_and_its_verdicts_read_no_text(db, monkeypatch):
+    rows = [row | {"context": "Long. " * 5000} for row in graded_responses(20)]
+    add(db, rows, [row | {"rater": "judge", "rater_kind": "judge"} for row in rows])
+    assert spelled_out(stored(db)).cases["context"].iloc[0] == "Long. " * 5000
+    monkeypatch.setattr(StoredTexts, "fetch", None)
+    findings = found_in(db)
+    assert findings.study.cases["context"].str.len().max() < 50
+    assert findings.judges[0].agreement.kappa == 1
+
+
+def test_pieces_of_any_size_give_the_same_export_and_hash(db, monkeypatch):
+    add(db, [row | {"response": f"={row['response']}"} for row in graded_responses(9)])
+    whole = [export_file(found_in(db), suffix) for suffix in (".json", ".csv")], found_in(db).data_hash
+    monkeypatch.setattr("calibration.text_store.slices_by_size", partial(slices_by_size, most_rows=2))
+    assert ([export_file(found_in(db), suffix) for suffix in (".json", ".csv")], found_in(db).data_hash) == whole
+
+
+def test_findings_that_outlive_their_study_read_no_other_studys_texts(db):
+    add(db, graded_responses(3))
+    findings = found_in(db)
+    deleting.delete_study(db, id_of(db))
+    add(db, graded_responses(3, start=7))
+    with pytest.raises(InputError, match="changed or deleted"):
+        report_file(findings, "json")
+
+
+def test_a_deletion_that_is_cut_off_hides_the_study_and_is_finished_later(db):
+    for name in ("s", "kept"):
+        add(db, graded_responses(5), study=name, rubric=rubric_of(SAFE))
+        start_round(db, name, among="all")
+        talk(db, "bo", study=name)
+
+    def stop_among_the_labels(headway):
+        if "labels" in headway.doing:
+            raise KeyboardInterrupt
+
+    with progress.listening(stop_among_the_labels), pytest.raises(KeyboardInterrupt):
+        deleting.delete_study(db, id_of(db))
+    assert (find_study(db, "s"), value(db, "SELECT count(*) FROM items")) == (None, 20)
+    deleting.finish_deleting(db)
+    assert (value(db, "SELECT count(*) FROM items"), len(stored(db, "kept").labels)) == (10, 10)
+    assert db.execute("PRAGMA foreign_key_check").fetchall() == []
+
+
+def test_an_import_and_an_export_tell_how_far_they_have_come(db):
+    heard = []
+    with progress.listening(heard.append):
+        add(db, graded_responses(3))
+        export_file(found_in(db), ".jsonl")
+    finished = {headway.doing for headway in heard if headway.share == 1}
+    assert finished >= {"Reading the file", "Storing texts", "Storing labels", "Writing the rows"}
+
+
+def test_a_sqlite_that_is_too_old_is_refused_with_the_version_needed(db_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(InputError, match=r"needs 3\.35 or later"), connect(db_path, create=True):
+        pass
+    assert not db_path.exists()
