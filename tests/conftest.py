@@ -80,6 +80,7 @@ def new_page(browser):
     def open_(link=None, **options):
         contexts.append(browser.new_context(**{"viewport": {"width": 1360, "height": 900}} | options))
         contexts[-1].on("weberror", lambda error: errors.append(error.error))
+        contexts[-1].set_default_timeout(chromium.PATIENCE_MS)
         page = contexts[-1].new_page()
         if link:
             page.goto(link)

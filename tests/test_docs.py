@@ -1,3 +1,4 @@
+import os
 import re
 import shlex
 import subprocess
@@ -10,6 +11,7 @@ from calibration.cli import main
 from calibration.paths import ROOT
 from tests.support.commands import run
 from tests.support.docs import blocks
+from tests.support.server import environment
 
 # In the order that a reader meets their files.
 NAMES = (
@@ -35,7 +37,7 @@ PAGES = ["README.md", *(str(page.relative_to(ROOT)) for page in (ROOT / "docs").
 def commands(text):
     lines = text.replace("\\\n", " ").splitlines()
     return [
-        shlex.split(line.partition(">>")[0], comments=True)[1:]
+        shlex.split(re.split(r">>|\|\|", line)[0], comments=True)[1:]
         for line in lines
         if line.strip().startswith("calibration ")
     ]
@@ -58,6 +60,21 @@ def test_the_docs_files_commands_and_python_run_as_written(api, tmp_path, monkey
     assert (account.startswith("Read 6 rows."), graded) == (True, "fail False\n")
     assert float(from_scikit_learn) == pytest.approx(0.4)
     assert "my-judge    0.4   below" in from_the_app
+
+
+def test_the_way_from_traces_to_ci_runs_in_a_shell_and_ends_on_a_blocked_change(tmp_path):
+    script = ""
+    for _, name, text in blocks("docs/traces-to-ci.md"):
+        if name:
+            (tmp_path / name).write_text(text)
+        else:
+            script += text
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    done = subprocess.run(
+        ["sh", "-ec", script], cwd=tmp_path, env=environment(PATH=path), capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "Blocked with 1"), done.stderr
+    assert (tmp_path / ".github/workflows/golden-set.yml").exists()
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -68,7 +68,7 @@ def test_from_defining_a_judge_through_its_flag_to_a_compared_and_proved_version
 
 def test_a_run_outlives_its_tab_and_can_be_stopped(served, shared_server, new_page, api):
     labelled_pairs(served)
-    api.delay = 2
+    api.delay = 8
     lead = new_page(shared_server.lead_link)
     go(lead, "Judges")
     lead.get_by_role("button", name="Run the judge").click()

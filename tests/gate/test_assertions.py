@@ -7,7 +7,7 @@ import pytest
 from calibration.errors import InputError
 from calibration.formats.golden_set import read_golden
 from calibration.formats.reading import Source
-from calibration.gate import sandbox
+from calibration.gate import json_schema, sandbox
 from calibration.gate.assertions import Assertions
 from calibration.gate.response_files import read_side
 from calibration.gate.responses import Response
@@ -213,3 +213,12 @@ def test_with_no_sandbox_generated_code_is_not_run(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="bubblewrap"):
         check("python_tests", "assert True", f"open({str(tmp_path / 'ran')!r}, 'w')")
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("others", [{}, {"additionalProperties": False}, {"unevaluatedProperties": False}])
+def test_pattern_properties_are_checked_within_the_time_limit(others, monkeypatch):
+    monkeypatch.setattr(json_schema, "PATTERN_SECONDS", 0.05)
+    schema = others | {"patternProperties": {"^(a|a)*$": {"type": "integer"}}}
+    faults = [json_schema.schema_test(schema)(json.dumps(value)) for value in ({"a": 1}, {"a": "1"}, {"b": 1})]
+    assert [bool(fault) for fault in faults] == [False, True, bool(others)]
+    assert "TimeoutError" in json_schema.schema_test(schema)(json.dumps({"a" * 60 + "b": 1}))

@@ -1,3 +1,4 @@
+import itertools
 import os
 import signal
 import subprocess
@@ -151,6 +152,15 @@ def test_an_unknown_models_price_is_unknown(judge, tmp_path):
 
 
 def test_concurrency_is_bounded(judge, api):
+    calls = itertools.count()
+
+    def hold_until_three_are_under_way(request):
+        # A new version's first call goes alone.
+        if next(calls):
+            wait_until(lambda: api.most_at_once >= 3)
+        return careful(request)
+
+    api.respond = hold_until_three_are_under_way
     api.delay = 0.05
     judge("--concurrency", 3)
     assert api.most_at_once == 3

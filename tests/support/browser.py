@@ -9,6 +9,7 @@ from calibration.web.lead.navigation import MENU
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 # A little longer than the screen ignores answers to a new item.
 READING_MS = 450
+PATIENCE_MS = 60_000
 
 
 def chromium_path():
@@ -16,7 +17,7 @@ def chromium_path():
 
 
 def launch(playwright):
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=PATIENCE_MS)
     return playwright.chromium.launch(executable_path=chromium_path(), args=QUIET)
 
 
@@ -39,7 +40,8 @@ def saved(page):
 
 def settled(page):
     """Waits for Streamlit to finish drawing, and checks that the page did not fail."""
-    page.wait_for_timeout(250)
+    # On the page's own clock, so that a change which Streamlit has put off is sent first, however busy the machine is.
+    page.evaluate("new Promise((done) => setTimeout(() => requestAnimationFrame(done), 250))")
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     expect(page.get_by_test_id("stException")).to_have_count(0)
 

@@ -68,4 +68,4 @@ def test_the_last_answer_is_given_as_updating_until_the_new_one_is_there(db, db_
 
 @pytest.mark.parametrize("path", ["/review/9999/1/", f"/review/{'9' * 5000}/1/", f"/review/1/{'9' * 19}/"], ids=len)
 def test_an_absurd_id_is_not_found(shared_server, path):
-    assert Client(shared_server.lead_link).get(path).status_code == 404
+    assert Client(shared_server.lead_link).request("GET", path)[0] == 404

@@ -9,7 +9,7 @@ import zlib
 from calibration.errors import InputError
 from calibration.formats.json_reading import json_values
 from calibration.formats.json_records import Record
-from calibration.formats.reading import MOST_BYTES, Source
+from calibration.formats.reading import MOST_BYTES, MOST_MEGABYTES, Source
 
 # Inspect compresses with Zstandard, which `zipfile` reads from Python 3.14.
 if sys.version_info >= (3, 14):
@@ -61,7 +61,7 @@ def _check_sizes(source: Source, members: list[zipfile.ZipInfo]) -> None:
     sizes = [member.file_size for member in members]
     if sum(sizes) > MOST_BYTES or max(sizes) > MOST_BYTES_OF_A_SAMPLE:
         raise InputError(
-            f"{source.name} unpacks to more than the limit of 1 GB, or 200 MB for one sample. "
+            f"{source.name} unpacks to more than the limit of {MOST_MEGABYTES} MB, or 200 MB for one sample. "
             "Write a log with fewer samples, or without their events."
         )
 

@@ -57,9 +57,9 @@ async def _is_deleted(request: Request) -> bool:
 
 
 async def screen(request: Request) -> Response:
+    if await _is_deleted(request):
+        return notice("This study is gone", "It has been deleted, so there is nothing more to review.", 404)
     if await _reviewer(request) is None:
-        if await _is_deleted(request):
-            return notice("This study is gone", "It has been deleted, so there is nothing more to review.", 404)
         return notice("Open your invite link to review", "If it no longer works, ask your lead for a new one.")
     installation = await database_threads.reader.run(installation_id)
     return HTMLResponse(_ASSETS["review.html"].replace("INSTALLATION", installation), headers=NO_STORE)
