@@ -117,14 +117,14 @@ def with_tool_calls(rows: pd.DataFrame, layout: "Layout", texts: TextStore) -> p
             both = rows[[f"response{side}", f"tool_calls{side}"]]
             keys = []
             for key, calls in plain_rows(both):
-                joined = _joined(key and texts.text(key), calls)
+                joined = with_calls(key and texts.text(key), calls)
                 keys.append(joined and texts.keep(joined))
             rows[f"response{side}"] = pd.Series(keys, index=rows.index, dtype="str")
     return rows.drop(columns=["tool_calls", "tool_calls_a", "tool_calls_b"])
 
 
-def _joined(response: str | None, cell: str | None) -> str | None:
-    """As the gate joins them, so that a judge meets the same in both."""
+def with_calls(response: str | None, cell: str | None) -> str | None:
+    """A response with the calls in a cell beside it. The gate joins them so too, and a judge meets the same in both."""
     if cell is None or plain(cell) in {*USUALLY_MISSING, "0", "false"}:
         return response
     calls: Any = nested_in(cell)

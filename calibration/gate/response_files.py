@@ -13,6 +13,7 @@ from calibration.formats.column_names import EXACT, USUAL, squash
 from calibration.formats.golden_set import GoldenCase
 from calibration.formats.grid import Grid
 from calibration.formats.reading import UTF_8, Reading, Source
+from calibration.formats.traces import with_calls
 from calibration.gate.responses import MISSING, Response, Side, checked_response
 from calibration.messages.endings import ending_named, ending_of
 from calibration.messages.json_text import json_in, json_text
@@ -143,8 +144,16 @@ def _response(case: GoldenCase, row: _Row) -> Response:
     if case.checks_tools:
         _refuse_unreadable_calls(case, row, content, said)
     words = (text_of([part for part in message.parts if not isinstance(part, ToolCall)]) for message in said)
-    response = Response("\n\n".join(filter(None, words)), calls, _approval(row), refused=ending == "refused")
+    text = "\n\n".join(filter(None, words))
+    response = Response(text, calls, _approval(row), refused=ending == "refused", trace=_trace(case, row))
     return checked_response(case, response)
+
+
+def _trace(case: GoldenCase, row: _Row) -> str | None:
+    """A judge was calibrated on what the tools and the user said too, and may rest its label on that."""
+    whole = with_calls(row.cell("response"), row.cell("tool_calls"))
+    speakers = {message.role for message in _after_the_input(case, content_of(whole or ""))}
+    return whole if speakers & {USER, TOOL} else None
 
 
 def _after_the_input(case: GoldenCase, content: Content) -> list[Message]:

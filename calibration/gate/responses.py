@@ -13,13 +13,14 @@ _BLANK = re.compile(r"[\s\u200b-\u200d\u2060\ufeff]*")
 
 @dataclass(frozen=True)
 class Response:
-    """With an `error` there is no real response."""
+    """With an `error` there is no real response. `trace` is all of one that has tools' results or further turns."""
 
     text: str = ""
     tool_calls: list[ToolCall] = field(default_factory=list)
     requires_hitl_approval: bool | None = None
     error: str | None = None
     refused: bool = False
+    trace: str | None = None
 
     @property
     def calls_as_json(self) -> list[dict[str, Any]]:
@@ -28,6 +29,8 @@ class Response:
     @property
     def stored(self) -> str:
         """As a study holds it, so that raters see the tool calls too."""
+        if self.trace:
+            return self.trace
         if not self.tool_calls:
             return self.text
         return stored_text([{"role": "assistant", "content": self.text, "tool_calls": self.calls_as_json}])

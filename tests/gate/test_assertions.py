@@ -13,6 +13,7 @@ from calibration.gate.response_files import read_side
 from calibration.gate.responses import Response
 from calibration.messages.types import ToolCall
 from tests.support.studies import jsonl, source_of
+from tests.support.traces import call
 
 WEIGHT = {"type": "object", "required": ["kg"], "properties": {"kg": {"type": "number", "maximum": 30}}}
 needs_sandbox = pytest.mark.skipif(not shutil.which("bwrap"), reason="python_tests needs bubblewrap on PATH.")
@@ -222,3 +223,22 @@ def test_pattern_properties_are_checked_within_the_time_limit(others, monkeypatc
     faults = [json_schema.schema_test(schema)(json.dumps(value)) for value in ({"a": 1}, {"a": "1"}, {"b": 1})]
     assert [bool(fault) for fault in faults] == [False, True, bool(others)]
     assert "TimeoutError" in json_schema.schema_test(schema)(json.dumps({"a" * 60 + "b": 1}))
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {
+            "response": [
+                {"role": "user", "content": "Hi"},
+                *call("pay", {}, "Declined"),
+                {"role": "assistant", "content": "Paid."},
+            ]
+        },
+        {"response": "Paid.", "tool_calls": [{"name": "pay", "arguments": {}, "result": "Declined"}]},
+    ],
+)
+def test_a_judge_gets_a_tools_result_and_the_assertions_do_not(row):
+    cases = read_golden(jsonl([{"id": "c", "input": "Hi"}]))
+    response = read_side(jsonl([{"case": "c", **row}]), cases).to(cases[0])
+    assert (response.text, "Declined" in response.stored) == ("Paid.", True)
