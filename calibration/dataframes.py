@@ -82,9 +82,14 @@ def differing(ours: pd.DataFrame, theirs: pd.DataFrame, fields: list[str]) -> "p
 
 def recode(column: "pd.Series[str]", change: Callable[[str], str | None]) -> "pd.Series[str]":
     """Applies `change` once for each distinct value."""
+    if column.isna().all():
+        return column.astype("str")
     codes, distinct = pd.factorize(column)
-    changed = pd.array([change(value) for value in distinct.tolist()], dtype="str")
-    return pd.Series(changed.take(codes, allow_fill=True), index=column.index)
+    values = distinct.tolist()
+    changed = [change(value) for value in values]
+    if changed == values:
+        return column.astype("str")
+    return pd.Series(pd.array(changed, dtype="str").take(codes, allow_fill=True), index=column.index)
 
 
 def first_cells(column: "pd.Series[str]", count: int, wanted: "pd.Series[bool] | bool" = True) -> list[str]:

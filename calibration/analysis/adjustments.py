@@ -36,7 +36,7 @@ class Adjustments:
         """Also carries what was said of the `known` study over to what the files add."""
         study = _with_inherited_cuts(known, joined) if self.cutoff is None else joined
         study = self.apply(with_shares_updated(study, files), files)
-        refuse_hiding_a_skew(known, study)
+        refuse_hiding_a_skew(known, files, study)
         return study
 
     def apply(self, study: Study, files: Study | None = None) -> Study:

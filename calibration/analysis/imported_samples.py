@@ -10,6 +10,7 @@ from calibration.analysis.findings import Findings
 from calibration.analysis.outcomes import NOT_JUDGED
 from calibration.analysis.strata import can_divide, objection, population_shares, strata_of
 from calibration.analysis.versions import numbered_name, version_named, versions_named
+from calibration.dataframes import are_among
 from calibration.errors import InputError, listed, quote, suggestion
 from calibration.remedies import remedy
 from calibration.sample_design import Design, Stratifier
@@ -112,8 +113,10 @@ def reweighed(study: Study, rounds: Collection[int], judges: Collection[str]) ->
     return study
 
 
-def refuse_hiding_a_skew(known: Study, after: Study) -> None:
+def refuse_hiding_a_skew(known: Study, files: Study, after: Study) -> None:
     """A new round on the items that a skewed one left would remove the evidence, and itself read as drift."""
+    if not are_among(files.items.index, known.items.index).any():
+        return
     unanswered = [number for number in known.imported_rounds if number not in after.designs]
     if not unanswered or after.imported_rounds == known.imported_rounds:
         return

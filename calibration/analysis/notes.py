@@ -1,5 +1,6 @@
 """All that the reviewers have written, and how often each failure mode occurs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,8 @@ from calibration.stats.arrays import Estimate
 from calibration.stats.pass_rates import judged_rate
 from calibration.study import HUMAN, FailureMode, are_pairs, are_tuning
 
+_NOTE_FIELDS = ["item", "rater", "note", "first_shown", "round", "position"]
+
 
 @dataclass(frozen=True)
 class ReviewerNote:
@@ -23,13 +26,15 @@ class ReviewerNote:
     reviewer: str
     words: str
     text: str
+    round: int
     is_tuning: bool
 
 
 @dataclass(frozen=True)
 class Occurrence:
-    """No `system`: over all of them."""
+    """In one round. No `system`: over all of them."""
 
+    round: int
     system: str | None
     noted: int
     reviewed: int
@@ -48,15 +53,19 @@ def reviewer_notes(findings: Findings) -> list[ReviewerNote]:
     """Oldest first, so that new ones never move the others."""
 
     def collect() -> list[ReviewerNote]:
-        tuning = are_tuning(findings.study)
+        tuning = are_tuning(findings.study).tolist()
+        people = findings.people
         noted = _by_reviewers(findings).dropna(subset="note").drop_duplicates(["item", "rater", "note"])
-        return [
-            ReviewerNote(digest(item, who, note)[:16], item, who, note, as_meant(note, first_shown), bool(tuning[at]))
-            for item, who, note, first_shown, at in plain_rows(
-                noted[["item", "rater", "note", "first_shown", "position"]]
-            )
-            if note.strip()
-        ]
+        notes = []
+        for item, who, words, first_shown, number, position in plain_rows(noted[_NOTE_FIELDS]):
+            # A key is stored, so it must not change where the reviewer goes by a pseudonym.
+            name = people[who].name if who in people else who
+            key = digest(item, name, words)[:16]
+            if words.strip():
+                notes.append(
+                    ReviewerNote(key, item, who, words, as_meant(words, first_shown), number, tuning[position])
+                )
+        return notes
 
     return findings.kept("reviewers' notes", collect)
 
@@ -82,19 +91,25 @@ def items_with_a_fault(findings: Findings) -> dict[str, list[FailureMode]]:
 
 
 def occurrences(findings: Findings, mode: FailureMode) -> list[Occurrence]:
-    """Among the single responses that were reviewed in a round which picked them evenly."""
-    study = findings.study
-    uneven = {number for number, design in study.designs.items() if design.is_weighted or design.by_hand}
+    """Round by round, since a round that asked something else, or whose notes are not grouped, would dilute it.
+
+    Only rounds that have a note in it and were sampled evenly count.
+    """
+    uneven = {number for number, design in findings.study.designs.items() if design.is_weighted or design.by_hand}
+    notes = notes_in(findings, mode)
+    rounds = {note.round for note in notes} - uneven - findings.skewed_rounds
+    return [found for number in sorted(rounds) for found in _in_round(findings, number, notes)]
+
+
+def _in_round(findings: Findings, number: int, notes: list[ReviewerNote]) -> Iterator[Occurrence]:
     labels = _by_reviewers(findings)
-    labels = labels[~labels["round"].isin(uneven | findings.skewed_rounds) & (labels["label"] != "")]
-    items = study.items[are_among(study.items.index, labels["item"])]
+    reviewed = labels.loc[(labels["round"] == number) & (labels["label"] != ""), "item"]
+    items = findings.study.items[are_among(findings.study.items.index, reviewed)]
     items = items[~are_pairs(items) & items["left_out"].isna() & ~items["known_answer"]]
-    noted = items.index.isin([note.item for note in notes_in(findings, mode)])
+    noted = are_among(items.index, [note.item for note in notes])
     case = pd.factorize(items["case"])[0]
     systems = sorted(items["system_a"].dropna().unique())
-    found = []
     for system in [None, *(systems if len(systems) > 1 else [])]:
         own = np.ones(len(items), bool) if system is None else (items["system_a"] == system).to_numpy()
         if share := judged_rate(noted[own].astype(np.int64), case[own]):
-            found.append(Occurrence(system, int(noted[own].sum()), int(own.sum()), share))
-    return found
+            yield Occurrence(number, system, int(noted[own].sum()), int(own.sum()), share)

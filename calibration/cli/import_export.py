@@ -1,6 +1,7 @@
 """import and export."""
 
 import getpass
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -18,6 +19,7 @@ from calibration.cli.options import (
 from calibration.cli.output import deliver, delivering, progress_shown, say
 from calibration.cli.remedy_words import with_flags
 from calibration.errors import InputError, quote
+from calibration.store.soundness import check_sound
 
 if TYPE_CHECKING:
     from calibration.store.import_plan import Files
@@ -45,9 +47,10 @@ def import_(
     **options: Any,
 ) -> None:
     """Add responses and labels to a study, making it if need be."""
+    # On a large database this takes about as long as loading the libraries below.
+    checking = ThreadPoolExecutor(1).submit(check_sound, db)
     from calibration.formats.reading import Source
     from calibration.formats.table import read_table
-    from calibration.store.database import check_sound
     from calibration.store.import_plan import Files
 
     adjustments = adjustments_of(options)
@@ -57,7 +60,7 @@ def import_(
         given = Files(
             lambda known: read_table(sources, reading, known), reading.rubric, old_labels, adjustments.on_import
         )
-        check_sound(db)
+        checking.result()
         if dry_run:
             _preview(db, study, given)
         else:

@@ -36,7 +36,8 @@ def serve(host: str, port: int | None, url: str | None, db: Path) -> None:
 def demo(host: str, port: int | None, url: str | None, db: Path) -> None:
     """Load a simulated study and serve it. Needs no key or network."""
     from calibration.demo import load_demo
-    from calibration.store.database import check_sound, connect
+    from calibration.store.database import connect
+    from calibration.store.soundness import check_sound
     from calibration.web.server.launch import launch
 
     say("Loading the simulated demo study.")

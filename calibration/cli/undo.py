@@ -51,7 +51,8 @@ def _set_undone(db: Path, study: str, number: int, *, undone: bool, dry_run: boo
     from calibration.analysis.imported_samples import reweighed
     from calibration.report.sections.changes import undoing_effect
     from calibration.report.text import terminal_text
-    from calibration.store.database import check_sound, connect
+    from calibration.store.database import connect
+    from calibration.store.soundness import check_sound
     from calibration.store.studies import study_named
     from calibration.store.undoing import effect_of, set_undone
 

@@ -10,7 +10,7 @@ _PLACE = ["case", "system_a", "system_b"]
 
 
 def is_blank(texts: "pd.Series[str]") -> "pd.Series[bool]":
-    return texts.astype("str").str.fullmatch(f"[{SPACES}]*")
+    return texts.astype("str").str.strip(SPACES) == ""
 
 
 def _blanks(items: pd.DataFrame) -> pd.DataFrame:

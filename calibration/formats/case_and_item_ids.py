@@ -67,10 +67,10 @@ def identify(rows: pd.DataFrame, known: Study, places: Places) -> Identified:
     rows["flipped"] = False
     unnamed = rows["item"].isna() & rows[[*SIDE_FIELDS, "rater"]].notna().any(axis=1)
     if unnamed.any():
-        named = _agreed(rows[rows["item"].notna()], "item", known_items[_ITEM_FIELDS], known.texts, places)
+        named = _agreed(rows.dropna(subset="item"), "item", known_items[_ITEM_FIELDS], known.texts, places)
         others = known_items.assign(**known.items[RESPONSE_FIELDS]).drop(named.index, errors="ignore")
         match_items(rows, unnamed, pd.concat([others, named]), known.texts, places)
-    items = _agreed(rows[rows["item"].notna()], "item", known_items[_ITEM_FIELDS], known.texts, places)
+    items = _agreed(rows.dropna(subset="item"), "item", known_items[_ITEM_FIELDS], known.texts, places)
     items = items.fillna(known.items[RESPONSE_FIELDS])
     items["case"] = items["case"].fillna(OWN_CASE + items.index.to_series())
     if rows["case"].isna().any():

@@ -36,7 +36,7 @@ class Settled:
 def settle(rows: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Reading, places: Places) -> Settled:
     """Adds `failure` to the rows, and leaves out the humans' blanks."""
     notes: list[str | Note] = []
-    rows = with_header_criteria(rows[rows["rater"].notna()], known, places, notes)
+    rows = with_header_criteria(rows.dropna(subset="rater"), known, places, notes)
     rows = with_raters(rows, known, reading, places, notes)
     rows = with_labels_from_replies(rows, reading, notes)
     has_round = rows["round"].notna()

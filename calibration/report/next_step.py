@@ -55,9 +55,9 @@ def _towards_labels(findings: Findings) -> Step | None:
         latest = study.rounds[-1]
         if latest.started < FINISHED * latest.items:
             progress = f"{latest.started:,} of its {counted(latest.items, 'item')} have a review"
-            return Step(
-                "gather reviews", f"Invite reviewers to round {latest.number}, or review it yourself: {progress}."
-            )
+            if latest.started:
+                return Step("gather reviews", f"Let round {latest.number} go on, or invite more reviewers: {progress}.")
+            return Step("gather reviews", f"Invite reviewers to round {latest.number}, or review it yourself.")
     if unlabelled := [name for name, outcomes in findings.outcomes.items() if not outcomes.labelled.any()]:
         if can_be_reviewed:
             return Step(

@@ -9,6 +9,7 @@ import numpy as np
 from calibration.analysis.findings import Findings
 from calibration.analysis.judge_findings import JudgeFinding
 from calibration.analysis.outcomes import Outcomes
+from calibration.exploring import EXPLORING
 from calibration.review.population import PAIRS, SINGLES
 from calibration.review.sampling import Plan, strata_for
 from calibration.review.stratifying import Stratification
@@ -125,10 +126,13 @@ def _hardest(findings: Findings, strata: Stratification | None, kinds: Collectio
         return _Subject(found.criterion, found, "judge", _shares(outcomes, _judge_counts(outcomes, by.judge)))
     subjects = []
     for name, outcomes in findings.outcomes.items():
-        if (PAIRS if outcomes.criterion.pairwise else SINGLES) in kinds and outcomes.levels.count > 1:
+        is_asked = (PAIRS if outcomes.criterion.pairwise else SINGLES) in kinds
+        # Exploring is for notes, and proves no judge.
+        if is_asked and outcomes.levels.count > 1 and name != EXPLORING.name:
             judges = [found for found in findings.latest_judges() if found.criterion.name == name]
             subjects += [_subject(outcomes, found) for found in judges] or [_subject(outcomes, None)]
-    return max(subjects, key=lambda subject: subject.shares @ subject.shares, default=None)
+    unsettled = [subject for subject in subjects if not (subject.found and subject.found.is_settled)]
+    return max(unsettled or subjects, key=lambda subject: subject.shares @ subject.shares, default=None)
 
 
 def _subject(outcomes: Outcomes, found: JudgeFinding | None) -> _Subject:

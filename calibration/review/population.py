@@ -17,7 +17,7 @@ PAIRS = "pairs"
 SINGLES = "single responses"
 Among = Literal["all", "unlabelled", "unseen", "newest"]
 AMONG: dict[Among, str] = {
-    "unlabelled": "items that no reviewer has labelled",
+    "unlabelled": "items with no reviewer's label on this rubric",
     "all": "all items",
     "unseen": "cases that no reviewer has seen",
     "newest": "unlabelled items of cases added to since the last round",

@@ -14,8 +14,8 @@ from filelock import FileLock
 from sqlite_utils import Database
 
 from calibration.errors import InputError
-from calibration.remedies import remedy
 from calibration.store.schema import APPLICATION_ID, migrations
+from calibration.store.soundness import USE_ANOTHER, damaged
 from calibration.whole_files import written_whole
 
 __all__ = ["Database"]
@@ -25,7 +25,6 @@ _PATIENCE_SECONDS = 30.0
 GAP_SECONDS = 0.003
 # For RETURNING, and for ON CONFLICT with no columns.
 _OLDEST_SQLITE = (3, 35)
-_ANOTHER = remedy("use another database", "database")
 
 
 def default_path() -> Path:
@@ -55,7 +54,7 @@ def open_database(path: Path, *, create: bool = False) -> Database:
     """Refuses, untouched, a file that is not ours or is from a newer version; migrates an older one."""
     _check_sqlite()
     if not create and not path.exists():
-        raise InputError(f"There is no database at {path}. Import a file first.", _ANOTHER)
+        raise InputError(f"There is no database at {path}. Import a file first.", USE_ANOTHER)
     try:
         db = Database(sqlite3.connect(path, timeout=_PATIENCE_SECONDS), execute_plugins=False)
     except sqlite3.OperationalError as error:
@@ -71,7 +70,7 @@ def open_database(path: Path, *, create: bool = False) -> Database:
     except BaseException as error:
         db.close()
         if isinstance(error, sqlite3.DatabaseError) and not isinstance(error, sqlite3.OperationalError):
-            raise _damaged(path) from error
+            raise damaged(path) from error
         raise
     return db
 
@@ -100,30 +99,12 @@ def _check_sqlite() -> None:
         )
 
 
-def _damaged(path: Path) -> InputError:
-    return InputError(f"{path} is damaged or is not a database. It was left as it is. Restore a backup.", _ANOTHER)
-
-
 def _check_ours(db: Database, path: Path) -> None:
     if db.table_names() and value(db, "PRAGMA application_id") != APPLICATION_ID:
-        raise InputError(f"{path} belongs to another program. It was left as it is.", _ANOTHER)
+        raise InputError(f"{path} belongs to another program. It was left as it is.", USE_ANOTHER)
     ours = {migration.name for migration in migrations.pending(Database(memory=True, execute_plugins=False))}
     if any(migration.name not in ours for migration in migrations.applied(db)):
         raise InputError(f"{path} was written by a newer version of calibration. It was left as it is. Upgrade.")
-
-
-def check_sound(path: Path) -> None:
-    """Reads the whole file, which opening does not, so that damage is found before anything is written."""
-    if path.exists():
-        try:
-            with closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=_PATIENCE_SECONDS)) as file:
-                sound = file.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
-        except sqlite3.OperationalError:
-            raise
-        except (sqlite3.DatabaseError, UnicodeDecodeError):
-            sound = False
-        if not sound:
-            raise _damaged(path)
 
 
 def check_writable(db: Database) -> None:

@@ -1,12 +1,13 @@
 """Reads many rows into a frame. They travel as JSON, which Arrow reads without making a Python value of each cell."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pyarrow as pa
 from pyarrow import json as arrow_json
 
-from calibration.store.database import Database, value
+from calibration.store.database import Database
 
 _ROWS_AT_ONCE = 50_000
 _ARROW_TYPES = {"str": pa.large_string(), "int64": pa.int64(), "bool": pa.int64(), "float64": pa.float64()}
@@ -16,14 +17,18 @@ def frame_of(db: Database, table: str, types: Mapping[str, str], condition: str,
     """The rows that meet `condition` and whose id is past `after`, indexed by id and in its order."""
     types = {"id": "int64", **types}
     lists = ", ".join(f"'{name}', json_group_array({name})" for name in types)
-    sql = f"""SELECT CAST(json_object({lists}) AS BLOB) FROM (
+    sql = f"""SELECT count(*), max(id), CAST(json_object({lists}) AS BLOB) FROM (
                   SELECT {", ".join(types)} FROM {table} WHERE id > ? AND {condition} ORDER BY id LIMIT {_ROWS_AT_ONCE}
               )"""
     schema = pa.schema({name: pa.list_(_ARROW_TYPES[kind]) for name, kind in types.items()})
-    pieces = [_columns_in(value(db, sql, after), schema)]
-    while pieces[-1].num_rows == _ROWS_AT_ONCE:
-        pieces.append(_columns_in(value(db, sql, pieces[-1]["id"][-1].as_py()), schema))
-    frame: pd.DataFrame = pa.concat_tables(pieces).combine_chunks().to_pandas()
+    pieces = []
+    # Arrow reads one piece while SQLite writes the next.
+    with ThreadPoolExecutor(1) as reader:
+        count = _ROWS_AT_ONCE
+        while count == _ROWS_AT_ONCE:
+            count, after, written = db.execute(sql, [after]).fetchone()
+            pieces.append(reader.submit(_columns_in, written, schema))
+    frame: pd.DataFrame = pa.concat_tables(piece.result() for piece in pieces).combine_chunks().to_pandas()
     return frame.astype(types).set_index("id")
 
 

@@ -131,5 +131,6 @@ def _count(account: Account, before: Study, given: Study, labels: pd.DataFrame) 
         "criteria": [one.name for one in given.rubric.criteria if one.name not in known_criteria],
         "reviewers": raters.loc[raters["rater_kind"] == HUMAN, "rater"].tolist(),
         "judges": raters.loc[raters["rater_kind"] == JUDGE, "rater"].tolist(),
+        "slices": sorted(set(given.facets["name"].unique()) - set(before.facets["name"].unique())),
         "systems": sorted(set(systems_of(given.items)) - set(systems_of(before.items))),
     }

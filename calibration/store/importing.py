@@ -50,13 +50,14 @@ def import_files(db: Database, name: str, files: Files, person: str, *, simulate
         _add_texts(stage, study_id, plan)
         _add_labels(stage, study_id, plan.labels, version_ids)
         stage.add("restated_labels", study_id, plan.restated.to_frame("label_id"))
+        systems = systems_of(plan.after.items)
         with stage.finishing():
             _record(stage, study_id, plan, person, last_label)
             _change_settings(stage, study_id, plan, files, version_ids)
             if are_among(plan.table.study.items.index, withdrawn_keys(db, study_id)).any():
                 settle_items(db, study_id)
                 recount_study(db, study_id)
-            update_study(db, study_id, systems=systems_of(plan.after.items))
+            update_study(db, study_id, systems=systems)
             if simulated:
                 update_study(db, study_id, simulated=True)
         return Imported(study_id, len(import_records(db, study_id)), plan.account)

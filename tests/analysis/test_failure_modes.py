@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from calibration.analysis.findings import Findings
 from calibration.analysis.notes import occurrences, reviewer_notes
 from calibration.exploring import criterion_against
 from calibration.report.render import report_file
@@ -10,7 +11,7 @@ from calibration.store.failure_modes import link_to_criterion, regroup, remove_m
 from calibration.tuning.note_groups import Ungrouped, groups_by_a_model, groups_by_their_words
 from calibration.tuning.worked_examples import example_candidates
 from tests.support.api import message
-from tests.support.studies import SAFE, add, edit_rubric, found_in, graded_responses, id_of, rubric_of
+from tests.support.studies import SAFE, add, edit_rubric, found_in, graded_responses, id_of, rubric_of, stored
 
 FAULTS = ("Invents a refund policy", "Rude tone")
 
@@ -73,3 +74,11 @@ def test_a_modes_tuning_items_are_offered_as_examples_and_its_notes_outlive_thei
     assert reviewer_notes(findings) == notes
     assert example_candidates(findings) == [note.item for note in notes if note.words == "Rude tone"]
     assert not findings.outcomes["rude"].labelled.any()
+
+
+def test_a_share_is_the_same_under_pseudonyms_and_after_a_round_that_asked_for_no_notes(db, notes):
+    group(db, notes, "rude", "Rude")
+    add(db, graded_responses(30, start=20))
+    report = report_file(Findings(stored(db), pseudonyms=True), "md").decode()
+    assert "| 10 of 40 | 25% |" in report
+    assert "in no group: 10 in round 0" in report

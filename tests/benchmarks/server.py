@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect as websocket
@@ -23,6 +23,8 @@ from tests.support.studies import id_of, start_round
 
 PAGES = [(name, title) for name, title, _ in MENU]
 RESULTS = ("Systems", "Judges", "Calibration")
+# Judges and Calibration end by asking for the newest findings, so they are drawn once those are there.
+DRAWN = ("data-test-script-state", "notRunning")
 DELETE = """
 import pathlib, sys
 from calibration.store import database, deleting
@@ -52,11 +54,6 @@ TIME_FIGURES = """async (title) => {
   while (document.querySelector("h1")?.innerText !== title || !document.querySelector(figures))
     await new Promise((done) => setTimeout(done, 10));
   return (performance.now() - start) / 1000;
-}"""
-UNTIL_THE_FIGURES_CHANGE = """async () => {
-  const figures = () => document.querySelector("[data-testid=stMain] table")?.textContent;
-  const before = figures(), start = performance.now();
-  while (figures() === before && performance.now() - start < 20000) await new Promise((done) => setTimeout(done, 10));
 }"""
 
 
@@ -112,6 +109,8 @@ def many_reviewers(folder, reviewers=200, seconds=60):
         simulated_texts(more).to_csv(folder / "more-items.csv", index=False)
         more.to_csv(folder / "more.csv", index=False)
         settled(lead)
+        for title in RESULTS:
+            lead.evaluate(TIME_PAGE, title)
 
         def review(client, until):
             time.sleep(random.uniform(0, 3))
@@ -127,13 +126,11 @@ def many_reviewers(folder, reviewers=200, seconds=60):
 
         with ThreadPoolExecutor(reviewers) as pool:
             quiet = [wait for waits in pool.map(review, clients, [time.monotonic() + 15] * reviewers) for wait in waits]
-            for title in RESULTS:
-                lead.evaluate(TIME_PAGE, title)
             until = time.monotonic() + 30
             reviewing, last, new = [pool.submit(review, client, until) for client in clients], [], []
             while time.monotonic() < until:
-                last.append(lead.evaluate(TIME_FIGURES, RESULTS[len(last) % 3]))
-                new.append(last[-1] + timed(lambda: lead.evaluate(UNTIL_THE_FIGURES_CHANGE)))
+                last.append(lead.evaluate(TIME_FIGURES, ("Judges", "Calibration")[len(last) % 2]))
+                new.append(last[-1] + timed(lambda: expect(lead.get_by_test_id("stApp")).to_have_attribute(*DRAWN)))
             watched = [wait for future in reviewing for wait in future.result()]
             until = time.monotonic() + seconds
             reviewing, opened = [pool.submit(review, client, until) for client in clients], []

@@ -40,7 +40,7 @@ from tests.support.studies import (
 
 def take_the_next_step(lead, button):
     go(lead, "Calibration")
-    lead.locator(".st-key-next-step").get_by_role("button", name=button).click()
+    lead.locator(".st-key-next-step").get_by_role("link", name=button).click()
     expect(lead.get_by_role("heading", name="Calibration", level=1)).to_be_hidden()
     settled(lead)
 

@@ -18,7 +18,7 @@ def test_5000_judged_items_with_rare_failures_go_through_a_weighted_round_to_the
     add(served, with_texts(truth), labels("judge", words(judge)), rubric=rubric_of(SAFE))
     served.execute("UPDATE studies SET seed = 1 WHERE id = ?", [id_of(served)])
     lead = new_page(shared_server.lead_link)
-    click(lead, "Open a round")
+    lead.get_by_role("link", name="Open a round").click()
     expect(lead.get_by_role("combobox", name="Pick the items")).to_have_value("By judge's label on safe")
     expect(lead.get_by_text("This goes by the pass rate of 97% from judge.")).to_be_visible()
     fill(lead, "Items (of 5,000)", "600")

@@ -14,7 +14,7 @@ def test_from_import_through_two_reviewers_to_a_flagged_judge_and_a_report(serve
     run("import", *files, "--study", "s", "--rubric", tmp_path / "rubric.toml", "--db", shared_server.db)
 
     lead = new_page(shared_server.lead_link)
-    click(lead, "Open a round")
+    lead.get_by_role("link", name="Open a round").click()
     lead.get_by_role("button", name="Open for review", exact=True).click()
     expect(lead.get_by_text("Round 1 is open.")).to_be_visible()
     go(lead, "Review", "Team")

@@ -67,4 +67,4 @@ def _basis(forecast: Forecast) -> str:
         text += f" It counts the {counted(forecast.earlier_items, 'item')} labelled so far."
     if forecast.held_out_only:
         text += " The judge is tuned, so only the held-out half of the items counts."
-    return f"{text} Errors that share a case would need more."
+    return f"{text} A judge that errs on all of a prompt's responses alike would need more."

@@ -2,6 +2,7 @@
 
 from calibration.analysis.findings import Findings
 from calibration.errors import counted
+from calibration.left_out_reasons import Reason
 from calibration.report import words
 from calibration.report.document import NOTHING, Block, Card, Cell, Heading, Table, Text, percent, whole
 from calibration.study import systems_of
@@ -10,9 +11,20 @@ from calibration.study import systems_of
 def contents(findings: Findings) -> list[Block]:
     totals = findings.totals
     systems = len(systems_of(findings.study.items))
-    sizes = [counted(totals.cases, "case"), counted(systems, "named system"), counted(totals.items, "item")]
+    items = findings.study.items
+    sizes = [
+        counted(totals.cases, "case") + " (inputs)",
+        counted(systems, "named system"),
+        counted(totals.items, "item"),
+    ]
+    text = f"{', '.join(sizes)} to rate."
+    if apart := int((items["left_out"].notna() | items["known_answer"]).sum()):
+        text += f" Left out, or made known answers, and so in no figure: {apart:,}."
     labels = f"{counted(totals.human_labels, 'label')} from {counted(totals.reviewers, 'reviewer')}"
-    return [Text(f"{', '.join(sizes)}. {labels} and {totals.judge_labels:,} from judges.")]
+    text += f" {labels} and {totals.judge_labels:,} from judges."
+    if earlier := totals.left_out.get(Reason.EARLIER_VERSION):
+        text += f" Another {earlier:,} are kept from questions that are no longer asked."
+    return [Text(text)]
 
 
 def verdict_grid(findings: Findings) -> list[Block]:

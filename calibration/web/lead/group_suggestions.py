@@ -45,8 +45,10 @@ def _offer(study: StudyInfo, group: Group, groups: list[Group]) -> None:
         naming, reading = st.columns([2, 3])
         name = naming.text_input(f"A name for these {counted(len(group.notes), 'note')}", group.name, key=key)
         with reading:
-            samples = list(dict.fromkeys(note.words for note in group.notes))[:_NOTES_SHOWN]
+            samples = list(dict.fromkeys(note.words for note in group.notes if note.is_tuning))[:_NOTES_SHOWN]
             show([Text(shortened(words, _LONGEST_SHOWN), quiet=True) for words in samples])
+            if not samples:
+                st.caption("These are all on held-out cases, which must not shape a judge's question.")
         if naming.button("Keep this group", f"{key} keep"):
             with database() as db:
                 regroup(db, study.id, name, adding=[note.key for note in group.notes])

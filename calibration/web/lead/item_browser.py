@@ -23,7 +23,7 @@ def item_browser(study: StudyInfo) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         text = address.typed("Find an item by its id, text or notes", "find")
         ways = worker.ask(study, lambda findings: list(_filters(findings)))
-        chosen = st.multiselect("Only", ways, key=f"only {study.id}", placeholder="All items", width=500)
+        chosen = address.several("Only", "only", ways, "All items")
     items = worker.ask(study, lambda findings: _matching(findings, text, chosen))
     st.caption(f"Judges' labels are shown on tuning cases only. {words.TUNING_AND_HELD_OUT}")
     show_page_of(study, items, _described, f"items {study.id} {text} {chosen}", empty="No item matches.")

@@ -22,6 +22,13 @@ h1 { font-size: 2rem !important; padding-block: .25rem !important; }
   position: fixed; top: 1.1rem; right: 4rem; width: auto; z-index: 1000000; font-size: .85rem;
 }
 :has(> .st-key-news) { position: sticky; top: 3.75rem; z-index: 100; }
+.st-key-next-step [data-testid="stPageLink-NavLink"] { padding: .3rem 1rem; background: #2563eb !important; }
+.st-key-next-step [data-testid="stPageLink-NavLink"] * { color: #fff !important; font-weight: 600; }
+/* News stops following the page after a while. Each has another animation than the last, so that it starts afresh. */
+:has(> .st-key-news .st-key-news-0) { animation: leave-0 1s 8s forwards; }
+:has(> .st-key-news .st-key-news-1) { animation: leave-1 1s 8s forwards; }
+@keyframes leave-0 { to { top: -40vh; } }
+@keyframes leave-1 { to { top: -40vh; } }
 .st-key-news { max-height: 30vh; overflow-y: auto; }
 .st-key-news .card { backdrop-filter: blur(3rem); }
 """

@@ -10,7 +10,7 @@ from calibration.report.next_step import Action, next_step
 from calibration.store.studies import StudyInfo
 from calibration.study import JUDGE
 from calibration.web.lead.live import follow
-from calibration.web.lead.page import page_file, show
+from calibration.web.lead.page import link_to, show
 
 
 class _Button(NamedTuple):
@@ -65,7 +65,6 @@ def _offer(findings: Findings) -> _Offer:
 def _draw(offer: _Offer) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="next-step"):
         show([Card("Next step.", offer.text)])
-        if offer.button and st.button(
-            offer.button.label, type="primary", icon=":material/east:", icon_position="right"
-        ):
-            st.switch_page(page_file(offer.button.page), query_params={"tab": offer.button.tab, **offer.address})
+        if offer.button:
+            # A button that switched pages would race with the next redrawing, and leave the page blank.
+            link_to(offer.button.page, offer.button.label, tab=offer.button.tab, **offer.address)

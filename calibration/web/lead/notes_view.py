@@ -7,6 +7,7 @@ import streamlit as st
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.notes import ReviewerNote, reviewer_notes
+from calibration.report import words
 from calibration.report.document import Example, Heading, Text
 from calibration.report.sections.items import example
 from calibration.store.failure_modes import regroup
@@ -29,7 +30,8 @@ def notes_view(study: StudyInfo) -> None:
         show([Text("No reviewer has written a note yet. They press N to write one; an exploring round asks for them.")])
         return
     st.caption(
-        "Group the notes by what went wrong, then make a criterion of each group that matters. Grouping is no label."
+        "Group the notes by what went wrong, then make a criterion of each group that matters. Grouping changes no "
+        f"agreement figure. {words.TUNING_AND_HELD_OUT}"
     )
     with st.container():
         failure_modes_panel(study, list(modes))

@@ -89,7 +89,10 @@ def study_page(title: str) -> StudyInfo:
 def show_news() -> None:
     """Always in the same place, so that its coming and going disturbs no other element."""
     with st.container(key="news"):
-        show(st.session_state.pop("news", []))
+        if news := st.session_state.pop("news", []):
+            st.session_state["news turn"] = 1 - st.session_state.get("news turn", 0)
+            with st.container(key=f"news-{st.session_state['news turn']}"):
+                show(news)
 
 
 def show(blocks: Sequence[Block], *, raw: bool = False) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import streamlit as st
 
 from calibration.analysis.findings import Findings
+from calibration.exploring import EXPLORING
 from calibration.report.document import Card, Text
 from calibration.report.sections.outlook import outlook_blocks
 from calibration.review.outlook import forecast, outlook
@@ -15,6 +16,7 @@ from calibration.review.stratifying import inherited, possible_stratifiers, sugg
 from calibration.sample_design import Stratifier
 from calibration.store.rounds import open_round
 from calibration.store.studies import StudyInfo
+from calibration.study import HUMAN
 from calibration.web.lead.long_work import with_progress
 from calibration.web.lead.mask_warning import giveaway_notice
 from calibration.web.lead.page import problems_shown, show
@@ -22,6 +24,7 @@ from calibration.web.lead.sampling_panel import sampling_panel
 from calibration.web.server import worker
 
 _USUAL_ITEMS = 300
+_ITEMS_TO_EXPLORE = 100
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,11 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
         sampling_panel(study, pressing=True)
         return
     unlabelled = worker.ask(study, lambda findings: _available(findings, "unlabelled"))
+    # What was labelled before a criterion was added still lacks that one.
+    from_all = not any(unlabelled.values()) or worker.ask(study, _has_a_new_criterion)
+    is_exploring = worker.ask(study, lambda findings: list(findings.outcomes) == [EXPLORING.name])
     first, second = st.columns(2)
-    among = first.selectbox("Draw from", list(AMONG), 0 if any(unlabelled.values()) else 1, AMONG.__getitem__)
+    among = first.selectbox("Draw from", list(AMONG), int(from_all), AMONG.__getitem__)
     sizes = worker.ask(study, lambda findings: _available(findings, among))
     if not (most := max(sizes.values(), default=0)):
         needs = "Items need a rubric (see Rubric) and responses' texts (see Data); pairs need two to a case."
@@ -51,7 +57,10 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
 
     # Votes change the suggestion, which must not replace a number that the lead has typed.
     key = f"round size {study.id} {among} {by}"
-    if key not in st.session_state:
+    if is_exploring:
+        key += " exploring"
+        st.session_state.setdefault(key, _ITEMS_TO_EXPLORE)
+    elif key not in st.session_state:
         expected = worker.ask(study, lambda findings: forecast(findings, Plan(1, among=among, by=by), sizes))
         needed = expected.items_needed if expected and not expected.is_settled else None
         st.session_state[key] = needed or _USUAL_ITEMS
@@ -59,7 +68,7 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
     first, second, third = st.columns(3)
     label = "Items" if len(sizes) == 1 else "Items of each kind"
     items = first.number_input(f"{label} (of {most:,})", 1, most, key=key)
-    reviewers = second.number_input("Reviewers for each item", 1, 20, 2)
+    reviewers = second.number_input("Reviewers for each item", 1, 20, 1 if is_exploring else 2)
     overlap = third.slider(
         "Share of items that get them all", 5, 100, 100, 5, "%d%%", help="The rest get one.", disabled=reviewers == 1
     )
@@ -74,6 +83,11 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
                 "Drawing the sample", lambda db: open_round(db, study.id, lambda loaded: draw(loaded, plan))
             )
             opened(number)
+
+
+def _has_a_new_criterion(findings: Findings) -> bool:
+    is_unlabelled = any(not outcomes.labelled.any() for outcomes in findings.outcomes.values())
+    return is_unlabelled and bool((findings.study.labels["rater_kind"] == HUMAN).any())
 
 
 def _available(findings: Findings, among: Among) -> dict[str, int]:

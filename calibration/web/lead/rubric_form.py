@@ -72,6 +72,10 @@ def rubric_form(
     draft: _Draft = st.session_state[name]
     criteria = [_criterion(draft, key) for key in list(draft.criteria)]
     guidelines = st.text_area("Guidelines for every criterion", draft.start.guidelines, key=f"{draft.key} guidelines")
+    st.caption(
+        "A judge is trusted once its agreement with your reviewers is surely above the threshold. "
+        "Kappa and alpha both measure that agreement beyond chance: 1 is perfect and 0 is guessing."
+    )
     with st.container(horizontal=True):
         threshold = st.number_input("Threshold", 0.001, 0.999, draft.start.threshold, 0.05, key=draft.key, width=160)
         statistics = ["kappa", "alpha"]

@@ -58,7 +58,7 @@ def _row(person: Person, progress: tuple[int, int], *, is_me: bool) -> None:
         return
     with replacing.popover("New link", key=f"replacing {person.id}"):
         _replace(person)
-    with revoking.popover("Revoke", key=f"revoking {person.id}", disabled=bool(person.revoked)):
+    with revoking.popover("Revoke", key=f"revoking {person.id} {person.revoked}", disabled=bool(person.revoked)):
         show([Text(f"{person.name} is signed out at once. Their labels still count.")])
         if st.button("Yes, revoke", key=f"revoke {person.id}", disabled=bool(person.revoked)):
             with database() as db:

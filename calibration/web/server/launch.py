@@ -8,7 +8,8 @@ from streamlit.web import cli
 
 from calibration.errors import InputError, quote
 from calibration.paths import ROOT
-from calibration.store.database import check_sound, check_writable, connect
+from calibration.store.database import check_writable, connect
+from calibration.store.soundness import check_sound
 
 
 def launch(db: Path, host: str, port: int | None, url: str | None) -> None:

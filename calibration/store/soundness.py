@@ -1,0 +1,28 @@
+"""Finds a damaged database. It needs no large library, so a command can run it while those load."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from calibration.errors import InputError
+from calibration.remedies import remedy
+
+USE_ANOTHER = remedy("use another database", "database")
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(f"{path} is damaged or is not a database. It was left as it is. Restore a backup.", USE_ANOTHER)
+
+
+def check_sound(path: Path) -> None:
+    """Reads the whole file, which opening does not, so that damage is found before anything is written."""
+    if path.exists():
+        try:
+            with closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=30)) as file:
+                sound = file.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
+        except sqlite3.OperationalError:
+            raise
+        except (sqlite3.DatabaseError, UnicodeDecodeError):
+            sound = False
+        if not sound:
+            raise damaged(path)
