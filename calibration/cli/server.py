@@ -66,12 +66,13 @@ def backup(output: Path, db: Path) -> None:
     """Take a consistent copy of the database, even while the server runs."""
     from calibration.store import database
     from calibration.store.people import suspend_links
+    from calibration.store.soundness import check_sound
 
     if output.exists():
         raise InputError(f"{output} already exists, and was left as it is. Choose another name.")
     if not output.parent.is_dir():
         raise InputError(f"There is no folder {output.parent}. Make it, or choose another.")
-    database.check_sound(db)
+    check_sound(db)
     with database.connect(db) as source:
         database.backup(source, output, suspend_links)
     say(f"Wrote {output}")

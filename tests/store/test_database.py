@@ -6,7 +6,8 @@ import pytest
 
 from calibration.errors import InputError
 from calibration.store import people
-from calibration.store.database import check_sound, connect, value
+from calibration.store.database import connect, value
+from calibration.store.soundness import check_sound
 from tests.support.studies import add, id_of, pairs
 
 
