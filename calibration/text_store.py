@@ -41,12 +41,15 @@ class _Place(NamedTuple):
 
 
 class TextStore:
-    """What it was not given to keep, it gets from `fetch` when it is asked for, and does not hold."""
+    """What it was not given to keep, it gets from `fetch` when it is asked for, and does not hold.
 
-    def __init__(self, fetch: Fetch | None = None) -> None:
+    A key always stands for the same text, so what another store has measured holds here too.
+    """
+
+    def __init__(self, fetch: Fetch | None = None, measured_by: "TextStore | None" = None) -> None:
         self._fetch = fetch
         self._kept: dict[str, _Place] = {}
-        self._measured: dict[object, Any] = {}
+        self._measured: dict[object, Any] = measured_by._measured if measured_by else {}
 
     def extended(self) -> "TextStore":
         """One that has these texts too, and to which more can be added."""

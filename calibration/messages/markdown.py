@@ -47,6 +47,12 @@ def _markdown() -> MarkdownIt:
     return parser
 
 
+@cache
+def _cleaner() -> nh3.Cleaner:
+    attributes = {"*": {"dir"}, "li": {"value"}, "ul": {"class"}} | dict.fromkeys(maths.TAGS, maths.ATTRIBUTES)
+    return nh3.Cleaner(tags=_TAGS | maths.TAGS, attributes=attributes, filter_style_properties=maths.STYLES)
+
+
 def formatted(text: str) -> str | None:
     """None where Markdown would lose something, as it does with a table row that has too many cells."""
     parser = _markdown()
@@ -68,9 +74,6 @@ def formatted(text: str) -> str | None:
             start, end = token.map or (0, 0)
             token.attrSet("dir", "rtl" if runs_right_to_left(" ".join(lines[start:end])) else "auto")
     written = [token.meta.get("tex", token.content) + token.info for token in tokens if token.nesting >= 0]
-    kept = sum(c.isalnum() for piece in written for c in piece)
-    if kept < sum(c.isalnum() for c in text):
+    if sum(map(str.isalnum, "".join(written))) < sum(map(str.isalnum, text)):
         return None
-    attributes = {"*": {"dir"}, "li": {"value"}, "ul": {"class"}} | dict.fromkeys(maths.TAGS, maths.ATTRIBUTES)
-    markup = parser.renderer.render(tokens, parser.options, {})
-    return nh3.clean(markup, tags=_TAGS | maths.TAGS, attributes=attributes, filter_style_properties=maths.STYLES)
+    return _cleaner().clean(parser.renderer.render(tokens, parser.options, {}))

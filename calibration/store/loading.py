@@ -48,7 +48,7 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
             facets = earlier.facets
         else:
             stored_texts = StoredTexts(path_of(db), study_id)
-            texts = TextStore(stored_texts.fetch)
+            texts = TextStore(stored_texts.fetch, earlier.texts if earlier else None)
             cases = _cases(db, study_id, stored_texts)
             items = _items(db, study_id, cases).reset_index().set_index("key").rename_axis("item")
             cases = cases.reset_index().set_index("key").rename_axis("case")

@@ -23,7 +23,7 @@ from tests.support.studies import id_of, start_round
 
 PAGES = [(name, title) for name, title, _ in MENU]
 RESULTS = ("Systems", "Judges", "Calibration")
-# Judges and Calibration end by asking for the newest findings, so they are drawn once those are there.
+# The home page ends by asking for the newest findings, so it is drawn once those are there.
 DRAWN = ("data-test-script-state", "notRunning")
 DELETE = """
 import pathlib, sys
@@ -109,7 +109,7 @@ def many_reviewers(folder, reviewers=200, seconds=60):
         simulated_texts(more).to_csv(folder / "more-items.csv", index=False)
         more.to_csv(folder / "more.csv", index=False)
         settled(lead)
-        for title in RESULTS:
+        for title in (*RESULTS, "Export"):
             lead.evaluate(TIME_PAGE, title)
 
         def review(client, until):
@@ -129,7 +129,8 @@ def many_reviewers(folder, reviewers=200, seconds=60):
             until = time.monotonic() + 30
             reviewing, last, new = [pool.submit(review, client, until) for client in clients], [], []
             while time.monotonic() < until:
-                last.append(lead.evaluate(TIME_FIGURES, ("Judges", "Calibration")[len(last) % 2]))
+                lead.evaluate(TIME_PAGE, "Export")
+                last.append(lead.evaluate(TIME_FIGURES, "Calibration"))
                 new.append(last[-1] + timed(lambda: expect(lead.get_by_test_id("stApp")).to_have_attribute(*DRAWN)))
             watched = [wait for future in reviewing for wait in future.result()]
             until = time.monotonic() + seconds
@@ -146,7 +147,7 @@ def many_reviewers(folder, reviewers=200, seconds=60):
             kept = db.execute("SELECT count(*) FROM labels WHERE origin = 'vote'").fetchone()[0]
     yield f"{kept:,} of {len(quiet + watched + busy):,} votes kept"
     yield f"p95: alone {p95(quiet)}; beside a lead {p95(watched)}; beside a lead and an import {p95(busy)}"
-    yield f"{len(last)} results pages, at the median: last figures {median(last):.1f} s; new ones {median(new):.1f} s"
+    yield f"{len(last)} home pages, at the median: last figures {median(last):.1f} s; new ones {median(new):.1f} s"
     yield f"beside the import the lead opened {len(opened)} pages, the slowest in {max(opened):.1f} s"
 
 

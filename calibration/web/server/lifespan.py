@@ -13,6 +13,8 @@ from calibration.web.server import address, worker
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    # A vote gives up the interpreter at each query, and would wait 5 ms behind any formatting to get it back.
+    sys.setswitchinterval(0.0005)
     check_sound(default_path())
     with connect(default_path(), create=True) as db:
         finish_deleting(db)
