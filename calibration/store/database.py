@@ -15,12 +15,11 @@ from sqlite_utils import Database
 
 from calibration.errors import InputError
 from calibration.store.schema import APPLICATION_ID, migrations
-from calibration.store.soundness import USE_ANOTHER, damaged
+from calibration.store.soundness import PATIENCE_SECONDS, USE_ANOTHER, damaged
 from calibration.whole_files import written_whole
 
 __all__ = ["Database"]
 
-_PATIENCE_SECONDS = 30.0
 # A long write leaves this between its steps, for votes to get through.
 GAP_SECONDS = 0.003
 # For RETURNING, and for ON CONFLICT with no columns.
@@ -56,7 +55,7 @@ def open_database(path: Path, *, create: bool = False) -> Database:
     if not create and not path.exists():
         raise InputError(f"There is no database at {path}. Import a file first.", USE_ANOTHER)
     try:
-        db = Database(sqlite3.connect(path, timeout=_PATIENCE_SECONDS), execute_plugins=False)
+        db = Database(sqlite3.connect(path, timeout=PATIENCE_SECONDS), execute_plugins=False)
     except sqlite3.OperationalError as error:
         raise InputError(f"{path} cannot be opened. Check that its folder exists and can be written to.") from error
     try:
@@ -151,7 +150,7 @@ def reading(db: Database) -> Iterator[None]:
 
 
 @contextmanager
-def writing(db: Database, patience: float = _PATIENCE_SECONDS) -> Iterator[None]:
+def writing(db: Database, patience: float = PATIENCE_SECONDS) -> Iterator[None]:
     """Takes the write lock first: a transaction that reads and then asks for it can only fail."""
     if db.conn.in_transaction:
         yield
@@ -178,7 +177,7 @@ def _begin(db: Database, patience: float) -> None:
                 if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
     finally:
-        db.execute(f"PRAGMA busy_timeout = {int(_PATIENCE_SECONDS * 1000)}")
+        db.execute(f"PRAGMA busy_timeout = {int(PATIENCE_SECONDS * 1000)}")
 
 
 @contextmanager

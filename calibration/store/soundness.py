@@ -7,6 +7,7 @@ from pathlib import Path
 from calibration.errors import InputError
 from calibration.remedies import remedy
 
+PATIENCE_SECONDS = 30.0
 USE_ANOTHER = remedy("use another database", "database")
 
 
@@ -18,7 +19,7 @@ def check_sound(path: Path) -> None:
     """Reads the whole file, which opening does not, so that damage is found before anything is written."""
     if path.exists():
         try:
-            with closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=30)) as file:
+            with closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=PATIENCE_SECONDS)) as file:
                 sound = file.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
         except sqlite3.OperationalError:
             raise

@@ -3,8 +3,7 @@
 from calibration.analysis.findings import Findings
 from calibration.errors import counted
 from calibration.left_out_reasons import Reason
-from calibration.report import words
-from calibration.report.document import NOTHING, Block, Card, Cell, Heading, Table, Text, percent, whole
+from calibration.report.document import Block, Card, Cell, Heading, Table, Text, percent, whole
 from calibration.study import systems_of
 
 
@@ -25,20 +24,6 @@ def contents(findings: Findings) -> list[Block]:
     if earlier := totals.left_out.get(Reason.EARLIER_VERSION):
         text += f" Another {earlier:,} are kept from questions that are no longer asked."
     return [Text(text)]
-
-
-def verdict_grid(findings: Findings) -> list[Block]:
-    """Which judge can be trusted for what, at a glance."""
-    found = {(one.judge, one.criterion.name): one.verdict for one in findings.latest_judges()}
-    judges = dict.fromkeys(j for j, _ in found)
-    criteria = dict.fromkeys(c for _, c in found)
-    rows: list[list[Cell]] = [
-        [criterion, *(words.verdict_tag(found[j, criterion]) if (j, criterion) in found else NOTHING for j in judges)]
-        for criterion in criteria
-    ]
-    if len(judges) <= len(criteria):
-        return [Table(["Criterion", *judges], rows)] if rows else []
-    return [Table(["Judge", *criteria], [[judge, *(row[n] for row in rows)] for n, judge in enumerate(judges, 1)])]
 
 
 def can_stop(findings: Findings) -> list[Block]:

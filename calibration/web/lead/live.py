@@ -1,7 +1,7 @@
 """Results that follow new votes by themselves. Only they are drawn again, so nothing else on the page moves."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import streamlit as st
 
@@ -19,12 +19,8 @@ _SECONDS_FOR_A_LIST = 3
 _UPDATING = '<div class="updating" role="status">Updating with new votes…</div>'
 
 
-def follow(study: StudyInfo, question: Callable[[Findings], Result], draw: Callable[[Result], None]) -> None:
-    _redraw(study, question, draw)
-
-
 @st.fragment(run_every=_SECONDS)
-def _redraw(drawn_for: StudyInfo, question: Callable[[Findings], Any], draw: Callable[[Any], None]) -> None:
+def follow(drawn_for: StudyInfo, question: Callable[[Findings], Result], draw: Callable[[Result], None]) -> None:
     current_lead()
     with problems_shown():
         study = database_threads.reader.call(lambda db: study_with_id(db, drawn_for.id))
