@@ -13,6 +13,7 @@ from tests.support.browser import (
     every_view,
     fill,
     go,
+    open_list,
     open_tab,
     press,
     settled,
@@ -194,7 +195,7 @@ def test_rulings_say_what_is_left_and_can_be_changed(served, shared_server, new_
     add(served, pairs(1), said)
     lead = new_page(shared_server.lead_link)
     go(lead, "Review", "Rulings")
-    lead.get_by_role("combobox", name="Your answer").first.click()
+    open_list(lead, "Your answer")
     lead.get_by_role("option", name="A is better").click()
     click(lead, "Settle")
     expect(lead.get_by_text('Saved, but it is still split on "y".')).to_be_visible()

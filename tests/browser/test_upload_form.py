@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.browser import choose, click, fill, go, settled, upload
+from tests.support.browser import choose, click, fill, go, open_list, settled, upload
 from tests.support.studies import jsonl, pairs, spelled_out, stored
 
 MORE = "More columns, and fields inside a column"
@@ -18,7 +18,7 @@ def create(lead):
 
 
 def pick(lead, path):
-    lead.get_by_role("combobox", name=MORE).click()
+    open_list(lead, MORE)
     lead.keyboard.type(path)
     lead.get_by_role("option", name=path, exact=True).click()
     lead.keyboard.press("Escape")

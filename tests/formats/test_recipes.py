@@ -14,7 +14,7 @@ from tests.support.docs import blocks
 def recipe(tmp_path, monkeypatch):
     """Writes the docs' files, and gives the arguments of the command that makes a study."""
     monkeypatch.chdir(tmp_path)
-    page = blocks("docs/formats.md")
+    page = blocks("docs/other-tools.md")
     for _, name, text in page:
         if name:
             Path(name).write_text(text)

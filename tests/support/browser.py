@@ -70,8 +70,16 @@ def every_view(page):
                 yield tab
 
 
+def open_list(page, label):
+    """A list closes when the page scrolls, so the scrolling to it must be over before the click."""
+    box = page.get_by_role("combobox", name=label).first
+    box.scroll_into_view_if_needed()
+    settled(page)
+    box.click()
+
+
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
+    open_list(page, label)
     page.get_by_role("option", name=option, exact=True).click()
     settled(page)
 
