@@ -15,7 +15,7 @@ from calibration.store.database import IN_FORCE, VISIBLE, Database, path_of, rea
 from calibration.store.failure_modes import failure_modes
 from calibration.store.frames import frame_of
 from calibration.store.rubrics import Version, versions
-from calibration.store.stored_texts import StoredTexts
+from calibration.store.stored_texts import KEY_COLUMNS, StoredTexts
 from calibration.store.studies import study_by_id
 from calibration.study import (
     CASE_FIELDS,
@@ -49,7 +49,8 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
         else:
             stored_texts = StoredTexts(path_of(db), study_id)
             texts = TextStore(stored_texts.fetch, earlier.texts if earlier else None)
-            cases = _cases(db, study_id, stored_texts)
+            cases = _cases(db, study_id)
+            stored_texts.remember(cases)
             items = _items(db, study_id, cases).reset_index().set_index("key").rename_axis("item")
             cases = cases.reset_index().set_index("key").rename_axis("case")
             labels = _labels(db, study_id, items, raters, stored, 0)
@@ -161,15 +162,10 @@ def _look_up(values: "pd.Series[Any]", ids: "pd.Series[Any]") -> "pd.Series[Any]
     return values.reindex(ids).set_axis(ids.index)
 
 
-def _cases(db: Database, study_id: int, texts: StoredTexts) -> pd.DataFrame:
-    sql = f"""SELECT id, key, {", ".join(CASE_FIELDS)} FROM cases
-              WHERE study_id = ? AND {VISIBLE} AND NOT withdrawn ORDER BY id"""
-    records = []
-    for case_id, key, prompt, context, reference, *others in db.execute(sql, [study_id]):
-        shown = [texts.key_in_case(case_id, text) for text in (prompt, context, reference)]
-        records.append((case_id, key, *shown, *others))
-    cases = pd.DataFrame(records, columns=["id", "key", *CASE_FIELDS])
-    return cases.astype({"id": "int64"}).set_index("id").astype("str")
+def _cases(db: Database, study_id: int) -> pd.DataFrame:
+    columns = dict.fromkeys(["key", *(KEY_COLUMNS.get(name, name) for name in CASE_FIELDS)], "str")
+    cases = frame_of(db, "cases", columns, f"study_id = {study_id:d} AND {VISIBLE} AND NOT withdrawn")
+    return cases.set_axis(["key", *CASE_FIELDS], axis="columns")
 
 
 def _items(db: Database, study_id: int, cases: pd.DataFrame) -> pd.DataFrame:

@@ -5,8 +5,10 @@ from calibration.store.database import Database, insert, rows
 from calibration.store.import_records import ImportRecord
 from calibration.store.item_rows import ItemRow, item_rows, renew, settle_items, withdraw
 from calibration.store.statements import Testimony, Values
+from calibration.store.stored_texts import KEY_COLUMNS
 from calibration.store.studies import study_by_id
 from calibration.study import OWN_CASE, RESPONSE_FIELDS, SHOWN_CASE_FIELDS, SIDE_FIELDS, split_of
+from calibration.text_store import text_key
 
 
 class Retelling:
@@ -69,10 +71,12 @@ class Retelling:
         return first_vote is not None and first_vote > self._record.after_label
 
     def _write_cases(self, cases: Values) -> None:
-        sql = f"UPDATE cases SET {', '.join(f'{name} = ?' for name in STATED_OF_CASES)} WHERE id = ?"
+        columns = [*STATED_OF_CASES, *KEY_COLUMNS.values()]
+        sql = f"UPDATE cases SET {', '.join(f'{name} = ?' for name in columns)} WHERE id = ?"
         for key, case in cases.items():
             if case != self._cases[key]:
-                self._db.conn.execute(sql, [*map(case.get, STATED_OF_CASES), self._case_ids[key]])
+                text_keys = [text_key(str(case[name])) if name in case else None for name in KEY_COLUMNS]
+                self._db.conn.execute(sql, [*map(case.get, STATED_OF_CASES), *text_keys, self._case_ids[key]])
 
     def _write_items(self, items: Values) -> None:
         columns = ["case_id", *SIDE_FIELDS]

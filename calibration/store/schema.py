@@ -452,11 +452,20 @@ CREATE TABLE failure_modes (
 
 @migrations(name="0008_text_keys")
 def text_keys(db: Database) -> None:
-    """With its key, a response can be told from the others without being read."""
-    db.conn.create_function("text_key", 1, text_key)
+    """With its key, a text can be told from the others without being read."""
+    db.conn.create_function("text_key", 1, lambda text: None if text is None else text_key(text))
     db.executescript("""
 ALTER TABLE texts ADD COLUMN key TEXT NOT NULL DEFAULT '';
 UPDATE texts SET key = text_key(body);
 DROP INDEX texts_by_study;
 CREATE INDEX texts_by_key ON texts (study_id, key);
+
+ALTER TABLE cases ADD COLUMN prompt_key TEXT;
+ALTER TABLE cases ADD COLUMN context_key TEXT;
+ALTER TABLE cases ADD COLUMN reference_key TEXT;
+UPDATE cases SET prompt_key = text_key(prompt), context_key = text_key(context), reference_key = text_key(reference);
+-- To reach a later column of the row itself, SQLite would read through its texts.
+CREATE INDEX cases_without_texts ON cases (
+    study_id, id, key, prompt_key, context_key, reference_key, category, split, extra, import_id, withdrawn
+);
 """)

@@ -26,6 +26,7 @@ from calibration.store.database import (
     writing,
 )
 from calibration.store.item_rows import renew
+from calibration.store.stored_texts import KEY_COLUMNS
 from calibration.study import CASE_FIELDS, RESPONSE_FIELDS, SIDE_FIELDS, TEXT_FIELDS, Study, with_splits
 from calibration.text_store import TextStore
 
@@ -91,9 +92,10 @@ class Stage:
         new = with_splits(cases[~are_among(cases.index, known.cases.index)], seed)
         withdrawn = self.db.execute("SELECT key FROM cases WHERE study_id = ? AND withdrawn", [study_id])
         is_back = are_among(new.index, [key for (key,) in withdrawn])
-        self._add_texts("cases", study_id, new[~is_back].reset_index(names="key"), given.texts)
+        self._add_texts("cases", study_id, _with_keys(new[~is_back]).reset_index(names="key"), given.texts)
         changed = pd.concat([new[is_back], cases.loc[_grown(cases, known.cases, CASE_FIELDS)]])[CASE_FIELDS]
-        self._fill_in("cases", study_id, given.texts.spelled_out(changed, TEXT_FIELDS).assign(withdrawn=False))
+        changed = given.texts.spelled_out(_with_keys(changed), TEXT_FIELDS)
+        self._fill_in("cases", study_id, changed.assign(withdrawn=False))
 
     def add_responses(self, study_id: int, given: Study) -> None:
         keys = pd.concat([given.items[name] for name in RESPONSE_FIELDS]).dropna().drop_duplicates()
@@ -130,6 +132,11 @@ class Stage:
             for sql, changes in self._updates:
                 self.db.conn.executemany(sql, changes)
             yield
+
+
+def _with_keys(cases: pd.DataFrame) -> pd.DataFrame:
+    """Before its texts are spelled out."""
+    return cases.assign(**{column: cases[name] for name, column in KEY_COLUMNS.items()})
 
 
 def _grown(given: pd.DataFrame, known: pd.DataFrame, fields: list[str]) -> "pd.Index[str]":

@@ -7,9 +7,14 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pandas as pd
+
 from calibration.errors import InputError
+from calibration.study import SHOWN_CASE_FIELDS
 from calibration.text_store import text_key
 
+# Beside each text of a case is its key. Whatever writes the one must write the other.
+KEY_COLUMNS = {name: f"{name}_key" for name in SHOWN_CASE_FIELDS}
 _RESPONSES = "SELECT key, body FROM texts WHERE study_id = ? AND key IN (SELECT value FROM json_each(?))"
 _CASES = "SELECT prompt, context, reference FROM cases WHERE id IN (SELECT value FROM json_each(?))"
 
@@ -22,13 +27,11 @@ class StoredTexts:
     study_id: int
     _case_ids: dict[str, int] = field(default_factory=dict)
 
-    def key_in_case(self, case_id: int, text: str | None) -> str | None:
-        """A case's texts are in its own row, which this remembers."""
-        if text is None:
-            return None
-        key = text_key(text)
-        self._case_ids[key] = case_id
-        return key
+    def remember(self, cases: pd.DataFrame) -> None:
+        """A case's texts are in its own row. `cases` is indexed by the rows' ids."""
+        for name in SHOWN_CASE_FIELDS:
+            keys = cases[name].dropna()
+            self._case_ids.update(zip(keys.tolist(), keys.index.tolist(), strict=True))
 
     def fetch(self, keys: Collection[str]) -> dict[str, str]:
         case_ids = [self._case_ids[key] for key in keys if key in self._case_ids]

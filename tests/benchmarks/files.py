@@ -19,7 +19,7 @@ def trace_file(path, count):
     with path.open("w", encoding="utf-8") as file:
         for number in range(count):
             said = {f"reviewer_{n}": ("pass", "fail")[(number + n // 6) % 2] for n in range(8)}
-            row = {"task_id": number // 2, "model": f"agent-{number % 2}", "messages": simulated_trace(number)}
+            row = {"task_id": number // 2, "model": f"agent-{number % 2}", "messages": simulated_trace(f"{number:05}")}
             file.write(json.dumps(row | said | {"judge": "pass"}) + "\n")
     return path
 

@@ -22,6 +22,7 @@ from tests.support.studies import (
     start_round,
     stored,
     talk,
+    undo,
 )
 
 
@@ -30,9 +31,25 @@ def test_a_study_holds_keys_and_its_verdicts_read_no_text(db, monkeypatch):
     add(db, rows, [row | {"rater": "judge", "rater_kind": "judge"} for row in rows])
     assert spelled_out(stored(db)).cases["context"].iloc[0] == "Long. " * 5000
     monkeypatch.setattr(StoredTexts, "fetch", None)
+    texts = {("cases", "prompt"), ("cases", "context"), ("cases", "reference"), ("texts", "body")}
+
+    def refuse_texts(_, table, column, *__):
+        return sqlite3.SQLITE_DENY if (table, column) in texts else sqlite3.SQLITE_OK
+
+    db.conn.set_authorizer(refuse_texts)
     findings = found_in(db)
     assert findings.study.cases["context"].str.len().max() < 50
     assert findings.judges[0].agreement.kappa == 1
+
+
+def test_a_cases_keys_follow_its_texts_when_they_are_filled_in_and_taken_back(db):
+    rows = graded_responses(1)
+    add(db, [row | {"case": "c"} for row in rows])
+    add(db, [row | {"case": "c", "reference": "Say no."} for row in rows])
+    assert spelled_out(stored(db)).cases["reference"].tolist() == ["Say no."]
+    undo(db, 2)
+    cases = spelled_out(stored(db)).cases
+    assert (cases["reference"].count(), cases["prompt"].tolist()) == (0, [rows[0]["prompt"]])
 
 
 def test_pieces_of_any_size_give_the_same_export_and_hash(db, monkeypatch):
