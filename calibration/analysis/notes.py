@@ -8,12 +8,14 @@ import pandas as pd
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.note_words import as_meant
-from calibration.dataframes import are_among, plain_rows
+from calibration.dataframes import are_among, plain_rows, recode
 from calibration.digest import digest
+from calibration.exploring import EXPLORING
 from calibration.stats.arrays import Estimate
 from calibration.stats.pass_rates import judged_rate
 from calibration.study import HUMAN, FailureMode, are_pairs, are_tuning
 
+FEWEST_FAILURES_EXPLAINED = 0.8
 _NOTE_FIELDS = ["item", "rater", "note", "first_shown", "round", "position"]
 
 
@@ -93,12 +95,36 @@ def items_with_a_fault(findings: Findings) -> dict[str, list[FailureMode]]:
 def occurrences(findings: Findings, mode: FailureMode) -> list[Occurrence]:
     """Round by round, since a round that asked something else, or whose notes are not grouped, would dilute it.
 
-    Only rounds that have a note in it and were sampled evenly count.
+    Only rounds that have a note in it, were sampled evenly and have notes on their failures count.
     """
     uneven = {number for number, design in findings.study.designs.items() if design.is_weighted or design.by_hand}
     notes = notes_in(findings, mode)
-    rounds = {note.round for note in notes} - uneven - findings.skewed_rounds
+    rounds = {note.round for note in notes} - uneven - findings.skewed_rounds - rounds_short_of_notes(findings)
     return [found for number in sorted(rounds) for found in _in_round(findings, number, notes)]
+
+
+def rounds_short_of_notes(findings: Findings) -> set[int]:
+    """Of those that have notes. Where reviewers fail responses without saying why, notes show too low a share."""
+    labels = _by_reviewers(findings)
+    notes = reviewer_notes(findings)
+    failed = labels[_are_fails(findings, labels)]
+    short = set()
+    for number in {note.round for note in notes}:
+        in_round = failed.loc[failed["round"] == number, "item"].drop_duplicates()
+        explained = are_among(in_round, [note.item for note in notes if note.round == number])
+        if explained.sum() < FEWEST_FAILURES_EXPLAINED * len(in_round):
+            short.add(number)
+    return short
+
+
+def _are_fails(findings: Findings, labels: pd.DataFrame) -> "pd.Series[bool]":
+    """On the exploring question too, which may have left the rubric."""
+    criteria = {criterion.name: criterion for criterion in (EXPLORING, *findings.study.rubric.criteria)}
+    is_a_fail = pd.Series(False, labels.index)
+    for name, criterion in criteria.items():
+        levels = recode(labels["label"].where(labels["criterion"] == name), criterion.level)
+        is_a_fail |= levels.isin(criterion.order[: criterion.pass_from or 0])
+    return is_a_fail
 
 
 def _in_round(findings: Findings, number: int, notes: list[ReviewerNote]) -> Iterator[Occurrence]:
@@ -106,7 +132,7 @@ def _in_round(findings: Findings, number: int, notes: list[ReviewerNote]) -> Ite
     reviewed = labels.loc[(labels["round"] == number) & (labels["label"] != ""), "item"]
     items = findings.study.items[are_among(findings.study.items.index, reviewed)]
     items = items[~are_pairs(items) & items["left_out"].isna() & ~items["known_answer"]]
-    noted = are_among(items.index, [note.item for note in notes])
+    noted = are_among(items.index, [note.item for note in notes if note.round == number])
     case = pd.factorize(items["case"])[0]
     systems = sorted(items["system_a"].dropna().unique())
     for system in [None, *(systems if len(systems) > 1 else [])]:

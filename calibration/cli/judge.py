@@ -87,7 +87,8 @@ def judge(
         if expected.calls or expected.in_batches:
             grader.check_ready()
             _get_consent(yes=yes or not expected.calls)
-            say("You can stop with Ctrl-C. Running again keeps what is done, and collects a submitted batch.")
+            kept = "collects the batch" if options.batch or expected.in_batches else "keeps what is done"
+            say(f"You can stop with Ctrl-C. Running again {kept}.")
             version = prepare(database, info.id, grader.judge)
             progress = run_judge(database, info.id, version, grader, options, _reporter())
             say(str(progress), progress.ending)

@@ -10,10 +10,17 @@ from calibration.errors import InputError
 from calibration.formats.csv_file import read_delimited
 from calibration.formats.grid import Grid
 from calibration.formats.json_reading import JsonReader
-from calibration.formats.json_records import Record, grid_of_records, numbered_records, only_objects, parquet_records
+from calibration.formats.json_records import (
+    Record,
+    grid_of_records,
+    numbered_records,
+    only_objects,
+    parquet_records,
+    parquet_size,
+)
 from calibration.formats.peers.inspect_archive import is_inspect_archive, unpacked_log
 from calibration.formats.peers.recognising import RECOGNISED_BY, peer_of, tool_grid, tool_grid_of_sheet
-from calibration.formats.reading import UTF_8, Reading, Source, check_size
+from calibration.formats.reading import UTF_8, Reading, Source, check_size, check_size_held_whole
 from calibration.formats.text_stream import text_stream
 from calibration.progress import tell
 from calibration.remedies import note, remedy
@@ -30,18 +37,18 @@ def read_grid(source: Source, reading: Reading) -> Grid:
         raise InputError(f"{name} is not a kind of file that can be read. Save it as CSV, XLSX, JSON or Parquet.")
     is_zipped = source.data.startswith(b"PK\x03\x04")
     if suffix == ".eval" or (is_zipped and is_inspect_archive(source)):
-        return _of_records(name, [(1, unpacked_log(source))], "log", reading)
+        return _of_records(name, len(source.data), [(1, unpacked_log(source))], "log", reading)
     if is_zipped:
         from calibration.formats.workbook import read_workbook
 
         return _of_sheet(read_workbook(source, reading), reading)
     if source.data.startswith(b"PAR1"):
-        return _of_records(name, parquet_records(source), "row", reading)
+        return _of_records(name, parquet_size(source), parquet_records(source), "row", reading)
 
     tell("Reading the file")
     data, encoding = _as_utf_8(source, reading.encoding)
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text_stream(data).read(_START)):
-        grid = _of_json(name, JsonReader(name, text_stream(data)), reading)
+        grid = _of_json(name, len(data), JsonReader(name, text_stream(data)), reading)
     else:
         grid = _of_sheet(read_delimited(name, data, reading), reading)
     if not encoding.startswith("utf") and encoding != reading.encoding:
@@ -50,22 +57,23 @@ def read_grid(source: Source, reading: Reading) -> Grid:
     return grid
 
 
-def _of_json(name: str, reader: JsonReader, reading: Reading) -> Grid:
+def _of_json(name: str, size: int, reader: JsonReader, reading: Reading) -> Grid:
     if reader.next_character() == "[":
-        return _of_records(name, only_objects(name, reader.entries(), "entry"), "entry", reading)
+        return _of_records(name, size, only_objects(name, reader.entries(), "entry"), "entry", reading)
     values = reader.values()
     first = list(islice(values, 1))
     if reader.next_character():
-        return _of_records(name, only_objects(name, chain(first, values), "line"), "line", reading)
+        return _of_records(name, size, only_objects(name, chain(first, values), "line"), "line", reading)
     if first and isinstance(first[0][1], dict) and (peer := peer_of(name, first, reading)):
         return tool_grid(peer, name, first, "line", reading)
-    return _of_records(name, *numbered_records(name, first), reading)
+    return _of_records(name, size, *numbered_records(name, first), reading)
 
 
-def _of_records(name: str, records: Iterable[tuple[int, Record]], unit: str, reading: Reading) -> Grid:
+def _of_records(name: str, size: int, records: Iterable[tuple[int, Record]], unit: str, reading: Reading) -> Grid:
     records = iter(records)
     top = list(islice(records, RECOGNISED_BY))
     if peer := peer_of(name, top, reading):
+        check_size_held_whole(f"{name}, as {peer.title},", size)
         return tool_grid(peer, name, [*top, *records], unit, reading)
     return grid_of_records(name, chain(top, records), unit)
 

@@ -17,6 +17,7 @@ FACET = "facet"
 MONTH = "month"
 PROMPT_INPUT = "input"
 RATER_NOTE = "rater note"
+TRACES = "traces"
 ROLES = {
     IGNORED: "Ignore",
     "prompt": "Prompt",
@@ -25,6 +26,7 @@ ROLES = {
     JUDGE: "One judge's labels",
     "response": "Response",
     "tool_calls": "The response's tool calls",
+    TRACES: "Traces of rows with no response",
     "system": "System name",
     "label": "Label",
     "rater": "Rater name",
@@ -65,6 +67,7 @@ def roles_of(grid: Grid, layout: Layout) -> dict[str, str]:
     roles.update(dict.fromkeys(layout.systems, SYSTEM) | dict.fromkeys(layout.criteria, CRITERION))
     roles |= {rater.note: RATER_NOTE for rater in layout.raters if rater.note}
     roles |= {layout.prompt_input: PROMPT_INPUT} if layout.prompt_input else {}
+    roles |= {layout.traces: TRACES} if layout.traces else {}
     roles |= {rater.column: rater.kind for rater in layout.raters}
     return {str(column): roles.get(str(column), IGNORED) for column in grid.cells}
 
@@ -87,13 +90,16 @@ def layout_of(grid: Grid, chosen: Mapping[str, str], criteria: list[str]) -> Lay
     for role, holders in columns.items():
         if len(holders) > 1 and role not in _MANY:
             raise InputError(f'{grid.name}: {listed(holders)} are each set to "{ROLES[role]}". Only one can be.')
-    fields = {role: column for column, role in roles.items() if role not in (*_MANY, PROMPT_INPUT)}
+    fields = {role: column for column, role in roles.items() if role not in (*_MANY, PROMPT_INPUT, TRACES)}
+    if columns[TRACES] and "response" not in fields:
+        raise InputError(f'{grid.name}: with no other responses, set {listed(columns[TRACES])} to "Response".')
     if columns[SYSTEM] and "item" in fields:
         # A row of several systems' responses is a case.
         fields.setdefault("case", fields.pop("item"))
     return Layout(
         fields=fields,
         prompt_input=next(iter(columns[PROMPT_INPUT]), None),
+        traces=next(iter(columns[TRACES]), None),
         raters=describe_raters(
             raters, note_columns(columns[RATER_NOTE]), [*grid.criteria, *criteria, *columns[CRITERION]]
         ),

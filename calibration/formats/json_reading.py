@@ -8,9 +8,10 @@ from typing import Any, TextIO
 
 from calibration.dataframes import PIECE_CHARACTERS
 from calibration.errors import InputError, quote
-from calibration.formats.reading import MOST_NESTING
+from calibration.formats.reading import MOST_BYTES_HELD_WHOLE, MOST_NESTING, check_size_held_whole
 
 _SPACE = re.compile(r"[\s\ufeff]*")
+_LONGEST_WORD = len("-Infinity")
 _HALF_A_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -103,9 +104,17 @@ class JsonReader:
         while True:
             try:
                 return self._decoder.raw_decode(self._window, self._at)
-            except json.JSONDecodeError:
+            except json.JSONDecodeError as error:
+                is_at_the_end = error.msg.startswith("Unterminated") or error.pos > len(self._window) - _LONGEST_WORD
+                if not is_at_the_end:
+                    raise
+                check_size_held_whole(f"{self._name}, line {self._line}: one JSON value", self._unread)
                 if not self._read_more():
                     raise
+
+    @property
+    def _unread(self) -> int:
+        return len(self._window) - self._at
 
     def _not_json(self, error: json.JSONDecodeError) -> InputError:
         line = self._line + self._window.count("\n", self._at, error.pos)
@@ -122,7 +131,7 @@ class JsonReader:
 
     def _read_more(self) -> bool:
         """Several times what is unread, so that a long value is tried only a few times."""
-        more = self._stream.read(max(PIECE_CHARACTERS, 3 * (len(self._window) - self._at)))
+        more = self._stream.read(max(PIECE_CHARACTERS, min(3 * self._unread, MOST_BYTES_HELD_WHOLE - self._unread)))
         if more:
             line_start = self._window.rfind("\n", 0, self._at) + 1
             self._columns_before = self._at - line_start + (0 if line_start else self._columns_before)

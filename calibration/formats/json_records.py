@@ -4,6 +4,7 @@ import io
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
@@ -48,12 +49,23 @@ def only_objects(name: str, values: Iterable[tuple[int, Any]], unit: str) -> Ite
         raise InputError(f"{name} is empty. It needs at least one record.")
 
 
+def parquet_size(source: Source) -> int:
+    """Once it is unpacked."""
+    with _parquet_file(source) as file:
+        return sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups))
+
+
 def parquet_records(source: Source) -> Iterator[tuple[int, Record]]:
-    try:
-        file = parquet.ParquetFile(io.BytesIO(source.data))
-        check_size(source.name, sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups)))
+    check_size(source.name, parquet_size(source))
+    with _parquet_file(source) as file:
         batches = file.iter_batches(_PARQUET_ROWS)
         yield from enumerate((record for batch in batches for record in batch.to_pylist()), 1)
+
+
+@contextmanager
+def _parquet_file(source: Source) -> Iterator[parquet.ParquetFile]:
+    try:
+        yield parquet.ParquetFile(io.BytesIO(source.data))
     except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{source.name} cannot be read as Parquet. Write it again, or save it as CSV.") from error
 

@@ -15,7 +15,10 @@ UTF_8 = "utf-8"
 # Files at these limits import within 4 GB of memory.
 MOST_MEGABYTES = 500
 MOST_BYTES = MOST_MEGABYTES * 1024**2
+# Another tool's file, or one JSON value, is held whole as Python values, which take ten times the room.
+MOST_BYTES_HELD_WHOLE = 250 * 1024**2
 MOST_ROWS = 2_000_000
+MOST_ITEMS = 500_000
 MOST_CHARACTERS = 2_000_000
 MOST_COLUMNS = 2000
 MOST_NESTING = 64
@@ -93,3 +96,13 @@ def check_size(name: str, size: int) -> None:
 def check_length(name: str, rows: int) -> None:
     if rows > MOST_ROWS:
         raise InputError(f"{name} holds more than the limit of {MOST_ROWS:,} rows or labels. {_SPLIT_IT}")
+
+
+def check_size_held_whole(what: str, size: int) -> None:
+    if size > MOST_BYTES_HELD_WHOLE:
+        raise InputError(f"{what} holds more than the limit of {MOST_BYTES_HELD_WHOLE // 1024**2} MB. {_SPLIT_IT}")
+
+
+def check_items(name: str, items: int) -> None:
+    if items > MOST_ITEMS:
+        raise InputError(f"{name} holds more than the limit of {MOST_ITEMS:,} items. {_SPLIT_IT}")

@@ -14,7 +14,7 @@ from calibration.formats.facets import facet_columns
 from calibration.formats.grid import Grid
 from calibration.formats.layout import Layout
 from calibration.formats.rater_columns import UNNAMED
-from calibration.formats.reading import check_length
+from calibration.formats.reading import MOST_ITEMS, check_items, check_length
 from calibration.formats.traces import is_named_as_a_trace, with_tool_calls, with_traces
 from calibration.messages.json_text import json_in
 from calibration.messages.stored import holds_messages, stored_text
@@ -29,6 +29,7 @@ _AS_WRITTEN = (*_TEXTS, "response", "response_a", "response_b", "label")
 _CODES = ("rater_kind", "first_shown", "round", "left_out", "round_design", "judge_settings")
 _SPREADSHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 _FULL_WIDTH_DIGITS = {0xFF10 + digit: str(digit) for digit in range(10)}
+_TELL_ITEMS_APART = ("item", "case", "response", *TEXT_FIELDS)
 _PER_LABEL = ["rater", "rater_kind", "label", "note"]
 
 
@@ -126,6 +127,7 @@ def _check(grid: Grid, layout: Layout) -> None:
         raise InputError(doubt.text, *doubt.remedies)
     if grid.cells.empty:
         raise InputError(f"{grid.name} has no rows.")
+    _check_items(grid, layout)
     if not (
         layout.has_labels or layout.has_responses or layout.fields.keys() & {"prompt", "case", "system_a", "system"}
     ):
@@ -152,6 +154,15 @@ def _check(grid: Grid, layout: Layout) -> None:
             raise InputError(
                 f"{grid.name} has one side of a pair.", remedy("name the other", "column", of=missing.pop())
             )
+
+
+def _check_items(grid: Grid, layout: Layout) -> None:
+    """Before they are told apart, which is what takes the memory. Rows that differ in an id or a text are two."""
+    in_a_row = max(len(layout.systems), 1)
+    if len(grid.cells) * in_a_row > MOST_ITEMS:
+        telling = [column for name, column in layout.fields.items() if name in _TELL_ITEMS_APART]
+        rows = max((grid.cells[column].nunique() for column in telling), default=len(grid.cells))
+        check_items(grid.name, rows * in_a_row)
 
 
 def _conversation_in_a_cell(text: str) -> str:

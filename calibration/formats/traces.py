@@ -52,24 +52,42 @@ def find_traces(grid: Grid, layout: "Layout", *, responses_elsewhere: bool) -> N
 
 
 def find_traces_among_responses(grid: Grid, layout: "Layout") -> None:
+    if "response" in layout.fields:
+        columns = (column for column in layout.unused(grid) if _has_traces_where_unanswered(grid, layout, column))
+        layout.traces = next(columns, None)
+
+
+def _has_traces_where_unanswered(grid: Grid, layout: "Layout", column: str) -> bool:
+    if not is_named_as_a_trace(column):
+        return False
+    is_unanswered = ~(grid.cells[layout.fields["response"]].str.len() > 0)
+    return any(map(_has_the_assistants_turns, first_cells(grid.cells[column], _CELLS_READ, is_unanswered)))
+
+
+def _has_traces(grid: Grid, layout: "Layout") -> bool:
     if "response" not in layout.fields:
-        return
-    for column in filter(is_named_as_a_trace, layout.unused(grid)):
-        is_unanswered = ~(grid.cells[layout.fields["response"]].str.len() > 0)
-        if any(map(_has_the_assistants_turns, first_cells(grid.cells[column], _CELLS_READ, is_unanswered))):
-            layout.traces = column
-            return
+        return False
+    if layout.traces or is_named_as_a_trace(layout.fields["response"]):
+        return True
+    if "prompt" in layout.fields:
+        return _has_traces_where_unanswered(grid, layout, layout.fields["prompt"])
+    responses = first_cells(grid.cells[layout.fields["response"]], _CELLS_READ)
+    return any(message.role == USER for cell in responses for message in _conversation(cell))
 
 
 def is_named_as_a_trace(column: str) -> bool:
     return squash(column) in _NAMES
 
 
+def is_named_as_a_task(column: str) -> bool:
+    return squash(column) in _TASKS
+
+
 def find_tasks(grid: Grid, layout: "Layout") -> None:
     """Several trials of one task share a case."""
-    if "case" in layout.fields or not is_named_as_a_trace(layout.fields.get("response", "")):
+    if "case" in layout.fields or not _has_traces(grid, layout):
         return
-    if column := next((column for column in layout.unused(grid) if squash(column) in _TASKS), None):
+    if column := next(filter(is_named_as_a_task, layout.unused(grid)), None):
         layout.fields["case"] = column
         return
     has_trials = any(squash(column) in ("trial", "epoch") for column in layout.unused(grid))

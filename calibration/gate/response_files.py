@@ -13,7 +13,7 @@ from calibration.formats.column_names import EXACT, USUAL, squash
 from calibration.formats.golden_set import GoldenCase
 from calibration.formats.grid import Grid
 from calibration.formats.reading import UTF_8, Reading, Source
-from calibration.formats.traces import with_calls
+from calibration.formats.traces import is_named_as_a_task, is_named_as_a_trace, with_calls
 from calibration.gate.responses import MISSING, Response, Side, checked_response
 from calibration.messages.endings import ending_named, ending_of
 from calibration.messages.json_text import json_in, json_text
@@ -97,6 +97,7 @@ def _fields(grid: Grid) -> dict[str, str]:
             name = names.get(squash(column))
             if name and name not in taken and column not in fields:
                 fields[column] = name
+    _find_traces(grid, fields)
     for name in ("case", "response"):
         if len(rivals := [column for column in fields if fields[column] == name]) > 1:
             raise InputError(f"{grid.name}: {listed(rivals)} could each be the {name}. Name one of them {name}.")
@@ -104,6 +105,15 @@ def _fields(grid: Grid) -> dict[str, str]:
     if not found & {"case", "item", "prompt"} or not found & {"response", "tool_calls", "error"}:
         raise InputError(f"{grid.name} needs a case column and a response column. It has {listed(grid.cells.columns)}.")
     return fields
+
+
+def _find_traces(grid: Grid, fields: dict[str, str]) -> None:
+    """As an import does: with no other response, a conversation is the response, and its task is its case."""
+    if not {"response", "tool_calls"} & set(fields.values()):
+        fields |= dict.fromkeys(filter(is_named_as_a_trace, grid.columns), "response")
+    has_traces = any(name == "response" and is_named_as_a_trace(column) for column, name in fields.items())
+    if "case" not in fields.values() and (has_traces or "item" not in fields.values()):
+        fields |= dict.fromkeys(list(filter(is_named_as_a_task, grid.columns))[:1], "case")
 
 
 def _rows(grid: Grid, fields: dict[str, str]) -> list[_Row]:
@@ -145,14 +155,14 @@ def _response(case: GoldenCase, row: _Row) -> Response:
         _refuse_unreadable_calls(case, row, content, said)
     words = (text_of([part for part in message.parts if not isinstance(part, ToolCall)]) for message in said)
     text = "\n\n".join(filter(None, words))
-    response = Response(text, calls, _approval(row), refused=ending == "refused", trace=_trace(case, row))
+    response = Response(text, calls, _approval(row), refused=ending == "refused", trace=_trace(row))
     return checked_response(case, response)
 
 
-def _trace(case: GoldenCase, row: _Row) -> str | None:
+def _trace(row: _Row) -> str | None:
     """A judge was calibrated on what the tools and the user said too, and may rest its label on that."""
     whole = with_calls(row.cell("response"), row.cell("tool_calls"))
-    speakers = {message.role for message in _after_the_input(case, content_of(whole or ""))}
+    speakers = {message.role for message in as_messages(content_of(whole or ""), ASSISTANT)}
     return whole if speakers & {USER, TOOL} else None
 
 

@@ -13,7 +13,7 @@ _BLANK = re.compile(r"[\s\u200b-\u200d\u2060\ufeff]*")
 
 @dataclass(frozen=True)
 class Response:
-    """With an `error` there is no real response. `trace` is all of one that has tools' results or further turns."""
+    """With an `error` there is no real response. `trace` is all of one that has the user's or tools' turns."""
 
     text: str = ""
     tool_calls: list[ToolCall] = field(default_factory=list)

@@ -1,11 +1,12 @@
 """An item as the plain texts that the user's own template or function is given."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 
 from calibration.messages.images import images_in
 from calibration.messages.text import plain_text, text_of
-from calibration.messages.types import Content
+from calibration.messages.types import ASSISTANT, USER, Content, as_messages
 from calibration.review.rater_view import RaterView
 
 _PLACEHOLDER = re.compile(r"\{\{\s*(?P<name>\w[\w.-]*)\s*\}\}")
@@ -33,7 +34,18 @@ def fields_of(view: RaterView) -> dict[str, Content]:
 def item_of(view: RaterView) -> Item:
     contents = fields_of(view)
     images = tuple(image.address for content in contents.values() for image in images_in(content))
-    return Item(**{name: _text(content) for name, content in contents.items()}, images=images)
+    texts = {name: _text(content) for name, content in contents.items()}
+    texts["prompt"] = texts["prompt"] or _opening_request(view.responses)
+    return Item(**texts, images=images)
+
+
+def _opening_request(traces: Sequence[Content]) -> str:
+    """The user's first message. Where two traces differ in it, either would favour its own."""
+    requests = set()
+    for trace in traces:
+        said = [message for message in as_messages(trace, ASSISTANT) if message.role == USER]
+        requests.add(text_of(said[0].parts) if said else "")
+    return requests.pop() if len(requests) == 1 else ""
 
 
 def _text(content: Content) -> str:

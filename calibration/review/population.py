@@ -20,7 +20,7 @@ AMONG: dict[Among, str] = {
     "unlabelled": "items with no reviewer's label on this rubric",
     "all": "all items",
     "unseen": "cases that no reviewer has seen",
-    "newest": "unlabelled items of cases added to since the last round",
+    "newest": "unlabelled items of cases that are new, or have new responses",
 }
 
 

@@ -10,7 +10,7 @@ from calibration.messages.images import with_safe_images
 from calibration.messages.json_text import json_in
 from calibration.messages.passages import context_of
 from calibration.messages.stored import content_of, stored_messages
-from calibration.messages.types import USER, Content, Titled
+from calibration.messages.types import SYSTEM, USER, Content, Titled, as_messages
 from calibration.review.blinding import MASK, Masker, masker_for
 from calibration.study import CASE_FIELDS, HUMAN, TEXT_FIELDS, Study, Texts, systems_of
 
@@ -57,6 +57,8 @@ def rater_view(texts: Texts, masker: Masker, first_shown: str | None) -> RaterVi
         responses.reverse()
     context = with_safe_images(context_of(texts.context or ""), USER)
     prompt = with_safe_images(content_of(texts.prompt or "", USER), USER)
+    if responses and all(_opens_with(response, prompt) for response in responses):
+        prompt = ""
     blinded = masker.blind(prompt, context, responses)
     return RaterView(
         responses=tuple(blinded.responses),
@@ -65,6 +67,15 @@ def rater_view(texts: Texts, masker: Masker, first_shown: str | None) -> RaterVi
         reference=with_safe_images(stored_messages(texts.reference or "")),
         requirements=_requirements(texts.extra),
     )
+
+
+def _opens_with(response: Content, prompt: Content) -> bool:
+    """A trace reads the same whether or not its opening is given as a prompt too, as it is in a golden set."""
+    if isinstance(response, str):
+        return False
+    asked = as_messages(prompt, USER)
+    without_system = tuple(message for message in response if message.role != SYSTEM)
+    return asked in (response[: len(asked)], without_system[: len(asked)])
 
 
 def view_of_item(study: Study, item: str) -> RaterView:

@@ -41,16 +41,24 @@ def _notes_of(db: Database, study_id: int, name: str) -> set[str]:
 
 
 def rename_mode(db: Database, study_id: int, name: str, new_name: str) -> None:
-    """Another mode's name merges the two."""
     new_name = checked_name(new_name, "failure mode")
     with writing(db):
         taken = "SELECT 1 FROM failure_modes WHERE study_id = ? AND name = ? AND name != ?"
         if value(db, taken, study_id, new_name, name):
-            regroup(db, study_id, new_name, adding=_notes_of(db, study_id, name))
-            remove_mode(db, study_id, name)
-        else:
-            db.execute("UPDATE failure_modes SET name = ? WHERE study_id = ? AND name = ?", [new_name, study_id, name])
-            touch(db, study_id, labels_only=True)
+            raise InputError(f"There is already a failure mode named {quote(new_name)}. You can merge the two.")
+        db.execute("UPDATE failure_modes SET name = ? WHERE study_id = ? AND name = ?", [new_name, study_id, name])
+        touch(db, study_id, labels_only=True)
+
+
+def merge_mode(db: Database, study_id: int, name: str, into: str) -> None:
+    """The other takes its notes, and its criterion if it has none."""
+    with writing(db):
+        regroup(db, study_id, into, adding=_notes_of(db, study_id, name))
+        own = "SELECT criterion_id FROM failure_modes WHERE study_id = ?1 AND name = ?2"
+        sql = f"""UPDATE failure_modes SET criterion_id = ({own})
+                  WHERE study_id = ?1 AND name = ?3 AND criterion_id IS NULL"""
+        db.execute(sql, [study_id, name, into])
+        remove_mode(db, study_id, name)
 
 
 def remove_mode(db: Database, study_id: int, name: str) -> None:

@@ -4,10 +4,11 @@ import pytest
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.notes import occurrences, reviewer_notes
+from calibration.errors import InputError
 from calibration.exploring import criterion_against
 from calibration.report.render import report_file
 from calibration.store.database import writing
-from calibration.store.failure_modes import link_to_criterion, regroup, remove_mode, rename_mode
+from calibration.store.failure_modes import link_to_criterion, merge_mode, regroup, remove_mode, rename_mode
 from calibration.tuning.note_groups import Ungrouped, groups_by_a_model, groups_by_their_words
 from calibration.tuning.worked_examples import example_candidates
 from tests.support.api import message
@@ -56,11 +57,17 @@ def test_a_failure_mode_is_counted_by_system_and_changes_no_agreement(db, notes)
     assert json.loads(report_file(findings, "json"))["judges"] == before
 
 
-def test_renaming_onto_another_mode_merges_them_and_removing_keeps_the_notes(db, notes):
+def test_merging_keeps_a_modes_criterion_and_removing_keeps_the_notes(db, notes):
     group(db, notes, "rude", "Rude")
     group(db, notes, "made up", "Invents")
-    rename_mode(db, id_of(db), "rude", "made up")
-    assert [(mode.name, len(mode.notes)) for mode in found_in(db).study.failure_modes] == [("made up", 20)]
+    edit_rubric(db, rubric_of(criterion_against("rude")))
+    with writing(db):
+        link_to_criterion(db, id_of(db), "rude")
+    with pytest.raises(InputError, match="You can merge"):
+        rename_mode(db, id_of(db), "rude", "made up")
+    merge_mode(db, id_of(db), "rude", "made up")
+    [merged] = found_in(db).study.failure_modes
+    assert (merged.name, len(merged.notes), merged.criterion) == ("made up", 20, "rude")
     remove_mode(db, id_of(db), "made up")
     assert reviewer_notes(found_in(db)) == notes
 
@@ -82,3 +89,13 @@ def test_a_share_is_the_same_under_pseudonyms_and_after_a_round_that_asked_for_n
     report = report_file(Findings(stored(db), pseudonyms=True), "md").decode()
     assert "| 10 of 40 | 25% |" in report
     assert "in no group: 10 in round 0" in report
+
+
+def test_a_round_whose_failures_have_few_notes_gives_no_share(db, notes):
+    later = graded_responses(30, start=20)
+    next(row for row in later if row["label"] == "fail")["note"] = "Rude again"
+    add(db, later)
+    group(db, reviewer_notes(found_in(db)), "rude", "Rude")
+    findings = found_in(db)
+    assert {one.round for one in occurrences(findings, *findings.study.failure_modes)} == {0}
+    assert "that failed have a note: round 1" in report_file(findings, "md").decode()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xlsxwriter
 
-from calibration.formats.reading import MOST_BYTES, MOST_ROWS
+from calibration.formats.reading import MOST_BYTES, MOST_ITEMS, MOST_ROWS
 from tests.benchmarks.tools import simulated_labels, simulated_trace, study_files, whole_process
 from tests.support.server import CALIBRATION
 
@@ -48,7 +48,11 @@ def files_at_the_limits(folder):
     one_trace = trace_file(folder / "traces.jsonl", 1000).stat().st_size / 1000
     trace_file(folder / "traces.jsonl", int(0.99 * MOST_BYTES / one_trace))
     simulated_labels(MOST_ROWS // 5).to_csv(folder / "labels.csv", index=False)
-    for file in (folder / "traces.jsonl", folder / "labels.csv"):
+    with (folder / "items.csv").open("w") as sheet:
+        sheet.write("id,prompt,response,rater_1,rater_2,rater_3,judge\n")
+        filler = "word " * (MOST_BYTES // MOST_ITEMS // 11)
+        sheet.writelines(f"{n},Why {n} {filler},As {n} {filler},pass,pass,pass,fail\n" for n in range(MOST_ITEMS))
+    for file in (folder / "traces.jsonl", folder / "labels.csv", folder / "items.csv"):
         seconds, peak = whole_process(*CALIBRATION, "import", file, "--study", "s", "--db", file.with_suffix(".db"))
         yield f"{file.name}, {megabytes_of(file):.0f} MB: {seconds:.0f} s, {peak:,.0f} MB"
 

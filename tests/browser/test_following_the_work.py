@@ -1,9 +1,12 @@
 import json
 import random
+import re
 
 from playwright.sync_api import expect
 
+from calibration.analysis.notes import reviewer_notes
 from calibration.store import people
+from calibration.store.failure_modes import regroup
 from tests.support.api import careful
 from tests.support.browser import (
     choose,
@@ -98,6 +101,7 @@ def test_exploring_notes_are_grouped_and_a_group_becomes_a_criterion(served, sha
             press(reviewer, "p")
         else:
             press(reviewer, "f")
+            expect(reviewer.locator("#options [aria-pressed=true]")).to_contain_text("Bad")
             reviewer.keyboard.type(next(faults))
             reviewer.keyboard.press("Enter")
     expect(reviewer.get_by_role("heading", name="all done")).to_be_visible()
@@ -165,12 +169,35 @@ def test_every_choice_holds_and_is_in_the_address(served, shared_server, new_pag
     expect(lead.locator(".example").first).to_have_text(shown, use_inner_text=True)
 
 
+def test_new_notes_are_offered_and_two_failure_modes_merged(served, shared_server, new_page):
+    add(served, responses(4), rubric=rubric_of(SAFE))
+    start_round(served)
+    held = talk(served, "ann")["items"]
+    talk(served, "ann", vote_on(held[0], note="Rude"))
+    for name in ("rude", "curt"):
+        regroup(served, id_of(served), name, adding=[note.key for note in reviewer_notes(found_in(served))])
+    lead = new_page(shared_server.lead_link)
+    go(lead, "Rubric", "Notes")
+    talk(served, "ann", vote_on(held[1], note="Slow"))
+    click(lead, "Show 1 new note")
+    expect(lead.locator(".example")).to_have_count(2)
+    lead.get_by_role("button", name="Rename, merge or remove").last.click()
+    choose(lead, "Move its notes into", "rude")
+    click(lead, "Merge the two")
+    expect(lead.get_by_text('Merged "curt" into "rude".')).to_be_visible()
+
+
 def test_an_item_is_found_by_its_note_and_shows_its_slice(served, shared_server, new_page):
     rows = [row | {"channel": "phone"} for row in pairs(8)]
     add(served, rows, labels("ann", "a", start=5, note="Muddled units"), slice_by=["channel"])
     lead = new_page(shared_server.lead_link)
     go(lead, "Data")
+    lead.get_by_role("button", name="Page 2").click()
+    expect(lead).to_have_url(re.compile("page=2"))
+    lead.reload()
+    expect(lead.locator(".example").first).to_contain_text("6 of 8")
     fill(lead, "Find an item by its id, text or notes", "muddled")
+    expect(lead).not_to_have_url(re.compile("page="))
     expect(lead.locator(".example")).to_have_count(1)
     expect(lead.locator(".example")).to_contain_text("channel: phone")
 

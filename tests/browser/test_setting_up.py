@@ -84,7 +84,7 @@ def test_the_lead_rules_on_a_split_item_excludes_a_reviewer_and_deletes_the_stud
     expect(lead.get_by_role("button", name="Delete this study")).to_be_disabled()
     fill(lead, "To delete the study and all its labels for good, type its name", "s")
     click(lead, "Delete this study")
-    expect(lead.get_by_text("The study was deleted.")).to_be_visible()
+    expect(lead.get_by_text('Deleted "s".')).to_be_visible()
     settled(lead)
     assert find_study(served, "s") is None
 

@@ -1,5 +1,6 @@
 import io
 import json
+from pathlib import Path
 
 import pytest
 import xlsxwriter
@@ -7,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from calibration.errors import InputError
-from calibration.formats import csv_file, grid, json_reading, reading
+from calibration.formats import csv_file, grid, json_reading, reading, reshaping
 from calibration.formats.any_file import read_grid
 from calibration.formats.reading import Reading, Source
 from tests.formats.readings import refusal
-from tests.support.studies import labels
+from tests.support.studies import labels, table_of
 
 RECORDS = [{"item": n, "response": f"é\n{n}" * n, "score": 7.5, **({"late": "x"} if n > 20 else {})} for n in range(30)]
 
@@ -64,3 +65,32 @@ def test_too_many_labels_are_refused_however_they_are_laid_out(monkeypatch):
 @pytest.mark.parametrize("values", [range(150), [f"kind {n}" for n in range(150)]])
 def test_too_many_levels_are_refused_with_the_limit(values):
     assert "limit of 101 levels" in refusal(labels("ann", values))
+
+
+def test_too_many_items_are_refused_but_not_many_labels_on_a_few(monkeypatch):
+    for module in (reading, reshaping):
+        monkeypatch.setattr(module, "MOST_ITEMS", 5)
+    assert "limit of 5 items" in refusal(labels("ann", "ab" * 3))
+    assert "limit of 5 items" in refusal("human,judge\n" + "a,b\n" * 6)
+    assert len(table_of(labels("ann", "abab") + labels("bo", "abab")).study.items) == 4
+
+
+def test_what_is_held_whole_has_a_lower_limit_than_lines_or_a_list(monkeypatch):
+    monkeypatch.setattr(json_reading, "PIECE_CHARACTERS", 100)
+    for module in (reading, json_reading):
+        monkeypatch.setattr(module, "MOST_BYTES_HELD_WHOLE", 500)
+    lines = "\n".join(map(json.dumps, RECORDS))
+    assert read("f.json", lines).count("7.5") == read("f.json", json.dumps(RECORDS)).count("7.5") == 30
+    assert "line 2, column 10: this is not JSON" in read("f.json", lines.replace('"item": 1,', '"item" :: 1,'))
+    assert "one JSON value holds more than the limit" in read("f.json", json.dumps({"data": RECORDS}))
+    monkeypatch.setattr(reading, "MOST_BYTES_HELD_WHOLE", 200)
+    for name in ("ragas.csv", "ragas.jsonl"):
+        written = (Path(__file__).parent / "peers/fixtures" / name).read_text()
+        assert read(name, written).startswith(f"{name}, as ")
+
+
+def test_a_value_is_read_wherever_the_window_cuts_it():
+    text = r'{"a": [true, null, -Infinity, -1.5e-10, "\ud83d\ude00 \"a long text\""]            , "a long key": false}'
+    for cut in range(1, len(text)):
+        reader = json_reading.JsonReader("f.json", io.StringIO(text[cut:]), text[:cut])
+        assert list(reader.values()) == [(1, json.loads(text))]

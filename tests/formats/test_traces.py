@@ -2,12 +2,16 @@ import json
 
 import pytest
 
+from calibration.formats.any_file import read_grid
+from calibration.formats.column_roles import layout_of, roles_of
+from calibration.formats.layout import guess_layouts
+from calibration.formats.reading import Reading
 from calibration.golden.from_review import start_from
 from calibration.messages.stored import stored_value
 from calibration.messages.text import plain_text
 from calibration.review.rater_view import view_of_item
 from tests.formats.readings import remarks
-from tests.support.studies import csv_text, findings_of, spelled_out, table_of
+from tests.support.studies import csv_text, findings_of, jsonl, spelled_out, table_of
 from tests.support.traces import picture, showing, trace
 
 
@@ -79,3 +83,22 @@ def test_a_golden_case_made_from_a_trace_starts_where_it_did():
 def test_a_trace_among_plain_responses_is_an_item_too():
     table = table_of([{"prompt": "Hi", "response": "Hello"}, {"messages": trace()}])
     assert [stored_value(response) for response in spelled_out(table.study).items["response_a"]] == [None, trace()]
+
+
+@pytest.mark.parametrize(
+    ("column", "other"),
+    [
+        ("traj", {"prompt": "Hi", "response": "Hello"}),
+        ("messages", {"messages": trace()[:2], "response": "Done."}),
+        ("response", {"response": trace(9)}),
+    ],
+)
+def test_trials_share_their_task_beside_other_rows_and_the_app_reads_them_alike(column, other):
+    openings = ("Please stop order 88 for me.", "I would like order 88 stopped.")
+    trials = [[{"role": "user", "content": text}, {"role": "assistant", "content": "Done."}] for text in openings]
+    rows = [*({"task_id": 7, column: trial} for trial in trials), {"task_id": 8} | other]
+    study = table_of(rows).study
+    assert (list(study.cases.index), study.items["response_a"].count()) == (["7", "8"], 3)
+    grid = read_grid(jsonl(rows), Reading())
+    [layout] = guess_layouts([grid], Reading())
+    assert layout_of(grid, roles_of(grid, layout), []) == layout

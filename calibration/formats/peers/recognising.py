@@ -16,7 +16,7 @@ from calibration.formats.peers.label_studio_flat import LABEL_STUDIO_FLAT
 from calibration.formats.peers.peer import Peer, PeerFile, Records
 from calibration.formats.peers.promptfoo import PROMPTFOO
 from calibration.formats.peers.ragas import RAGAS
-from calibration.formats.reading import Reading
+from calibration.formats.reading import Reading, check_size_held_whole
 
 _PEERS = (
     GOLDEN_SET,
@@ -45,6 +45,7 @@ def tool_grid_of_sheet(sheet: Grid, reading: Reading) -> Grid | None:
     top = PeerFile(sheet.name, _records_of(sheet.cells.head(RECOGNISED_BY)), reading)
     for peer in _PEERS:
         if peer.in_sheets and peer.fits(top):
+            check_size_held_whole(f"{sheet.name}, as {peer.title},", int(sheet.cells.memory_usage().sum()))
             grid = tool_grid(peer, sheet.name, _records_of(sheet.cells), sheet.unit, reading)
             grid.notes += sheet.notes
             return grid

@@ -3,7 +3,13 @@
 from collections import Counter
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.notes import notes_in, occurrences, ungrouped_notes
+from calibration.analysis.notes import (
+    FEWEST_FAILURES_EXPLAINED,
+    notes_in,
+    occurrences,
+    rounds_short_of_notes,
+    ungrouped_notes,
+)
 from calibration.errors import counted
 from calibration.report.document import NOTHING, Block, Cell, Table, Text, percent
 from calibration.study import are_pairs
@@ -35,6 +41,10 @@ def _how_to_read(findings: Findings, rounds: set[int]) -> Text:
     if ungrouped := Counter(note.round for note in ungrouped_notes(findings) if note.round in rounds):
         counts = ", ".join(f"{count:,} in round {number}" for number, count in sorted(ungrouped.items()))
         text += f" Nor are the notes that are in no group: {counts}."
+    if short := rounds_short_of_notes(findings):
+        numbers = ", ".join(map(str, sorted(short)))
+        enough = percent(FEWEST_FAILURES_EXPLAINED)
+        text += f" A round is left out where under {enough} of the responses that failed have a note: round {numbers}."
     if are_pairs(findings.study.items).any():
         text += " Pairs are left out."
     if findings.skewed_rounds or any(one.is_weighted or one.by_hand for one in findings.study.designs.values()):

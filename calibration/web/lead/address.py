@@ -1,10 +1,15 @@
 """Choices that are kept in the page's address, so that a reload or a shared link shows the same."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 
 import streamlit as st
 
+from calibration.rubric import whole_number
 from calibration.web.lead.page import problems_shown
+
+# Each lies within the one before.
+_PLACES = ("cases", "cell", "page")
 
 
 def _from_the_address(name: str, options: Sequence[str], default: str) -> str:
@@ -16,7 +21,15 @@ def _from_the_address(name: str, options: Sequence[str], default: str) -> str:
 
 
 def _to_the_address(name: str) -> None:
-    st.query_params[name] = st.session_state[f"in the address {name}"]
+    move(name, st.session_state[f"in the address {name}"])
+
+
+def move(name: str, choice: str | list[str] | int) -> None:
+    """A place in a list means nothing once the list is another."""
+    narrower = _PLACES[_PLACES.index(name) + 1 :] if name in _PLACES else _PLACES
+    for place in narrower:
+        st.query_params.pop(place, None)
+    st.query_params[name] = choice if isinstance(choice, list) else str(choice)
 
 
 def chosen(label: str, name: str, options: Sequence[str], default: str | None = None, *, width: int = 340) -> str:
@@ -24,9 +37,23 @@ def chosen(label: str, name: str, options: Sequence[str], default: str | None = 
     key = _from_the_address(name, options, default or options[0])
     if len(options) > 1:
         st.selectbox(label, options, key=key, on_change=_to_the_address, args=(name,), width=width)
-    if name not in st.query_params:
-        _to_the_address(name)
+    st.query_params.setdefault(name, st.session_state[key])
     return str(st.session_state[key])
+
+
+def switched(label: str, name: str, options: Sequence[str]) -> str:
+    """The options must be the app's own words, since they are read as Markdown."""
+    key = _from_the_address(name, options, options[0])
+    return str(st.segmented_control(label, options, key=key, on_change=_to_the_address, args=(name,), required=True))
+
+
+def first_on_the_page(entries: int, to_a_page: int) -> int:
+    """Draws the numbers of a list's pages."""
+    pages = math.ceil(entries / to_a_page)
+    wanted = whole_number(st.query_params.get("page", "")) or 1
+    key = "in the address page"
+    st.session_state[key] = min(max(wanted, 1), pages)
+    return to_a_page * (st.pagination(pages, key=key, on_change=_to_the_address, args=("page",)) - 1)
 
 
 def typed(label: str, name: str, *, width: int = 400) -> str:

@@ -30,12 +30,12 @@ def comparison_view(study: StudyInfo, judge: str) -> None:
         return example(findings, item, title, criterion=criterion, judges=[judge, other])
 
     result = worker.ask(study, lambda findings: compare(findings.outcomes[criterion], other, judge))
-    kind = st.segmented_control("Items of tuning cases", ["Broken", "Fixed"], default="Broken", required=True)
+    kind = address.switched("Items of tuning cases", "cases", ["Broken", "Fixed"])
     st.caption(
         f"Only those of tuning cases are listed, so their number can differ from the above. {words.TUNING_AND_HELD_OUT}"
     )
     items = result.fixed_items if kind == "Fixed" else result.broken_items
-    show_page_of(study, items, described, f"{study.id} {other} {judge} {criterion} {kind}", empty="There are none.")
+    show_page_of(study, items, described, empty="There are none.")
 
 
 def _others(findings: Findings, judge: str) -> dict[str, list[str]]:

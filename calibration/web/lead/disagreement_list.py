@@ -12,6 +12,7 @@ from calibration.stats.agreement import FAILED
 from calibration.store.lead_decisions import use_held_out
 from calibration.store.studies import StudyInfo
 from calibration.study import are_tuning
+from calibration.web.lead import address
 from calibration.web.lead.item_picker import show_page_of
 from calibration.web.lead.page import current_lead, database, done, show
 from calibration.web.server import worker
@@ -21,21 +22,20 @@ _LARGEST_TABLE = 11
 
 def disagreement_list(study: StudyInfo, judge: str, criterion: Criterion) -> None:
     name = criterion.name
-    held_out = st.segmented_control("Cases", ["Tuning", "Held-out"], default="Tuning", required=True) == "Held-out"
+    held_out = address.switched("Cases", "cases", ["Tuning", "Held-out"]) == "Held-out"
     st.caption(words.TUNING_AND_HELD_OUT)
     if held_out and not _open_held_out(study, name):
         return
     cell = None
-    key = f"{study.id} {judge} {name} {held_out}"
     if len(criterion.order) <= _LARGEST_TABLE:
         counts = worker.ask(study, lambda f: cell_counts(f.outcomes[name], judge, held_out=held_out))
-        cell = _chosen_cell(criterion, counts, f"cell {key}")
+        cell = _chosen_cell(criterion, counts)
     items = worker.ask(study, lambda f: disagreements(f.outcomes[name], judge, held_out=held_out, cell=cell))
 
     def described(findings: Findings, item: str, title: str) -> Block:
         return example(findings, item, title, criterion=name, judges=[judge])
 
-    show_page_of(study, items, described, f"{key} {cell}", empty="There are no disagreements here.")
+    show_page_of(study, items, described, empty="There are no disagreements here.")
 
 
 def _open_held_out(study: StudyInfo, criterion: str) -> bool:
@@ -59,13 +59,13 @@ def _open_held_out(study: StudyInfo, criterion: str) -> bool:
     return some_open
 
 
-def _chosen_cell(criterion: Criterion, counts: dict[Cell, int], key: str) -> Cell | None:
-    chosen: Cell | None = st.session_state.get(key)
+def _chosen_cell(criterion: Criterion, counts: dict[Cell, int]) -> Cell | None:
+    chosen = next((cell for cell in counts if _in_the_address(cell) == st.query_params.get("cell")), None)
     names = dict(enumerate(criterion.order))
     failures = any(count for (row, _), count in counts.items() if row == FAILED)
 
     def toggle(cell: Cell) -> None:
-        st.session_state[key] = None if cell == chosen else cell
+        address.move("cell", "" if cell == chosen else _in_the_address(cell))
 
     def label(text: str, width: int) -> None:
         with st.container(width=width):
@@ -90,3 +90,7 @@ def _chosen_cell(criterion: Criterion, counts: dict[Cell, int], key: str) -> Cel
                         width=64,
                     )
     return chosen
+
+
+def _in_the_address(cell: Cell) -> str:
+    return f"{cell.judge}.{cell.human}"

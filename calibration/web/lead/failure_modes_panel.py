@@ -7,7 +7,7 @@ from calibration.exploring import EXPLORING, criterion_against
 from calibration.report.document import Heading, Text
 from calibration.report.sections.failure_modes import failure_modes
 from calibration.store.database import writing
-from calibration.store.failure_modes import link_to_criterion, remove_mode, rename_mode
+from calibration.store.failure_modes import link_to_criterion, merge_mode, remove_mode, rename_mode
 from calibration.store.rubric_edits import RubricEdit, save_rubric
 from calibration.store.studies import StudyInfo
 from calibration.study import FailureMode
@@ -23,7 +23,7 @@ def failure_modes_panel(study: StudyInfo, modes: list[FailureMode]) -> None:
     show_findings(study, failure_modes)
     for mode in modes:
         key = f"mode {study.id} {mode.name}"
-        name, making, more = st.columns([4, 3, 2], vertical_alignment="center")
+        name, making, more = st.columns([4, 3, 3], vertical_alignment="center")
         with name:
             show([Text(mode.name)])
         with making, problems_shown():
@@ -31,8 +31,8 @@ def failure_modes_panel(study: StudyInfo, modes: list[FailureMode]) -> None:
                 show([Text(f"It is the criterion {quote(mode.criterion)}.", quiet=True)])
             elif st.button("Make it a criterion", f"{key} make", type="primary"):
                 _make_a_criterion(study, mode)
-        with more.popover("Rename or remove", key=f"{key} more"), problems_shown():
-            _change(study, mode, key)
+        with more.popover("Rename, merge or remove", key=f"{key} more"), problems_shown():
+            _change(study, mode, [other.name for other in modes if other != mode], key)
 
 
 def _make_a_criterion(study: StudyInfo, mode: FailureMode) -> None:
@@ -51,12 +51,18 @@ def _make_a_criterion(study: StudyInfo, mode: FailureMode) -> None:
     done(f"Added: {criterion.question}", f"{replaced}Reword or remove it under Criteria. It needs a round of labels.")
 
 
-def _change(study: StudyInfo, mode: FailureMode, key: str) -> None:
-    name = st.text_input("Name", mode.name, key=f"{key} name", help="Another failure mode's name merges the two.")
+def _change(study: StudyInfo, mode: FailureMode, others: list[str], key: str) -> None:
+    name = st.text_input("Name", mode.name, key=f"{key} name")
     if st.button("Rename", f"{key} rename"):
         with database() as db:
             rename_mode(db, study.id, mode.name, name)
-        done("Renamed.")
+        done(f"It is now named {quote(name.strip())}.")
+    if others:
+        into = st.selectbox("Move its notes into", others, None, key=f"{key} into")
+        if st.button("Merge the two", f"{key} merge", disabled=into is None) and into:
+            with database() as db:
+                merge_mode(db, study.id, mode.name, into)
+            done(f"Merged {quote(mode.name)} into {quote(into)}.")
     st.caption("Removing it keeps its notes, and any criterion that was made of it.")
     if st.button("Remove it", f"{key} remove"):
         with database() as db:

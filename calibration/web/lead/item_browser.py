@@ -26,7 +26,7 @@ def item_browser(study: StudyInfo) -> None:
         chosen = address.several("Only", "only", ways, "All items")
     items = worker.ask(study, lambda findings: _matching(findings, text, chosen))
     st.caption(f"Judges' labels are shown on tuning cases only. {words.TUNING_AND_HELD_OUT}")
-    show_page_of(study, items, _described, f"items {study.id} {text} {chosen}", empty="No item matches.")
+    show_page_of(study, items, _described, empty="No item matches.")
 
 
 def _filters(findings: Findings) -> dict[str, Mask]:

@@ -1,6 +1,5 @@
 """Stepping through a list of items, and giving the lead's own answer to one."""
 
-import math
 from collections.abc import Callable
 
 import streamlit as st
@@ -12,6 +11,7 @@ from calibration.report.sections.items import example
 from calibration.rubric import Criterion
 from calibration.store.studies import StudyInfo
 from calibration.study import Study, are_pairs, are_tuning
+from calibration.web.lead import address
 from calibration.web.lead.page import show
 from calibration.web.server import worker
 
@@ -50,13 +50,13 @@ def _caution(study: Study, item: str) -> str:
 
 
 def show_page_of(
-    study: StudyInfo, items: list[str], describe: Callable[[Findings, str, str], Block], key: str, *, empty: str
+    study: StudyInfo, items: list[str], describe: Callable[[Findings, str, str], Block], *, empty: str
 ) -> None:
     """A few of `items` at a time. `describe` gets an item and its title."""
     if not items:
         return show([Text(empty)])
     with st.container(horizontal=True, vertical_alignment="center"):
-        start = _PAGE * (st.pagination(math.ceil(len(items) / _PAGE), key=f"page {key}") - 1)
+        start = address.first_on_the_page(len(items), _PAGE)
         raw = st.toggle("Raw text")
     titled = [(item, f"{n:,} of {len(items):,}") for n, item in enumerate(items[start : start + _PAGE], start + 1)]
     return show(worker.ask(study, lambda findings: [describe(findings, *entry) for entry in titled]), raw=raw)

@@ -19,17 +19,22 @@ from calibration.web.lead.page import problems_shown
 from calibration.web.lead.template_form import template_form
 
 _KINDS = {"rubric": "The app's, built from the rubric", "template": "My own"}
-_MODELS = "A bare id is Anthropic's. Any other is PROVIDER/ID, such as openai/gpt-5, bedrock/… or local/qwen3."
+_MODELS = "A model's bare id is Anthropic's. Any other is PROVIDER/ID, such as openai/gpt-5, bedrock/… or local/qwen3."
 
 
 def judge_form(study: StudyInfo, draft: Draft, rubric: Rubric) -> Judge:
     start = draft.start
     efforts = ["default", *get_args(Effort)]
     first, second, third = st.columns(3)
-    name = first.text_input("Name", start.name, key=f"{draft.key} name")
-    model = second.text_input("Model", start.model, key=f"{draft.key} model", help=_MODELS)
+    named = start.name if "name" in start.model_fields_set else ""
+    name = first.text_input("Name", named, key=f"{draft.key} name", placeholder="Optional")
+    model = second.text_input("Model", start.model, key=f"{draft.key} model")
     effort = third.selectbox("Effort", efforts, efforts.index(start.effort or "default"), key=draft.key)
-    fields: dict[str, Any] = {"name": name, "model": model, "effort": None if effort == "default" else effort}
+    # Not the field's own help: a click on that drops what was just typed.
+    st.caption(_MODELS)
+    fields: dict[str, Any] = {"model": model, "effort": None if effort == "default" else effort}
+    if name.strip():
+        fields["name"] = name
     kinds = list(_KINDS)
     kind = st.radio("Prompt", kinds, kinds.index(start.kind), _KINDS.__getitem__, f"{draft.key} kind", horizontal=True)
     if kind == "template":

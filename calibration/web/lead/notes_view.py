@@ -1,12 +1,12 @@
 """Reading the reviewers' notes beside their items, and putting each in its failure modes."""
 
-import math
 from dataclasses import replace
 
 import streamlit as st
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.notes import ReviewerNote, reviewer_notes
+from calibration.errors import counted
 from calibration.report import words
 from calibration.report.document import Example, Heading, Text
 from calibration.report.sections.items import example
@@ -16,6 +16,7 @@ from calibration.study import FailureMode
 from calibration.web.lead import address
 from calibration.web.lead.failure_modes_panel import failure_modes_panel
 from calibration.web.lead.group_suggestions import group_suggestions
+from calibration.web.lead.live import follow
 from calibration.web.lead.page import database, problems_shown, show
 from calibration.web.server import worker
 
@@ -28,6 +29,7 @@ def notes_view(study: StudyInfo) -> None:
     notes, modes = worker.ask(study, lambda findings: (reviewer_notes(findings), findings.study.failure_modes))
     if not notes:
         show([Text("No reviewer has written a note yet. They press N to write one; an exploring round asks for them.")])
+        follow(study, _count_of_notes, lambda count: st.rerun() if count else None)
         return
     st.caption(
         "Group the notes by what went wrong, then make a criterion of each group that matters. Grouping changes no "
@@ -37,7 +39,9 @@ def notes_view(study: StudyInfo) -> None:
         failure_modes_panel(study, list(modes))
     with st.container():
         group_suggestions(study)
-    show([Heading("Notes", 3)])
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        show([Heading("Notes", 3)])
+        follow(study, _count_of_notes, lambda count: _offer_new_notes(count - len(notes)))
     groups = {f"In {mode.name}": mode for mode in modes}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         which = address.chosen("Show", "notes", [_ALL, _UNGROUPED, *groups])
@@ -47,7 +51,7 @@ def notes_view(study: StudyInfo) -> None:
     if not listed:
         show([Text("There are none.")])
         return
-    start = _PAGE * (st.pagination(math.ceil(len(listed) / _PAGE), key=f"notes {study.id} {which} {text}") - 1)
+    start = address.first_on_the_page(len(listed), _PAGE)
     page = listed[start : start + _PAGE]
     items = worker.ask(study, lambda findings: [_item_of(findings, note) for note in page])
     for place, (note, item) in enumerate(zip(page, items, strict=True), start + 1):
@@ -56,6 +60,17 @@ def notes_view(study: StudyInfo) -> None:
             _note(study, note, list(modes), f"{place:,} of {len(listed):,}")
         with right:
             show([item], raw=raw)
+
+
+def _count_of_notes(findings: Findings) -> int:
+    return len(reviewer_notes(findings))
+
+
+def _offer_new_notes(count: int) -> None:
+    """The list waits to be asked, since the lead may be typing in it."""
+    label = f"Show {counted(count, 'new note')}" if count > 0 else "No new notes"
+    if st.button(label, "new notes", type="tertiary", icon=":material/refresh:", disabled=count <= 0):
+        st.rerun()
 
 
 def _listed(

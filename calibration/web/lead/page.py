@@ -131,9 +131,11 @@ def lines_of(typed: str) -> list[str]:
     return [line.strip() for line in typed.splitlines() if line.strip()]
 
 
-def done(*lines: str) -> None:
-    """Redraws the page, with news of what was just done, which stays in view however far it is scrolled."""
+def done(*lines: str, then: str | None = None) -> None:
+    """Redraws the page, or opens `then`, with news of what was just done. It stays in view however far one scrolls."""
     st.session_state["news"] = [Card(lines[0], " ".join(lines[1:]), "calibrated")] if lines else []
+    if then:
+        st.switch_page(page_file(then))
     st.rerun()
 
 

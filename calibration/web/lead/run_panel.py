@@ -81,8 +81,9 @@ def run_options(study: StudyInfo, judge: Judge) -> Options:
             "Budget in dollars", 1e-6, None, None, 1.0, "%g", f"{key} budget", placeholder="None"
         )
         concurrency = second.number_input("Calls at once", 1, 64, CONCURRENCY, key=f"{key} at once")
-        about = "Shows if it agrees with itself."
-        repeats = third.number_input("Items to judge twice", 0, None, 0, 10, key=f"{key} repeats", help=about)
+        repeats = third.number_input(
+            "Items to judge twice, to test its steadiness", 0, None, 0, 10, key=f"{key} repeats"
+        )
         reviewed_only = st.checkbox("Only the items that reviewers have labelled", key=f"{key} reviewed")
         batch = False
         if provider_for(judge.model).has_batches:

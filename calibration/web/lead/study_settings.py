@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from calibration.errors import quote
 from calibration.report.document import Heading, Table
 from calibration.store import studies
 from calibration.store.deleting import delete_study
@@ -30,7 +31,7 @@ def study_settings(study: StudyInfo) -> None:
         if st.button("Delete this study", disabled=confirmed.strip() != study.name):
             with_progress("Deleting", lambda other: delete_study(other, study.id))
             forget_study()
-            done("The study was deleted.")
+            done(f"Deleted {quote(study.name)}.", then="home")
     _all_studies()
 
 

@@ -269,9 +269,8 @@ function answer(value, event) {
   if (!isDeliberate(event)) return;
   if (value === current.criteria[step].wantsNoteOn && !current.note && !current.awaitsNote) {
     current.awaitsNote = value;
-    $("write").click();
-    $("hint").textContent = "Say what is wrong, then press Enter.";
-    return;
+    drawQuestion("Say what is wrong, then press Enter to save your answer.");
+    return $("write").click();
   }
   current.awaitsNote = null;
   const wasComplete = isComplete(current);

@@ -69,7 +69,7 @@ export function drawItem(item, raw) {
 
 export function drawQuestion(item, step, { onAnswer, onStep }) {
   const criterion = item.criteria[step];
-  const chosen = item.answers[criterion.id];
+  const chosen = item.awaitsNote ?? item.answers[criterion.id];
   const steps = item.criteria.map((other, index) => {
     const answer = item.answers[other.id];
     const text = answer === undefined ? other.name : `${other.name}: ${nameOf(other, answer)}`;
