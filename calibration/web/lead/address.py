@@ -53,7 +53,9 @@ def first_on_the_page(entries: int, to_a_page: int) -> int:
     wanted = whole_number(st.query_params.get("page", "")) or 1
     key = "in the address page"
     st.session_state[key] = min(max(wanted, 1), pages)
-    return to_a_page * (st.pagination(pages, key=key, on_change=_to_the_address, args=("page",)) - 1)
+    # With no width of its own, it hides most of its numbers when it shares a row.
+    page = st.pagination(pages, key=key, on_change=_to_the_address, args=("page",), width=400)
+    return to_a_page * (page - 1)
 
 
 def typed(label: str, name: str, *, width: int = 400) -> str:
