@@ -95,11 +95,15 @@ def items_with_a_fault(findings: Findings) -> dict[str, list[FailureMode]]:
 def occurrences(findings: Findings, mode: FailureMode) -> list[Occurrence]:
     """Round by round, since a round that asked something else, or whose notes are not grouped, would dilute it.
 
-    Only rounds that have a note in it, were sampled evenly and have notes on their failures count.
+    A round counts if it has a note in it, was sampled evenly, has notes on its failures, and did not ask only about
+    other failure modes.
     """
     uneven = {number for number, design in findings.study.designs.items() if design.is_weighted or design.by_hand}
     notes = notes_in(findings, mode)
-    rounds = {note.round for note in notes} - uneven - findings.skewed_rounds - rounds_short_of_notes(findings)
+    labels = _by_reviewers(findings)
+    others = [other.criterion for other in findings.study.failure_modes if other.criterion != mode.criterion]
+    rounds = {note.round for note in notes} & set(labels.loc[~labels["criterion"].isin(others), "round"].tolist())
+    rounds -= uneven | findings.skewed_rounds | rounds_short_of_notes(findings)
     return [found for number in sorted(rounds) for found in _in_round(findings, number, notes)]
 
 

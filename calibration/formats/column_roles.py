@@ -26,7 +26,7 @@ ROLES = {
     JUDGE: "One judge's labels",
     "response": "Response",
     "tool_calls": "The response's tool calls",
-    TRACES: "Traces of rows with no response",
+    TRACES: "Trace, if no response",
     "system": "System name",
     "label": "Label",
     "rater": "Rater name",
@@ -58,7 +58,7 @@ ROLES = {
     "round_stratum": "Stratum in the round",
     "judge_settings": "The judge's settings",
 }
-_MANY = (IGNORED, SYSTEM, CRITERION, HUMAN, JUDGE, RATER_NOTE, FACET, MONTH)
+_MANY = (IGNORED, SYSTEM, CRITERION, HUMAN, JUDGE, RATER_NOTE, FACET, MONTH, TRACES)
 
 
 def roles_of(grid: Grid, layout: Layout) -> dict[str, str]:
@@ -67,7 +67,7 @@ def roles_of(grid: Grid, layout: Layout) -> dict[str, str]:
     roles.update(dict.fromkeys(layout.systems, SYSTEM) | dict.fromkeys(layout.criteria, CRITERION))
     roles |= {rater.note: RATER_NOTE for rater in layout.raters if rater.note}
     roles |= {layout.prompt_input: PROMPT_INPUT} if layout.prompt_input else {}
-    roles |= {layout.traces: TRACES} if layout.traces else {}
+    roles |= dict.fromkeys(layout.traces, TRACES)
     roles |= {rater.column: rater.kind for rater in layout.raters}
     return {str(column): roles.get(str(column), IGNORED) for column in grid.cells}
 
@@ -90,7 +90,7 @@ def layout_of(grid: Grid, chosen: Mapping[str, str], criteria: list[str]) -> Lay
     for role, holders in columns.items():
         if len(holders) > 1 and role not in _MANY:
             raise InputError(f'{grid.name}: {listed(holders)} are each set to "{ROLES[role]}". Only one can be.')
-    fields = {role: column for column, role in roles.items() if role not in (*_MANY, PROMPT_INPUT, TRACES)}
+    fields = {role: column for column, role in roles.items() if role not in (*_MANY, PROMPT_INPUT)}
     if columns[TRACES] and "response" not in fields:
         raise InputError(f'{grid.name}: with no other responses, set {listed(columns[TRACES])} to "Response".')
     if columns[SYSTEM] and "item" in fields:
@@ -99,7 +99,7 @@ def layout_of(grid: Grid, chosen: Mapping[str, str], criteria: list[str]) -> Lay
     return Layout(
         fields=fields,
         prompt_input=next(iter(columns[PROMPT_INPUT]), None),
-        traces=next(iter(columns[TRACES]), None),
+        traces=columns[TRACES],
         raters=describe_raters(
             raters, note_columns(columns[RATER_NOTE]), [*grid.criteria, *criteria, *columns[CRITERION]]
         ),

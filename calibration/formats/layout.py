@@ -40,13 +40,13 @@ from calibration.study import HUMAN, JUDGE, SIDE_FIELDS
 class Layout:
     """`fields` maps a field of the table format to its column.
 
-    `traces` is a column with the conversations of the rows that have no response.
+    `traces` are columns with the conversations of the rows that have no response.
     `doubts` must be settled before reading. `suggestion` is set when `systems` is a guess that needs a yes.
     """
 
     fields: dict[str, str] = field(default_factory=dict)
     prompt_input: str | None = None
-    traces: str | None = None
+    traces: list[str] = field(default_factory=list)
     raters: list[RaterColumn] = field(default_factory=list)
     systems: list[str] = field(default_factory=list)
     criteria: list[str] = field(default_factory=list)
@@ -55,7 +55,7 @@ class Layout:
     suggestion: Note | None = None
 
     def unused(self, grid: Grid) -> list[str]:
-        used = {*self.fields.values(), self.prompt_input, self.traces, *self.systems, *self.label_columns}
+        used = {*self.fields.values(), self.prompt_input, *self.traces, *self.systems, *self.label_columns}
         used |= {facet.column for facet in self.facets}
         used |= {source for sources in grid.sources.values() for source in sources}
         return [column for column in grid.columns if column not in used]

@@ -32,7 +32,7 @@ def _conversation(cell: str) -> Conversation:
     return (parse(value) or ()) if holds_messages(value) else ()
 
 
-def _has_the_assistants_turns(cell: str) -> bool:
+def has_the_assistants_turns(cell: str) -> bool:
     return any(message.role == ASSISTANT for message in _conversation(cell))
 
 
@@ -40,7 +40,7 @@ def find_traces(grid: Grid, layout: "Layout", *, responses_elsewhere: bool) -> N
     """In a file with no responses. Where another file has them, a conversation that ends on a question is a prompt."""
     for column in filter(is_named_as_a_trace, (*layout.unused(grid), layout.fields.get("prompt", ""))):
         cells = first_cells(grid.cells[column], _CELLS_READ)
-        if not any(map(_has_the_assistants_turns, cells)):
+        if not any(map(has_the_assistants_turns, cells)):
             continue
         endings = [message.role for cell in cells for message in _conversation(cell)[-1:]]
         if responses_elsewhere and not {ASSISTANT, TOOL} & set(endings):
@@ -53,15 +53,14 @@ def find_traces(grid: Grid, layout: "Layout", *, responses_elsewhere: bool) -> N
 
 def find_traces_among_responses(grid: Grid, layout: "Layout") -> None:
     if "response" in layout.fields:
-        columns = (column for column in layout.unused(grid) if _has_traces_where_unanswered(grid, layout, column))
-        layout.traces = next(columns, None)
+        layout.traces = [one for one in layout.unused(grid) if _has_traces_where_unanswered(grid, layout, one)]
 
 
 def _has_traces_where_unanswered(grid: Grid, layout: "Layout", column: str) -> bool:
     if not is_named_as_a_trace(column):
         return False
     is_unanswered = ~(grid.cells[layout.fields["response"]].str.len() > 0)
-    return any(map(_has_the_assistants_turns, first_cells(grid.cells[column], _CELLS_READ, is_unanswered)))
+    return any(map(has_the_assistants_turns, first_cells(grid.cells[column], _CELLS_READ, is_unanswered)))
 
 
 def _has_traces(grid: Grid, layout: "Layout") -> bool:
@@ -97,17 +96,18 @@ def find_tasks(grid: Grid, layout: "Layout") -> None:
 
 def with_traces(rows: pd.DataFrame, cells: pd.DataFrame, layout: "Layout", texts: TextStore) -> pd.DataFrame:
     """Spells each trace as it would be from JSON, and gives a case to those that have no other way to share one."""
-    if layout.traces:
-        traces = texts.keep_all(cells[layout.traces])
-        rows["response"] = rows["response"].mask(rows["response"].fillna("") == "", traces)
-    elif is_named_as_a_trace(layout.fields.get("prompt", "")) and "response" in layout.fields:
+    for column in layout.traces:
+        traces = texts.keep_all(cells[column])
+        is_unanswered = rows["response"].fillna("") == ""
+        rows["response"] = rows["response"].mask(is_unanswered & (traces.fillna("") != ""), traces)
+    if is_named_as_a_trace(layout.fields.get("prompt", "")) and "response" in layout.fields:
         unanswered = rows.loc[rows["response"].isna(), "prompt"].dropna()
         is_a_trace = rows.index.isin(
-            [row for row, key in unanswered.items() if _has_the_assistants_turns(texts.text(key))]
+            [row for row, key in unanswered.items() if has_the_assistants_turns(texts.text(key))]
         )
         rows["response"] = rows["response"].mask(is_a_trace, rows["prompt"])
         rows["prompt"] = rows["prompt"].mask(is_a_trace)
-    elif not is_named_as_a_trace(layout.fields.get("response", "")):
+    elif not layout.traces and not is_named_as_a_trace(layout.fields.get("response", "")):
         return rows
     is_alone = rows["prompt"].isna() & rows["response"].notna()
     rows["response"] = rows["response"].mask(is_alone, texts.changed(rows["response"].where(is_alone), _as_from_json))

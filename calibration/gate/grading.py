@@ -88,9 +88,11 @@ def _views(grader: Grader, case: GoldenCase, sides: Sequence[Side]) -> dict[_Que
     if grader.criteria(pair=True) and len(set(responses)) == 2:
         first, second = responses
         questions += [_Question(case.id, first, second, order) for order in "ab"]
+    alone = {side.to(case).stored for side in sides if side.to(case).stands_alone}
     views = {}
     for question in questions:
-        texts = Texts(case.prompt, case.context, case.reference, case.extra, question.response_a, question.response_b)
+        prompt = None if alone >= {question.response_a, question.response_b or question.response_a} else case.prompt
+        texts = Texts(prompt, case.context, case.reference, case.extra, question.response_a, question.response_b)
         views[question] = rater_view(texts, masker_for([], {}), question.first_shown)
     return views
 

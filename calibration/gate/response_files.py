@@ -4,7 +4,8 @@ import codecs
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from calibration.dataframes import plain_rows
 from calibration.errors import InputError, counted, listed, quote
@@ -13,7 +14,13 @@ from calibration.formats.column_names import EXACT, USUAL, squash
 from calibration.formats.golden_set import GoldenCase
 from calibration.formats.grid import Grid
 from calibration.formats.reading import UTF_8, Reading, Source
-from calibration.formats.traces import is_named_as_a_task, is_named_as_a_trace, with_calls
+from calibration.formats.traces import (
+    has_the_assistants_turns,
+    is_a_conversation,
+    is_named_as_a_task,
+    is_named_as_a_trace,
+    with_calls,
+)
 from calibration.gate.responses import MISSING, Response, Side, checked_response
 from calibration.messages.endings import ending_named, ending_of
 from calibration.messages.json_text import json_in, json_text
@@ -55,8 +62,9 @@ def read_side(source: Source, cases: Sequence[GoldenCase], encoding: str | None 
     responses: dict[str, Response] = {}
     strays = []
     for row in _rows(grid, fields):
-        written = (row.cell("case") or row.cell("item") or "").strip()
-        case = by_id.get(written) or by_id.get(written.removesuffix(".0"))
+        written = (row.cell("case") or row.cell("item") or row.cell("task") or "").strip()
+        ids = (written, written.removesuffix(".0"), row.cell("task"))
+        case = next((by_id[one] for one in ids if one in by_id), None)
         case = case or by_prompt.get(prompt_gist(row.cell("prompt") or ""))
         if case is None:
             strays.append(written)
@@ -97,36 +105,42 @@ def _fields(grid: Grid) -> dict[str, str]:
             name = names.get(squash(column))
             if name and name not in taken and column not in fields:
                 fields[column] = name
-    _find_traces(grid, fields)
+    tasks = [column for column in grid.columns if is_named_as_a_task(column)]
+    fields |= dict.fromkeys(tasks, "task")
     for name in ("case", "response"):
         if len(rivals := [column for column in fields if fields[column] == name]) > 1:
             raise InputError(f"{grid.name}: {listed(rivals)} could each be the {name}. Name one of them {name}.")
     found = set(fields.values())
-    if not found & {"case", "item", "prompt"} or not found & {"response", "tool_calls", "error"}:
+    has_responses = found & {"response", "tool_calls", "error"} or any(map(is_named_as_a_trace, grid.columns))
+    if not found & {"case", "item", "task", "prompt"} or not has_responses:
         raise InputError(f"{grid.name} needs a case column and a response column. It has {listed(grid.cells.columns)}.")
     return fields
-
-
-def _find_traces(grid: Grid, fields: dict[str, str]) -> None:
-    """As an import does: with no other response, a conversation is the response, and its task is its case."""
-    if not {"response", "tool_calls"} & set(fields.values()):
-        fields |= dict.fromkeys(filter(is_named_as_a_trace, grid.columns), "response")
-    has_traces = any(name == "response" and is_named_as_a_trace(column) for column, name in fields.items())
-    if "case" not in fields.values() and (has_traces or "item" not in fields.values()):
-        fields |= dict.fromkeys(list(filter(is_named_as_a_task, grid.columns))[:1], "case")
 
 
 def _rows(grid: Grid, fields: dict[str, str]) -> list[_Row]:
     rows = []
     for number, cells in zip(grid.cells.index, plain_rows(grid.cells), strict=True):
+        given = {column: cell for column, cell in zip(grid.columns, cells, strict=True) if cell is not None}
+        own_fields = _with_its_trace(fields, given)
         row = _Row(grid.where(number), {}, {})
-        for column, cell in zip(map(str, grid.cells), cells, strict=True):
-            if cell is not None and column in fields:
-                row.cells.setdefault(fields[column], []).append(cell)
-            elif cell is not None and _MAY_HOLD_CALLS.search(squash(column)):
+        for column, cell in given.items():
+            if column in own_fields:
+                row.cells.setdefault(own_fields[column], []).append(cell)
+            elif _MAY_HOLD_CALLS.search(squash(column)):
                 row.unread[column] = cell
         rows.append(row)
     return rows
+
+
+def _with_its_trace(fields: dict[str, str], cells: dict[str, str]) -> dict[str, str]:
+    """As in an import, a row with no response has its conversation for one. Beside a blank, `messages` is a history."""
+    answers = [cell for column, cell in cells.items() if fields.get(column) in ("response", "tool_calls")]
+    traces = [column for column in cells if is_named_as_a_trace(column) and has_the_assistants_turns(cells[column])]
+    # A column that could hold the prompt comes last.
+    traces.sort(key=lambda column: column in fields)
+    if not traces or any(answers) or (answers and traces[0] in fields):
+        return fields
+    return {column: name for column, name in fields.items() if name != "response"} | {traces[0]: "response"}
 
 
 def _response(case: GoldenCase, row: _Row) -> Response:
@@ -156,6 +170,8 @@ def _response(case: GoldenCase, row: _Row) -> Response:
     words = (text_of([part for part in message.parts if not isinstance(part, ToolCall)]) for message in said)
     text = "\n\n".join(filter(None, words))
     response = Response(text, calls, _approval(row), refused=ending == "refused", trace=_trace(row))
+    if response.trace and is_a_conversation(response.trace) and not row.cell("prompt"):
+        response = replace(response, stands_alone=True)
     return checked_response(case, response)
 
 
@@ -167,16 +183,25 @@ def _trace(row: _Row) -> str | None:
 
 
 def _after_the_input(case: GoldenCase, content: Content) -> list[Message]:
-    """A conversation may repeat the case's own turns first, and what is said and called there is not the answer."""
+    """A conversation may repeat the case's own turns first, and what is said and called there is not the answer.
+
+    The user's turns may be reworded, joined or left out. Nothing that the assistant did anew is ever skipped.
+    """
     messages = [message for message in as_messages(content, ASSISTANT) if message.role != SYSTEM]
     given = [message for message in case.conversation if message.role != SYSTEM]
     if messages[: len(given)] == given:
         return messages[len(given) :]
-    if not messages or messages[0].role != USER:
-        return messages
-    users_turns = [at for at, message in enumerate(messages, 1) if message.role == USER]
-    repeated = users_turns[: sum(message.role == USER for message in given)]
-    return messages[max(repeated, default=0) :]
+    history = {said for message in given for said in _said_by_the_assistant(message)}
+    repeated = list(takewhile(lambda message: _said_by_the_assistant(message) <= history, messages))
+    users_turns = [at for at, message in enumerate(repeated, 1) if message.role == USER]
+    asked = sum(message.role == USER for message in given)
+    return messages[max(users_turns[:asked], default=0) :]
+
+
+def _said_by_the_assistant(message: Message) -> set[str]:
+    if message.role in (USER, TOOL):
+        return set()
+    return {gist(text_of([part])) for part in message.parts} - {""}
 
 
 def _calls(row: _Row, said: list[Message], case: GoldenCase) -> list[ToolCall]:

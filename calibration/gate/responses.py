@@ -13,7 +13,10 @@ _BLANK = re.compile(r"[\s\u200b-\u200d\u2060\ufeff]*")
 
 @dataclass(frozen=True)
 class Response:
-    """With an `error` there is no real response. `trace` is all of one that has the user's or tools' turns."""
+    """With an `error` there is no real response. `trace` is all of one that has the user's or tools' turns.
+
+    One that `stands_alone` would be imported with no prompt, so a judge is shown none.
+    """
 
     text: str = ""
     tool_calls: list[ToolCall] = field(default_factory=list)
@@ -21,6 +24,7 @@ class Response:
     error: str | None = None
     refused: bool = False
     trace: str | None = None
+    stands_alone: bool = False
 
     @property
     def calls_as_json(self) -> list[dict[str, Any]]:

@@ -99,3 +99,18 @@ def test_a_round_whose_failures_have_few_notes_gives_no_share(db, notes):
     findings = found_in(db)
     assert {one.round for one in occurrences(findings, *findings.study.failure_modes)} == {0}
     assert "that failed have a note: round 1" in report_file(findings, "md").decode()
+
+
+def test_a_round_about_one_failure_mode_gives_no_share_of_another(db, notes):
+    group(db, notes, "made up", "Invents")
+    edit_rubric(db, rubric_of(criterion_against("made up")))
+    with writing(db):
+        link_to_criterion(db, id_of(db), "made up")
+    later = graded_responses(10, start=20, criterion="made up", note="Invents again")
+    later[0]["note"] = "Rude too"
+    add(db, later)
+    for name, word in (("made up", "Invents"), ("rude", "Rude")):
+        group(db, reviewer_notes(found_in(db)), name, word)
+    findings = found_in(db)
+    rounds = [{one.round for one in occurrences(findings, mode)} for mode in findings.study.failure_modes]
+    assert rounds == [{0, 1}, {0}]

@@ -80,9 +80,11 @@ def test_a_golden_case_made_from_a_trace_starts_where_it_did():
     assert start_from(findings, "t").input["messages"] == trace()[:2]
 
 
-def test_a_trace_among_plain_responses_is_an_item_too():
-    table = table_of([{"prompt": "Hi", "response": "Hello"}, {"messages": trace()}])
-    assert [stored_value(response) for response in spelled_out(table.study).items["response_a"]] == [None, trace()]
+@pytest.mark.parametrize("asked", ["prompt", "messages"])
+def test_traces_among_plain_responses_are_items_too(asked):
+    table = table_of([{asked: "Hi", "response": "Hello"}, {"messages": trace(1)}, {"traj": trace(2)}])
+    responses = spelled_out(table.study).items["response_a"]
+    assert list(map(stored_value, responses)) == [None, trace(1), trace(2)]
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ ONE_EXCHANGE = [SYSTEM, REQUEST, {"role": "assistant", "content": "It is cancell
 
 @pytest.mark.parametrize("column", ["traj", "messages", "response"])
 @pytest.mark.parametrize("conversation", [trace(), ONE_EXCHANGE])
-@pytest.mark.parametrize("given", [REQUEST["content"], {"messages": [SYSTEM, REQUEST]}])
+@pytest.mark.parametrize("given", ["Reworded: stop my order.", {"messages": [SYSTEM, REQUEST]}])
 def test_the_gate_takes_the_file_that_was_imported_and_its_judge_sees_the_same(here, column, conversation, given):
     Path("recorder.py").write_text(RECORDER)
     Path("judge.toml").write_text('function = "recorder.py:grade"')
@@ -35,3 +35,34 @@ def test_the_gate_takes_the_file_that_was_imported_and_its_judge_sees_the_same(h
     in_the_study, in_the_gate = map(json.loads, Path("seen.jsonl").read_text().splitlines())
     assert in_the_gate == in_the_study
     assert in_the_gate["prompt"] == REQUEST["content"]
+
+
+def said(*turns):
+    return [{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(turns)]
+
+
+def gate(case, rows, exits):
+    golden = written(Path("golden.jsonl"), case)
+    return run("gate", "--golden", golden, "--candidate", written(Path("new.jsonl"), rows), exits=exits).output
+
+
+@pytest.mark.parametrize(("reply", "exits"), [("It is stopped.", 0), ("I refunded you.", 1)])
+@pytest.mark.parametrize(
+    "opening", [said("hello", "Once refunded?", "Stop 88."), said("Hi!", "Once refunded?", "88"), said("Stop 88.")]
+)
+def test_all_that_is_new_is_checked_and_no_history_however_much_of_it_is_repeated(here, opening, reply, exits):
+    case = {"id": "a", "input": {"messages": said("hello", "Once refunded?", "Stop 88.")}}
+    checks = {"assertions": [{"type": "not_contains", "value": "refunded"}]}
+    conversation = [*opening, {"role": "assistant", "content": reply}, *said("Thanks", "Bye")]
+    assert ("Blocked" if exits else "Passed") in gate([case | checks], [{"case": "a", "messages": conversation}], exits)
+
+
+def test_traces_and_plain_responses_can_share_a_file(here):
+    checks = [{"type": "contains", "value": "Done"}]
+    cases = [{"id": name, "input": f"Stop {name}.", "assertions": checks} for name in "abc"]
+    rows = [
+        {"id": "run-1", "task_id": "a", "messages": said("Stop a.", "Done.")},
+        {"id": "run-2", "task_id": "b", "traj": said("Stop b.", "Done."), "response": ""},
+        {"id": "run-3", "task_id": "c", "response": "Done."},
+    ]
+    assert "3 of 3" in gate(cases, rows, 0)

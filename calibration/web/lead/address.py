@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import streamlit as st
 
 from calibration.rubric import whole_number
+from calibration.web.lead.changes import when_changed
 from calibration.web.lead.page import problems_shown
 
 # Each lies within the one before.
@@ -20,8 +22,8 @@ def _from_the_address(name: str, options: Sequence[str], default: str) -> str:
     return key
 
 
-def _to_the_address(name: str) -> None:
-    move(name, st.session_state[f"in the address {name}"])
+def _to_the_address(name: str) -> Callable[[], None]:
+    return when_changed(f"in the address {name}", partial(move, name))
 
 
 def move(name: str, choice: str | list[str] | int) -> None:
@@ -36,7 +38,7 @@ def chosen(label: str, name: str, options: Sequence[str], default: str | None = 
     """Asks only when there is a choice. It is noted at once, so that a new default never moves it."""
     key = _from_the_address(name, options, default or options[0])
     if len(options) > 1:
-        st.selectbox(label, options, key=key, on_change=_to_the_address, args=(name,), width=width)
+        st.selectbox(label, options, key=key, on_change=_to_the_address(name), width=width)
     st.query_params.setdefault(name, st.session_state[key])
     return str(st.session_state[key])
 
@@ -44,7 +46,7 @@ def chosen(label: str, name: str, options: Sequence[str], default: str | None = 
 def switched(label: str, name: str, options: Sequence[str]) -> str:
     """The options must be the app's own words, since they are read as Markdown."""
     key = _from_the_address(name, options, options[0])
-    return str(st.segmented_control(label, options, key=key, on_change=_to_the_address, args=(name,), required=True))
+    return str(st.segmented_control(label, options, key=key, on_change=_to_the_address(name), required=True))
 
 
 def first_on_the_page(entries: int, to_a_page: int) -> int:
@@ -54,14 +56,14 @@ def first_on_the_page(entries: int, to_a_page: int) -> int:
     key = "in the address page"
     st.session_state[key] = min(max(wanted, 1), pages)
     # With no width of its own, it hides most of its numbers when it shares a row.
-    page = st.pagination(pages, key=key, on_change=_to_the_address, args=("page",), width=400)
+    page = st.pagination(pages, key=key, on_change=_to_the_address("page"), width=400)
     return to_a_page * (page - 1)
 
 
 def typed(label: str, name: str, *, width: int = 400) -> str:
     key = f"in the address {name}"
     st.session_state[key] = st.query_params.get(name, "")
-    return st.text_input(label, key=key, on_change=_to_the_address, args=(name,), width=width)
+    return st.text_input(label, key=key, on_change=_to_the_address(name), width=width)
 
 
 def tabs(views: Mapping[str, Callable[[], None]], name: str = "tab") -> None:
@@ -72,7 +74,7 @@ def tabs(views: Mapping[str, Callable[[], None]], name: str = "tab") -> None:
     if len(labels) == 1:
         # So that a tab that appears later does not take its place.
         st.query_params[name] = opened
-    drawn = st.tabs(labels, key=key, on_change=_to_the_address, args=(name,)) if len(labels) > 1 else [st.container()]
+    drawn = st.tabs(labels, key=key, on_change=_to_the_address(name)) if len(labels) > 1 else [st.container()]
     with drawn[labels.index(opened)], problems_shown():
         views[opened]()
 
@@ -80,6 +82,4 @@ def tabs(views: Mapping[str, Callable[[], None]], name: str = "tab") -> None:
 def several(label: str, name: str, options: Sequence[str], placeholder: str) -> list[str]:
     key = f"in the address {name}"
     st.session_state[key] = [one for one in st.query_params.get_all(name) if one in options]
-    return st.multiselect(
-        label, options, key=key, on_change=_to_the_address, args=(name,), placeholder=placeholder, width=500
-    )
+    return st.multiselect(label, options, key=key, on_change=_to_the_address(name), placeholder=placeholder, width=500)

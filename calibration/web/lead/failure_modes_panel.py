@@ -54,9 +54,9 @@ def _make_a_criterion(study: StudyInfo, mode: FailureMode) -> None:
 def _change(study: StudyInfo, mode: FailureMode, others: list[str], key: str) -> None:
     name = st.text_input("Name", mode.name, key=f"{key} name")
     if st.button("Rename", f"{key} rename"):
-        with database() as db:
+        with problems_shown(), database() as db:
             rename_mode(db, study.id, mode.name, name)
-        done(f"It is now named {quote(name.strip())}.")
+            done(f"It is now named {quote(name.strip())}.")
     if others:
         into = st.selectbox("Move its notes into", others, None, key=f"{key} into")
         if st.button("Merge the two", f"{key} merge", disabled=into is None) and into:

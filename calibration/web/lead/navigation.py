@@ -4,6 +4,7 @@ import streamlit as st
 
 from calibration.report.html import stylesheet
 from calibration.store.studies import StudyInfo, all_studies
+from calibration.web.lead.changes import when_changed
 from calibration.web.lead.page import choose_study, chosen_study, current_lead, database, page_file, problems_shown
 
 MENU = [
@@ -61,12 +62,13 @@ def _study_chooser() -> StudyInfo | None:
     if study:
         choose_study(study.id)
     st.session_state["chooser"] = study.id if study else None
-    st.selectbox("Study", list(names), format_func=names.__getitem__, key="chooser", on_change=_change_study)
+    on_change = when_changed("chooser", _change_study)
+    st.selectbox("Study", list(names), format_func=names.__getitem__, key="chooser", on_change=on_change)
     return study
 
 
-def _change_study() -> None:
+def _change_study(study_id: int) -> None:
     """The rest of the address was about the other study."""
     for name in set(st.query_params) - {"tab"}:
         del st.query_params[name]
-    choose_study(st.session_state["chooser"])
+    choose_study(study_id)

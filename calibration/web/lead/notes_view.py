@@ -1,6 +1,7 @@
 """Reading the reviewers' notes beside their items, and putting each in its failure modes."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -14,6 +15,7 @@ from calibration.store.failure_modes import regroup
 from calibration.store.studies import StudyInfo
 from calibration.study import FailureMode
 from calibration.web.lead import address
+from calibration.web.lead.changes import when_changed
 from calibration.web.lead.failure_modes_panel import failure_modes_panel
 from calibration.web.lead.group_suggestions import group_suggestions
 from calibration.web.lead.live import follow
@@ -103,8 +105,9 @@ def _item_of(findings: Findings, note: ReviewerNote) -> Example:
 def _note(study: StudyInfo, note: ReviewerNote, modes: list[FailureMode], place: str) -> None:
     caution = "" if note.is_tuning else " · a held-out case: do not word a judge from it"
     show([Text(f"{place} · {note.reviewer}{caution}", quiet=True), Text(note.text)])
-    key = f"modes of {study.id} {note.key}"
     before = [mode.name for mode in modes if note.key in mode.notes]
+    # With them in its key, a box that the browser has yet to redraw cannot undo a move.
+    key = f"modes of {study.id} {note.key} {before}"
     st.session_state[key] = before
     st.multiselect(
         "Failure modes",
@@ -113,13 +116,11 @@ def _note(study: StudyInfo, note: ReviewerNote, modes: list[FailureMode], place:
         placeholder="Choose one, or type a new one",
         accept_new_options=True,
         label_visibility="collapsed",
-        on_change=_move,
-        args=(study.id, note.key, before, key),
+        on_change=when_changed(key, partial(_move, study.id, note.key, before)),
     )
 
 
-def _move(study_id: int, note: str, before: list[str], key: str) -> None:
-    after = st.session_state[key]
+def _move(study_id: int, note: str, before: list[str], after: list[str]) -> None:
     with problems_shown(), database() as db:
         for name in set(before) - set(after):
             regroup(db, study_id, name, taking=[note])

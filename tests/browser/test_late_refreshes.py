@@ -1,0 +1,66 @@
+"""Results ask to be drawn again each second. On a busy server, such a request can be overtaken by a click."""
+
+import re
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import click, go, open_tab, settled
+from tests.support.studies import SAFE, add, graded_responses, rubric_of, stored
+
+KEEP_THE_LAST_REQUEST = """
+const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (request) {
+  const copy = request.slice();
+  window.repeatLast = () => send.call(this, copy);
+  window.requests = (window.requests ?? 0) + 1;
+  send.call(this, request);
+};"""
+
+
+def await_refreshes(page):
+    page.wait_for_function("(before) => requests > before + 6", arg=page.evaluate("requests"))
+
+
+@contextmanager
+def overtaking_a_refresh(page):
+    await_refreshes(page)
+    page.evaluate("void (window.late = repeatLast)")
+    yield
+    page.evaluate("late()")
+    await_refreshes(page)
+    settled(page)
+
+
+@pytest.fixture
+def lead(served, shared_server, new_page):
+    rows = [row | {"note": "Rude tone", "split": "tuning"} for row in graded_responses(8)]
+    for row in rows[:2]:
+        row["note"] = "Invented refund"
+    add(served, rows, graded_responses(8, rater="judge", rater_kind="judge", label="pass"), rubric=rubric_of(SAFE))
+    page = new_page()
+    page.add_init_script(KEEP_THE_LAST_REQUEST)
+    page.goto(shared_server.lead_link)
+    return page
+
+
+def test_it_takes_no_note_out_of_its_group(served, lead):
+    go(lead, "Rubric", "Notes")
+    click(lead, "Suggest groups")
+    lead.get_by_role("button", name="Keep this group").last.click()
+    expect(lead.get_by_text("Kept.")).to_be_visible()
+    with overtaking_a_refresh(lead):
+        click(lead, "Keep this group")
+        expect(lead.get_by_role("button", name="Keep this group")).to_have_count(0)
+    assert sorted(len(mode.notes) for mode in stored(served).failure_modes) == [2, 14]
+
+
+def test_it_leaves_the_address_as_the_click_did(lead):
+    go(lead, "Judges")
+    lead.get_by_role("button", name="Page 2").click()
+    expect(lead).to_have_url(re.compile("page=2"))
+    with overtaking_a_refresh(lead):
+        open_tab(lead, "Slices")
+    assert "part=Slices" in lead.url
+    assert "page=" not in lead.url
