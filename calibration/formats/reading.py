@@ -18,7 +18,8 @@ MOST_BYTES = MOST_MEGABYTES * 1024**2
 # Another tool's file, or one JSON value, is held whole as Python values, which take ten times the room.
 MOST_BYTES_HELD_WHOLE = 250 * 1024**2
 MOST_ROWS = 2_000_000
-MOST_ITEMS = 500_000
+MOST_ITEMS = 1_000_000
+MOST_ITEMS_WITH_TEXTS = 300_000
 MOST_CHARACTERS = 2_000_000
 MOST_COLUMNS = 2000
 MOST_NESTING = 64
@@ -103,6 +104,6 @@ def check_size_held_whole(what: str, size: int) -> None:
         raise InputError(f"{what} holds more than the limit of {MOST_BYTES_HELD_WHOLE // 1024**2} MB. {_SPLIT_IT}")
 
 
-def check_items(name: str, items: int) -> None:
-    if items > MOST_ITEMS:
-        raise InputError(f"{name} holds more than the limit of {MOST_ITEMS:,} items. {_SPLIT_IT}")
+def check_items(name: str, items: int, most: int) -> None:
+    if items > most:
+        raise InputError(f"{name} holds more than the limit of {most:,} items. {_SPLIT_IT}")

@@ -14,7 +14,7 @@ from calibration.formats.facets import facet_columns
 from calibration.formats.grid import Grid
 from calibration.formats.layout import Layout
 from calibration.formats.rater_columns import UNNAMED
-from calibration.formats.reading import MOST_ITEMS, check_items, check_length
+from calibration.formats.reading import MOST_ITEMS, MOST_ITEMS_WITH_TEXTS, check_items, check_length
 from calibration.formats.traces import is_named_as_a_trace, with_tool_calls, with_traces
 from calibration.messages.json_text import json_in
 from calibration.messages.stored import holds_messages, stored_text
@@ -159,10 +159,11 @@ def _check(grid: Grid, layout: Layout) -> None:
 def _check_items(grid: Grid, layout: Layout) -> None:
     """Before they are told apart, which is what takes the memory. Rows that differ in an id or a text are two."""
     in_a_row = max(len(layout.systems), 1)
-    if len(grid.cells) * in_a_row > MOST_ITEMS:
+    most = MOST_ITEMS_WITH_TEXTS if layout.has_responses or "prompt" in layout.fields else MOST_ITEMS
+    if len(grid.cells) * in_a_row > most:
         telling = [column for name, column in layout.fields.items() if name in _TELL_ITEMS_APART]
         rows = max((grid.cells[column].nunique() for column in telling), default=len(grid.cells))
-        check_items(grid.name, rows * in_a_row)
+        check_items(grid.name, rows * in_a_row, most)
 
 
 def _conversation_in_a_cell(text: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xlsxwriter
 
-from calibration.formats.reading import MOST_BYTES, MOST_ITEMS, MOST_ROWS
+from calibration.formats.reading import MOST_BYTES, MOST_ITEMS, MOST_ITEMS_WITH_TEXTS, MOST_ROWS
 from tests.benchmarks.tools import simulated_labels, simulated_trace, study_files, whole_process
 from tests.support.server import CALIBRATION
 
@@ -47,11 +47,14 @@ def traces_in_and_out(folder):
 def files_at_the_limits(folder):
     one_trace = trace_file(folder / "traces.jsonl", 1000).stat().st_size / 1000
     trace_file(folder / "traces.jsonl", int(0.99 * MOST_BYTES / one_trace))
-    simulated_labels(MOST_ROWS // 5).to_csv(folder / "labels.csv", index=False)
+    simulated_labels(MOST_ITEMS).head(MOST_ROWS).to_csv(folder / "labels.csv", index=False)
+    raters = MOST_ROWS // MOST_ITEMS_WITH_TEXTS
+    filler = "word " * (MOST_BYTES // MOST_ITEMS_WITH_TEXTS // 22)
+    columns = ("prompt", "context", "response_a", "response_b")
     with (folder / "items.csv").open("w") as sheet:
-        sheet.write("id,prompt,response,rater_1,rater_2,rater_3,judge\n")
-        filler = "word " * (MOST_BYTES // MOST_ITEMS // 11)
-        sheet.writelines(f"{n},Why {n} {filler},As {n} {filler},pass,pass,pass,fail\n" for n in range(MOST_ITEMS))
+        print("id", *columns, *(f"rater_{n}" for n in range(raters)), sep=",", file=sheet)
+        for number in range(MOST_ITEMS_WITH_TEXTS):
+            print(number, *(f"{name} {number} {filler}" for name in columns), *"a" * raters, sep=",", file=sheet)
     for file in (folder / "traces.jsonl", folder / "labels.csv", folder / "items.csv"):
         seconds, peak = whole_process(*CALIBRATION, "import", file, "--study", "s", "--db", file.with_suffix(".db"))
         yield f"{file.name}, {megabytes_of(file):.0f} MB: {seconds:.0f} s, {peak:,.0f} MB"

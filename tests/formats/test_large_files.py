@@ -68,8 +68,9 @@ def test_too_many_levels_are_refused_with_the_limit(values):
 
 
 def test_too_many_items_are_refused_but_not_many_labels_on_a_few(monkeypatch):
-    for module in (reading, reshaping):
-        monkeypatch.setattr(module, "MOST_ITEMS", 5)
+    monkeypatch.setattr(reshaping, "MOST_ITEMS", 5)
+    monkeypatch.setattr(reshaping, "MOST_ITEMS_WITH_TEXTS", 2)
+    assert "limit of 2 items" in refusal("prompt,response\nWhy?,So\nWhy?,Thus\nWhy?,Hence\n")
     assert "limit of 5 items" in refusal(labels("ann", "ab" * 3))
     assert "limit of 5 items" in refusal("human,judge\n" + "a,b\n" * 6)
     assert len(table_of(labels("ann", "abab") + labels("bo", "abab")).study.items) == 4
