@@ -17,16 +17,15 @@ def judged_rate(judge: Ints, case: Ints) -> Estimate | None:
     case = case[judge != NO_ANSWER]
     if not len(passed):
         return None
-    weight = 1 / _design_effect(passed - passed.mean(), case)
-    draws = np.random.default_rng(SEED).beta(weight * passed.sum() + 0.5, weight * (~passed).sum() + 0.5, DRAWS)
-    return _estimate(passed.mean(), draws)
+    rate = float(passed.mean())
+    return _jeffreys(rate, len(passed) / _design_effect(passed - rate, case))
 
 
 def weighted_rate(passed: Floats, case: Ints, weight: Floats) -> Estimate:
     """`passed` is the share of reviewers who passed each item."""
     rate = float(np.average(passed, weights=weight))
     worth = weight.sum() ** 2 / (weight @ weight) / _design_effect(weight * (passed - rate), case)
-    return _estimate(rate, np.random.default_rng(SEED).beta(worth * rate + 0.5, worth * (1 - rate) + 0.5, DRAWS))
+    return _jeffreys(rate, worth)
 
 
 def corrected_rate(judge: Ints, humans: Floats, case: Ints, weight: Floats | None = None) -> Estimate | None:
@@ -56,7 +55,8 @@ def corrected_rate(judge: Ints, humans: Floats, case: Ints, weight: Floats | Non
     rng = np.random.default_rng(SEED)
     shares = rng.dirichlet(worth * sizes + 0.5, DRAWS)
     given = rng.beta(worth * checked * rates + 0.5, worth * checked * (1 - rates) + 0.5, (DRAWS, groups))
-    return _estimate(value, (shares * given).sum(axis=1))
+    low, high = np.percentile((shares * given).sum(axis=1), [2.5, 97.5])
+    return _estimate(value, low, high)
 
 
 def _design_effect(influence: Floats, case: Ints) -> float:
@@ -67,6 +67,11 @@ def _design_effect(influence: Floats, case: Ints) -> float:
     return float(max((np.bincount(number, influence) ** 2).sum() / alone, 1))
 
 
-def _estimate(value: float, draws: Floats) -> Estimate:
-    low, high = np.percentile(draws, [2.5, 97.5])
+def _jeffreys(rate: float, worth: float) -> Estimate:
+    """`worth` is how many independent items the sample is worth."""
+    low, high = special.betaincinv(worth * rate + 0.5, worth * (1 - rate) + 0.5, [0.025, 0.975])
+    return _estimate(rate, low, high)
+
+
+def _estimate(value: float, low: float, high: float) -> Estimate:
     return Estimate(float(value), Interval(float(min(low, value)), float(max(high, value))))

@@ -53,7 +53,7 @@ def test_a_failure_mode_is_counted_by_system_and_changes_no_agreement(db, notes)
     findings = found_in(db)
     everyone, basalt, orchid = occurrences(findings, *findings.study.failure_modes)
     assert [(one.noted, one.reviewed) for one in (everyone, basalt, orchid)] == [(10, 40), (10, 20), (0, 20)]
-    assert basalt.share.interval == pytest.approx((0.29, 0.71), abs=0.025)
+    assert basalt.share.interval == pytest.approx((0.293, 0.707), abs=0.001)
     assert json.loads(report_file(findings, "json"))["judges"] == before
 
 

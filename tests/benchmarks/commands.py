@@ -50,7 +50,7 @@ def help_text(_):
 
 def judge_throughput(folder):
     # Loading the SDK is not part of the calls.
-    importlib.import_module("calibration.judge.batches")
+    importlib.import_module("calibration.providers.anthropic_client")
 
     with MessagesApi() as api, connect(folder / "c.db", create=True) as db:
         os.environ.update(api.environment)
