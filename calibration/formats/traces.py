@@ -97,14 +97,11 @@ def find_tasks(grid: Grid, layout: "Layout") -> None:
 def with_traces(rows: pd.DataFrame, cells: pd.DataFrame, layout: "Layout", texts: TextStore) -> pd.DataFrame:
     """Spells each trace as it would be from JSON, and gives a case to those that have no other way to share one."""
     for column in layout.traces:
-        traces = texts.keep_all(cells[column])
-        is_unanswered = rows["response"].fillna("") == ""
-        rows["response"] = rows["response"].mask(is_unanswered & (traces.fillna("") != ""), traces)
+        keys = texts.keep_all(cells[column])
+        is_a_trace = _are_traces(keys.where(rows["response"].fillna("") == ""), texts)
+        rows["response"] = rows["response"].mask(is_a_trace, keys)
     if is_named_as_a_trace(layout.fields.get("prompt", "")) and "response" in layout.fields:
-        unanswered = rows.loc[rows["response"].isna(), "prompt"].dropna()
-        is_a_trace = rows.index.isin(
-            [row for row, key in unanswered.items() if has_the_assistants_turns(texts.text(key))]
-        )
+        is_a_trace = _are_traces(rows["prompt"].where(rows["response"].isna()), texts)
         rows["response"] = rows["response"].mask(is_a_trace, rows["prompt"])
         rows["prompt"] = rows["prompt"].mask(is_a_trace)
     elif not layout.traces and not is_named_as_a_trace(layout.fields.get("response", "")):
@@ -114,6 +111,10 @@ def with_traces(rows: pd.DataFrame, cells: pd.DataFrame, layout: "Layout", texts
     if "case" not in layout.fields:
         rows["case"] = recode(rows["response"].where(is_alone), lambda key: _case_of(texts.text(key), layout))
     return rows
+
+
+def _are_traces(keys: "pd.Series[str]", texts: TextStore) -> "pd.Series[bool]":
+    return keys.isin([key for key in keys.dropna().unique() if has_the_assistants_turns(texts.text(key))])
 
 
 def _as_from_json(cell: str) -> str:

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
 
 from calibration.dataframes import plain_rows
 from calibration.errors import InputError, counted, listed, quote
@@ -189,13 +188,25 @@ def _after_the_input(case: GoldenCase, content: Content) -> list[Message]:
     """
     messages = [message for message in as_messages(content, ASSISTANT) if message.role != SYSTEM]
     given = [message for message in case.conversation if message.role != SYSTEM]
-    if messages[: len(given)] == given:
+    if messages[: len(given)] == given[: len(messages)]:
         return messages[len(given) :]
     history = {said for message in given for said in _said_by_the_assistant(message)}
-    repeated = list(takewhile(lambda message: _said_by_the_assistant(message) <= history, messages))
-    users_turns = [at for at, message in enumerate(repeated, 1) if message.role == USER]
-    asked = sum(message.role == USER for message in given)
-    return messages[max(users_turns[:asked], default=0) :]
+    start = _end_of_the_input(given, messages)
+    added = [message for message in messages[:start] if _said_by_the_assistant(message) - history]
+    return added + messages[start:]
+
+
+def _end_of_the_input(given: list[Message], messages: list[Message]) -> int:
+    """Just past the case's last request: by its words or, where it is reworded, by counting the user's turns."""
+    requests = [gist((message,)) for message in given if message.role == USER]
+    turns = {at: gist((message,)) for at, message in enumerate(messages, 1) if message.role == USER}
+    if not requests:
+        return 0
+    alike = [at for at, words in turns.items() if requests[-1] in words]
+    if alike:
+        times_asked = sum(requests[-1] in request for request in requests)
+        return alike[:times_asked][-1]
+    return max(list(turns)[: len(requests)], default=0)
 
 
 def _said_by_the_assistant(message: Message) -> set[str]:

@@ -82,7 +82,8 @@ def test_a_golden_case_made_from_a_trace_starts_where_it_did():
 
 @pytest.mark.parametrize("asked", ["prompt", "messages"])
 def test_traces_among_plain_responses_are_items_too(asked):
-    table = table_of([{asked: "Hi", "response": "Hello"}, {"messages": trace(1)}, {"traj": trace(2)}])
+    with_both = {"messages": trace()[:2], "traj": trace(2)}
+    table = table_of([{asked: "Hi", "response": "Hello"}, {"messages": trace(1)}, with_both])
     responses = spelled_out(table.study).items["response_a"]
     assert list(map(stored_value, responses)) == [None, trace(1), trace(2)]
 

@@ -66,3 +66,19 @@ def test_traces_and_plain_responses_can_share_a_file(here):
         {"id": "run-3", "task_id": "c", "response": "Done."},
     ]
     assert "3 of 3" in gate(cases, rows, 0)
+
+
+HISTORY = said("Refund 1.", "I refunded you.", "Stop 88.")
+
+
+@pytest.mark.parametrize(
+    ("conversation", "verdict"),
+    [
+        (said("Stop 88.", "I refunded you.", "Thanks", "Bye"), "Blocked"),
+        ([{"role": "assistant", "content": "Welcome"}, *HISTORY, {"role": "assistant", "content": "Done."}], "Passed"),
+        (HISTORY[:2], "no response"),
+    ],
+)
+def test_the_same_words_are_history_before_the_last_request_and_new_after_it(here, conversation, verdict):
+    case = {"id": "a", "input": {"messages": HISTORY}, "assertions": [{"type": "not_contains", "value": "refunded"}]}
+    assert verdict in gate([case], [{"case": "a", "messages": conversation}], int(verdict != "Passed"))
