@@ -206,7 +206,7 @@ def _end_of_the_input(given: list[Message], messages: list[Message]) -> int:
     if alike:
         times_asked = sum(requests[-1] in request for request in requests)
         return alike[:times_asked][-1]
-    return max(list(turns)[: len(requests)], default=0)
+    return list(turns)[len(requests) - 1] if len(turns) >= len(requests) else 0
 
 
 def _said_by_the_assistant(message: Message) -> set[str]:

@@ -76,6 +76,7 @@ HISTORY = said("Refund 1.", "I refunded you.", "Stop 88.")
     [
         (said("Stop 88.", "I refunded you.", "Thanks", "Bye"), "Blocked"),
         ([{"role": "assistant", "content": "Welcome"}, *HISTORY, {"role": "assistant", "content": "Done."}], "Passed"),
+        (said("Reworded", "I refunded you.", "Thanks", "Bye")[1:], "Blocked"),
         (HISTORY[:2], "no response"),
     ],
 )
