@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from calibration.formats.toml_file import toml_text
 from tests.support.browser import claim_in_view, click, downloaded, every_view, fill, go, press, settled
 from tests.support.commands import run, written
+from tests.support.server import wait_until
 from tests.support.studies import BETTER, add, labels, pairs, rubric_of
 
 
@@ -59,12 +60,16 @@ def test_users_text_stays_text_on_every_lead_page(served, shared_server, new_pag
     lead.on("request", lambda request: requested.append(request.url))
     lead.goto(shared_server.lead_link)
     settled(lead)
-    for title in every_view(lead):
+
+    def is_as_written():
+        shown = lead.get_by_test_id("stMain").inner_text()
+        return shown.count("$5-$10") == shown.count(":smile: **b**") >= shown.count("<img src")
+
+    for _ in every_view(lead):
         for raw in lead.get_by_text("Raw text", exact=True).all():
             raw.click()
             settled(lead)
-        shown = lead.get_by_test_id("stMain").inner_text()
-        assert shown.count("$5-$10") == shown.count(":smile: **b**") >= shown.count("<img src"), title
+        wait_until(is_as_written)
     go(lead, "Calibration")
     expect(lead.get_by_text(f"{text} is below 0.80 on {text}.")).to_be_visible()
     assert [
