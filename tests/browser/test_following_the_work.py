@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from calibration.analysis.notes import reviewer_notes
+from calibration.exploring import EXPLORING
 from calibration.store import people
 from calibration.store.failure_modes import regroup
 from tests.support.api import careful
@@ -167,6 +168,15 @@ def test_every_choice_holds_and_is_in_the_address(served, shared_server, new_pag
     shown = lead.locator(".example").first.inner_text()
     lead.reload()
     expect(lead.locator(".example").first).to_have_text(shown, use_inner_text=True)
+
+
+def test_a_fail_that_awaits_its_note_is_given_up_with_a_skip(served, shared_server, new_page):
+    add(served, responses(2), rubric=rubric_of(EXPLORING))
+    start_round(served)
+    reviewer = new_page(shared_server.invite("Ann", "s"))
+    press(reviewer, "f", "Escape", "s", "z")
+    expect(reviewer.locator("#hint")).to_have_text("You skipped this.")
+    expect(reviewer.locator("#options [aria-pressed=true]")).to_have_count(0)
 
 
 def test_new_notes_are_offered_and_two_failure_modes_merged(served, shared_server, new_page):

@@ -218,6 +218,7 @@ function hasEarlierItems() {
 }
 
 function moveTo(index) {
+  current.awaitsNote = null;
   step = index;
   readyAt = Math.max(readyAt, performance.now() + TOO_SOON_FOR_A_QUESTION_MS);
   drawQuestion();
@@ -287,7 +288,7 @@ function answer(value, event) {
 
 function skip(event, flagged) {
   if (!isDeliberate(event)) return;
-  Object.assign(current, { answers: {}, flagged });
+  Object.assign(current, { answers: {}, flagged, awaitsNote: null });
   save();
   goOn();
 }
