@@ -45,10 +45,15 @@ class Occurrence:
 
 def _by_reviewers(findings: Findings) -> pd.DataFrame:
     """Under any version of the rubric, since a note outlives the question that prompted it."""
-    selection = findings.selection
-    labels = pd.concat([selection.labels, selection.asides]).sort_index()
-    excluded = [name for name, person in findings.people.items() if person.excluded]
-    return labels[(labels["rater_kind"] == HUMAN) & (labels["origin"] != "ruling") & ~labels["rater"].isin(excluded)]
+
+    def collect() -> pd.DataFrame:
+        selection = findings.selection
+        labels = pd.concat([selection.labels, selection.asides]).sort_index()
+        excluded = [name for name, person in findings.people.items() if person.excluded]
+        is_a_reviewers = (labels["rater_kind"] == HUMAN) & (labels["origin"] != "ruling")
+        return labels[is_a_reviewers & ~labels["rater"].isin(excluded)]
+
+    return findings.kept("reviewers' labels and asides", collect)
 
 
 def reviewer_notes(findings: Findings) -> list[ReviewerNote]:
@@ -109,6 +114,10 @@ def occurrences(findings: Findings, mode: FailureMode) -> list[Occurrence]:
 
 def rounds_short_of_notes(findings: Findings) -> set[int]:
     """Of those that have notes. Where reviewers fail responses without saying why, notes show too low a share."""
+    return findings.kept("rounds short of notes", lambda: _short_of_notes(findings))
+
+
+def _short_of_notes(findings: Findings) -> set[int]:
     labels = _by_reviewers(findings)
     notes = reviewer_notes(findings)
     failed = labels[_are_fails(findings, labels)]

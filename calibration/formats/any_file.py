@@ -43,7 +43,9 @@ def read_grid(source: Source, reading: Reading) -> Grid:
 
         return _of_sheet(read_workbook(source, reading), reading)
     if source.data.startswith(b"PAR1"):
-        return _of_records(name, parquet_size(source), parquet_records(source), "row", reading)
+        unpacked = parquet_size(source)
+        check_size(name, unpacked)
+        return _of_records(name, unpacked, parquet_records(source), "row", reading)
 
     tell("Reading the file")
     data, encoding = _as_utf_8(source, reading.encoding)

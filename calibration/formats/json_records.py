@@ -15,7 +15,7 @@ from calibration.errors import InputError, quote
 from calibration.formats.grid import Grid, cells_of, check_width, rows_in_pieces
 from calibration.formats.json_reading import WrittenNumber
 from calibration.formats.keyed_json import keyed_records
-from calibration.formats.reading import Source, check_size
+from calibration.formats.reading import Source
 from calibration.messages.stored import holds_messages, stored_text
 
 Record = dict[str, Any]
@@ -56,7 +56,6 @@ def parquet_size(source: Source) -> int:
 
 
 def parquet_records(source: Source) -> Iterator[tuple[int, Record]]:
-    check_size(source.name, parquet_size(source))
     with _parquet_file(source) as file:
         batches = file.iter_batches(_PARQUET_ROWS)
         yield from enumerate((record for batch in batches for record in batch.to_pylist()), 1)

@@ -12,7 +12,7 @@ from calibration.formats.json_paths import nested_in
 from calibration.formats.json_records import as_text
 from calibration.messages.parsing import calls_in, parse
 from calibration.messages.stored import content_of, holds_messages, stored_text
-from calibration.messages.text import gist, text_of
+from calibration.messages.text import first_request, gist, text_of
 from calibration.messages.types import ASSISTANT, TOOL, USER, Conversation, ToolCall
 from calibration.rubric import USUALLY_MISSING, plain
 from calibration.text_store import TextStore
@@ -124,7 +124,7 @@ def _as_from_json(cell: str) -> str:
 
 def _case_of(trace: str, layout: "Layout") -> str | None:
     """By the user's first message."""
-    asked = next((text_of(message.parts) for message in _conversation(trace) if message.role == USER), "")
+    asked = first_request(_conversation(trace))
     if len(asked) >= _SHORTEST_TELLING_OPENING:
         return f"t{digest(gist(asked))[:12]}"
     return None if "item" in layout.fields else f"t{digest(trace)[:12]}"

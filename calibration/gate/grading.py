@@ -91,7 +91,8 @@ def _views(grader: Grader, case: GoldenCase, sides: Sequence[Side]) -> dict[_Que
     alone = {side.to(case).stored for side in sides if side.to(case).stands_alone}
     views = {}
     for question in questions:
-        prompt = None if alone >= {question.response_a, question.response_b or question.response_a} else case.prompt
+        shown = [response for response in (question.response_a, question.response_b) if response is not None]
+        prompt = None if all(response in alone for response in shown) else case.prompt
         texts = Texts(prompt, case.context, case.reference, case.extra, question.response_a, question.response_b)
         views[question] = rater_view(texts, masker_for([], {}), question.first_shown)
     return views

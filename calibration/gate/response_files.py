@@ -134,10 +134,12 @@ def _rows(grid: Grid, fields: dict[str, str]) -> list[_Row]:
 def _with_its_trace(fields: dict[str, str], cells: dict[str, str]) -> dict[str, str]:
     """As in an import, a row with no response has its conversation for one. Beside a blank, `messages` is a history."""
     answers = [cell for column, cell in cells.items() if fields.get(column) in ("response", "tool_calls")]
+    if any(answers):
+        return fields
     traces = [column for column in cells if is_named_as_a_trace(column) and has_the_assistants_turns(cells[column])]
     # A column that could hold the prompt comes last.
     traces.sort(key=lambda column: column in fields)
-    if not traces or any(answers) or (answers and traces[0] in fields):
+    if not traces or (answers and traces[0] in fields):
         return fields
     return {column: name for column, name in fields.items() if name != "response"} | {traces[0]: "response"}
 

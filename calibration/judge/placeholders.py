@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 
 from calibration.messages.images import images_in
-from calibration.messages.text import plain_text, text_of
-from calibration.messages.types import ASSISTANT, USER, Content, as_messages
+from calibration.messages.text import first_request, plain_text, text_of
+from calibration.messages.types import Content
 from calibration.review.rater_view import RaterView
 
 _PLACEHOLDER = re.compile(r"\{\{\s*(?P<name>\w[\w.-]*)\s*\}\}")
@@ -41,10 +41,7 @@ def item_of(view: RaterView) -> Item:
 
 def _opening_request(traces: Sequence[Content]) -> str:
     """The user's first message. Where two traces differ in it, either would favour its own."""
-    requests = set()
-    for trace in traces:
-        said = [message for message in as_messages(trace, ASSISTANT) if message.role == USER]
-        requests.add(text_of(said[0].parts) if said else "")
+    requests = {first_request(trace) for trace in traces}
     return requests.pop() if len(requests) == 1 else ""
 
 

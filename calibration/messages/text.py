@@ -6,6 +6,7 @@ from functools import partial
 from calibration.messages.json_text import json_text
 from calibration.messages.rewriting import rewritten
 from calibration.messages.types import (
+    ASSISTANT,
     USER,
     Content,
     Image,
@@ -43,6 +44,12 @@ def plain_text(content: Content) -> str:
     if isinstance(content, str):
         return content
     return "\n\n".join(f"{message.role}: {text_of(message.parts)}" for message in content)
+
+
+def first_request(trace: Content) -> str:
+    """What the user says first. A plain response has none."""
+    requests = (text_of(message.parts) for message in as_messages(trace, ASSISTANT) if message.role == USER)
+    return next(requests, "")
 
 
 def excerpt(content: Content, longest: int) -> Content:
