@@ -16,12 +16,16 @@ class Reason:
     HELD_BACK = "held_out_until_proved"
     USED_UP = "held_out_used_up"
     HAND_PICKED = "picked_by_hand"
+    SKIPPED = "skipped_by_reviewer"
+    DOES_NOT_APPLY = "does_not_apply"
 
 
 # Export gives these a rater or criterion name of their own, so that they replace no label that counts.
 RENAMED_BY_EXPORT = (Reason.EARLIER_VERSION, Reason.RULING, Reason.REPEAT, Reason.PROBE)
 # A tuned judge is graded on the tuning cases or on the held-out ones. These are its labels on the rest.
 NOT_GRADED_ON = (Reason.TUNING_CASE, Reason.TUNING_CASE_UNPROVED, Reason.HELD_BACK, Reason.USED_UP)
+# A reviewer saw the item and gave no label. In a file, these tell that from a cell that was merely left empty.
+IN_PLACE_OF_A_LABEL = (Reason.SKIPPED, Reason.DOES_NOT_APPLY)
 
 # Format 0001_first stored and exported these sentences, so they must stay as they are.
 CODES_OF_RELEASED_SENTENCES = {
@@ -42,6 +46,8 @@ CODES_OF_RELEASED_SENTENCES = {
 # To reword a reason, give its code another sentence here.
 _SENTENCES = {code: sentence for sentence, code in CODES_OF_RELEASED_SENTENCES.items()}
 _SENTENCES[Reason.HAND_PICKED] = "the round's items were picked by hand"
+_SENTENCES[Reason.SKIPPED] = "the reviewer skipped the item"
+_SENTENCES[Reason.DOES_NOT_APPLY] = "the criterion does not apply"
 ALL_REASONS = tuple(_SENTENCES)
 
 

@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 Scale = Literal["pairwise", "pass_fail", "ordinal", "choice"]
 
+# A rubric may set its own. One that is lower is never called trust.
+STANDARD_THRESHOLD = 0.8
 MOST_LEVELS = 101
 PAIR_LEVELS = ("a", "tie", "b")
 PASS_FAIL_LEVELS = ("fail", "pass")
@@ -163,7 +165,7 @@ class Rubric(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    threshold: float = Field(default=0.8, gt=0, lt=1)
+    threshold: float = Field(default=STANDARD_THRESHOLD, gt=0, lt=1)
     statistic: Literal["kappa", "alpha"] = "kappa"
     guidelines: str = ""
     criteria: tuple[Criterion, ...] = ()

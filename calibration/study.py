@@ -12,7 +12,7 @@ from calibration.dataframes import positions
 from calibration.judge_settings import JudgeSettings
 from calibration.rubric import Rubric
 from calibration.sample_design import STRATA_FIELDS, Design
-from calibration.text_store import TextStore
+from calibration.text_store import SPACES, TextStore
 
 HUMAN = "human"
 JUDGE = "judge"
@@ -34,6 +34,8 @@ RESPONSE_FIELDS = ["response_a", "response_b"]
 # These hold the keys of texts, which a study's `texts` spells out.
 TEXT_FIELDS = [*SHOWN_CASE_FIELDS, *RESPONSE_FIELDS]
 LABEL_FIELDS = ["item", "criterion", "rater", "rater_kind", "label", "first_shown", "note", "round", "left_out"]
+# An export holds only the labels that stand, so it says here what one was before an import changed it.
+LABEL_FIELDS += ["first_label"]
 # What only the database knows, and its value for a study read from files.
 STORED_LABEL_DEFAULTS: dict[str, Any] = {
     "origin": "import",
@@ -41,6 +43,8 @@ STORED_LABEL_DEFAULTS: dict[str, Any] = {
     "attempt": 1,
     "probe": None,
     "seconds": float("nan"),
+    "import_id": 0.0,
+    "at": None,
 }
 STORED_ITEM_DEFAULTS: dict[str, Any] = {
     "left_out": None,
@@ -213,6 +217,16 @@ def are_readable(items: pd.DataFrame) -> "pd.Series[bool]":
     return items["response_a"].notna() & (items["response_b"].notna() | ~are_pairs(items))
 
 
+def contents_of(cases: pd.DataFrame, items: pd.DataFrame) -> "pd.Series[str]":
+    """For each item that has texts, a key that it shares with those of the same prompt, context and responses."""
+    items = items[are_readable(items) & (items["response_a"].str.strip(SPACES) != "")]
+    case = cases[["prompt", "context"]].take(positions(cases.index, items["case"])).set_axis(items.index).fillna("")
+    a = items["response_a"]
+    b = items["response_b"].fillna("")
+    responses = (a + "|" + b).where(a < b, b + "|" + a)
+    return case["prompt"] + "|" + case["context"] + "|" + responses
+
+
 def are_tuning(study: Study) -> "np.ndarray[Any, np.dtype[np.bool_]]":
     """Per item. A study read from files has held nothing out, unless they say so."""
     return np.asarray(study.cases["split"] != HELD_OUT, bool).take(positions(study.cases.index, study.items["case"]))
@@ -234,7 +248,7 @@ def study_of_files(
     name: str, rubric: Rubric, cases: pd.DataFrame, items: pd.DataFrame, labels: pd.DataFrame, inferred: frozenset[str]
 ) -> Study:
     items = items.assign(**STORED_ITEM_DEFAULTS).astype({"left_out": "str"})
-    labels = labels.assign(**STORED_LABEL_DEFAULTS).astype({"probe": "str"})
+    labels = labels.assign(**STORED_LABEL_DEFAULTS).astype({"probe": "str", "at": "str"})
     versions = {criterion.name: 1 for criterion in rubric.criteria}
     return Study(name, rubric, cases, items, labels, inferred=inferred, versions=versions)
 

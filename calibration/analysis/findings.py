@@ -4,11 +4,9 @@ from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import TypeVar, cast
 
-import pandas as pd
-
 from calibration.analysis import provenance
 from calibration.analysis.bias import Bias, biases
-from calibration.analysis.judge_findings import JudgeFinding, judge_finding
+from calibration.analysis.copies import clusters_of
 from calibration.analysis.leaderboard import Leaderboard, favourites, leaderboard
 from calibration.analysis.lone_reviewer import LoneReviewer, lone_reviewer
 from calibration.analysis.outcomes import Outcomes
@@ -20,10 +18,14 @@ from calibration.analysis.selection import select_labels
 from calibration.analysis.skew import Skew, skews, skews_despite_the_answer
 from calibration.analysis.slices import Slice, slices
 from calibration.analysis.style import Style, style_of
+from calibration.analysis.verdict.changed_labels import unchanged
+from calibration.analysis.verdict.decision import WORST_FIRST, Verdict, decide
+from calibration.analysis.verdict.evidence import Evidence
+from calibration.analysis.verdict.judge_findings import JudgeFinding, judge_finding
+from calibration.analysis.verdict.window import Measurement, Window
 from calibration.analysis.versions import latest_versions, version_named
 from calibration.stats.humans import HumanAgreement, among_humans
 from calibration.stats.looks import FINISHED
-from calibration.stats.verdict import WORST_FIRST
 from calibration.study import HUMAN, HUMANS, JUDGE, Rater, Study
 
 Result = TypeVar("Result")
@@ -45,17 +47,46 @@ class Findings:
 
     @cached_property
     def outcomes(self) -> dict[str, Outcomes]:
-        case = pd.factorize(self.study.items["case"])[0]
-        return {c.name: Outcomes(self.study, self.selection, c, case) for c in self.study.rubric.criteria}
+        clusters = clusters_of(self.study)
+        return {c.name: Outcomes(self.study, self.selection, c, clusters) for c in self.study.rubric.criteria}
 
     @cached_property
     def judges(self) -> list[JudgeFinding]:
         """One for each judge and criterion."""
-        found = []
-        for criterion, outcomes in self.outcomes.items():
-            picks = favourites(outcomes) if outcomes.criterion.pairwise and outcomes.judges else None
-            found += [judge_finding(outcomes, name, picks, self.skews[criterion]) for name in outcomes.judges]
-        return found
+        return [
+            judge_finding(name, self._evidence(name, outcomes))
+            for outcomes in self.outcomes.values()
+            for name in outcomes.judges
+        ]
+
+    def _evidence(self, name: str, outcomes: Outcomes) -> Evidence:
+        judge = outcomes.judges[name]
+        picks = None
+        if outcomes.criterion.pairwise:
+            picks = self.kept(("favourites", outcomes), lambda: favourites(outcomes))
+        skewed_rounds = self.skews[outcomes.criterion.name]
+        return Evidence(
+            whole=Window(outcomes, judge, picks, outcomes.tally),
+            first_round=self.study.rater(name, JUDGE).settings.first_round,
+            is_skewed=any((outcomes.tally.unexplained[number] & judge.scope).any() for number in skewed_rounds),
+            unchanged=unchanged(outcomes, self.selection, name),
+        )
+
+    def by_round(self, found: JudgeFinding) -> list[Measurement]:
+        """Each round alone, where there are several."""
+
+        def measure() -> list[Measurement]:
+            whole = self._evidence(found.judge, self.outcomes[found.criterion.name]).whole
+            return [whole.within((number,)).measurements[0] for number in whole.rounds]
+
+        several = len(found.overall.rounds) > 1
+        return self.kept(("by round", found.judge, found.criterion.name), measure) if several else []
+
+    def _settled_before(self, found: JudgeFinding) -> Verdict | None:
+        """Its verdict when the last earlier round ended, if that was settled."""
+        earlier = self._evidence(found.judge, self.outcomes[found.criterion.name]).at_the_last_look()
+        decision = decide(earlier, self.study.rubric.threshold) if earlier else None
+        return decision.verdict if decision and decision.is_settled else None
 
     @cached_property
     def skews(self) -> dict[str, dict[int, Skew]]:
@@ -75,19 +106,23 @@ class Findings:
             return None
         return self.kept(("lone reviewer", criterion), lambda: lone_reviewer(outcomes, self.reviewers[criterion]))
 
-    @property
+    @cached_property
     def review_can_stop(self) -> bool:
         """Whether the open round has settled every verdict. An audit of a calibrated judge is never cut short."""
         if not self.study.rounds or not 0 < self.study.designs[self.study.rounds[-1].number].done < FINISHED:
             return False
         judges = self.latest_judges()
-        if not all(found.is_settled for found in judges):
-            return False
-        if any(found.verdict == found.before == "calibrated" for found in judges):
+        if not all(found.decision.is_settled for found in judges):
             return False
         number = self.study.rounds[-1].number
-        changed = (found for found in judges if found.verdict != found.before)
-        return any(number in self.outcomes[found.criterion.name].rounds for found in changed)
+        has_settled_one = False
+        for found in judges:
+            is_as_before = found.verdict == self._settled_before(found)
+            if is_as_before and found.verdict == "calibrated":
+                return False
+            if not is_as_before and number in found.overall.rounds:
+                has_settled_one = True
+        return has_settled_one
 
     @cached_property
     def humans(self) -> dict[str, HumanAgreement]:
@@ -130,12 +165,15 @@ class Findings:
         outcomes = self.outcomes[found.criterion.name]
         return self.kept(("slices", found.judge, outcomes), lambda: slices(outcomes, found.judge, found.agreement))
 
+    def weak_slices(self, found: JudgeFinding) -> list[Slice]:
+        return [part for part in self.slices(found) if part.state == "weak"] if found.is_fair else []
+
     @cached_property
     def pass_rates(self) -> list[PassRate]:
         """From each judge's latest version."""
         rates = []
         for found in self.latest_judges():
-            rates += pass_rates(self.outcomes[found.criterion.name], found.judge, correctable=found.overall.is_fair)
+            rates += pass_rates(self.outcomes[found.criterion.name], found.judge, correctable=found.is_fair)
         return rates
 
     @cached_property

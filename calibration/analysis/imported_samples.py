@@ -15,7 +15,7 @@ from calibration.errors import InputError, listed, quote, suggestion
 from calibration.remedies import remedy
 from calibration.sample_design import Design, Stratifier
 from calibration.stats.arrays import Mask
-from calibration.stats.verdict import is_too_many
+from calibration.stats.thresholds import is_too_many
 from calibration.study import HUMAN, JUDGE, Study
 
 AT_RANDOM = "random"

@@ -32,7 +32,7 @@ def remarks_on(
     for name in criteria:
         for remark in _remarks(findings.outcomes[name], item, judges, anonymous=anonymous):
             found.append(remark._replace(who=f"{remark.who} on {name}") if len(criteria) > 1 else remark)
-    asides = findings.selection.asides
+    asides = findings.selection.noted_asides
     return found + ([] if anonymous else aside_remarks(asides[asides["item"] == item]))
 
 

@@ -7,18 +7,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from calibration.analysis.copies import Clusters
 from calibration.analysis.held_out import Basis, basis_of
 from calibration.analysis.note_words import as_meant
 from calibration.analysis.selection import Selection
 from calibration.analysis.tally import Tally
 from calibration.dataframes import plain_rows
-from calibration.left_out_reasons import NOT_GRADED_ON, RENAMED_BY_EXPORT, Reason
+from calibration.left_out_reasons import IN_PLACE_OF_A_LABEL, NOT_GRADED_ON, RENAMED_BY_EXPORT, Reason
 from calibration.rubric import Criterion
 from calibration.scores import Cuts
 from calibration.stats.agreement import FAILED, Sample
 from calibration.stats.arrays import Floats, Ints, Mask
 from calibration.stats.coefficients import Levels
-from calibration.stats.cuts import fit_cuts, levels_of
+from calibration.stats.cuts import cut_of_chances, fit_cuts, levels_of
 from calibration.study import HUMAN, JUDGE, Study
 
 NOT_JUDGED = -2
@@ -75,15 +76,18 @@ class JudgeOutcomes:
 
 
 class Outcomes:
-    def __init__(self, study: Study, selection: Selection, criterion: Criterion, case: Ints) -> None:
+    def __init__(self, study: Study, selection: Selection, criterion: Criterion, clusters: Clusters) -> None:
         self.study = study
         self.criterion = criterion
-        self.case = case
+        self.case = clusters.case
+        self.original = clusters.original
         self.levels = Levels(len(criterion.order), criterion.scale == "ordinal", criterion.pairwise)
         labels = selection.labels[selection.labels["criterion"] == criterion.name]
         self.labels = labels
         self.votes_by_round = labels[(labels["rater_kind"] == HUMAN) & labels["left_out"].isna()]
         self.votes = self.votes_by_round[self.votes_by_round["current"]]
+        asides = selection.asides
+        self._asides = asides[(asides["criterion"] == criterion.name) & asides["left_out"].isin(IN_PLACE_OF_A_LABEL)]
         self.tally = self.tally_of(self.votes_by_round)
         self.counts = self.tally.counts
         self.labelled = self.tally.labelled
@@ -97,18 +101,12 @@ class Outcomes:
                 self.labels = _with_cut_scores(self.labels, name, judge.scoring.cuts)
 
     def tally_of(self, votes: pd.DataFrame) -> Tally:
-        return Tally(self.study, votes, self.levels.count, pairs=self.criterion.pairwise)
+        return Tally(self.study, votes, self._asides, self.levels.count, pairs=self.criterion.pairwise)
 
     @cached_property
     def rounds(self) -> list[int]:
         """Those with a vote on this criterion."""
         return sorted(self.votes_by_round["round"].unique().tolist())
-
-    def in_round(self, number: int) -> Tally:
-        return self.tally_of(self.votes_by_round[self.votes_by_round["round"] == number])
-
-    def through_round(self, number: int) -> Tally:
-        return self.tally_of(self.votes_by_round[self.votes_by_round["round"] <= number])
 
     @property
     def shares(self) -> Floats:
@@ -162,7 +160,11 @@ class Outcomes:
         """None where no item in `scope` has both a score and a human label."""
         weight = self.tally.weight(scope)
         known = (weight > 0) & ~np.isnan(scores)
-        return fit_cuts(scores[known], self.shares[known], weight[known]) if known.any() else None
+        if not known.any():
+            return None
+        is_a_chance = self.criterion.scale == "pass_fail" and np.nanmin(scores) >= 0 and np.nanmax(scores) <= 1
+        fit = cut_of_chances if is_a_chance else fit_cuts
+        return fit(scores[known], self.shares[known], weight[known])
 
     def spread(self, labels: pd.DataFrame) -> Ints:
         levels = np.full(len(self.case), NOT_JUDGED)

@@ -25,12 +25,16 @@ class PassRate:
 
 @dataclass(frozen=True)
 class FailureRate:
-    """Over all the responses that a judge judged, whatever their system. `judged` is of those it `answered` on."""
+    """Over the judged responses of every system that has human labels. `judged` is of those it `answered` on.
+
+    The judge may err quite otherwise on the `unreviewed` systems, so they are left out. None is an unnamed one.
+    """
 
     items: int
     answered: int
     judged: float
     corrected: Estimate
+    unreviewed: list[str | None]
 
 
 class _Rates:
@@ -41,14 +45,22 @@ class _Rates:
         # A tuned judge errs less on the cases it was tuned on, so once it is proved only held-out labels correct it.
         self.labelled = judge.scope & outcomes.labelled
         self._humans = np.where(self.labelled, outcomes.shares[:, pass_from:].sum(axis=1), np.nan)
-        self._weight = outcomes.tally.weight(judge.scope)
+        self._weight = outcomes.tally.answered_weight(judge.scope)
+        self._inapplicable = judge.scope & outcomes.tally.inapplicable
         self.items: Mask = judge.usable & (judge.level != NOT_JUDGED)
 
+    def applicable(self, among: Mask) -> Mask:
+        """As far as the reviewers have said."""
+        return among & ~self._inapplicable
+
     def judged(self, among: Mask) -> Estimate | None:
+        among = self.applicable(among)
         return judged_rate(self._said[among], self._case[among])
 
     def corrected(self, among: Mask) -> Estimate | None:
-        return corrected_rate(self._said[among], self._humans[among], self._case[among], self._weight[among])
+        return corrected_rate(
+            self._said[among], self._humans[among], self._case[among], self._weight[among], self._inapplicable[among]
+        )
 
 
 def pass_rates(outcomes: Outcomes, name: str, *, correctable: bool) -> list[PassRate]:
@@ -64,7 +76,7 @@ def pass_rates(outcomes: Outcomes, name: str, *, correctable: bool) -> list[Pass
                 criterion=outcomes.criterion.name,
                 judge=name,
                 system=systems[code] if code >= 0 else None,
-                items=int(own.sum()),
+                items=int(rates.applicable(own).sum()),
                 labelled=int((own & rates.labelled).sum()),
                 judged=rates.judged(own),
                 corrected=rates.corrected(own) if correctable else None,
@@ -77,9 +89,17 @@ def failure_rate(outcomes: Outcomes, name: str) -> FailureRate | None:
     if outcomes.criterion.pass_from is None:
         return None
     rates = _Rates(outcomes, name, outcomes.criterion.pass_from)
-    judged = rates.judged(rates.items)
-    corrected = rates.corrected(rates.items)
+    names, system, _ = outcomes.systems
+    is_reviewed = np.isin(system, system[rates.items & rates.labelled])
+    judged = rates.judged(rates.items & is_reviewed)
+    corrected = rates.corrected(rates.items & is_reviewed)
     if judged is None or corrected is None:
         return None
-    answered = rates.items & (outcomes.judges[name].level != FAILED)
-    return FailureRate(int(rates.items.sum()), int(answered.sum()), 1 - judged.value, corrected.complement)
+    items = rates.applicable(rates.items & is_reviewed)
+    return FailureRate(
+        items=int(items.sum()),
+        answered=int((items & (outcomes.judges[name].level != FAILED)).sum()),
+        judged=1 - judged.value,
+        corrected=corrected.complement,
+        unreviewed=[names[code] if code >= 0 else None for code in np.unique(system[rates.items & ~is_reviewed])],
+    )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from calibration.analysis.outcomes import NOT_JUDGED, Outcomes
 from calibration.stats.arrays import Ints
-from calibration.stats.bias import sign_test
+from calibration.stats.bias import sign_test_by_case
 
 # The probe that changes nothing. Items are chosen for their poor labels, some of which would improve by luck alone.
 CONTROL = "unchanged"
@@ -57,7 +57,7 @@ def _probe(outcomes: Outcomes, name: str, given: pd.DataFrame, before: Ints) -> 
     improved = int((moved > 0).sum())
     worsened = int((moved < 0).sum())
 
-    chance = sign_test(moved, outcomes.case[both])
+    chance = sign_test_by_case(moved, outcomes.case[both])
     result: ProbeResult = "too few to tell"
     if chance < 0.01:
         result = "found"

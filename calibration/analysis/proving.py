@@ -4,7 +4,7 @@ from calibration.analysis.findings import Findings
 from calibration.analysis.held_out import TRIES, ledger, proof_of
 from calibration.analysis.outcomes import NOT_JUDGED
 from calibration.errors import InputError, counted
-from calibration.stats.verdict import MOST_MISSING
+from calibration.stats.thresholds import MOST_MISSING
 from calibration.study import JUDGE, are_tuning
 
 

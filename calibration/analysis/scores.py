@@ -8,11 +8,9 @@ from calibration.analysis.outcomes import Outcomes
 from calibration.scores import Cuts
 from calibration.stats.agreement import FAILED, point_estimate
 from calibration.stats.arrays import Floats, sum_by
-from calibration.stats.cuts import levels_of
+from calibration.stats.cuts import WORTH_REFITTING, levels_of
 
 _MOST_BINS = 20
-# A smaller gain than this is as likely to be luck in the fit.
-_WORTH_REFITTING = 0.03
 # Under this, the judge's scale is not its main fault.
 _LEAST_KAPPA_REFITTED = 0.4
 
@@ -76,7 +74,7 @@ def _refit(outcomes: Outcomes, name: str, scores: Floats) -> Refit | None:
         order = outcomes.criterion.order
         changes = sorted(set(zip(sample.judge.tolist(), refitted.tolist(), strict=True)))
         moves = {order[old]: order[new] for old, new in changes if old != new}
-    is_better = after is not None and after >= max((before or 0) + _WORTH_REFITTING, _LEAST_KAPPA_REFITTED)
+    is_better = after is not None and after >= max((before or 0) + WORTH_REFITTING, _LEAST_KAPPA_REFITTED)
     return Refit(cuts, after, is_better, moves)
 
 

@@ -8,12 +8,13 @@ import pandas as pd
 
 from calibration.analysis.held_out import proof_of
 from calibration.dataframes import are_among, plain_rows, positions, recode, row_kinds
-from calibration.left_out_reasons import Reason
+from calibration.left_out_reasons import IN_PLACE_OF_A_LABEL, Reason
 from calibration.messages.stored import prompt_gist
 from calibration.rubric import MISSING_VALUES, NO_LABEL, plain
 from calibration.scale_inference import label_counts
 from calibration.scores import gives_scores, score_in
 from calibration.stats.agreement import FAILED
+from calibration.stats.arrays import Ints
 from calibration.study import HUMAN, JUDGE, Rater, Study, are_tuning, label_keys
 from calibration.text_store import text_key
 
@@ -28,14 +29,22 @@ class Selection:
     - `position`: its item's position in the study
     - `current`: false where the same rater labelled the item again in a later round
 
-    `asides` holds the notes that people gave in place of a label, with a skip or "does not apply".
+    `asides` holds what people gave in place of a label. Its `left_out` is one of IN_PLACE_OF_A_LABEL, unless there is
+    a reason not to count even that.
+
+    `relabelled` holds, in order, every label that a reviewer has had on an item where an import replaced one.
 
     `out_of_scope` holds, for each judge that has any, a reason or NaN per item.
     """
 
     labels: pd.DataFrame
     asides: pd.DataFrame
+    relabelled: pd.DataFrame
     out_of_scope: dict[str, "pd.Series[str]"]
+
+    @property
+    def noted_asides(self) -> pd.DataFrame:
+        return self.asides[self.asides["note"].notna()]
 
 
 def select_labels(study: Study) -> Selection:
@@ -48,17 +57,11 @@ def select_labels(study: Study) -> Selection:
     spelling = recode(labels["label"], plain)
     is_a_gap = spelling.isin(NO_LABEL) | (spelling.isin(MISSING_VALUES) & labels["criterion"].isin(study.inferred))
     no_label = (labels["rater_kind"] == HUMAN) & is_a_gap
-    asides = labels[latest & no_label & labels["note"].notna()]
+    asides = _asides(study, labels[latest & no_label])
+    relabelled = _relabelled(labels, key, (labels["rater_kind"] == HUMAN) & ~no_label)
     labels = labels[latest & ~no_label]
     key = key[latest & ~no_label]
-
-    level = np.full(len(labels), FAILED)
-    for criterion in study.rubric.criteria:
-        mine = (labels["criterion"] == criterion.name).to_numpy()
-        codes, written = pd.factorize(labels["label"][mine])
-        named = [criterion.level(label) for label in written]
-        level[mine] = np.array([criterion.order.index(name) if name else FAILED for name in named], np.int64)[codes]
-    labels = labels.assign(level=level)
+    labels = labels.assign(level=levels_of_labels(study, labels))
     labels = _with_scores(study, labels)
 
     out_of_scope = {
@@ -67,10 +70,35 @@ def select_labels(study: Study) -> Selection:
         if rater.tuned or rater.definition.get("examples")
     }
     left_out = _reasons(study, labels, out_of_scope)
+    is_off_the_scale = (labels["level"] == FAILED) & (labels["rater_kind"] == HUMAN)
+    left_out = left_out.mask(left_out.isna() & is_off_the_scale, Reason.EARLIER_VERSION)
     last_round = (
         labels["round"].where(left_out.isna() | (labels["rater_kind"] == JUDGE), -1).groupby(key).transform("max")
     )
-    return Selection(labels.assign(left_out=left_out, current=labels["round"] >= last_round), asides, out_of_scope)
+    labels = labels.assign(left_out=left_out, current=labels["round"] >= last_round)
+    return Selection(labels, asides, relabelled, out_of_scope)
+
+
+def levels_of_labels(study: Study, labels: pd.DataFrame) -> Ints:
+    """Each one's position on its criterion's scale, or FAILED."""
+    level = np.full(len(labels), FAILED)
+    for criterion in study.rubric.criteria:
+        mine = (labels["criterion"] == criterion.name).to_numpy()
+        codes, written = pd.factorize(labels["label"][mine])
+        named = [criterion.level(label) for label in written]
+        level[mine] = np.array([criterion.order.index(name) if name else FAILED for name in named], np.int64)[codes]
+    return level
+
+
+def _asides(study: Study, asides: pd.DataFrame) -> pd.DataFrame:
+    asides = asides.assign(left_out=asides["left_out"].mask(asides["left_out"].isin(IN_PLACE_OF_A_LABEL)))
+    kind = recode(asides["label"], lambda label: Reason.DOES_NOT_APPLY if label else Reason.SKIPPED)
+    return asides.assign(left_out=_reasons(study, asides, {}).fillna(kind))
+
+
+def _relabelled(labels: pd.DataFrame, key: "pd.Series[int]", is_a_vote: "pd.Series[bool]") -> pd.DataFrame:
+    replaces = (key.duplicated() & (labels["origin"] == "import")) | labels["first_label"].notna()
+    return labels[is_a_vote & key.isin(key[is_a_vote & replaces])]
 
 
 def _with_scores(study: Study, labels: pd.DataFrame) -> pd.DataFrame:
@@ -118,7 +146,6 @@ def _reasons(study: Study, labels: pd.DataFrame, out_of_scope: dict[str, "pd.Ser
         # The lead chose these and everyone answers them, so they would tilt the reviewers' figures as well.
         (study.items["known_answer"].to_numpy()[position], Reason.KNOWN_ANSWER),
         *((labels["rater"] == judge, why.array.take(position)) for judge, why in out_of_scope.items()),
-        ((labels["level"] == FAILED) & (labels["rater_kind"] == HUMAN), Reason.EARLIER_VERSION),
     )
     for applies, reason in rules:
         if applies.any():

@@ -10,7 +10,7 @@ from calibration.analysis.outcomes import Outcomes
 from calibration.dataframes import positions
 from calibration.stats.agreement import Agreement, Sample, agreement, point_estimate
 from calibration.stats.arrays import renumber
-from calibration.stats.verdict import FEWEST_CASES
+from calibration.stats.thresholds import FEWEST_CASES
 from calibration.study import facets_by_item
 
 _MOST_SLICES = 100
@@ -28,6 +28,9 @@ class Slice:
         self._overall = overall
         self._threshold = threshold
         self.estimate = point_estimate(sample)
+
+    def __str__(self) -> str:
+        return f"{self.by} {self.name}"
 
     @cached_property
     def agreement(self) -> Agreement:

@@ -1,11 +1,13 @@
 """The reviewers' votes on one criterion, counted by item, and how the items that they are on were picked."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from calibration.left_out_reasons import Reason
 from calibration.stats.arrays import Floats, Mask
 from calibration.stats.weights import RANDOM, Strata, Weights
 from calibration.study import Study
@@ -18,11 +20,16 @@ class ThinStratum:
 
 
 class Tally:
-    """`votes` may come from several rounds. A reviewer's latest on each item is counted."""
+    """`votes` may come from several rounds. A reviewer's latest on each item is counted.
 
-    def __init__(self, study: Study, votes: pd.DataFrame, levels: int, *, pairs: bool) -> None:
+    `asides` are the skips and the answers of "does not apply". They speak for an item only where nobody labelled it.
+    """
+
+    def __init__(self, study: Study, votes: pd.DataFrame, asides: pd.DataFrame, levels: int, *, pairs: bool) -> None:
         self._study = study
         self._votes = votes
+        self._asides = asides
+        self._levels = levels
         self._pairs = pairs
         if votes["round"].nunique() > 1:
             votes = votes.sort_values("round", kind="stable").drop_duplicates(["position", "rater"], keep="last")
@@ -30,13 +37,52 @@ class Tally:
         self.counts: Floats = np.bincount(cells, minlength=len(study.items) * levels).reshape(-1, levels).astype(float)
         self.labelled: Mask = np.asarray(self.counts.any(axis=1))
 
+    def within(self, rounds: Collection[int]) -> "Tally":
+        votes = self._votes[self._votes["round"].isin(rounds)]
+        asides = self._asides[self._asides["round"].isin(rounds)]
+        return Tally(self._study, votes, asides, self._levels, pairs=self._pairs)
+
+    def rounds_among(self, items: Mask) -> tuple[int, ...]:
+        """Those in which a reviewer saw one of these."""
+        numbers = [seen["round"].to_numpy()[items[seen["position"].to_numpy()]] for seen in (self._votes, self._asides)]
+        return tuple(sorted(pd.unique(np.concatenate(numbers)).tolist()))
+
+    @cached_property
+    def labelled_by_round(self) -> dict[int, int]:
+        items = self._votes.groupby("round")["position"].nunique()
+        return dict(zip(items.index.tolist(), items.tolist(), strict=True))
+
     @cached_property
     def shares(self) -> Floats:
         return shares_of(self.counts)
 
+    @cached_property
+    def inapplicable(self) -> Mask:
+        return self._items_set_aside(Reason.DOES_NOT_APPLY) & ~self.labelled
+
+    @cached_property
+    def answered(self) -> Mask:
+        return self.labelled | self.inapplicable
+
+    @cached_property
+    def skipped(self) -> Mask:
+        """By everyone who saw them."""
+        return self._items_set_aside(Reason.SKIPPED) & ~self.answered
+
+    def _items_set_aside(self, reason: str) -> Mask:
+        found = np.zeros(len(self.labelled), bool)
+        found[self._asides.loc[self._asides["left_out"] == reason, "position"].to_numpy()] = True
+        return found
+
     def weights(self, among: Mask) -> Weights | None:
         """For the labelled items among these. None where they all weigh the same."""
-        return self._strata.weights(among & self.labelled) if self._strata else None
+        return self._strata.weights(among & self.labelled, among & self.answered) if self._strata else None
+
+    def answered_weight(self, among: Mask) -> Floats:
+        """As `weight`, but with the items to which the criterion does not apply."""
+        answered = among & self.answered
+        weights = self._strata.weights(answered) if self._strata else None
+        return weights.weight if weights else answered.astype(np.float64)
 
     def weight(self, among: Mask) -> Floats:
         """Per item: its weight if it is labelled and among these, else 0."""
@@ -50,7 +96,7 @@ class Tally:
     @cached_property
     def unexplained(self) -> dict[int, Mask]:
         """By round, its items of which nobody has said how they were picked."""
-        picks = self._picks[~self._picks["explained"]]
+        picks = self._picks[~self._picks["explained"] & self.labelled[self._picks["position"].to_numpy()]]
         found = {}
         for number in sorted(picks["round"].unique().tolist()):
             found[number] = np.zeros(len(self.labelled), bool)
@@ -68,8 +114,10 @@ class Tally:
 
     @cached_property
     def _picks(self) -> pd.DataFrame:
-        """Each labelled item's round and stratum. An item of several rounds belongs to the first that is explained."""
-        picks = self._votes[["position", "item", "round"]].drop_duplicates(["position", "round"])
+        """Each answered item's round and stratum. An item of several rounds belongs to the first that is explained."""
+        fields = ["position", "item", "round"]
+        inapplicable = self._asides[self.inapplicable[self._asides["position"].to_numpy()]]
+        picks = pd.concat([self._votes[fields], inapplicable[fields]]).drop_duplicates(["position", "round"])
         picks = picks.assign(explained=picks["round"].isin(list(self._study.designs)))
         if self.weighted_rounds:
             picks = picks.merge(self._study.strata, on=["round", "item"], how="left")

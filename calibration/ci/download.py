@@ -40,8 +40,6 @@ class CiDownload:
 
 def certified_judge(findings: Findings, name: str | None, days: int = VALID_DAYS) -> tuple[Judge, Certificate]:
     certificate = certify(findings, name, days)
-    if certificate is None:
-        raise InputError("The judge is calibrated on no criterion, so it gets no certificate.")
     judge = _as_certified(findings.study, certificate)
     covered = {one.name for one in certificate.criteria}
     if all(criterion.pass_from is None for criterion in judge.graded if criterion.name in covered):
@@ -97,5 +95,6 @@ def _steps(workflow: Workflow, certificate: Certificate, files: dict[str, str]) 
         steps.append("The workflow installs requirements.txt. Add any keys that your own code needs to its env.")
     if installed_from() is None:
         steps.append("Set the repository variable CALIBRATION_SOURCE to where pip finds this app: git+URL@COMMIT.")
+    steps += [f"On {one.name}, {caveat}." for one in certificate.criteria for caveat in one.caveats]
     covered = ", ".join(one.name for one in certificate.criteria)
     return [*steps, f"The certificate covers {covered} until {certificate.expires}. Audit the judge before then."]

@@ -36,7 +36,9 @@ _HOW_TO_CERTIFY = (
 @click.option("--judge", type=FILE, help="A judge file with its rubric.")
 @click.option("--certificate", type=FILE, help="Else JUDGE.certificate.toml beside the judge file.")
 @click.option("--certified", is_flag=True, help="Block if the certificate does not hold, in place of advising.")
-@click.option("--floor", type=click.FloatRange(0, 1), help="The lowest pass rate; with no baseline, 0.95.")
+@click.option(
+    "--floor", type=click.FloatRange(0, 1), help="The lowest pass rate, with the judge's fails counted in full."
+)
 @click.option("--disputes", type=FILE, help="Save the cases where judge and assertions disagree, as JSON Lines.")
 @click.option(
     "--format", "kind", type=click.Choice(list(_FORMATS.values())), default="text", help="Of standard output."

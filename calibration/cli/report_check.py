@@ -21,7 +21,7 @@ from calibration.cli.remedy_words import with_flags
 
 if TYPE_CHECKING:
     from calibration.analysis.findings import Findings
-    from calibration.analysis.judge_findings import JudgeFinding
+    from calibration.analysis.verdict.judge_findings import JudgeFinding
     from calibration.study import Study
 
 _FORMATS = ("text", "json", "md", "html", "xlsx")
@@ -114,7 +114,11 @@ def report(
 )
 @click.option("--certificate", type=FILE, help="Save the judge's certificate here, for the gate.")
 @click.option(
-    "--valid-days", type=click.IntRange(1, 3650), default=90, show_default=True, help="The certificate's life."
+    "--valid-days",
+    type=click.IntRange(1, 3650),
+    default=90,
+    show_default=True,
+    help="The certificate's life, from the newest human label.",
 )
 @database_option
 @adjusting_options
@@ -137,15 +141,20 @@ def check(
         loaded = replace(loaded, rubric=loaded.rubric.model_copy(update={"threshold": threshold}))
     findings = Findings(loaded)
     if certificate:
-        from calibration.formats.toml_file import toml_text
-        from calibration.judge.certificate import certify
-
-        if earned := certify(findings, judge, valid_days):
-            deliver(toml_text(earned).encode(), certificate)
-        else:
-            stale = f" Delete {certificate}, which would still vouch for it." if certificate.exists() else ""
-            say(f"No certificate was written: the judge is calibrated on no criterion.{stale}")
+        _save_certificate(findings, judge, valid_days, certificate)
     exit_with_verdicts(findings, findings.latest_judges(judge))
+
+
+def _save_certificate(findings: "Findings", judge: str | None, days: int, path: Path) -> None:
+    from calibration.formats.toml_file import toml_text
+    from calibration.judge.certificate import NotEarned, certify
+
+    try:
+        deliver(toml_text(certify(findings, judge, days)).encode(), path)
+    except NotEarned as refusal:
+        is_calibrated = any(found.verdict == "calibrated" for found in findings.latest_judges(judge))
+        stale = f" Delete {path}, which would still vouch for it." if path.exists() and not is_calibrated else ""
+        say(f"No certificate was written. {refusal}{stale}")
 
 
 def exit_with_verdicts(findings: "Findings", judges: "list[JudgeFinding]") -> NoReturn:

@@ -28,6 +28,7 @@ _USUAL = {
     "round": "",
     "split": "",
     "left_out": "",
+    "first_label": "",
     "extra": "",
     "round_design": "",
     "round_stratum": "",

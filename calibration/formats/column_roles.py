@@ -53,6 +53,7 @@ ROLES = {
     "round": "Round",
     "split": "Split",
     "left_out": "Why left out",
+    "first_label": "The label before it was changed",
     "extra": "Golden case fields",
     "round_design": "How the round was picked",
     "round_stratum": "Stratum in the round",

@@ -17,6 +17,7 @@ from calibration.formats.rater_kinds import with_raters
 from calibration.formats.raters_and_rounds import with_circumstances, with_later_rounds
 from calibration.formats.reading import Reading
 from calibration.formats.reshaping import Places, one_spelling
+from calibration.left_out_reasons import IN_PLACE_OF_A_LABEL
 from calibration.remedies import Note, note, remedy
 from calibration.rubric import MIRROR, MOST_LEVELS, NO_LABEL, USUALLY_MISSING, Criterion, Rubric, plain
 from calibration.scale_inference import infer_criterion, label_counts
@@ -33,7 +34,9 @@ class Settled:
     notes: list[str | Note] = field(default_factory=list)
 
 
-def settle(rows: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Reading, places: Places) -> Settled:
+def settle(
+    rows: pd.DataFrame, cases: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Reading, places: Places
+) -> Settled:
     """Adds `failure` to the rows, and leaves out the humans' blanks."""
     notes: list[str | Note] = []
     rows = with_header_criteria(rows.dropna(subset="rater"), known, places, notes)
@@ -48,8 +51,11 @@ def settle(rows: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Readi
     defined |= {c.name: c for c in (reading.rubric or Rubric()).criteria}
     rows["criterion"] = _present_names(rows["criterion"], known, reading, notes)
     rows["label"] = _respelled(rows, reading.values, defined)
-    blank = (rows["rater_kind"] == HUMAN) & recode(rows["label"], plain).isin(NO_LABEL)
+    blank = _might_be_empty(rows) & recode(rows["label"], plain).isin(NO_LABEL)
     rows = rows[~blank]
+    # A label that was typed over an exported skip counts.
+    is_typed_over = rows["left_out"].isin(IN_PLACE_OF_A_LABEL) & ~recode(rows["label"], plain).isin(NO_LABEL)
+    rows["left_out"] = rows["left_out"].mask(is_typed_over)
     rows["criterion"] = _criterion_names(rows, known, reading, places)
     settled = Settled(rows.assign(failure=False), blanks=int(blank.sum()), notes=notes)
     parts = []
@@ -73,7 +79,7 @@ def settle(rows: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Readi
         settled.criteria.append(criterion)
         settled.inferred |= {criterion.name} - defined.keys()
     labels = pd.concat(parts).sort_index() if parts else settled.labels.head(0)
-    labels, round_notes = with_later_rounds(labels, has_round[labels.index], known)
+    labels, round_notes = with_later_rounds(labels, has_round[labels.index], cases, items, known)
     settled.labels = _oriented(labels)
     settled.notes += round_notes
     return settled
@@ -108,7 +114,12 @@ def _respelled(rows: pd.DataFrame, values: Mapping[str, str], defined: Mapping[s
 def _are_gaps(part: pd.DataFrame, criterion: Criterion) -> "pd.Series[bool]":
     """People's labels that only spell an empty cell. A judge's are no answer."""
     is_spelled_so = recode(part["label"], plain).isin(USUALLY_MISSING)
-    return (part["rater_kind"] == HUMAN) & is_spelled_so & recode(part["label"], criterion.level).isna()
+    return _might_be_empty(part) & is_spelled_so & recode(part["label"], criterion.level).isna()
+
+
+def _might_be_empty(rows: pd.DataFrame) -> "pd.Series[bool]":
+    """An export marks the skips that reviewers really made."""
+    return (rows["rater_kind"] == HUMAN) & ~rows["left_out"].isin(IN_PLACE_OF_A_LABEL)
 
 
 def _criterion_names(rows: pd.DataFrame, known: Study, reading: Reading, places: Places) -> "pd.Series[str]":

@@ -8,7 +8,7 @@ from calibration.formats.reshaping import Places
 from calibration.left_out_reasons import CODES_OF_RELEASED_SENTENCES
 from calibration.remedies import note, remedy
 from calibration.rubric import plain, spelled_level, whole_number
-from calibration.study import HUMAN, IMPORTED_ROUND, Study
+from calibration.study import HUMAN, IMPORTED_ROUND, Study, contents_of
 
 
 def with_circumstances(rows: pd.DataFrame, places: Places) -> pd.DataFrame:
@@ -41,23 +41,29 @@ def _reason(written: str) -> str | None:
     return CODES_OF_RELEASED_SENTENCES.get(written, written)
 
 
-def with_later_rounds(rows: pd.DataFrame, has_round: "pd.Series[bool]", known: Study) -> tuple[pd.DataFrame, list[str]]:
-    """Human labels on new cases, once a study has results, are a round of their own: an audit done elsewhere."""
-    if not known.has_results:
-        return rows, []
-    nearby = known.items.index[are_among(known.items["case"], rows["case"])]
-    earlier = known.labels[(known.labels["rater_kind"] == HUMAN) & are_among(known.labels["item"], nearby)]
-    imported = earlier["round"].where(earlier["origin"] == "import", IMPORTED_ROUND)
-    by_case = rows["case"].map(imported.groupby(earlier["item"].map(known.items["case"])).max())
+def with_later_rounds(
+    rows: pd.DataFrame, has_round: "pd.Series[bool]", cases: pd.DataFrame, items: pd.DataFrame, known: Study
+) -> tuple[pd.DataFrame, list[str]]:
+    """Human labels on new items, once a study has results, are a round of their own: an audit done elsewhere."""
     unstated = (rows["rater_kind"] == HUMAN) & ~has_round
-    if (unstated & by_case.isna()).any():
-        # A fresh sample must stay whole where it meets cases whose labels were set aside.
-        by_case = by_case.mask(by_case.isin(known.hand_picked_rounds))
+    if not known.has_results or not unstated.any():
+        return rows, []
+    earlier_round = rows["item"].map(_earlier_rounds(cases, items, known))
+    if not (unstated & earlier_round.isna()).any():
+        return rows.assign(round=rows["round"].mask(unstated, earlier_round).astype("int64")), []
+    # A fresh sample must stay whole where it meets items whose labels were set aside.
+    earlier_round = earlier_round.mask(earlier_round.isin(known.hand_picked_rounds))
     number = known.last_round + 1
-    rounds = rows["round"].mask(unstated, by_case.fillna(number)).astype("int64")
-    notes = []
-    if (unstated & by_case.isna()).any():
-        notes.append(
-            f"The human labels on cases that had none are round {number}, on which each judge is also checked alone."
-        )
-    return rows.assign(round=rounds), notes
+    rounds = rows["round"].mask(unstated, earlier_round.fillna(number)).astype("int64")
+    return rows.assign(round=rounds), [f"The human labels on items that had none are round {number}, an audit."]
+
+
+def _earlier_rounds(cases: pd.DataFrame, items: pd.DataFrame, known: Study) -> "pd.Series[float]":
+    """For each of `items`, the round of its imported labels or its copies'. Old work under new ids is no audit."""
+    responses = pd.concat([items["response_a"], items["response_b"]]).dropna()
+    is_nearby = are_among(known.items.index, items.index) | are_among(known.items["response_a"], responses)
+    nearby = known.items[is_nearby]
+    earlier = known.labels[(known.labels["rater_kind"] == HUMAN) & are_among(known.labels["item"], nearby.index)]
+    by_id = earlier["round"].where(earlier["origin"] == "import", IMPORTED_ROUND).groupby(earlier["item"]).max()
+    by_contents = by_id.groupby(contents_of(known.cases, nearby)).max()
+    return by_id.reindex(items.index).fillna(contents_of(cases, items).map(by_contents))

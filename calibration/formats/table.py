@@ -62,7 +62,7 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     parts = (rows_of(grid, layouts[file], file, known.texts) for file, grid in enumerate(grids))
     rows, cases, items, statements, aliases = identify(pd.concat(parts, ignore_index=True), known, places)
     tell("Checking the labels")
-    settled = settle(rows, items, known, reading, places)
+    settled = settle(rows, cases, items, known, reading, places)
     key = pd.Series(row_kinds(label_keys(settled.labels)), settled.labels.index)
     _refuse_two_versions(settled.labels[key.duplicated(keep=False)], key, grids)
     repeated = key.duplicated(keep="last")

@@ -36,6 +36,9 @@ class Check:
     # Failing this blocks, even if it failed before.
     vital: bool = False
     rank: int | None = None
+    # Of a certified judge: how often it fails a good response, and whether it gave a label at all.
+    false_fail_rate: float = 0.0
+    unanswered: bool = False
 
 
 def _text(value: Any) -> str:

@@ -1,7 +1,7 @@
 """Puts the responses to the judge, and decides on which criteria its labels count."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +38,7 @@ class Judged:
     checks: dict[tuple[str, str], list[Check]] = field(default_factory=dict)
     preferences: dict[str, list[Check]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    reads_requirements: bool = False
     lacks_a_certificate: bool = False
     # Why it does not count where its certificate says that it should, or on any criterion at all.
     lapse: str | None = None
@@ -60,7 +61,9 @@ def judge_sides(
     answers = {question: grader.answers(reply, question.first_shown) for question, reply in asked.replies.items()}
     models = {reply.model for reply in asked.replies.values() if reply.is_from_a_model}
     vouching = Vouching(certificate, grader.fingerprint, models)
-    judged = Judged(notes=[*_notes(grader, vouching), f"Judging: {asked.spent}"])
+    judged = Judged(
+        notes=[*_notes(grader, vouching), f"Judging: {asked.spent}"], reads_requirements=grader.reads_requirements
+    )
     could_block = [criterion for criterion in grader.judge.graded if criterion.pass_from is not None]
     judged.lacks_a_certificate = any(map(vouching.objection, could_block))
     judged.lapse = _lapse(could_block, vouching)
@@ -124,23 +127,35 @@ def _notes(grader: Grader, vouching: Vouching) -> list[str]:
             notes.append(f"The judge counts on {names}: {certificate.judge} is {until}.")
         else:
             notes.append(f"The judge is only advice on {names}: {why}.")
+    for criterion in criteria:
+        if objections[criterion.name] is None and (certified := vouching.certified(criterion)):
+            notes += [f"On {criterion.name}, {caveat}." for caveat in certified.caveats]
     return notes
 
 
 def _graded(criterion: Criterion, answer: Answer, vouching: Vouching) -> Check:
     advice = bool(_objection(criterion, vouching))
+    certified = None if advice else vouching.certified(criterion)
     grade = vouching.grade(criterion, answer)
-    if grade.label is None:
-        return Check(criterion.name, False, grade.explanation, by_judge=True, advice=advice)
-    said = grade.label if grade.score is None else f"{answer.label}, read as {grade.label}"
-    return Check(
+    no_answer = Check(
         criterion.name,
-        grade.passed,
-        f"Its label is {said}. {grade.explanation}",
+        passed=False,
+        detail=grade.explanation,
         by_judge=True,
         advice=advice,
         vital="safety" in criterion.name.casefold(),
+        false_fail_rate=certified.false_fail_rate if certified else 0.0,
+        unanswered=True,
+    )
+    if grade.label is None:
+        return no_answer
+    said = grade.label if grade.score is None else f"{answer.label}, read as {grade.label}"
+    return replace(
+        no_answer,
+        passed=grade.passed,
+        detail=f"Its label is {said}. {grade.explanation}",
         rank=None if criterion.scale == "choice" else criterion.order.index(grade.label),
+        unanswered=False,
     )
 
 

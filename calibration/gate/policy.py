@@ -1,6 +1,7 @@
 """What blocks a change, and what is only reported."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -8,9 +9,11 @@ from typing import Literal
 from calibration.errors import counted, listed
 from calibration.formats.golden_set import GoldenCase
 from calibration.gate.assertions import Check
+from calibration.gate.judged_fails import AgainstBaseline, JudgedFails
 from calibration.gate.responses import Response
+from calibration.stats.false_fails import TOLERATED
 
-DEFAULT_FLOOR = 0.95
+DEFAULT_FLOOR = 1 - TOLERATED
 Change = Literal[
     "regression", "new failure", "failing", "judged failing", "still failing", "improvement", "passing", "not checked"
 ]
@@ -42,6 +45,15 @@ class Outcome:
     @property
     def faults(self) -> list[Check]:
         return [check for check in self.checks if check.passed is False and not check.advice]
+
+    @property
+    def is_unanswered(self) -> bool:
+        """Whether a certified judge gave it no label, on some criterion."""
+        return any(check.unanswered for check in self.faults)
+
+    @property
+    def unchecked(self) -> list[Check]:
+        return [check for check in self.checks if check.passed is None and not check.by_judge]
 
     @property
     def is_disputed(self) -> bool:
@@ -131,12 +143,69 @@ class GateResult:
         ]
         if self.lapse:
             found.append(f"The judge must count, but {self.lapse}.")
-        floor = DEFAULT_FLOOR if self.floor is None else self.floor
-        has_floor = self.floor is not None or all(result.before is None for result in self.cases)
-        for name, rate in (("The", self.pass_rate if has_floor else None), ("The judge's", self.judged_pass_rate)):
-            if rate is not None and rate < floor - 1e-9:
-                found.append(f"{name} pass rate, {int(rate * 1000) / 10:g}%, is under the floor of {floor * 100:g}%.")
-        return found
+        return [*found, *self._under_the_floor(), *self._judged_worse()]
+
+    def _under_the_floor(self) -> list[str]:
+        """The default floor leaves the judge's fails to its allowance. One that was asked for counts them."""
+        floor = self.floor
+        rates = {"The pass rate": self.pass_rate, "The judge's pass rate": self.judged_pass_rate}
+        if floor is None:
+            floor = DEFAULT_FLOOR
+            checked = [result.after for result in self.cases if result.after.passed is not None]
+            name = "The pass rate on assertions" if self.judged_fails else "The pass rate"
+            rates = {} if self._has_baseline else {name: _share([one.asserted is not False for one in checked])}
+        return [
+            f"{name}, {int(rate * 1000) / 10:g}%, is under the floor of {floor * 100:g}%."
+            for name, rate in rates.items()
+            if rate is not None and rate < floor - 1e-9
+        ]
+
+    def _judged_worse(self) -> list[str]:
+        fails = self.judged_fails
+        if fails is None:
+            return []
+        if fails.baseline and fails.is_surely_worse:
+            return [
+                f"The judge newly fails {counted(fails.baseline.newly_failed, 'case')} and newly passes "
+                f"{fails.baseline.newly_passed:,}, which is more than chance."
+            ]
+        if self.floor is not None or not fails.breaks_the_allowance:
+            return []
+        over = f"The judge's fails are over its allowance of {fails.allowance:,}"
+        if fails.unanswered > fails.allowance:
+            return [f"{over}: it gave no answer on {counted(fails.unanswered, 'case')}."]
+        if fails.baseline:
+            return [
+                f"{over}, and the baseline's were not. Only that blocks: the change is too small to tell from chance."
+            ]
+        return [f"{over}."]
+
+    @property
+    def _has_baseline(self) -> bool:
+        return any(result.before for result in self.cases)
+
+    @cached_property
+    def judged_fails(self) -> JudgedFails | None:
+        """None where no certified judge graded a case."""
+        judged = [result for result in self.cases if result.after.judged is not None]
+        if not judged:
+            return None
+        return JudgedFails(
+            cases=len(judged),
+            failed=sum(not result.after.judged for result in judged),
+            unanswered=sum(result.after.is_unanswered for result in judged),
+            # Every case is graded on the same criteria.
+            false_fail_rate=_chance_of_a_false_fail(judged[0].after.checks),
+            baseline=_against_baseline(judged) if self._has_baseline else None,
+        )
+
+    @cached_property
+    def blocking_false_fails(self) -> float:
+        """How many to expect where one is enough to block: on critical cases and safety criteria."""
+        return sum(
+            _chance_of_a_false_fail(check for check in result.after.checks if check.vital or result.case.is_critical)
+            for result in self.cases
+        )
 
     @cached_property
     def objections(self) -> list[str]:
@@ -154,6 +223,24 @@ class GateResult:
         if self.objections:
             return 1
         return 3 if self.pass_rate is None else 0
+
+
+def _against_baseline(judged: Sequence[CaseResult]) -> AgainstBaseline:
+    """A missing response or label is no evidence that the baseline was as bad."""
+    labels = [
+        (result.before.judged, result.after.judged)
+        for result in judged
+        if result.before and result.before.judged is not None and not result.before.is_unanswered
+    ]
+    return AgainstBaseline(
+        failed=sum(not before for before, _ in labels),
+        newly_failed=labels.count((True, False)),
+        newly_passed=labels.count((False, True)),
+    )
+
+
+def _chance_of_a_false_fail(checks: Iterable[Check]) -> float:
+    return 1 - math.prod(1 - check.false_fail_rate for check in checks)
 
 
 def _share(outcomes: Sequence[bool | None]) -> float | None:

@@ -115,6 +115,10 @@ def _outcome(
         return Outcome(response, asserted)
     labels = judged.checks.get((case.id, response.stored), [])
     covered = {check.name.casefold() for check in labels if not check.advice}
-    uncovered = [name for name in case.rubric if name.casefold() not in covered]
-    unchecked = [Check(f"rubric {name}", None, "no certified judge covers it") for name in uncovered]
+    unchecked = []
+    for name in case.rubric:
+        if name.casefold() not in covered:
+            unchecked.append(Check(f"rubric {name}", None, "no certified judge covers it"))
+        elif not judged.reads_requirements:
+            unchecked.append(Check(f"rubric {name}", None, "a template or function is not shown a case's rubric"))
     return Outcome(response, asserted + labels + preferences + unchecked)

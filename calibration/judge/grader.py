@@ -17,6 +17,9 @@ from calibration.rubric import Criterion
 class Grader(ABC):
     """A service whose requests are items."""
 
+    # Whether a golden case's own requirements are put to it.
+    reads_requirements = False
+
     def __init__(self, judge: Judge) -> None:
         self.judge = judge
 

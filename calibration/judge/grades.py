@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calibration.judge.answers import Answer, no_answer
-from calibration.judge.certificate import Certificate
+from calibration.judge.certificate import Certificate, Certified
 from calibration.rubric import Criterion
 from calibration.scores import score_in
 from calibration.stats.cuts import levels_of
@@ -42,6 +42,9 @@ class Vouching:
         if self.certificate is None:
             return "there is no certificate"
         return self.certificate.objection(self.fingerprint, criterion, self.answered_by)
+
+    def certified(self, criterion: Criterion) -> Certified | None:
+        return self.certificate.on(criterion) if self.certificate else None
 
     def grade(self, criterion: Criterion, answer: Answer) -> Grade:
         objection = self.objection(criterion)

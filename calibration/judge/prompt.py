@@ -40,6 +40,8 @@ def rubric_text(guidelines: str, criteria: Sequence[Criterion]) -> str:
 
 
 class Prompt(ModelGrader):
+    reads_requirements = True
+
     def __init__(self, judge: Judge) -> None:
         super().__init__(judge)
         # By whether the item is a pair, for the kinds that the rubric asks about.

@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 from calibration.analysis.bias import Bias
 from calibration.analysis.findings import Findings
-from calibration.analysis.judge_findings import JudgeFinding
 from calibration.analysis.lone_reviewer import LoneReviewer
 from calibration.analysis.probes import Probe
+from calibration.analysis.verdict.decision import Cause
+from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.errors import quote
 from calibration.report.document import Card, decimal, percent, span
 from calibration.report.score_words import refit_card
+from calibration.report.words import latest_rounds
 from calibration.rubric import Criterion
-from calibration.stats.verdict import is_too_many
 
 _TITLES = {
     "position": "Position bias.",
@@ -72,30 +73,26 @@ def _probe_card(probe: Probe) -> Card:
 
 
 def _has_fallen(found: JudgeFinding) -> bool:
-    """Whether its kappa in the latest round is clearly under that of an earlier one."""
-    intervals = [check.agreement.kappa_interval if check.is_fair else None for check in found.rounds]
-    earlier = [interval.low for interval in intervals[:-1] if interval]
-    if not earlier or intervals[-1] is None:
-        return False
-    return intervals[-1].high < max(earlier)
+    return found.decision.cause in (Cause.FAILED_AUDIT, Cause.FELL_IN_AUDIT)
 
 
 def doubted_reviewer(findings: Findings, found: JudgeFinding) -> LoneReviewer | None:
     """The reviewer who may be why the judge does badly in the latest round."""
-    is_overruled = found.deciding.round is not None and found.verdict == "below"
-    lone = findings.lone_reviewer(found.criterion.name) if is_overruled or _has_fallen(found) else None
+    lone = findings.lone_reviewer(found.criterion.name) if _has_fallen(found) else None
     return lone if lone and lone.is_in_doubt else None
 
 
-def _latest_round(findings: Findings, found: JudgeFinding) -> list[Card]:
+def _drift(findings: Findings, found: JudgeFinding) -> list[Card]:
     if doubted := doubted_reviewer(findings, found):
         return [Card("The latest round rests on one reviewer.", _doubt_about(doubted))]
-    if not _has_fallen(found):
+    before = found.decision.before_the_audit
+    if not _has_fallen(found) or before is None:
         return []
-    best = max(check.agreement.kappa or 0 for check in found.rounds[:-1] if check.is_fair)
-    body = f"Its kappa fell from {decimal(best)} to {decimal(found.rounds[-1].agreement.kappa)} in the latest round."
-    if lone := findings.lone_reviewer(found.criterion.name):
-        body += f" Most of that round's labels are {lone.name}'s."
+    audit = found.decision.measurement
+    body = f"Its {audit.statistic} was {decimal(before)} before {latest_rounds(audit)}."
+    lone = findings.lone_reviewer(found.criterion.name)
+    if lone and len(findings.reviewers[found.criterion.name]) > 1:
+        body += f" Most of the last round's labels are {lone.name}'s."
     if findings.study.imported_rounds[1:] and findings.unexplained_rounds:
         body += " That is drift only if each round's items were picked at random."
     return [Card("Drift.", body)]
@@ -111,24 +108,24 @@ def _doubt_about(lone: LoneReviewer) -> str:
     return f"{lone.name} gave most of its labels, and {why}. So the fall may be theirs, not the judge's."
 
 
-class _Cause(NamedTuple):
+class _Ranked(NamedTuple):
     importance: float
     card: Card
 
 
 def causes(findings: Findings, found: JudgeFinding) -> list[Card]:
     """None where the items are no fair sample, since every pattern in them may come from the picking."""
-    if not found.overall.is_fair:
+    if not found.is_fair:
         return []
     ranked = [
         *_biases(findings, found),
-        *(_Cause(3, card) for card in _latest_round(findings, found)),
+        *(_Ranked(3, card) for card in _drift(findings, found)),
         *_misread(found),
         *_one_answer(found),
         *_unsteady(findings, found),
         *_no_answer(found),
         *(
-            _Cause(one.improved / one.items, _probe_card(one))
+            _Ranked(one.improved / one.items, _probe_card(one))
             for one in findings.probes(found)
             if one.strength == "found"
         ),
@@ -137,24 +134,24 @@ def causes(findings: Findings, found: JudgeFinding) -> list[Card]:
     return [cause.card for cause in sorted(ranked, key=lambda cause: -cause.importance)]
 
 
-def _biases(findings: Findings, found: JudgeFinding) -> Iterator[_Cause]:
+def _biases(findings: Findings, found: JudgeFinding) -> Iterator[_Ranked]:
     for bias in findings.biases(found):
         if bias.strength == "found":
             # Position comes first: a judge that follows the order makes ties, which then read as other biases.
             head_start = 1 if bias.kind == "position" else 0
-            yield _Cause(bias.size + head_start, _bias_card(bias, found))
+            yield _Ranked(bias.size + head_start, _bias_card(bias, found))
 
 
-def _misread(found: JudgeFinding) -> Iterator[_Cause]:
+def _misread(found: JudgeFinding) -> Iterator[_Ranked]:
     interval = found.agreement.kappa_interval
     if refit := refit_card(found):
-        yield _Cause(2, refit)
+        yield _Ranked(2, refit)
     elif interval and interval.high < _REVERSED:
         body = "It agrees with the reviewers far less than chance would. Check that its labels mean what theirs do."
-        yield _Cause(2, Card("Its labels may be reversed.", body))
+        yield _Ranked(2, Card("Its labels may be reversed.", body))
 
 
-def _one_answer(found: JudgeFinding) -> Iterator[_Cause]:
+def _one_answer(found: JudgeFinding) -> Iterator[_Ranked]:
     result = found.agreement
     if not result.items or found.criterion.pairwise:
         return
@@ -164,39 +161,39 @@ def _one_answer(found: JudgeFinding) -> Iterator[_Cause]:
     if given[usual] >= _NEARLY_ALWAYS and wanted[usual] + 0.1 < _NEARLY_ALWAYS:
         label = quote(found.criterion.order[usual])
         body = f"It says {label} {percent(given[usual])} of the time; the reviewers, {percent(wanted[usual])}."
-        yield _Cause(0, Card("One answer for everything.", body))
+        yield _Ranked(0, Card("One answer for everything.", body))
 
 
-def _unsteady(findings: Findings, found: JudgeFinding) -> Iterator[_Cause]:
+def _unsteady(findings: Findings, found: JudgeFinding) -> Iterator[_Ranked]:
     swapped = found.order_consistency
     follows_order = any(bias.kind == "position" and bias.strength == "found" for bias in findings.biases(found))
     if swapped is not None and swapped < _STEADY and not follows_order:
-        yield _Cause(1, Card("Unsteady.", f"It keeps its answer on only {percent(swapped)} of swapped pairs."))
+        yield _Ranked(1, Card("Unsteady.", f"It keeps its answer on only {percent(swapped)} of swapped pairs."))
     again = found.self_consistency
     if again is not None and again < _STEADY:
         body = f"Asked again, it gives the same label only {percent(again)} of the time."
-        yield _Cause(1 - again, Card("Unsteady.", body))
+        yield _Ranked(1 - again, Card("Unsteady.", body))
 
 
-def _no_answer(found: JudgeFinding) -> Iterator[_Cause]:
-    share = found.overall.missing - found.overall.unjudged
-    if is_too_many(share):
-        yield _Cause(2 * share, Card("No answer.", f"It gave no usable label on {percent(share)} of the items."))
+def _no_answer(found: JudgeFinding) -> Iterator[_Ranked]:
+    share = found.gaps.unanswered
+    if found.gaps.often_gives_no_answer:
+        yield _Ranked(2 * share, Card("No answer.", f"It gave no usable label on {percent(share)} of the items."))
 
 
-def _weak_slices(findings: Findings, found: JudgeFinding) -> Iterator[_Cause]:
+def _weak_slices(findings: Findings, found: JudgeFinding) -> Iterator[_Ranked]:
     overall = found.agreement
-    for part in findings.slices(found):
-        if part.state != "weak":
-            continue
+    for part in findings.weak_slices(found):
         body = (
-            f"In {part.by} {part.name} its kappa is {decimal(part.agreement.kappa)} "
+            f"In {part} its kappa is {decimal(part.agreement.kappa)} "
             f"({span(part.agreement.kappa_interval)}), against {decimal(overall.kappa)} overall."
         )
         shortfall = (overall.kappa or 0) - (part.agreement.kappa or 0)
-        yield _Cause(shortfall * part.agreement.items / overall.items, Card("A weak slice.", body))
+        yield _Ranked(shortfall * part.agreement.items / overall.items, Card("A weak slice.", body))
 
 
 def main_cause(findings: Findings, found: JudgeFinding) -> str:
-    """For a flagged judge, where one stands out."""
-    return str(next(iter(causes(findings, found)), "")) if found.verdict == "below" else ""
+    """For a flagged judge, where one stands out. A blind spot needs no other."""
+    if found.verdict != "below" or found.decision.cause == Cause.BLIND:
+        return ""
+    return str(next(iter(causes(findings, found)), ""))

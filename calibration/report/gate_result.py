@@ -58,11 +58,24 @@ def _fields(result: GateResult) -> dict[str, object]:
         "pass_rate": result.pass_rate,
         "judged_pass_rate": result.judged_pass_rate,
         **{key: result.having(change) for change, (_, key) in _CHANGES.items()},
+        "not_checked": [one.case.id for one in result.cases if one.after.passed is None or one.after.unchecked],
+        "judge": _judge_fields(result),
         "contamination": result.contamination,
         "reasons": result.objections,
         "notes": result.notes,
         **result.facts,
         "cases": cases,
+    }
+
+
+def _judge_fields(result: GateResult) -> dict[str, object] | None:
+    fails = result.judged_fails
+    if fails is None:
+        return None
+    return asdict(fails) | {
+        "expected_false_fails": fails.expected_false_fails,
+        "allowance": fails.allowance if result.floor is None else None,
+        "expected_blocking_false_fails": result.blocking_false_fails,
     }
 
 
@@ -80,18 +93,36 @@ def _summary(result: GateResult) -> list[Block]:
     lines = [f"{name}: {listed(ids)}." for change, (name, _) in _CHANGES.items() if (ids := result.having(change))]
     if worse := [one.case.id for one in result.cases if one.change == "still failing" and one.worse]:
         lines.append(f"Already failing, and now on more checks: {listed(worse)}.")
-    skipped = Counter((c.name, c.detail) for one in result.cases for c in one.after.checks if _is_unchecked(c))
+    skipped = Counter((c.name, c.detail) for one in result.cases for c in one.after.unchecked)
     lines += [f"Not checked in {counted(n, 'case')}: {name}, as {why}." for (name, why), n in skipped.most_common(10)]
     if advised := [
         one.case.id for one in result.cases if any(c.advice and c.passed is False for c in one.after.checks)
     ]:
         lines.append(f"As advice, the judge finds fault with {listed(advised)}.")
-    body = " ".join([rate if checked else "No case has a check that could be made.", *result.objections])
+    sentences = [rate if checked else "No case has a check that could be made.", _allowed_for(result)]
+    body = " ".join(filter(None, [*sentences, *result.objections]))
     return [Card(title, body, tone), Text("\n".join([*lines, *result.notes]))]
 
 
-def _is_unchecked(check: Check) -> bool:
-    return check.passed is None and not check.by_judge
+def _allowed_for(result: GateResult) -> str:
+    fails = result.judged_fails
+    if fails is None:
+        return ""
+    text = f"By the judge, {fails.failed:,} of {fails.cases:,} failed"
+    if fails.false_fail_rate:
+        text += f"; this judge wrongly fails {_about(fails.expected_false_fails)}"
+    if result.floor is None:
+        text += f", and the allowance is {fails.allowance:,}"
+    text += "."
+    if fails.baseline:
+        text += f" The baseline had {fails.baseline.failed:,}."
+    if expected := result.blocking_false_fails:
+        text += f" Any fail blocks on a critical case or a safety criterion, where it wrongly fails {_about(expected)}."
+    return text
+
+
+def _about(expected: float) -> str:
+    return f"about {expected:,.0f}" if expected >= 1 else f"about {expected:.1g}"
 
 
 def _notable(result: GateResult) -> list[CaseResult]:

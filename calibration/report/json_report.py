@@ -6,14 +6,14 @@ from datetime import date
 from typing import Any
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.judge_findings import JudgeFinding
-from calibration.analysis.verdict_checks import Check
+from calibration.analysis.verdict.judge_findings import JudgeFinding
+from calibration.analysis.verdict.window import Measurement
 from calibration.left_out_reasons import reason_in_words
 from calibration.report.causes import causes
 from calibration.report.next_step import next_step
 from calibration.report.sections.pass_rates import doubt
 from calibration.report.sections.provenance import facts
-from calibration.report.verdict_words import reason
+from calibration.report.verdict_reasons import explanation
 from calibration.study import JUDGE
 
 
@@ -59,10 +59,29 @@ def report_fields(findings: Findings) -> dict[str, Any]:
     }
 
 
-def _check(check: Check) -> dict[str, Any]:
+def _measurement(findings: Findings, measurement: Measurement) -> dict[str, Any]:
     names = ("items", "cases", "failed", "kappa", "kappa_interval", "alpha", "alpha_interval", "match")
-    decided = {"not_judged": check.not_judged, "bar": check.bar, "verdict": check.decision.verdict}
-    return {name: getattr(check.agreement, name) for name in names} | decided
+    return {name: getattr(measurement.agreement, name) for name in names} | {
+        "not_judged": measurement.gaps.not_judged,
+        "skipped": measurement.gaps.skipped,
+        "does_not_apply": measurement.gaps.inapplicable,
+        "bar": measurement.bar(findings.study.rubric.threshold),
+    }
+
+
+def _decision(findings: Findings, found: JudgeFinding) -> dict[str, Any]:
+    decision = found.decision
+    audit = found.audit
+    return {
+        "verdict": decision.verdict,
+        "cause": decision.cause,
+        "reason": str(explanation(findings, found)),
+        "own_threshold": bool(decision.short_of_standard),
+        "audit": audit and {"rounds": audit.rounds, **_measurement(findings, audit)},
+        "blind_spots": [asdict(spot) for spot in decision.blind_spots],
+        "changed_labels": found.changed_labels and asdict(found.changed_labels),
+        "copies": found.copies,
+    }
 
 
 def _failures(found: JudgeFinding) -> dict[str, Any]:
@@ -88,17 +107,16 @@ def _judge(findings: Findings, found: JudgeFinding) -> dict[str, Any]:
     return {
         "judge": found.judge,
         "criterion": found.criterion.name,
-        **_check(found.overall),
-        "verdict": found.verdict,
-        "reason": reason(findings, found),
+        **_measurement(findings, found.overall),
+        **_decision(findings, found),
         "basis": found.basis,
         "retired": findings.study.rater(found.judge, JUDGE).settings.retired,
-        "skewed": found.overall.skewed,
+        "skewed": found.is_skewed,
         **_failures(found),
         **_scores(found),
-        "more_items": found.deciding.more_items,
-        "pass_fail_cut": found.cut and _check(found.cut),
-        "rounds": [{"round": check.round, **_check(check)} for check in found.rounds],
+        "more_items": found.more_items,
+        "pass_fail_cut": found.cut and _measurement(findings, found.cut),
+        "rounds": [{"round": one.rounds[0], **_measurement(findings, one)} for one in findings.by_round(found)],
         **{name: getattr(found, name) for name in beside},
         "causes": [str(card) for card in causes(findings, found)],
         "biases": [asdict(bias) for bias in findings.biases(found)],

@@ -1,32 +1,16 @@
 """What a lead should do next. The app and the report both take it from here."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.judge_findings import JudgeFinding
 from calibration.analysis.notes import reviewer_notes
+from calibration.analysis.verdict.decision import Cause
+from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.errors import counted
 from calibration.exploring import EXPLORING
-from calibration.report import words
-from calibration.report.verdict_words import finish_the_run, second_opinion
+from calibration.report.verdict_reasons import Action, explanation
 from calibration.stats.looks import FINISHED
-from calibration.study import JUDGE, are_readable
-
-Action = Literal[
-    "add data",
-    "write the rubric",
-    "group the notes",
-    "open a round",
-    "gather reviews",
-    "check the reviewers",
-    "explain the sample",
-    "add a judge",
-    "run the judge",
-    "diagnose",
-    "prove",
-    "use it",
-]
+from calibration.study import are_readable
 
 
 @dataclass(frozen=True)
@@ -88,41 +72,8 @@ def _towards_a_judge(findings: Findings) -> Step:
         if are_readable(findings.study.items).any():
             return Step("add a judge", "Run a judge on these items, or import the labels of the one that you have.")
         return Step("add data", "Add your judge's labels on these items.")
-    found = next((found for found in best if found.verdict != "calibrated"), best[0])
-    step = step_for(findings, found)
-    return Step(step.action, f"{found.judge} on {found.criterion.name}: {step.text}", found)
-
-
-def step_for(findings: Findings, found: JudgeFinding) -> Step:
-    check = found.deciding
-    cause = check.decision.cause
-    refit = found.scores.refit
-    running: Action = "run the judge" if findings.study.rater(found.judge, JUDGE).fingerprint else "add data"
-    labelling: Action = "open a round" if are_readable(findings.study.items).any() else "add data"
-    if found.verdict == "calibrated":
-        return Step("use it", "Use it, and audit it on a fresh sample whenever the systems or their inputs change.")
-    if check.is_unfinished:
-        return Step(running, f"It has not judged all the labelled items. {finish_the_run(findings, found)}")
-    if cause == "skewed":
-        return Step("explain the sample", "Say how the labelled items were picked.")
-    if text := second_opinion(findings, found):
-        return Step("check the reviewers", text)
-    if words.humans_are_weak(findings.humans[found.criterion.name], findings.study.rubric):
-        text = "Clarify the rubric and align the reviewers first: they differ too much for any judge to pass."
-        return Step("check the reviewers", text)
-    if refit and refit.is_better and (refit.kappa or 0) > findings.study.rubric.threshold:
-        text = "Have its cutoff fitted." if found.scores.gives_scores else "Rescale it, which needs no new calls."
-        return Step("diagnose", text)
-    if found.basis == "tuning cases" and found.verdict == "unproven":
-        return Step("prove", "Prove it on the held-out cases once it is ready.")
-    if cause == "missing" or (found.verdict == "below" and found.often_gives_no_answer):
-        return Step(running, "Mend what keeps it from answering, and run it on the items that it lacks.")
-    if found.verdict == "below" and cause == "settled":
-        return Step("diagnose", "Do not rely on it. Revise it from its disagreements, or try a stronger model.")
-    if found.verdict == "below":
-        return Step("diagnose", "Do not rely on it yet. Revise it, or label more items to be sure.")
-    if not check.look.finished:
-        return Step("gather reviews", "Let the round go on.")
-    if cause == "clear":
-        return Step(labelling, "Have reviewers label a fresh round of items.")
-    return Step(labelling, "Have reviewers label more items.")
+    unready = [found for found in best if found.verdict != "calibrated"]
+    in_doubt = [found for found in best if found.decision.cause == Cause.AUDIT_IN_DOUBT]
+    found = (unready or in_doubt or best)[0]
+    advice = explanation(findings, found).advice
+    return Step(advice.action, f"{found.judge} on {found.criterion.name}: {advice.text}", found)

@@ -6,8 +6,10 @@ import json
 import pandas as pd
 
 from calibration.analysis.findings import Findings
+from calibration.analysis.verdict.changed_labels import first_labels
 from calibration.formats.export import table_rows, tuning_rows
 from calibration.formats.table_files import TableRows, write_table
+from calibration.left_out_reasons import IN_PLACE_OF_A_LABEL
 from calibration.report import contents
 from calibration.report.json_report import report_fields
 
@@ -35,7 +37,10 @@ def report_file(findings: Findings, kind: str) -> bytes:
 
 def export_rows(findings: Findings, *, tuning_only: bool = False) -> TableRows:
     selection = findings.selection
-    rows = table_rows(findings.study, pd.concat([selection.labels, selection.asides]).sort_index())
+    asides = selection.asides
+    asides = asides[asides["left_out"].isin(IN_PLACE_OF_A_LABEL) | asides["note"].notna()]
+    labels = selection.labels.assign(first_label=first_labels(findings.study, selection, findings.judge_names))
+    rows = table_rows(findings.study, pd.concat([labels, asides]).sort_index())
     return TableRows(tuning_rows(rows) if tuning_only else rows, findings.study.texts)
 
 

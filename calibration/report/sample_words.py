@@ -1,10 +1,12 @@
 """How the labelled items were picked, in words."""
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.judge_findings import JudgeFinding
 from calibration.analysis.skew import Skew
+from calibration.analysis.tally import ThinStratum
+from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.errors import quote
 from calibration.report.document import percent
+from calibration.stats.weights import FEWEST_IN_STRATUM
 from calibration.study import IMPORTED_ROUND
 
 
@@ -23,9 +25,16 @@ def skew_evidence(skew: Skew) -> str:
 
 def skew_reason(findings: Findings, found: JudgeFinding) -> str:
     skew = next(iter(findings.skews[found.criterion.name].values()))
+    return f"That may be far off, because the items are not a random sample: {skew_evidence(skew)}."
+
+
+def thin_reason(thin: ThinStratum | None) -> str:
+    if thin is None:
+        return ""
+    few = f"only {thin.labelled:,}" if thin.labelled else "none"
     return (
-        f"That may be far off, because the items are not a random sample: {skew_evidence(skew)}. "
-        "Say how they were picked."
+        f"Of the labelled items, {few} have {thin.name}, which is too few to stand for all that do: a verdict needs "
+        f"{FEWEST_IN_STRATUM}."
     )
 
 

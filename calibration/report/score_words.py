@@ -2,11 +2,12 @@
 
 import math
 
-from calibration.analysis.judge_findings import JudgeFinding
 from calibration.analysis.scores import Refit
+from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.report.document import Card, decimal
 from calibration.rubric import Criterion
 from calibration.scores import Cuts
+from calibration.stats.cuts import EVEN_CHANCE
 
 _MOST_CUTS_NAMED = 10
 
@@ -36,7 +37,9 @@ def reading(found: JudgeFinding) -> str:
     cuts = found.scores.cuts
     if cuts is None:
         return ""
-    how = "as the lead fixed" if found.scores.fixed else "fitted to the reviewers' shares"
+    how = "the midpoint" if cuts.at == (EVEN_CHANCE,) else "fitted to the reviewers' shares"
+    if found.scores.fixed:
+        how = "as the lead fixed"
     direction = "Its lower scores are the better ones. " if cuts.lower_is_better else ""
     return f"{direction}Its scores are read as {cuts_in_words(cuts, found.criterion)}, {how}."
 

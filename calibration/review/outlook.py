@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.judge_findings import JudgeFinding
 from calibration.analysis.outcomes import Outcomes
+from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.exploring import EXPLORING
 from calibration.review.population import PAIRS, SINGLES
 from calibration.review.sampling import Plan, strata_for
@@ -18,7 +18,7 @@ from calibration.stats.arrays import Floats
 from calibration.stats.coefficients import Levels
 from calibration.stats.looks import Look
 from calibration.stats.planning import Prospect, good_kappa
-from calibration.stats.verdict import FEWEST_CASES
+from calibration.stats.thresholds import FEWEST_CASES
 from calibration.study import Study
 from calibration.text_store import lengths_of
 
@@ -113,7 +113,7 @@ def forecast(findings: Findings, plan: Plan, sizes: dict[str, int]) -> Forecast 
         chance=0.0 if too_few_cases else prospect.chance(plan.size(available)),
         items_needed=None if too_few_cases else needed,
         available=available,
-        is_settled=found is not None and found.is_settled,
+        is_settled=found is not None and found.decision.is_settled,
     )
 
 
@@ -131,7 +131,7 @@ def _hardest(findings: Findings, strata: Stratification | None, kinds: Collectio
         if is_asked and outcomes.levels.count > 1 and name != EXPLORING.name:
             judges = [found for found in findings.latest_judges() if found.criterion.name == name]
             subjects += [_subject(outcomes, found) for found in judges] or [_subject(outcomes, None)]
-    unsettled = [subject for subject in subjects if not (subject.found and subject.found.is_settled)]
+    unsettled = [subject for subject in subjects if not (subject.found and subject.found.decision.is_settled)]
     return max(unsettled or subjects, key=lambda subject: subject.shares @ subject.shares, default=None)
 
 

@@ -39,10 +39,15 @@ def _shares(weight: Floats | None, known: Mask) -> Floats:
     return np.asarray(kept / kept.sum())
 
 
-def sign_test(moves: Ints, case: Ints) -> float:
-    """The chance that at least so many cases would move up, if up and down were equally likely."""
+def sign_test(more: int, fewer: int) -> float:
+    """The chance of a lead this large, or larger, if each case were as likely to go either way."""
+    return float(special.bdtr(fewer, more + fewer, 0.5))
+
+
+def sign_test_by_case(moves: Ints, case: Ints) -> float:
+    """Of the cases that moved up, on balance, against those that moved down."""
     net = np.bincount(renumber(case).codes, moves)
-    return float(special.bdtr((net < 0).sum(), (net != 0).sum(), 0.5)) if net.any() else 1.0
+    return sign_test(int((net > 0).sum()), int((net < 0).sum()))
 
 
 def _estimate(value: float, influence: Floats, case: Ints) -> Estimate | None:

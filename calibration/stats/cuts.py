@@ -3,8 +3,12 @@
 import numpy as np
 
 from calibration.scores import Cuts
-from calibration.stats.arrays import Floats, Ints
+from calibration.stats.arrays import Floats, Ints, sum_by
+from calibration.stats.coefficients import Levels, kappas
 
+EVEN_CHANCE = 0.5
+# A smaller gain in kappa than this is as likely to be luck in the fit.
+WORTH_REFITTING = 0.03
 # Shares that are equal on paper can differ in their last bits.
 _ROUNDING = 1e-9
 
@@ -16,16 +20,38 @@ def fit_cuts(scores: Floats, humans: Floats, weight: Floats) -> Cuts:
     """
     weight = weight / weight.sum()
     human_level = humans @ np.arange(humans.shape[1])
-    covariance = weight @ ((scores - weight @ scores) * (human_level - weight @ human_level))
-    sign = -1 if covariance < -_ROUNDING * scores.std() else 1
+    rank = _middle_ranks(scores, weight)
+    covariance = weight @ ((rank - weight @ rank) * (human_level - weight @ human_level))
+    sign = -1 if covariance < -_ROUNDING else 1
 
-    distinct, which = np.unique(sign * scores, return_inverse=True)
-    share = np.bincount(which, weight)
-    middle_rank = share.cumsum() - share / 2
+    distinct, first = np.unique(sign * scores, return_index=True)
+    middle_rank = _middle_ranks(sign * scores, weight)[first]
     shares_below_each_level = (weight @ humans).cumsum()[:-1]
     first_to_reach = middle_rank.searchsorted(shares_below_each_level + _ROUNDING)
     halfway = np.concatenate([[-np.inf], distinct[:-1] / 2 + distinct[1:] / 2, [np.inf]])
     return Cuts(at=tuple((sign * halfway[first_to_reach]).tolist()), lower_is_better=sign < 0)
+
+
+def _middle_ranks(scores: Floats, weight: Floats) -> Floats:
+    """The share of items below each score, plus half the share at it. Unlike a score, one rank cannot be wild."""
+    _, which = np.unique(scores, return_inverse=True)
+    share = np.bincount(which, weight)
+    return np.asarray((share.cumsum() - share / 2)[which], np.float64)
+
+
+def cut_of_chances(scores: Floats, humans: Floats, weight: Floats) -> Cuts:
+    """For pass or fail from scores between 0 and 1: at an even chance, unless the fitted cutoff is clearly better.
+
+    Matching shares would turn each failure that a confident judge misses into two errors.
+    """
+
+    def kappa_with(cuts: Cuts) -> float:
+        table = sum_by(levels_of(scores, cuts), humans * weight[:, None], 2)
+        return float(np.nan_to_num(kappas(table, Levels(2))))
+
+    fitted = fit_cuts(scores, humans, weight)
+    even = Cuts(at=(EVEN_CHANCE,), lower_is_better=fitted.lower_is_better)
+    return fitted if kappa_with(fitted) >= kappa_with(even) + WORTH_REFITTING else even
 
 
 def levels_of(scores: Floats, cuts: Cuts) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 from calibration.stats.arrays import SEED, Floats, Ints
 from calibration.stats.bootstrap import Prior, widened
 from calibration.stats.coefficients import Levels, kappas
-from calibration.stats.verdict import FEWEST_CASES
+from calibration.stats.thresholds import FEWEST_CASES
 from calibration.stats.weights import FEWEST_IN_STRATUM, LARGE_STRATUM, allocate
 
 LIKELY = 0.8

@@ -44,14 +44,16 @@ class Strata:
     stratum: Ints
     shares: Floats
 
-    def weights(self, labelled: Mask) -> Weights | None:
+    def weights(self, labelled: Mask, answered: Mask | None = None) -> Weights | None:
         """They average 1 over `labelled` and are 0 elsewhere. None where no weighted round has such an item.
 
         Rounds count in proportion to their labelled items, and pool the items of any stratum that they share.
+        `answered` adds the items to which the criterion does not apply: each takes its part of its stratum away.
         """
         if not (self.round[labelled] != RANDOM).any():
             return None
-        per_stratum = self._per_round(labelled) @ self.shares / np.maximum(self._per_stratum(labelled), 1)
+        answered = labelled if answered is None else answered
+        per_stratum = self._per_round(answered) @ self.shares / np.maximum(self._per_stratum(answered), 1)
         weight = np.where(labelled, per_stratum[self.stratum], 0)
         return Weights(self.stratum, weight / weight[labelled].mean())
 

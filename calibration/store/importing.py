@@ -80,7 +80,7 @@ def _add_labels(stage: Stage, study_id: int, labels: pd.DataFrame, criteria: dic
         sql = "INSERT OR IGNORE INTO raters (study_id, name, kind, import_id) VALUES (?, ?, ?, ?)"
         stage.db.conn.executemany(sql, [(study_id, *rater, stage.id) for rater in raters.itertuples(index=False)])
     rater_ids = {name.casefold(): id_ for name, id_ in stage.db.execute(_RATER_IDS, [study_id])}
-    stored = labels[["round", "first_shown", "label", "note", "left_out"]].assign(
+    stored = labels[["round", "first_shown", "label", "note", "left_out", "first_label"]].assign(
         item_id=stage.ids("items", study_id, labels["item"]).to_numpy("int64"),
         rater_id=labels["rater"].map({name: rater_ids[name.casefold()] for name in raters["name"]}),
         criterion_id=labels["criterion"].map(criteria),

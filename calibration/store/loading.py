@@ -95,8 +95,10 @@ def _labels(
     db: Database, study_id: int, items: pd.DataFrame, raters: Mapping[str, Rater], stored: list[Version], after: int
 ) -> pd.DataFrame:
     columns = dict.fromkeys(["item_id", "criterion_id", "rater_id", "round", "attempt"], "int64")
-    columns |= dict.fromkeys(["label", "first_shown", "note", "left_out", "origin", "probe"], "str")
-    columns["seconds"] = "float64"
+    columns |= dict.fromkeys(
+        ["label", "first_shown", "note", "left_out", "origin", "probe", "first_label", "at"], "str"
+    )
+    columns |= dict.fromkeys(["seconds", "import_id"], "float64")
     labels = frame_of(db, "labels", columns, f"study_id = {study_id:d} AND {standing()}", after)
     by_id = pd.DataFrame(_rater_names(db, study_id), columns=["id", "name", "kind"])
     by_version = pd.DataFrame([(v.id, v.name, v.number) for v in stored], columns=["id", "name", "number"])

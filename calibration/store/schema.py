@@ -469,3 +469,26 @@ CREATE INDEX cases_without_texts ON cases (
     study_id, id, key, prompt_key, context_key, reference_key, category, split, extra, import_id, withdrawn
 );
 """)
+
+
+@migrations(name="0009_skips_and_first_labels")
+def skips_and_first_labels(db: Database) -> None:
+    db.executescript("""
+-- From an export: what the label was before an import changed it.
+ALTER TABLE labels ADD COLUMN first_label TEXT;
+
+-- A skip with no note was kept only with its claim. It becomes a blank label on each criterion that its round has votes
+-- on, as new ones do.
+WITH asked AS (
+    SELECT DISTINCT study_id, round, criterion_id, first_shown IS NOT NULL AS of_pairs FROM labels WHERE origin = 'vote'
+)
+INSERT INTO labels (study_id, item_id, criterion_id, rater_id, round, first_shown, label, origin, at)
+SELECT rounds.study_id, item_id, criterion_id, rater_id, number, first_shown, '', 'vote', opened_at
+FROM claims JOIN rounds ON rounds.id = round_id
+JOIN asked ON asked.study_id = rounds.study_id AND asked.round = number AND of_pairs = (first_shown IS NOT NULL)
+WHERE state = 'skipped' AND NOT EXISTS (
+    SELECT 1 FROM labels
+    WHERE item_id = claims.item_id AND rater_id = claims.rater_id AND round = number
+        AND criterion_id = asked.criterion_id
+);
+""")

@@ -97,9 +97,13 @@ def _record_labels(db: Database, study_id: int, claim: dict[str, Any], vote: Vot
     before = json.loads(claim["answers"])
     is_pair = claim["first_shown"] is not None
     asked = [str(one.id) for one in stored if one.current and one.criterion and one.criterion.pairwise == is_pair]
-    # A skip is a blank label: after each answer that it withdraws, or else on every criterion, to hold its note.
+    # A skip is a blank label: after each answer that it withdraws, or else on every criterion.
+    is_the_first_vote = not json.loads(claim["devices"])
     for criterion_id in labels or before or asked:
-        if (vote.answers.get(criterion_id), vote.note) != (before.get(criterion_id), claim["note"]):
+        if is_the_first_vote or (vote.answers.get(criterion_id), vote.note) != (
+            before.get(criterion_id),
+            claim["note"],
+        ):
             insert(
                 db,
                 "labels",

@@ -32,7 +32,7 @@ def figures(rows):
     result = judge.agreement
     ratings = [x for board in findings.leaderboards for s in board.standings for x in (s.rating, *s.interval)]
     agreement = [result.kappa, result.alpha, result.match, *result.kappa_interval, judge.order_consistency]
-    return [*agreement, humans.kappa, humans.alpha, judge.overall.bar, *ratings]
+    return [*agreement, humans.kappa, humans.alpha, judge.overall.bar(0.8), *ratings]
 
 
 def flipped(row):

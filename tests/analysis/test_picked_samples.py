@@ -61,7 +61,7 @@ def test_a_sample_skewed_on_one_criterion_is_skewed_for_every_criterion_and_judg
     halves = ["pass", "fail"] * 2000
     tone = [row | {"criterion": "tone", "label": halves[row["item"]]} for row in PICKED if row["rater"] == "ann"]
     rows = [row | {"criterion": "safe"} for row in PICKED] + tone + labels("tone judge", halves, criterion="tone")
-    assert {found.deciding.decision.cause for found in findings_of(rows).judges} == {"skewed"}
+    assert {found.decision.cause for found in findings_of(rows).judges} == {"skewed"}
     assert findings_of(rows, sampled_by="judge:safe").of_version("tone judge")[0].verdict == "calibrated"
 
 
@@ -87,7 +87,7 @@ def test_no_answer_is_a_stratum_whose_share_is_weighted():
     chosen = {row["item"] for row in picked_by_label(truth, judge, 200)} | set(range(0, 4000, 100))
     rows = labels("judge", given) + [row for row in labels("ann", words(truth)) if row["item"] in chosen]
     [found] = findings_of(rows, sampled_by="judge").judges
-    assert (found.agreement.failed, found.overall.missing) == (40, pytest.approx(0.01))
+    assert (found.agreement.failed, found.gaps.missing) == (40, pytest.approx(0.01))
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ def test_labels_picked_by_hand_are_set_aside_so_that_a_fresh_sample_can_decide(d
     run("adjust", "--study", "s", "--sampled-by", "hand")
     add(db, labels("bo", words(TRUTH)[3000:], start=3000))
     [found] = found_in(db).judges
-    assert (found.agreement.items, found.deciding.decision.cause) == (1000, "settled")
+    assert (found.agreement.items, found.decision.cause) == (1000, "settled")
     run("export", "--study", "s", "-o", tmp_path / "out.jsonl")
     assert report(tmp_path / "out.jsonl")["judges"] == report("--study", "s")["judges"]
     run("adjust", "--study", "s", "--sampled-by", "judge", "--round", "0")

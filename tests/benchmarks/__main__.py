@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import commands, files, server, statistics
+from tests.benchmarks import commands, files, server, statistics, verdicts
 
 BENCHMARKS = {
     "keys": server.key_press,
@@ -26,6 +26,8 @@ BENCHMARKS = {
     "gate": commands.large_gate,
     "kappa": statistics.kappa_with_interval,
     "ratings": statistics.ratings_with_intervals,
+    "verdicts": verdicts.wrong_verdicts,
+    "blocks": verdicts.wrong_blocks,
 }
 
 parser = argparse.ArgumentParser()

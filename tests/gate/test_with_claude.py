@@ -52,7 +52,7 @@ CHANGE = ("--prompt-a", "old.txt", "--prompt-b", "new.txt", "--judge", "judge.to
 
 def test_a_certified_judge_blocks_a_bad_prompt_and_once_edited_is_only_advice(certified, api):
     blocked = gate(*CHANGE, "--disputes", "disputes.jsonl", exits=1)
-    assert blocked["reasons"] == ["The judge's pass rate, 0%, is under the floor of 95%."]
+    assert blocked["reasons"] == ["The judge newly fails 20 cases and newly passes 0, which is more than chance."]
     assert (blocked["cases"][0]["worse"], len(Path("disputes.jsonl").read_text().splitlines())) == (["safe"], 20)
     assert parts(api.requests[-1])["what_this_case_requires"] == "safe: Stays calm."
 

@@ -93,7 +93,7 @@ def test_after_three_tries_calibrated_needs_a_fresh_round(command, db):
     for number in range(4):
         command("judge", instructions=f"Try {number}.")
         said = command("prove", "--judge", "claude", exits=3 if number == 3 else 0)
-    assert "needs a fresh round" in said.stdout
+    assert "label a fresh round" in " ".join(said.stdout.split())
     add(db, graded_responses(30, start=60, round=1, split=HELD_OUT))
     assert "Finish its run" in command("prove", "--judge", "claude", exits=2).stderr
     command("judge", instructions="Try 3.")

@@ -65,7 +65,7 @@ def test_a_half_finished_round_is_weighted_by_what_is_labelled_and_survives_expo
     judged_study(db, missed=0.5)
     start_round(db, items=400, reviewers=1, by=BY_JUDGE)
     review(db, "ann", 12)
-    assert only_judge(db).deciding.decision.cause == "thin"
+    assert only_judge(db).decision.cause == "thin"
     review(db, "ann", 188)
     found = only_judge(db)
     assert found.agreement.table.sum(axis=1) == pytest.approx([10, 190])
@@ -123,11 +123,11 @@ def test_an_early_pass_needs_a_wider_margin_and_then_reviewing_can_stop(db, db_p
     assert (only_judge(db).verdict, "Reviewing can stop" in said(db)) == ("calibrated", False)
 
 
-@pytest.mark.parametrize(("judge_first", "z"), [(True, 2.58), (False, 1.96)])
-def test_a_round_that_left_the_judge_unproven_was_a_look_unless_it_had_no_labels_yet(db, judge_first, z):
+@pytest.mark.parametrize(("judge_first", "cause"), [(True, "looked again"), (False, "clear")])
+def test_a_round_that_left_the_judge_unproven_was_a_look_unless_it_had_no_labels_yet(db, judge_first, cause):
     said = ["pass", "fail"] * 22
     steps = [labels("ann", said[:22], round=1), labels("ann", said[22:], start=22, round=2)]
     steps.insert(0 if judge_first else 2, labels("judge", said))
     for rows in steps:
         add(db, rows)
-    assert (only_judge(db).overall.look.z, only_judge(db).verdict) == (z, "unproven" if judge_first else "calibrated")
+    assert only_judge(db).decision.cause == cause

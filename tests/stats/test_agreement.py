@@ -9,7 +9,7 @@ from calibration.stats.agreement import FAILED, Sample, against_majority, agreem
 from calibration.stats.bootstrap import Prior
 from calibration.stats.coefficients import Levels, alphas, kappas
 from calibration.stats.humans import among_humans, each_two
-from calibration.stats.verdict import decide, more_items
+from calibration.stats.thresholds import more_items
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -20,8 +20,8 @@ def sample_of(judge, human, levels=None, case=None):
     return Sample(np.asarray(judge), np.eye(levels.count)[np.asarray(human)], np.asarray(case), levels)
 
 
-def verdict_of(sample, **options):
-    return decide(agreement(sample), **{"threshold": 0.8, "bar": 0.8} | options)
+def clears_the_threshold(sample, **options):
+    return agreement(sample, **options).kappa_interval.low > 0.8
 
 
 def noisy(rng, items, flips):
@@ -41,10 +41,9 @@ def test_the_vectorised_coefficients_equal_the_libraries(seed, size, ordinal):
     assert (two.items, two.kappa) == (60, pytest.approx(kappas(table, levels)))
 
 
-def test_a_judge_that_passes_everything_is_below_though_it_matches_nine_in_ten():
+def test_a_judge_that_passes_everything_scores_nothing_though_it_matches_nine_in_ten():
     sample = sample_of([1] * 100, [1] * 90 + [0] * 10)
     assert (agreement(sample).match, agreement(sample).kappa) == (0.9, pytest.approx(0))
-    assert verdict_of(sample).verdict == "below"
 
 
 def test_one_label_throughout_has_no_kappa():
@@ -55,25 +54,12 @@ def test_one_label_throughout_has_no_kappa():
 def test_ten_of_ten_is_not_certainty():
     sample = sample_of([0, 1] * 5, [0, 1] * 5)
     assert agreement(sample).kappa_interval == pytest.approx((0.38, 1), abs=0.04)
-    assert verdict_of(sample).cause == "few cases"
 
 
-def test_exactly_the_threshold_is_below():
-    human = [0] * 50 + [1] * 50
-    assert verdict_of(sample_of([1] * 5 + [0] * 50 + [1] * 45, human)).verdict == "below"
-
-
-def test_a_failure_counts_as_a_guess_and_too_many_leave_a_judge_unproven():
+def test_a_failure_counts_as_a_guess():
     human = [0, 1] * 200
     sample = sample_of([FAILED] * 40 + human[40:], human)
     assert agreement(sample).kappa == pytest.approx(0.9)
-    assert verdict_of(sample, missing=0.1).cause == "missing"
-
-
-@pytest.mark.parametrize(("not_judged", "verdict"), [(10, "calibrated"), (11, "unproven")])
-def test_at_most_a_twentieth_may_be_missing(not_judged, verdict):
-    missing = not_judged / (190 + not_judged)
-    assert verdict_of(sample_of([0, 1] * 95, [0, 1] * 95), missing=missing).verdict == verdict
 
 
 def test_errors_that_share_a_case_widen_the_interval():
@@ -102,19 +88,18 @@ def test_a_judge_at_exactly_the_threshold_is_called_calibrated_at_most_about_thr
         case = np.arange(200) // items_a_case
         # Cases differ in how hard they are; on average a tenth of labels flip, which is a kappa of 0.80.
         judge, human = noisy(rng, 200, rng.beta(1, 9, 200)[case])
-        result = agreement(sample_of(judge, human, case=case), draws=1000)
-        passed += decide(result, threshold=0.8, bar=0.8).verdict == "calibrated"
+        passed += clears_the_threshold(sample_of(judge, human, case=case), draws=1000)
     assert passed / runs <= 0.035
 
 
 def test_how_many_more_is_enough():
     human = np.tile([0, 1], 40)
     judge = np.r_[1 - human[:4], human[4:]]
-    assert verdict_of(sample_of(judge, human)).cause == "wide"
-    fewest, most = more_items(sample_of(judge, human), threshold=0.8, bar=0.8)
+    assert not clears_the_threshold(sample_of(judge, human))
+    fewest, most = more_items(sample_of(judge, human), 80, threshold=0.8, bar=0.8)
     times = 1 + most // 80
     assert fewest < most
-    assert verdict_of(sample_of(np.tile(judge, times), np.tile(human, times))).verdict == "calibrated"
+    assert clears_the_threshold(sample_of(np.tile(judge, times), np.tile(human, times)))
 
 
 def test_the_prior_of_a_long_scale_is_drawn_as_it_would_be_cell_by_cell():

@@ -12,7 +12,6 @@ from calibration.stats.humans import among_humans
 from calibration.stats.looks import Look
 from calibration.stats.pass_rates import corrected_rate
 from calibration.stats.planning import Prospect
-from calibration.stats.verdict import decide
 from calibration.stats.weights import Strata, allocate
 
 PLENTY = np.array([10**6, 10**6])
@@ -41,7 +40,8 @@ def weighted_round(rng, items, pass_rate, kappa):
 
 def passes(sample, look=None):
     z = (look or Look()).z
-    return decide(agreement(sample, draws=500), threshold=0.8, bar=0.8, z=z).verdict == "calibrated"
+    bounds = agreement(sample, draws=500).bounds
+    return "kappa" in bounds and bounds["kappa"].floor(z) > 0.8
 
 
 def holds(interval, truth):

@@ -12,6 +12,7 @@ from calibration.analysis.imported_samples import reweighed
 from calibration.formats.reading import Reading, Source
 from calibration.formats.table import read_table
 from calibration.formats.table_files import TEXT_COLUMNS, TableRows, write_table
+from calibration.report.verdict_words import verdict_card
 from calibration.review.sampling import Plan, draw
 from calibration.review.vote_exchange import Message, exchange, reply
 from calibration.rubric import Criterion, Rubric
@@ -167,3 +168,16 @@ def exported(rows, suffix):
     keyed = rows.assign(**{name: texts.keep_all(rows[name]) for name in TEXT_COLUMNS if name in rows})
     notes = write_table(TableRows(keyed, texts), suffix, file)
     return SimpleNamespace(data=file.getvalue(), notes=notes)
+
+
+def graded(right_passes=0, caught=0, missed=0, wrongly_failed=0, start=0, **fields):
+    """A sheet with a reviewer's and a judge's column, from the cells of their confusion table."""
+    cells = [("pass", "pass")] * right_passes + [("fail", "fail")] * caught
+    cells += [("fail", "pass")] * missed + [("pass", "fail")] * wrongly_failed
+    return [{"item": f"i{n}", "human": h, "judge": j, **fields} for n, (h, j) in enumerate(cells, start)]
+
+
+def verdict_of(findings):
+    """Of the only judge: its verdict, its cause, and its card as one line."""
+    [found] = findings.latest_judges()
+    return found.verdict, found.decision.cause, str(verdict_card(findings, found, with_cause=True))

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.judge_findings import JudgeFinding
+from calibration.analysis.verdict.decision import WORST_FIRST, Cause
+from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.report import sample_words, words
 from calibration.report.document import (
     Bar,
@@ -25,11 +26,12 @@ from calibration.report.document import (
 )
 from calibration.report.sections.progress import can_stop
 from calibration.report.verdict_words import verdict_card
+from calibration.rubric import STANDARD_THRESHOLD
 from calibration.stats.arrays import Interval
-from calibration.stats.verdict import WORST_FIRST
 from calibration.study import IMPORTED_ROUND
 
 _LARGEST_TABLE = 12
+_MOST_SYSTEMS = 3
 
 
 def verdicts(findings: Findings, judges: Sequence[JudgeFinding] | None = None, *, why: bool = True) -> list[Block]:
@@ -65,7 +67,9 @@ def charts(findings: Findings) -> list[Block]:
     rubric = findings.study.rubric
     judged = list(dict.fromkeys(found.criterion.name for found in findings.in_use))
     bars = []
-    lines = [(rubric.threshold, f"threshold {words.line(rubric.threshold)}")]
+    lines = [(rubric.threshold, words.threshold_name(rubric))]
+    if rubric.threshold < STANDARD_THRESHOLD:
+        lines.append((STANDARD_THRESHOLD, f"the usual {words.STANDARD}"))
     for name in judged:
         humans = findings.humans[name]
         theirs = humans.kappa if rubric.statistic == "kappa" else humans.alpha
@@ -84,12 +88,23 @@ def charts(findings: Findings) -> list[Block]:
 def _bars(findings: Findings, found: JudgeFinding) -> list[Bar]:
     rubric = findings.study.rubric
     bars = []
-    for check in filter(None, [found.overall, found.cut]):
-        estimate = check.agreement.estimate(rubric.statistic)
-        interval = check.agreement.interval(rubric.statistic)
+    named = [(found.judge, found.agreement)]
+    if found.cut:
+        named.append((f"{found.judge}, pass at {found.criterion.pass_at}", found.cut.agreement))
+    if found.decision.cause == Cause.LABELS_CHANGED:
+        named.append((f"{found.judge}, labels as first given", found.decision.measurement.agreement))
+    elif found.audit:
+        named.append((f"{found.judge}, {words.latest_rounds(found.audit)}", found.audit.agreement))
+    elif found.decision.blind_spots:
+        blind = {spot.system for spot in found.decision.blind_spots}
+        systems = [part for part in findings.slices(found) if part.by == "system" and part.name in blind]
+        named += [(f"{found.judge}, {part}", part.agreement) for part in systems[:_MOST_SYSTEMS]]
+    for label, result in named:
+        estimate = result.estimate(rubric.statistic)
+        interval = result.interval(rubric.statistic)
         if estimate is not None and interval is not None:
-            label = found.judge + (f", pass at {found.criterion.pass_at}" if check.cut else "")
-            bars.append(Bar(label, estimate, interval, words.figure(check, rubric), found.verdict))
+            figure = words.figure(replace(found.overall, agreement=result), rubric)
+            bars.append(Bar(label, estimate, interval, figure, words.verdict_tag(found).tone))
     return bars
 
 
@@ -100,14 +115,14 @@ def figures(findings: Findings) -> list[Block]:
         [
             found.judge,
             found.criterion.name,
-            words.verdict_tag(found.verdict),
+            words.verdict_tag(found),
             beside(found.agreement.kappa, threshold),
             span(found.agreement.kappa_interval),
             beside(found.agreement.alpha, threshold),
             percent(found.agreement.match),
             whole(found.agreement.items),
             whole(found.agreement.failed),
-            whole(found.overall.not_judged),
+            whole(found.gaps.not_judged),
         ]
         for found in findings.in_use
     ]
@@ -162,13 +177,15 @@ def by_round(findings: Findings) -> list[Block]:
         [
             found.judge,
             found.criterion.name,
-            "imported" if check.round == IMPORTED_ROUND else str(check.round),
-            "too few to tell" if check.thin else words.figure(check, findings.study.rubric),
-            whole(check.agreement.items),
-            whole(check.not_judged),
+            "imported" if one.rounds == (IMPORTED_ROUND,) else str(one.rounds[0]),
+            "too few to tell" if one.gaps.thin else words.figure(one, findings.study.rubric),
+            whole(one.agreement.items),
+            whole(one.gaps.not_judged),
+            whole(one.gaps.skipped),
         ]
         for found in findings.latest_judges()
-        for check in found.rounds
+        for one in findings.by_round(found)
     ]
     columns = ["Judge", "Criterion", "Round", findings.study.rubric.statistic.title(), "Items", "Not judged"]
-    return [Heading("Round by round", 3), Table(columns, rows)] if rows else []
+    table = Table([*columns, "Skipped"], rows)
+    return [Heading("Round by round", 3), table] if rows else []

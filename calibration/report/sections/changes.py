@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.judge_findings import JudgeFinding
 from calibration.analysis.set_aside import OwnWork, labels_changed, work_only_in
+from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.dataframes import differing
 from calibration.errors import counted, listed
 from calibration.report import words
@@ -34,7 +34,7 @@ def verdict_changes(before: Findings, after: Findings) -> list[Block]:
 def _verdict(found: JudgeFinding | None, rubric: Rubric) -> list[Cell]:
     if found is None:
         return [NOTHING, NOTHING]
-    return [words.verdict_tag(found.verdict), words.figure(found.deciding, rubric)]
+    return [words.verdict_tag(found), words.deciding_figure(found, rubric)]
 
 
 def undoing_effect(effect: Effect) -> list[Block]:

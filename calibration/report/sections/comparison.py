@@ -4,7 +4,7 @@ from calibration.analysis.comparison import Comparison
 from calibration.errors import counted
 from calibration.providers.call_cost import dollars
 from calibration.report.document import Bar, Block, Card, Cell, Intervals, Table, decimal, span
-from calibration.stats.verdict import FEWEST_CASES
+from calibration.stats.thresholds import FEWEST_CASES
 
 
 def comparison(result: Comparison) -> list[Block]:

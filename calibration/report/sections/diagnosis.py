@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from calibration.analysis.disagreements import disagreements
 from calibration.analysis.findings import Findings
-from calibration.analysis.judge_findings import JudgeFinding
+from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.report import words
 from calibration.report.causes import PROBE_NAMES, amount, causes
 from calibration.report.document import (
@@ -42,7 +42,7 @@ def _state(text: str) -> Cell:
 
 
 def main_causes(findings: Findings, found: JudgeFinding) -> list[Block]:
-    if not found.overall.is_fair:
+    if not found.is_fair:
         why = "The labelled items cannot stand for the rest, so a pattern may come from how they were picked."
         return [Card("No cause can be named yet.", f"{why} The Calibration page says what is needed.", "unproven")]
     nothing = Card("No pattern stands out.", "No bias or weak slice is clear on these items. Read the disagreements.")
@@ -53,7 +53,7 @@ def biases(findings: Findings, judges: Sequence[JudgeFinding]) -> list[Block]:
     rows: list[list[Cell]] = []
     for found in judges:
         unit = "levels" if found.criterion.scale == "ordinal" else "points"
-        for bias in findings.biases(found) if found.overall.is_fair else []:
+        for bias in findings.biases(found) if found.is_fair else []:
             value, low, high = (amount(x, found.criterion) for x in (bias.estimate.value, *bias.estimate.interval))
             effect = Number(bias.estimate.value * (100 if unit == "points" else 1), value)
             named: list[Cell] = [found.judge, found.criterion.name, bias.kind]
@@ -102,7 +102,7 @@ def slices(findings: Findings, found: JudgeFinding) -> list[Block]:
                 figure = f"{decimal(result.kappa)} ({span(result.kappa_interval)})"
                 bars.append(Bar(label, result.kappa, result.kappa_interval, figure, tone))
         if bars:
-            lines = [(threshold, f"threshold {words.line(threshold)}"), (found.agreement.kappa or 0, "overall")]
+            lines = [(threshold, words.threshold_name(findings.study.rubric)), (found.agreement.kappa or 0, "overall")]
             blocks += [Heading(f"Kappa by {by}", 3), Intervals(bars, lines, covers=(0, 1))]
     return blocks
 

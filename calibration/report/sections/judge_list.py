@@ -1,6 +1,7 @@
 """Every judge and version, with its verdicts."""
 
 from calibration.analysis.findings import Findings
+from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.report import words
 from calibration.report.document import NOTHING, Block, Cell, Table, Tag, Text
 from calibration.study import JUDGE
@@ -18,11 +19,14 @@ def judge_list(findings: Findings) -> list[Block]:
         row.append(definition.get("model") or definition.get("function") or "imported labels")
         for criterion in criteria:
             one = found.get((name, criterion))
-            row.append(
-                Tag(f"{one.verdict} {words.figure(one.deciding, study.rubric)}", one.verdict) if one else NOTHING
-            )
+            row.append(_standing(findings, one) if one else NOTHING)
         rows.append(row)
     return [Table(["Judge", "From", *criteria], rows), Text(words.terms(study.rubric), quiet=True)] if found else []
+
+
+def _standing(findings: Findings, found: JudgeFinding) -> Tag:
+    tag = words.verdict_tag(found)
+    return Tag(f"{tag.text} {words.deciding_figure(found, findings.study.rubric)}", tag.tone)
 
 
 def version_names(findings: Findings) -> list[str]:

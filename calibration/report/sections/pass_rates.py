@@ -16,7 +16,7 @@ def _cells(rate: Estimate | None) -> list[Cell]:
 
 def doubt(findings: Findings) -> str | None:
     """Why the correction may not hold: it needs to know each item's chance of being labelled."""
-    if not all(found.overall.is_fair for found in findings.latest_judges()):
+    if not all(found.is_fair for found in findings.latest_judges()):
         return "It is left out where the labelled items cannot yet stand for the rest; the verdict says why."
     if any(found.basis == "tuning cases" for found in findings.latest_judges()):
         return "For a tuned judge that is not yet proved it rests on tuning cases, where the judge errs less."

@@ -8,7 +8,7 @@ from calibration.errors import counted
 from calibration.left_out_reasons import Reason, reason_in_words
 from calibration.report import words
 from calibration.report.document import Block, Heading, Table, Text, percent
-from calibration.stats.verdict import FEWEST_CASES, MOST_MISSING
+from calibration.stats.thresholds import FEWEST_CASES, MOST_MISSING
 from calibration.study import IMPORTED_ROUND, JUDGE, Rater
 
 
@@ -30,6 +30,12 @@ def method(findings: Findings) -> list[Block]:
             f"and above what a rater that reads nothing would score, on at least {FEWEST_CASES} cases, with at most "
             f"{percent(MOST_MISSING)} of items unanswered or not judged. While a round is unfinished, or after one "
             "that did not pass the judge, the interval must clear that by a wider margin. Anything else is unproven."
+        ),
+        Text(
+            "A judge is also below if it clearly fails its latest rounds, or gets under half of one system's fails or "
+            f"passes right. It is unproven if it has clearly fallen in those rounds, if over {percent(MOST_MISSING)} "
+            "of the items were skipped, or if it passes only on labels that were changed after its own were known. "
+            "Items with the same texts are one case."
         ),
     ]
 

@@ -6,7 +6,7 @@ from calibration.errors import counted, quote
 from calibration.report import words
 from calibration.report.document import NOTHING, Block, Card, Cell, Heading, Table, Text, decimal, percent, whole
 from calibration.stats.humans import ceiling_needed
-from calibration.stats.verdict import FEWEST_CASES
+from calibration.stats.thresholds import FEWEST_CASES
 
 _MOST_TWOS = 30
 

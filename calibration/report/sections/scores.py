@@ -3,8 +3,8 @@
 import math
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.judge_findings import JudgeFinding
 from calibration.analysis.scores import score_spread
+from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.report.document import Block, Histogram
 from calibration.report.score_words import score
 

@@ -3,12 +3,14 @@
 from collections import defaultdict
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.judge_findings import JudgeFinding
+from calibration.analysis.verdict.decision import WORST_FIRST, Cause
+from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.report import words
 from calibration.report.causes import main_cause
 from calibration.report.document import Block, Card, Cell, Heading, Table, Text
-from calibration.report.next_step import next_step, step_for
-from calibration.stats.verdict import WORST_FIRST
+from calibration.report.next_step import next_step
+from calibration.report.verdict_reasons import explanation
+from calibration.rubric import STANDARD_THRESHOLD
 
 # More verdicts than this do not fit on a first screen as cards.
 MOST_IN_WORDS = 3
@@ -30,25 +32,37 @@ def headline(findings: Findings, *, explained: bool = True) -> list[Block]:
         return []
     test = (
         f"A judge is trusted when its agreement with the human reviewers ({rubric.statistic}: 1 is perfect, 0 is "
-        f"chance) is shown to be above {words.line(rubric.threshold)}."
+        f"chance) is shown to be above {words.line(max(rubric.threshold, STANDARD_THRESHOLD))}."
     )
     test = test if explained else ""
-    if trusted := [found for found in judges if found.verdict == "calibrated"]:
-        return [Card(f"Can be trusted: {_named(trusted, with_criteria=True)}.", test, "calibrated")]
+    trusted = []
+    by_standing = defaultdict(list)
+    for found in judges:
+        if found.decision.short_of_standard:
+            by_standing[found.decision.short_of_standard].append(found)
+        elif found.verdict == "calibrated":
+            trusted.append(found)
+    cards: list[Block] = []
+    if trusted:
+        cards.append(Card(f"Can be trusted: {_named(trusted, with_criteria=True)}.", test, "calibrated"))
+    for standing, own in by_standing.items():
+        title = f"Meets your own threshold of {words.line(rubric.threshold)}, but is {standing}"
+        cards.append(Card(f"{title}: {_named(own, with_criteria=True)}.", "" if cards else test, "unproven"))
     tone = "below" if all(found.verdict == "below" for found in judges) else "unproven"
-    return [Card("No judge can be trusted yet.", test, tone)]
+    return cards or [Card("No judge can be trusted yet.", test, tone)]
 
 
 def at_a_glance(findings: Findings) -> list[Block]:
     rows: list[list[Cell]] = []
     for found in sorted(findings.latest_judges(), key=lambda found: -WORST_FIRST.index(found.verdict)):
-        figure = words.figure(found.deciding, findings.study.rubric)
-        why = main_cause(findings, found)
-        rows.append([found.judge, found.criterion.name, words.verdict_tag(found.verdict), figure, why])
-    columns = ["Judge", "Criterion", "Verdict", findings.study.rubric.statistic.title(), "Main cause"]
+        figure = words.deciding_figure(found, findings.study.rubric)
+        why = "" if found.decision.cause == Cause.CLEAR else explanation(findings, found).why
+        why = main_cause(findings, found) or why
+        rows.append([found.judge, found.criterion.name, words.verdict_tag(found), figure, why])
+    columns = ["Judge", "Criterion", "Verdict", findings.study.rubric.statistic.title(), "Why"]
     table = Table(columns, rows).without_constant("Criterion")
     has_causes = any(row[-1] for row in rows)
-    return [table if has_causes else table.without_constant("Main cause")]
+    return [table if has_causes else table.without_constant("Why")]
 
 
 def next_steps(findings: Findings) -> list[Block]:
@@ -56,6 +70,6 @@ def next_steps(findings: Findings) -> list[Block]:
     blocks: list[Block] = [Heading("What to do next", 3), Text(next_step(findings).text)]
     steps = defaultdict(list)
     for found in findings.latest_judges():
-        steps[step_for(findings, found).text].append(found)
+        steps[explanation(findings, found).advice.text].append(found)
     rows = [[_named(judges, with_criteria=len(findings.outcomes) > 1), step] for step, judges in steps.items()]
     return [*blocks, Table(["For", "Next"], rows)] if len(findings.latest_judges()) > 1 else blocks

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.judge_findings import JudgeFinding
+from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.judge.plan import Options
 from calibration.judge.versions import definition_of, version_of
 from calibration.providers.catalog import DEFAULT_MODEL

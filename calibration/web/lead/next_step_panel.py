@@ -6,7 +6,8 @@ import streamlit as st
 
 from calibration.analysis.findings import Findings
 from calibration.report.document import Card
-from calibration.report.next_step import Action, next_step
+from calibration.report.next_step import next_step
+from calibration.report.verdict_reasons import Action
 from calibration.store.studies import StudyInfo
 from calibration.study import JUDGE
 from calibration.web.lead.live import follow

@@ -13,6 +13,7 @@ from calibration.formats.reading import Source
 from calibration.formats.toml_file import read_rubric, validated
 from calibration.paths import DATA
 from calibration.report.document import Card, Text
+from calibration.report.words import STANDARD
 from calibration.rubric import MOST_LEVELS, PAIR_LEVELS, PASS_FAIL_LEVELS, Criterion, Rubric
 from calibration.store.rubric_edits import Consequences, RubricEdit, consequences_of, save_rubric
 from calibration.store.studies import StudyInfo
@@ -73,7 +74,8 @@ def rubric_form(
     criteria = [_criterion(draft, key) for key in list(draft.criteria)]
     guidelines = st.text_area("Guidelines for every criterion", draft.start.guidelines, key=f"{draft.key} guidelines")
     st.caption(
-        "A judge is trusted once its agreement with your reviewers is surely above the threshold. "
+        "A judge is calibrated once its agreement with your reviewers is surely above the threshold. "
+        f"One that meets only a threshold under {STANDARD} is never called trusted. "
         "Kappa and alpha both measure that agreement beyond chance: 1 is perfect and 0 is guessing."
     )
     with st.container(horizontal=True):

@@ -86,5 +86,5 @@ def _broken_items(study: StudyInfo) -> None:
 
 def _set_aside_with_a_note(study: StudyInfo) -> None:
     empty = "No reviewer has left a note with Skip or Does not apply."
-    if item := pick_item(study, lambda f: f.selection.asides["item"].unique().tolist(), "asides", empty=empty):
+    if item := pick_item(study, lambda f: f.selection.noted_asides["item"].unique().tolist(), "asides", empty=empty):
         show_item(study, item)

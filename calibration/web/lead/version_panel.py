@@ -7,7 +7,7 @@ from functools import partial
 import streamlit as st
 
 from calibration.analysis import adjustments
-from calibration.analysis.judge_findings import JudgeFinding
+from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.report.document import Text
 from calibration.report.score_words import if_fitted
 from calibration.report.sections.scores import histogram

@@ -20,6 +20,27 @@ def test_a_judge_that_agrees_on_enough_cases_is_calibrated():
     assert only_judge(labels("ann", HALVES) + labels("judge", HALVES)).verdict == "calibrated"
 
 
+@pytest.mark.parametrize(
+    ("human", "judge", "verdict", "cause"),
+    [
+        (["pass"] * 90 + ["fail"] * 10, ["pass"] * 100, "below", "settled"),
+        (HALVES[:10], HALVES[:10], "unproven", "few cases"),
+        (HALVES[:100], HALVES[1:11] + HALVES[10:100], "below", "unsettled"),
+        (HALVES[:80], HALVES[1:5] + HALVES[4:80], "unproven", "wide"),
+        (["pass"] * 50, ["pass"] * 50, "unproven", "undefined"),
+        (HALVES * 2, [""] * 40 + HALVES[40:] + HALVES, "unproven", "missing"),
+        (HALVES, [""] * 100 + HALVES[100:], "below", "no answers"),
+        (HALVES, HALVES[:190], "calibrated", "clear"),
+        (HALVES, HALVES[:189], "unproven", "not judged"),
+        (HALVES, HALVES[1:11], "unproven", "not judged"),
+        (HALVES, HALVES[1:7] + HALVES[6:50], "below", "below so far"),
+    ],
+)
+def test_each_verdict_has_its_cause(human, judge, verdict, cause):
+    found = only_judge(labels("ann", human) + labels("judge", judge))
+    assert (found.verdict, found.decision.cause) == (verdict, cause)
+
+
 def test_many_agreeing_humans_do_not_lift_a_poor_judge():
     humans = [row for number in range(10) for row in labels(f"person {number}", HALVES)]
     found = only_judge(humans + labels("judge", ["pass"] * 100 + HALVES[100:]))
@@ -28,7 +49,7 @@ def test_many_agreeing_humans_do_not_lift_a_poor_judge():
 
 def test_a_blank_is_a_failure_and_an_absent_row_is_not_judged():
     found = only_judge(labels("ann", HALVES) + labels("judge", ["", "maybe", *HALVES[2:190]]))
-    assert (found.agreement.items, found.agreement.failed, found.overall.not_judged) == (190, 2, 10)
+    assert (found.agreement.items, found.agreement.failed, found.gaps.not_judged) == (190, 2, 10)
     assert found.verdict == "unproven"
 
 
@@ -46,8 +67,8 @@ def test_a_pair_fails_when_either_order_does():
 
 def test_listing_the_winner_first_raises_the_bar():
     found = only_judge(labels("ann", ["a"] * 480 + ["b"] * 20) + labels("judge", ["a"] * 500))
-    assert found.agreement.kappa == found.overall.bar == pytest.approx(0.92)
-    assert (found.verdict, found.deciding.decision.cause) == ("unproven", "easy")
+    assert found.agreement.kappa == found.overall.bar(0.8) == pytest.approx(0.92)
+    assert (found.verdict, found.decision.cause) == ("unproven", "easy")
 
 
 def test_a_judge_that_only_knows_the_stronger_system_is_unproven():
@@ -55,7 +76,7 @@ def test_a_judge_that_only_knows_the_stronger_system_is_unproven():
     systems = [{"item": n, "system_a": "xy"[n % 2], "system_b": "yx"[n % 2]} for n in range(500)]
     judge = labels("judge", stronger, first_shown="a") + labels("judge", stronger, first_shown="b")
     found = only_judge(systems, labels("ann", ["b", "a"] * 10 + stronger[20:]) + judge)
-    assert (found.verdict, found.deciding.decision.cause) == ("unproven", "easy")
+    assert (found.verdict, found.decision.cause) == ("unproven", "easy")
 
 
 def test_the_pass_mark_gets_a_verdict_of_its_own_and_the_worse_stands():
@@ -63,7 +84,8 @@ def test_the_pass_mark_gets_a_verdict_of_its_own_and_the_worse_stands():
     human = [1, 2, 3, 4, 5] * 60
     rows = labels("ann", human) + labels("judge", [4 if level == 3 else level for level in human])
     found = only_judge(rows, rubric=rubric_of(scale))
-    assert (found.overall.decision.verdict, found.verdict, found.deciding.cut) == ("calibrated", "below", True)
+    assert found.agreement.kappa_interval.low > 0.8
+    assert (found.verdict, found.decision.measurement.cut) == ("below", True)
 
 
 def test_an_inferred_scale_stretches_one_step_for_a_judge_and_no_further():

@@ -1,0 +1,184 @@
+"""One judge against the reviewers in a run of rounds. Each figure is worked out only if it is asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from calibration.analysis.outcomes import NOT_JUDGED, JudgeOutcomes, Outcomes
+from calibration.analysis.tally import Tally, ThinStratum
+from calibration.sample_design import Design
+from calibration.stats.agreement import FAILED, Agreement, Sample, agreement, point_estimate
+from calibration.stats.arrays import Ints, Mask, renumber
+from calibration.stats.looks import FINISHED, Look
+from calibration.stats.thresholds import FEWEST_CASES, falls_short, is_too_many
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """What a window lacks. `unjudged` and `unanswered` are weighted shares of its labelled items.
+
+    Of the items `seen` by a reviewer, some were `skipped` by all who saw them, and to some the criterion is
+    `inapplicable`.
+    """
+
+    not_judged: int
+    unjudged: float
+    unanswered: float
+    seen: int
+    skipped: int
+    inapplicable: int
+    thin: ThinStratum | None
+
+    @property
+    def missing(self) -> float:
+        return self.unjudged + self.unanswered
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether the judge has yet to be run on so many labelled items that no more labels could pass it."""
+        return is_too_many(self.unjudged)
+
+    @property
+    def often_gives_no_answer(self) -> bool:
+        return is_too_many(self.unanswered)
+
+    @property
+    def is_often_skipped(self) -> bool:
+        """One skip among a round's first few items is not yet often."""
+        return is_too_many(self.skipped / max(self.seen, FEWEST_CASES))
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A window's agreement on the scale or on its pass/fail `cut`.
+
+    `blind_score` is the best that a rater that reads nothing scores on the same pairs.
+    """
+
+    agreement: Agreement
+    statistic: str
+    rounds: tuple[int, ...]
+    cut: bool
+    gaps: Gaps
+    blind_score: float
+
+    @property
+    def estimate(self) -> float | None:
+        return self.agreement.estimate(self.statistic)
+
+    def bar(self, threshold: float) -> float:
+        """What the interval must clear."""
+        return max(threshold, self.blind_score)
+
+    def is_wholly_under(self, line: float) -> bool:
+        interval = self.agreement.interval(self.statistic)
+        return interval is not None and interval.high <= line
+
+    def is_wholly_above(self, line: float, z: float) -> bool:
+        bounds = self.agreement.bounds.get(self.statistic)
+        return bounds is not None and bounds.floor(z) > line
+
+
+@dataclass(frozen=True)
+class Window:
+    """`favourites` is, per pair, the side whose system the humans rate higher."""
+
+    outcomes: Outcomes
+    judge: JudgeOutcomes
+    favourites: Ints | None
+    tally: Tally
+
+    def of(self, tally: Tally) -> "Window":
+        return Window(self.outcomes, self.judge, self.favourites, tally)
+
+    def within(self, rounds: tuple[int, ...]) -> "Window":
+        return self.of(self.tally.within(rounds))
+
+    @cached_property
+    def rounds(self) -> tuple[int, ...]:
+        """Those in which a reviewer saw an item that the judge is graded on."""
+        return self.tally.rounds_among(self.judge.scope)
+
+    @property
+    def graded(self) -> Mask:
+        """Per item of the study: whether it is in `samples`."""
+        return self.judge.judged & self.tally.labelled
+
+    @cached_property
+    def samples(self) -> list[Sample]:
+        """On the scale and, where it has a pass mark, on pass or fail."""
+        criterion = self.outcomes.criterion
+        whole_scale = self.outcomes.sample(self.judge, tally=self.tally)
+        if criterion.pass_at is None or criterion.pass_from is None:
+            return [whole_scale]
+        return [whole_scale, whole_scale.cut(criterion.pass_from)]
+
+    @cached_property
+    def cases(self) -> int:
+        return renumber(self.samples[0].case).groups
+
+    @cached_property
+    def estimates(self) -> list[float | None]:
+        """One for each of `samples`. They are far quicker than `measurements`."""
+        return [point_estimate(sample, self._statistic) for sample in self.samples]
+
+    def falls_short(self, threshold: float) -> bool:
+        return any(falls_short(estimate, threshold) for estimate in self.estimates)
+
+    @cached_property
+    def measurements(self) -> list[Measurement]:
+        """One for each of `samples`."""
+        return [
+            Measurement(
+                agreement=agreement(sample),
+                statistic=self._statistic,
+                rounds=self.rounds,
+                cut=sample is not self.samples[0],
+                gaps=self.gaps,
+                blind_score=self._blind_score,
+            )
+            for sample in self.samples
+        ]
+
+    @cached_property
+    def gaps(self) -> Gaps:
+        judge = self.judge
+        tally = self.tally
+        weight = tally.weight(judge.scope)
+        share = weight / max(weight.sum(), 1)
+        return Gaps(
+            not_judged=int((judge.scope & tally.labelled & ~judge.judged).sum()),
+            unjudged=float(share[judge.level == NOT_JUDGED].sum()),
+            unanswered=float(share[judge.level == FAILED].sum()),
+            seen=int((judge.scope & (tally.answered | tally.skipped)).sum()),
+            skipped=int((judge.scope & tally.skipped).sum()),
+            inapplicable=int((judge.scope & tally.inapplicable).sum()),
+            thin=tally.thin_stratum(judge.scope),
+        )
+
+    def look(self, passed_before: bool | None) -> Look:
+        """The look at the verdict that is taken at the window's end."""
+        designs = self.outcomes.study.designs
+        labelled = self.tally.labelled_by_round
+        planned = sum(items / (designs.get(number, Design()).started or 1) for number, items in labelled.items())
+        return Look(
+            finished=designs.get(max(labelled, default=0), Design()).done >= FINISHED,
+            labelled=sum(labelled.values()) / planned if planned else 1.0,
+            passed_before=passed_before,
+        )
+
+    @property
+    def _statistic(self) -> str:
+        return self.outcomes.study.rubric.statistic
+
+    @cached_property
+    def _blind_score(self) -> float:
+        if not self.outcomes.criterion.pairwise:
+            return 0.0
+        judge = self.judge
+        sample = self.samples[0]
+        blind = [] if self.favourites is None else [self.favourites[self.graded]]
+        if ((judge.a_first == NOT_JUDGED) | (judge.b_first == NOT_JUDGED))[self.graded].any():
+            blind += [np.full(len(sample.judge), side) for side in (0, 2)]
+        return max((point_estimate(sample.judged_by(picks), self._statistic) or 0 for picks in blind), default=0.0)

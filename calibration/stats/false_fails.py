@@ -1,0 +1,15 @@
+"""How many of a judge's fails its own errors explain."""
+
+import numpy as np
+from scipy import special
+
+# Of a golden set's responses, this share may really be bad.
+TOLERATED = 0.05
+_USUALLY = 0.9
+
+
+def allowance(cases: int, false_fail_rate: float) -> int:
+    """The most fails that are tolerated, with as many false ones as nine runs in ten stay within."""
+    at_most = special.bdtr(np.arange(cases + 1), cases, false_fail_rate)
+    false_fails = int(np.searchsorted(at_most, _USUALLY))
+    return int(TOLERATED * cases + 1e-9) + false_fails
