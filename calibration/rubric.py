@@ -14,7 +14,8 @@ MOST_LEVELS = 101
 PAIR_LEVELS = ("a", "tie", "b")
 PASS_FAIL_LEVELS = ("fail", "pass")
 MIRROR = {"a": "b", "b": "a"}
-NO_LABEL = frozenset({"", "n/a"})
+NOT_APPLICABLE = "n/a"
+NO_LABEL = frozenset({"", NOT_APPLICABLE})
 # How R, pandas, databases and spreadsheets write an empty cell. Only a rubric can make one of these a level.
 MISSING_VALUES = NO_LABEL | {
     *("na", "n.a", "<na>", "nan", "nat", "null", "\\n", "undefined"),

@@ -53,10 +53,12 @@ def select_labels(study: Study) -> Selection:
     labels = labels.assign(position=positions(study.items.index, labels["item"]))
     keys = label_keys(labels).drop(columns=["item", "round"]).assign(ruling=ruling)
     key = pd.Series(row_kinds(keys.join(labels[["position", "version", "attempt", "probe"]])), labels.index)
-    latest = ~pd.Series(row_kinds(labels[["round"]].assign(key=key)), labels.index).duplicated(keep="last")
     spelling = recode(labels["label"], plain)
     is_a_gap = spelling.isin(NO_LABEL) | (spelling.isin(MISSING_VALUES) & labels["criterion"].isin(study.inferred))
     no_label = (labels["rater_kind"] == HUMAN) & is_a_gap
+    # A file's skip withdraws no label, or a recheck could quietly drop those that the judge disagrees with.
+    slots = labels[["round"]].assign(key=key, is_a_files_skip=no_label & (labels["origin"] == "import"))
+    latest = ~pd.Series(row_kinds(slots), labels.index).duplicated(keep="last")
     asides = _asides(study, labels[latest & no_label])
     relabelled = _relabelled(labels, key, (labels["rater_kind"] == HUMAN) & ~no_label)
     labels = labels[latest & ~no_label]

@@ -67,12 +67,16 @@ def _largest_skew(
 ) -> Skew | None:
     """Within any of `groups`. Any judge's labels on the same kind of item can show it."""
     alike = [other for other in criteria.values() if other.criterion.pairwise == criteria[name].criterion.pairwise]
-    unlabelled = np.ones(len(sampled), bool)
+    # A system of which nothing was labelled is not what the sample was picked from. It may simply be better or worse.
+    _, a, b = criteria[name].systems
+    sampled_systems = np.concatenate([a[sampled], b[sampled & (b >= 0)]])
+    unlabelled = np.isin(a, sampled_systems) & (np.isin(b, sampled_systems) | (b < 0))
     for outcomes in alike:
         votes = outcomes.votes_by_round
         # A later weighted round takes the rare labels first, so the rest are like the population only with it.
         later_weighted = [later for later in outcomes.tally.weighted_rounds if later > number]
         unlabelled[votes.loc[~votes["round"].isin(later_weighted), "position"].to_numpy()] = False
+        unlabelled &= ~(outcomes.tally.skipped | outcomes.tally.inapplicable)
     seen: list[Skew] = []
     for outcomes in alike:
         for group in groups:

@@ -96,7 +96,7 @@ class Tally:
     @cached_property
     def unexplained(self) -> dict[int, Mask]:
         """By round, its items of which nobody has said how they were picked."""
-        picks = self._picks[~self._picks["explained"] & self.labelled[self._picks["position"].to_numpy()]]
+        picks = self._picks[~self._picks["explained"]]
         found = {}
         for number in sorted(picks["round"].unique().tolist()):
             found[number] = np.zeros(len(self.labelled), bool)

@@ -65,6 +65,8 @@ def advise(findings: "Findings") -> None:
         if not findings.study.rubric.criterion(skew.seen_in.criterion).pairwise:
             say(f"If the labelled items were picked by {skew.seen_in}, pass --sampled-by {by}.")
         say("If the labelled items were picked at random after all, pass --sampled-by random.")
+        if findings.study.revision:
+            say("To keep the answer, give it to calibration adjust.")
     for found in findings.latest_judges():
         if found.scores.refit and found.scores.refit.is_better and not found.scores.gives_scores:
             say(f"--rescale {shlex.quote(found.judge)} adds it rescaled on {found.criterion.name}.")
@@ -140,12 +142,11 @@ def check(
     if threshold:
         loaded = replace(loaded, rubric=loaded.rubric.model_copy(update={"threshold": threshold}))
     findings = Findings(loaded)
-    if certificate:
-        _save_certificate(findings, judge, valid_days, certificate)
-    exit_with_verdicts(findings, findings.latest_judges(judge))
+    is_refused = certificate is not None and not _save_certificate(findings, judge, valid_days, certificate)
+    exit_with_verdicts(findings, findings.latest_judges(judge), lacks_its_certificate=is_refused)
 
 
-def _save_certificate(findings: "Findings", judge: str | None, days: int, path: Path) -> None:
+def _save_certificate(findings: "Findings", judge: str | None, days: int, path: Path) -> bool:
     from calibration.formats.toml_file import toml_text
     from calibration.judge.certificate import NotEarned, certify
 
@@ -155,9 +156,13 @@ def _save_certificate(findings: "Findings", judge: str | None, days: int, path: 
         is_calibrated = any(found.verdict == "calibrated" for found in findings.latest_judges(judge))
         stale = f" Delete {path}, which would still vouch for it." if path.exists() and not is_calibrated else ""
         say(f"No certificate was written. {refusal}{stale}")
+        return False
+    return True
 
 
-def exit_with_verdicts(findings: "Findings", judges: "list[JudgeFinding]") -> NoReturn:
+def exit_with_verdicts(
+    findings: "Findings", judges: "list[JudgeFinding]", *, lacks_its_certificate: bool = False
+) -> NoReturn:
     from calibration.report.contents import simulated_notice
     from calibration.report.sections.agreement import verdicts
     from calibration.report.text import terminal_text
@@ -167,4 +172,4 @@ def exit_with_verdicts(findings: "Findings", judges: "list[JudgeFinding]") -> No
     found = {finding.verdict for finding in judges}
     if "below" in found:
         sys.exit(1)
-    sys.exit(0 if found == {"calibrated"} else 3)
+    sys.exit(0 if found == {"calibrated"} and not lacks_its_certificate else 3)

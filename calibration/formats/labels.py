@@ -1,6 +1,6 @@
 """Settles what each label says, and refuses what could mean two things."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -17,12 +17,17 @@ from calibration.formats.rater_kinds import with_raters
 from calibration.formats.raters_and_rounds import with_circumstances, with_later_rounds
 from calibration.formats.reading import Reading
 from calibration.formats.reshaping import Places, one_spelling
-from calibration.left_out_reasons import IN_PLACE_OF_A_LABEL
+from calibration.left_out_reasons import IN_PLACE_OF_A_LABEL, Reason
 from calibration.remedies import Note, note, remedy
-from calibration.rubric import MIRROR, MOST_LEVELS, NO_LABEL, USUALLY_MISSING, Criterion, Rubric, plain
+from calibration.rubric import MIRROR, MOST_LEVELS, NO_LABEL, NOT_APPLICABLE, USUALLY_MISSING, Criterion, Rubric, plain
 from calibration.scale_inference import infer_criterion, label_counts
 from calibration.scores import gives_scores, score_in
 from calibration.study import HUMAN, JUDGE, Study, are_pairs, are_singles
+
+_IN_PLACE_OF_A_LABEL = (
+    (Reason.SKIPPED, "", {"skip", "skipped"}),
+    (Reason.DOES_NOT_APPLY, NOT_APPLICABLE, {"does not apply", "not applicable"}),
+)
 
 
 @dataclass
@@ -51,11 +56,9 @@ def settle(
     defined |= {c.name: c for c in (reading.rubric or Rubric()).criteria}
     rows["criterion"] = _present_names(rows["criterion"], known, reading, notes)
     rows["label"] = _respelled(rows, reading.values, defined)
+    rows = _with_skips(rows, defined.values())
     blank = _might_be_empty(rows) & recode(rows["label"], plain).isin(NO_LABEL)
     rows = rows[~blank]
-    # A label that was typed over an exported skip counts.
-    is_typed_over = rows["left_out"].isin(IN_PLACE_OF_A_LABEL) & ~recode(rows["label"], plain).isin(NO_LABEL)
-    rows["left_out"] = rows["left_out"].mask(is_typed_over)
     rows["criterion"] = _criterion_names(rows, known, reading, places)
     settled = Settled(rows.assign(failure=False), blanks=int(blank.sum()), notes=notes)
     parts = []
@@ -111,6 +114,19 @@ def _respelled(rows: pd.DataFrame, values: Mapping[str, str], defined: Mapping[s
     return respelled.mask(is_scored & is_a_side, written)
 
 
+def _with_skips(rows: pd.DataFrame, defined: Iterable[Criterion]) -> pd.DataFrame:
+    """A reviewer's "skip" is no level, unless a rubric makes it one. A label typed over an exported skip counts."""
+    spelling = recode(rows["label"], plain)
+    left_out = rows["left_out"].mask(rows["left_out"].isin(IN_PLACE_OF_A_LABEL) & ~spelling.isin(NO_LABEL))
+    label = rows["label"]
+    levels = {plain(level) for criterion in defined for level in criterion.order}
+    for reason, stored, words in _IN_PLACE_OF_A_LABEL:
+        says_so = (rows["rater_kind"] == HUMAN) & spelling.isin(words - levels) & left_out.isna()
+        left_out = left_out.mask(says_so, reason)
+        label = label.mask(says_so, stored)
+    return rows.assign(label=label, left_out=left_out)
+
+
 def _are_gaps(part: pd.DataFrame, criterion: Criterion) -> "pd.Series[bool]":
     """People's labels that only spell an empty cell. A judge's are no answer."""
     is_spelled_so = recode(part["label"], plain).isin(USUALLY_MISSING)
@@ -118,7 +134,7 @@ def _are_gaps(part: pd.DataFrame, criterion: Criterion) -> "pd.Series[bool]":
 
 
 def _might_be_empty(rows: pd.DataFrame) -> "pd.Series[bool]":
-    """An export marks the skips that reviewers really made."""
+    """A skip is not: the reviewer saw the item."""
     return (rows["rater_kind"] == HUMAN) & ~rows["left_out"].isin(IN_PLACE_OF_A_LABEL)
 
 
@@ -173,7 +189,7 @@ def _checked(part: pd.DataFrame, criterion: Criterion, places: Places, *, inferr
     off_scale = counts & recode(part["label"], criterion.level).isna()
 
     def off_the_scale(row: "pd.Series[str]") -> Note:
-        # No level is suggested: whoever follows the advice would turn "skipped" into a pass.
+        # No level is suggested: whoever follows the advice would turn "unsure" into a pass.
         remedies = [
             remedy("read it as no label", "value", "", of=row["label"][:60]),
             remedy("read it as a level", "value", of=row["label"][:60]),

@@ -99,8 +99,8 @@ def _summary(result: GateResult) -> list[Block]:
         one.case.id for one in result.cases if any(c.advice and c.passed is False for c in one.after.checks)
     ]:
         lines.append(f"As advice, the judge finds fault with {listed(advised)}.")
-    sentences = [rate if checked else "No case has a check that could be made.", _allowed_for(result)]
-    body = " ".join(filter(None, [*sentences, *result.objections]))
+    sentences = [rate if checked else "No case has a check that could be made.", *result.objections]
+    body = " ".join(filter(None, [*sentences, _allowed_for(result)]))
     return [Card(title, body, tone), Text("\n".join([*lines, *result.notes]))]
 
 

@@ -35,7 +35,9 @@ def _towards_labels(findings: Findings) -> Step | None:
         return Step("write the rubric", "Say what makes a response good, or let your reviewers find out by exploring.")
     if findings.skewed_rounds:
         return Step("explain the sample", "Say how the labelled items were picked.")
-    if study.rounds and not findings.review_can_stop and _asks_the_present_rubric(findings):
+    # Skipped items keep a round unfinished, and its verdicts say what to do about them.
+    is_held_up = any(found.decision.cause == Cause.SKIPPED for found in findings.latest_judges())
+    if study.rounds and not findings.review_can_stop and not is_held_up and _asks_the_present_rubric(findings):
         latest = study.rounds[-1]
         if latest.started < FINISHED * latest.items:
             progress = f"{latest.started:,} of its {counted(latest.items, 'item')} have a review"

@@ -97,7 +97,7 @@ def _of_its_cause(findings: Findings, found: JudgeFinding) -> Explanation:
             why = _blind_spot(decision.blind_spots)
             advice = Advice("diagnose", "Do not rely on it. Revise it from its disagreements on that system.")
         case Cause.FAILED_AUDIT:
-            why = f"It failed that audit, which counts until {FULL_AUDIT} newer cases have been reviewed."
+            why = f"It failed that audit. The last {FULL_AUDIT} cases count together, so a good round may not clear it."
             advice = Advice("diagnose", "Do not rely on it. Read the audit's disagreements, and revise it.")
         case Cause.NO_ANSWERS:
             why = (
@@ -112,7 +112,8 @@ def _of_its_cause(findings: Findings, found: JudgeFinding) -> Explanation:
             advice = Advice("diagnose", "Do not rely on it. Revise it from its disagreements, or try a stronger model.")
         case Cause.UNSETTLED:
             why = f"The interval still reaches past {threshold}. {_more_items(found)}"
-            advice = Advice("diagnose", "Do not rely on it yet. Revise it, or label more items to be sure.")
+            or_label = ", or label more items to be sure" if found.more_items else ""
+            advice = Advice("diagnose", f"Do not rely on it yet. Revise it{or_label}.")
         case Cause.BELOW_SO_FAR | Cause.NOT_JUDGED:
             why = f"It has not judged {gaps.not_judged:,} of the {labelled}."
             advice = Advice(running, "Finish its run." if is_run_here else "Run it on those, and import its labels.")
@@ -133,6 +134,12 @@ def _of_its_cause(findings: Findings, found: JudgeFinding) -> Explanation:
         case Cause.LABELS_CHANGED:
             why = "Labels that were corrected with its answers in hand cannot prove it, and the first ones did not."
             advice = fresh_round
+            if since := decision.since_the_changes:
+                items = counted(since.agreement.items, "item")
+                why += f" Nor, yet, do the {items} labelled since: {words.figure(since, study.rubric)}."
+                advice = Advice(
+                    labelling, f"Have reviewers label more fresh items, until those alone clear {threshold}."
+                )
         case Cause.UNDEFINED:
             why = (
                 "The judge and the reviewers gave one and the same label throughout, which shows nothing of whether it "
@@ -166,7 +173,7 @@ def _of_its_cause(findings: Findings, found: JudgeFinding) -> Explanation:
             advice = Advice(labelling, "Add closer pairs, or judge each in both orders.")
         case Cause.WIDE:
             why = f"The interval reaches below {threshold}. {_more_items(found)}"
-            advice = label_more
+            advice = label_more if found.more_items else Advice("diagnose", "Revise it, to put it clearly above.")
         case Cause.LOOKED_EARLY:
             why = (
                 f"The interval is above {threshold}, but the round is not finished, and a pass this early must clear "

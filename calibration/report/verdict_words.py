@@ -61,9 +61,9 @@ def _measured(findings: Findings, found: JudgeFinding) -> str:
     if found.basis != "all cases":
         text += f" of {found.basis}"
     if found.copies:
-        text += f" ({counted(result.cases, 'case')}, since {found.copies:,} repeat another's texts)"
+        text += f" ({counted(result.cases, 'case')}; {found.copies:,} of the items repeat another's texts)"
     deciding = found.decision.measurement
-    if deciding is not found.overall and deciding.estimate is not None:
+    if deciding is not found.overall and deciding.estimate is not None and not found.decision.is_about_gaps:
         text += f", but {words.deciding_figure(found, rubric)}"
         text += f" ({counted(deciding.agreement.items, 'item')})" if found.audit else ""
     return f"{text}."

@@ -45,6 +45,8 @@ def figure(measurement: Measurement, rubric: Rubric) -> str:
 
 def deciding_figure(found: JudgeFinding, rubric: Rubric) -> str:
     """With what it was measured on, where that is not the whole scale and all the labels as they stand."""
+    if found.decision.is_about_gaps:
+        return figure(found.overall, rubric)
     measurement = found.decision.measurement
     text = figure(measurement, rubric)
     if measurement.cut:

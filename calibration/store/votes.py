@@ -7,12 +7,11 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from calibration.errors import InputError
-from calibration.rubric import MIRROR, Criterion
+from calibration.rubric import MIRROR, NOT_APPLICABLE, Criterion
 from calibration.store.database import Database, insert, now, rows, touch
 from calibration.store.rounds import recount
 from calibration.store.rubrics import versions
 
-NOT_APPLICABLE = "n/a"
 LONGEST_NOTE = 10_000
 
 

@@ -99,14 +99,14 @@ def test_a_certificate_runs_from_the_newest_human_label(certified, db_path):
     certify()
     assert tomllib.loads(CERTIFICATE.read_text())["expires"] == str(date.today() + timedelta(30))
     labelled_days_ago(db_path, 91)
-    said = run("check", "--study", "s", "--certificate", "late.toml")
+    said = run("check", "--study", "s", "--certificate", "late.toml", exits=3)
     assert ("would have expired" in said.stderr, Path("late.toml").exists()) == (True, False)
 
 
 def test_an_audit_in_doubt_earns_no_new_certificate_and_leaves_the_old_one(certified, db):
     review(db, ["good"] * 27 + ["poor"] * 2 + ["poor tricky"], start=1000)
     before = CERTIFICATE.read_text()
-    said = run("check", "--study", "s", "--certificate", CERTIFICATE).stderr
+    said = run("check", "--study", "s", "--certificate", CERTIFICATE, exits=3).stderr
     assert ("in doubt" in said, "Delete" in said, CERTIFICATE.read_text()) == (True, False, before)
 
 

@@ -1,7 +1,10 @@
 """Whole studies as a lead might go through them, with simulated reviewers and judges."""
 
+from contextlib import suppress
+
 import numpy as np
 
+from calibration.errors import InputError
 from calibration.formats.golden_set import GoldenCase
 from calibration.gate.assertions import Check
 from calibration.gate.policy import CaseResult, GateResult, Outcome
@@ -96,7 +99,10 @@ class History:
 
     def redo_one(self):
         if self.undone:
-            redo(self.db, self.undone.pop(), self.study)
+            # It is refused where a later import has taken its round.
+            with suppress(InputError):
+                redo(self.db, self.undone[-1], self.study)
+                self.undone.pop()
 
     def play(self, steps):
         self.begin()

@@ -1,6 +1,6 @@
 """The one rule that turns evidence into a verdict. Everything else only shows what it returns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
@@ -65,6 +65,8 @@ class Decision:
     # Where an audit decided: the judge's estimate on the rounds before it.
     before_the_audit: float | None = None
     blind_spots: tuple[BlindSpot, ...] = ()
+    # Where labels were changed: its agreement in the later rounds, which could prove it alone.
+    since_the_changes: Measurement | None = None
     # Where the interval decided: the margin that it needed.
     look: Look | None = None
     # Of a judge that passes only because the threshold was lowered: how it stands to the standard one.
@@ -75,6 +77,11 @@ class Decision:
         if self.cause in _BELOW:
             return "below"
         return "calibrated" if self.cause in _CALIBRATED else "unproven"
+
+    @property
+    def is_about_gaps(self) -> bool:
+        """Whether what the measurement lacks decided, and not its figure."""
+        return self.cause in (Cause.NOT_JUDGED, Cause.MISSING, Cause.SKIPPED)
 
     @property
     def is_settled(self) -> bool:
@@ -116,14 +123,18 @@ def _below(evidence: Evidence, threshold: float) -> Decision | None:
     if evidence.blind_spots and not clearly_short:
         return Decision(Cause.BLIND, evidence.whole.measurements[0], blind_spots=tuple(evidence.blind_spots))
 
+    failed = []
     for audit in evidence.short_audits(threshold):
         # A judge that was never above the threshold has not failed an audit. It is simply below.
         if short and falls_short(audit.before, threshold):
             continue
         is_full = audit.window.cases >= FULL_AUDIT and not must_be_clear
         if is_full or audit.measurement.is_wholly_under(threshold):
-            cause = _unless_unanswered(Cause.FAILED_AUDIT, audit.measurement)
-            return Decision(cause, audit.measurement, before_the_audit=audit.before)
+            failed.append(audit)
+    if failed:
+        clearest = min(failed, key=lambda audit: audit.measurement.interval.high)
+        cause = _unless_unanswered(Cause.FAILED_AUDIT, clearest.measurement)
+        return Decision(cause, clearest.measurement, before_the_audit=clearest.before)
 
     if clearly_short:
         return Decision(_unless_unanswered(Cause.SETTLED, clearly_short[0]), clearly_short[0])
@@ -149,8 +160,10 @@ def _unproven(evidence: Evidence, threshold: float) -> Decision | None:
         at_first = decide(evidence.as_first_given, threshold)
         changes_helped = at_first.verdict == "below" or (at_first.verdict == "unproven" and shortfall is None)
         since = evidence.since_the_changes
-        if changes_helped and not (since and decide(since, threshold).verdict == "calibrated"):
-            return replace(at_first, cause=Cause.LABELS_CHANGED)
+        if changes_helped and since is None:
+            return Decision(Cause.LABELS_CHANGED, at_first.measurement)
+        if changes_helped and since and decide(since, threshold).verdict != "calibrated":
+            return Decision(Cause.LABELS_CHANGED, at_first.measurement, since_the_changes=since.whole.measurements[0])
     if shortfall is None and evidence.basis == "used held-out cases":
         return Decision(Cause.USED_HELD_OUT, overall)
     return shortfall

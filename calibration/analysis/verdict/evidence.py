@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from calibration.analysis.held_out import Basis
 from calibration.analysis.verdict.blind_spots import BlindSpot, blind_spots
 from calibration.analysis.verdict.changed_labels import Unchanged
 from calibration.analysis.verdict.window import Measurement, Window
+from calibration.stats.agreement import Sample
 from calibration.stats.thresholds import falls_short
 
 # An audit of this many cases is large enough to go by its estimate, and to clear the audits before it.
@@ -38,8 +41,7 @@ class ShortAudit:
         """Its interval must miss the earlier one. Missing the estimate alone befalls a steady judge twice as often."""
         if self.before is None or not self.measurement.is_wholly_under(self.before):
             return False
-        earlier = self.earlier.measurements[self.sample]
-        return self.measurement.is_wholly_under(earlier.agreement.bounds[earlier.statistic].interval.low)
+        return self.measurement.is_wholly_under(self.earlier.measurements[self.sample].interval.low)
 
 
 @dataclass(frozen=True)
@@ -73,12 +75,11 @@ class Evidence:
     def short_audits(self, threshold: float) -> Iterator[ShortAudit]:
         """The shortest first."""
         for audit in self.audits:
-            if audit.gaps.thin or not audit.falls_short(threshold):
+            if audit.gaps.thin:
                 continue
-            earlier = self.whole.within(self.whole.rounds[: -len(audit.rounds)])
-            for sample, estimate in enumerate(audit.estimates):
-                if falls_short(estimate, threshold):
-                    yield ShortAudit(audit, earlier, sample)
+            for place, (sample, estimate) in enumerate(zip(audit.samples, audit.estimates, strict=True)):
+                if falls_short(estimate, threshold) and not _is_only_one_sided(sample, threshold):
+                    yield ShortAudit(audit, self.whole.within(self.whole.rounds[: -len(audit.rounds)]), place)
 
     def earlier_looks(self) -> Iterator[Window]:
         """The labels as they stood at the end of each earlier round, the latest first."""
@@ -112,3 +113,9 @@ class Evidence:
             return None
         unchanged = self.unchanged and self.unchanged._replace(tally=self.unchanged.tally.within(earlier.rounds))
         return replace(self, whole=earlier, unchanged=unchanged)
+
+
+def _is_only_one_sided(sample: Sample, threshold: float) -> bool:
+    """Where the reviewers gave one label throughout, one slip makes kappa zero. The match rate then says more."""
+    table = sample.table()
+    return np.count_nonzero(table.sum(axis=0)) == 1 and not falls_short(np.trace(table) / table.sum(), threshold)

@@ -9,7 +9,7 @@ from calibration.analysis.outcomes import NOT_JUDGED, JudgeOutcomes, Outcomes
 from calibration.analysis.tally import Tally, ThinStratum
 from calibration.sample_design import Design
 from calibration.stats.agreement import FAILED, Agreement, Sample, agreement, point_estimate
-from calibration.stats.arrays import Ints, Mask, renumber
+from calibration.stats.arrays import Interval, Ints, Mask, renumber
 from calibration.stats.looks import FINISHED, Look
 from calibration.stats.thresholds import FEWEST_CASES, falls_short, is_too_many
 
@@ -66,6 +66,11 @@ class Measurement:
     @property
     def estimate(self) -> float | None:
         return self.agreement.estimate(self.statistic)
+
+    @property
+    def interval(self) -> Interval:
+        """Only where there is an estimate."""
+        return self.agreement.bounds[self.statistic].interval
 
     def bar(self, threshold: float) -> float:
         """What the interval must clear."""

@@ -93,7 +93,7 @@ def _bars(findings: Findings, found: JudgeFinding) -> list[Bar]:
         named.append((f"{found.judge}, pass at {found.criterion.pass_at}", found.cut.agreement))
     if found.decision.cause == Cause.LABELS_CHANGED:
         named.append((f"{found.judge}, labels as first given", found.decision.measurement.agreement))
-    elif found.audit:
+    elif found.audit and not found.decision.is_about_gaps:
         named.append((f"{found.judge}, {words.latest_rounds(found.audit)}", found.audit.agreement))
     elif found.decision.blind_spots:
         blind = {spot.system for spot in found.decision.blind_spots}
@@ -104,7 +104,9 @@ def _bars(findings: Findings, found: JudgeFinding) -> list[Bar]:
         interval = result.interval(rubric.statistic)
         if estimate is not None and interval is not None:
             figure = words.figure(replace(found.overall, agreement=result), rubric)
-            bars.append(Bar(label, estimate, interval, figure, words.verdict_tag(found).tone))
+            is_in_doubt = found.decision.cause == Cause.AUDIT_IN_DOUBT and result is not found.agreement
+            tone = "unproven" if is_in_doubt else words.verdict_tag(found).tone
+            bars.append(Bar(label, estimate, interval, figure, tone))
     return bars
 
 

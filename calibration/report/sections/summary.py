@@ -44,7 +44,9 @@ def headline(findings: Findings, *, explained: bool = True) -> list[Block]:
             trusted.append(found)
     cards: list[Block] = []
     if trusted:
-        cards.append(Card(f"Can be trusted: {_named(trusted, with_criteria=True)}.", test, "calibrated"))
+        in_doubt = any(found.decision.cause == Cause.AUDIT_IN_DOUBT for found in trusted)
+        body = f"A recent audit needs more labels. {test}".strip() if in_doubt else test
+        cards.append(Card(f"Can be trusted: {_named(trusted, with_criteria=True)}.", body, "calibrated"))
     for standing, own in by_standing.items():
         title = f"Meets your own threshold of {words.line(rubric.threshold)}, but is {standing}"
         cards.append(Card(f"{title}: {_named(own, with_criteria=True)}.", "" if cards else test, "unproven"))

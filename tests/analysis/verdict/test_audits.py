@@ -48,8 +48,15 @@ def test_a_full_audit_goes_by_its_estimate(db, audit):
     assert deciding.kappa < 0.8 < deciding.kappa_interval.high
 
 
-def test_an_audit_with_one_label_throughout_changes_nothing(audit):
-    assert audit(40)[:2] == ("calibrated", "clear")
+def test_an_audit_in_which_the_reviewers_fail_nothing_goes_by_its_match_rate(audit):
+    assert audit(40)[1] == "clear"
+    assert audit(48, 0, 0, 2)[1] == "clear"
+    assert audit(15, 0, 0, 15)[1] == "failed audit"
+
+
+def test_the_verdict_cites_the_bad_rounds_together(audit):
+    audit(14, 4, 6, 1)
+    assert "Its kappa was 0.95 before the latest 2 rounds." in audit(14, 4, 6, 1)[2]
 
 
 def test_audits_that_the_judge_has_not_judged_add_up_too(db, audit):

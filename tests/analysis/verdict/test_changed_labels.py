@@ -38,7 +38,7 @@ def test_nor_does_a_recheck_that_is_a_round_of_its_own(db):
 
 def test_a_fresh_round_can_then_prove_it_alone(rechecked):
     add(rechecked, graded(10, 10, start=400))
-    assert verdict_of(found_in(rechecked))[1] == "labels changed"
+    assert "Nor, yet, do the 20 items labelled since: 1.00" in verdict_of(found_in(rechecked))[2]
     add(rechecked, graded(60, 60, 1, 1, start=500))
     assert verdict_of(found_in(rechecked))[0] == "calibrated"
 

@@ -61,7 +61,7 @@ def test_copies_under_other_ids_are_one_case():
     [found] = findings.judges
     verdict, _, card = verdict_of(findings)
     assert (verdict, found.agreement.cases) == ("unproven", 30)
-    assert "600 items (30 cases, since 570 repeat another's texts)" in card
+    assert "600 items (30 cases; 570 of the items repeat another's texts)" in card
     assert found.more_items.fewest < 600
 
 
@@ -121,3 +121,8 @@ def test_a_lowered_threshold_is_never_called_trust(kind, cells, standing):
 def test_a_judge_above_the_standard_is_trusted_whatever_the_threshold():
     findings = findings_of(graded(200, 200), rubric=rubric_of(SAFE, threshold=0.05))
     assert "Can be trusted: judge on safe." in report_file(findings, "md").decode()
+
+
+def test_a_better_system_that_nobody_reviewed_does_not_make_the_sample_skewed():
+    unseen = [row | {"human": ""} for row in graded(280, 20, start=500, system="new")]
+    assert verdict_of(findings_of(graded(200, 100, 2, 2, system="old") + unseen))[0] == "calibrated"

@@ -8,7 +8,18 @@ from calibration.report.render import export_file
 from calibration.review.stratifying import Stratifier
 from calibration.store.database import connect
 from calibration.store.lead_decisions import leave_out, set_excluded
-from tests.support.studies import SAFE, add, findings_of, found_in, id_of, rubric_of, start_round, talk, verdict_of
+from tests.support.studies import (
+    SAFE,
+    add,
+    findings_of,
+    found_in,
+    graded,
+    id_of,
+    rubric_of,
+    start_round,
+    talk,
+    verdict_of,
+)
 
 ANSWERS = {"good": "pass", "poor": "fail", "hard": None, "moot": "n/a"}
 
@@ -104,3 +115,18 @@ def test_in_a_weighted_round_such_items_take_their_part_of_the_stratum_away(db):
     low, high = found.failure_rate.corrected.interval
     assert low < 100 / 1900 < high < 0.09
     assert found.agreement.table[0].sum() / found.agreement.items == pytest.approx(found.failure_rate.corrected.value)
+
+
+@pytest.mark.parametrize(
+    ("word", "cause", "counts"), [("Skip", "skipped", (30, 0)), ("not applicable", "clear", (0, 30))]
+)
+def test_a_sheet_may_say_so_in_words(word, cause, counts):
+    [found] = findings_of(graded(100, 100) + [row | {"human": word} for row in graded(30, start=200)]).judges
+    assert (found.decision.cause, (found.gaps.skipped, found.gaps.inapplicable)) == (cause, counts)
+
+
+def test_a_later_sheets_skip_withdraws_no_label(db):
+    rows = graded(100, 100, 9)
+    add(db, rows)
+    add(db, [row | {"human": "skip"} for row in rows[200:]])
+    assert found_in(db).judges[0].agreement.items == 209
