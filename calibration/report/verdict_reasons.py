@@ -137,9 +137,7 @@ def _of_its_cause(findings: Findings, found: JudgeFinding) -> Explanation:
             if since := decision.since_the_changes:
                 items = counted(since.agreement.items, "item")
                 why += f" Nor, yet, do the {items} labelled since: {words.figure(since, study.rubric)}."
-                advice = Advice(
-                    labelling, f"Have reviewers label more fresh items, until those alone clear {threshold}."
-                )
+                advice = Advice(labelling, "Have reviewers label more fresh items: a second try needs a wider margin.")
         case Cause.UNDEFINED:
             why = (
                 "The judge and the reviewers gave one and the same label throughout, which shows nothing of whether it "
@@ -173,7 +171,11 @@ def _of_its_cause(findings: Findings, found: JudgeFinding) -> Explanation:
             advice = Advice(labelling, "Add closer pairs, or judge each in both orders.")
         case Cause.WIDE:
             why = f"The interval reaches below {threshold}. {_more_items(found)}"
-            advice = label_more if found.more_items else Advice("diagnose", "Revise it, to put it clearly above.")
+            advice = (
+                label_more
+                if found.more_items
+                else Advice("diagnose", "Revise it, or label more items in case it is better than it looks.")
+            )
         case Cause.LOOKED_EARLY:
             why = (
                 f"The interval is above {threshold}, but the round is not finished, and a pass this early must clear "

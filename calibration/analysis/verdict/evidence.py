@@ -10,7 +10,8 @@ from calibration.analysis.held_out import Basis
 from calibration.analysis.verdict.blind_spots import BlindSpot, blind_spots
 from calibration.analysis.verdict.changed_labels import Unchanged
 from calibration.analysis.verdict.window import Measurement, Window
-from calibration.stats.agreement import Sample
+from calibration.stats.arrays import defined
+from calibration.stats.coefficients import kappas
 from calibration.stats.thresholds import falls_short
 
 # An audit of this many cases is large enough to go by its estimate, and to clear the audits before it.
@@ -35,6 +36,20 @@ class ShortAudit:
     @property
     def before(self) -> float | None:
         return self.earlier.estimates[self.sample]
+
+    def is_only_one_sided(self, threshold: float) -> bool:
+        """Where the reviewers gave one label throughout, one slip makes kappa zero.
+
+        So its errors on that label are set among the earlier rounds' other labels.
+        """
+        sample = self.window.samples[self.sample]
+        audited = sample.table()
+        is_given = audited.sum(axis=0) > 0
+        if is_given.sum() > 1:
+            return False
+        earlier = self.earlier.samples[self.sample].table()
+        mixed = np.where(is_given, audited / audited.sum() * earlier[:, is_given].sum(), earlier)
+        return not falls_short(defined(kappas(mixed, sample.levels)), threshold)
 
     @property
     def has_fallen(self) -> bool:
@@ -77,9 +92,12 @@ class Evidence:
         for audit in self.audits:
             if audit.gaps.thin:
                 continue
-            for place, (sample, estimate) in enumerate(zip(audit.samples, audit.estimates, strict=True)):
-                if falls_short(estimate, threshold) and not _is_only_one_sided(sample, threshold):
-                    yield ShortAudit(audit, self.whole.within(self.whole.rounds[: -len(audit.rounds)]), place)
+            for sample, estimate in enumerate(audit.estimates):
+                if not falls_short(estimate, threshold):
+                    continue
+                short = ShortAudit(audit, self.whole.within(self.whole.rounds[: -len(audit.rounds)]), sample)
+                if not short.is_only_one_sided(threshold):
+                    yield short
 
     def earlier_looks(self) -> Iterator[Window]:
         """The labels as they stood at the end of each earlier round, the latest first."""
@@ -113,9 +131,3 @@ class Evidence:
             return None
         unchanged = self.unchanged and self.unchanged._replace(tally=self.unchanged.tally.within(earlier.rounds))
         return replace(self, whole=earlier, unchanged=unchanged)
-
-
-def _is_only_one_sided(sample: Sample, threshold: float) -> bool:
-    """Where the reviewers gave one label throughout, one slip makes kappa zero. The match rate then says more."""
-    table = sample.table()
-    return np.count_nonzero(table.sum(axis=0)) == 1 and not falls_short(np.trace(table) / table.sum(), threshold)

@@ -48,10 +48,10 @@ def test_a_full_audit_goes_by_its_estimate(db, audit):
     assert deciding.kappa < 0.8 < deciding.kappa_interval.high
 
 
-def test_an_audit_in_which_the_reviewers_fail_nothing_goes_by_its_match_rate(audit):
+def test_an_audit_in_which_the_reviewers_fail_nothing_goes_by_how_many_it_wrongly_fails(audit):
     assert audit(40)[1] == "clear"
     assert audit(48, 0, 0, 2)[1] == "clear"
-    assert audit(15, 0, 0, 15)[1] == "failed audit"
+    assert audit(41, 0, 0, 9)[1] == "failed audit"
 
 
 def test_the_verdict_cites_the_bad_rounds_together(audit):
