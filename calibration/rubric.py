@@ -171,6 +171,11 @@ class Rubric(BaseModel):
     guidelines: str = ""
     criteria: tuple[Criterion, ...] = ()
 
+    @property
+    def stated_settings(self) -> dict[str, Any]:
+        """Those that its file gives in so many words."""
+        return self.model_dump(include=self.model_fields_set - {"criteria"})
+
     @model_validator(mode="after")
     def _check_names(self) -> Self:
         if len({criterion.name.casefold() for criterion in self.criteria}) < len(self.criteria):

@@ -1,5 +1,7 @@
 """How a round's items were picked. Figures from a sample are right only if they are weighed by it."""
 
+import re
+from collections.abc import Sequence
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -21,10 +23,23 @@ class Stratifier(BaseModel):
         return f"{self.judge}'s label on {self.criterion}"
 
 
+def stratum_name(by: Sequence[Stratifier], labels: Sequence[str]) -> str:
+    """`labels` has one for each of `by`."""
+    return " and ".join(f"{label} from {one.judge} on {one.criterion}" for one, label in zip(by, labels, strict=True))
+
+
+def stratum_labels(by: Sequence[Stratifier], name: str) -> list[str]:
+    """What `stratum_name` was given, whatever the criteria were called then. Empty for a name that a file made up."""
+    labels = re.findall(r'(?:^| and )(no label|".*?"(?: \([^)]*\))?) from ', name)
+    return labels if len(labels) == len(by) else []
+
+
 class Design(BaseModel):
     """`shares` holds each stratum's share of the single responses drawn from. With none, the round is random.
 
     Items picked `by_hand` stand for nothing, so the round's labels are set aside.
+
+    The shares of one that `follows_the_judge` are those of all that its judge has labelled, however many that is now.
 
     `started` is the share of the planned items that have a label, and `done` that of the planned reviews.
     """
@@ -34,6 +49,7 @@ class Design(BaseModel):
     by: tuple[Stratifier, ...] = ()
     shares: dict[str, Share] = {}
     by_hand: bool = False
+    follows_the_judge: bool = False
     started: Share = 1.0
     done: Share = 1.0
 

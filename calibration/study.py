@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from calibration.dataframes import positions
 from calibration.judge_settings import JudgeSettings
 from calibration.rubric import Rubric
 from calibration.sample_design import STRATA_FIELDS, Design
-from calibration.text_store import SPACES, TextStore
+from calibration.text_store import TextStore, is_blank
 
 HUMAN = "human"
 JUDGE = "judge"
@@ -44,6 +44,8 @@ STORED_LABEL_DEFAULTS: dict[str, Any] = {
     "probe": None,
     "seconds": float("nan"),
     "import_id": 0.0,
+    "rater_id": 0,
+    "criterion_id": 0,
     "at": None,
 }
 STORED_ITEM_DEFAULTS: dict[str, Any] = {
@@ -89,6 +91,8 @@ class Rater:
     version: int = 1
     fingerprint: str = ""
     definition: Mapping[str, Any] = field(default_factory=dict)
+    # By the name in its definition, today's name of each criterion that has been renamed since.
+    renamed: Mapping[str, str] = field(default_factory=dict)
     tuned: bool = False
     settings: JudgeSettings = field(default_factory=JudgeSettings)
     # Of a judge that the app has run: the models that answered, its calls, and the means of one call.
@@ -101,11 +105,15 @@ class Rater:
 
 @dataclass(frozen=True)
 class Round:
-    """A recorded sample. `started` counts items with a review; `planned` and `done` count reviews."""
+    """A recorded sample. `started` counts items with a review; `planned` and `done` count reviews.
+
+    `asked` has the version that each criterion was at.
+    """
 
     number: int
     opened_at: str
     sampling: Mapping[str, Any]
+    asked: Mapping[str, int]
     items: int
     started: int
     planned: int
@@ -122,12 +130,21 @@ class HeldOutUse:
     at: str
 
 
+class NoteId(NamedTuple):
+    """Where a note was written. Its words may change."""
+
+    item: str
+    rater_id: int
+    round: int
+    criterion_id: int
+
+
 @dataclass(frozen=True)
 class FailureMode:
-    """`notes` holds the keys of the notes in it. `criterion` names the one that it was made into, if that is in use."""
+    """`criterion` names the one that it was made into, if that is in use."""
 
     name: str
-    notes: frozenset[str]
+    notes: frozenset[NoteId]
     criterion: str | None = None
 
 
@@ -192,6 +209,11 @@ class Study:
     def rater(self, name: str, kind: str) -> Rater:
         return self.raters.get(name) or Rater(name, kind, family=name)
 
+    def as_a_newcomer(self, judge: str) -> Rater:
+        """A judge that is imported now could have learned from any results, and was not seen on earlier rounds."""
+        settings = JudgeSettings(first_round=self.last_labelled_round)
+        return Rater(judge, JUDGE, family=judge, tuned=self.has_results, settings=settings)
+
     @property
     def hand_picked_rounds(self) -> list[int]:
         return [number for number, design in self.designs.items() if design.by_hand]
@@ -219,7 +241,7 @@ def are_readable(items: pd.DataFrame) -> "pd.Series[bool]":
 
 def contents_of(cases: pd.DataFrame, items: pd.DataFrame) -> "pd.Series[str]":
     """For each item that has texts, a key that it shares with those of the same prompt, context and responses."""
-    items = items[are_readable(items) & (items["response_a"].str.strip(SPACES) != "")]
+    items = items[are_readable(items) & ~is_blank(items["response_a"])]
     case = cases[["prompt", "context"]].take(positions(cases.index, items["case"])).set_axis(items.index).fillna("")
     a = items["response_a"]
     b = items["response_b"].fillna("")

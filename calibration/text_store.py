@@ -25,6 +25,11 @@ def text_key(text: str) -> str:
     return f"{len(text)}:{hashlib.sha256(text.encode()).hexdigest()[:32]}"
 
 
+def is_blank(texts: "pd.Series[str]") -> "pd.Series[bool]":
+    """Of texts or of their keys."""
+    return texts.astype("str").str.strip(SPACES) == ""
+
+
 def lengths_of(keys: "pd.Series[str]") -> "pd.Series[float]":
     """Of their texts, in characters; NaN where there is none."""
     stated = pc.struct_field(pc.extract_regex(pa.array(keys, pa.large_string()), r"^(?P<length>\d+):"), "length")

@@ -1,6 +1,7 @@
 """Everything known about a study, each part computed once and only when asked for."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar, cast
 
@@ -17,6 +18,7 @@ from calibration.analysis.reviewers import Reviewer, TwoReviewers, each_reviewer
 from calibration.analysis.selection import select_labels
 from calibration.analysis.skew import Skew, skews, skews_despite_the_answer
 from calibration.analysis.slices import Slice, slices
+from calibration.analysis.strata import with_current_shares
 from calibration.analysis.style import Style, style_of
 from calibration.analysis.verdict.changed_labels import unchanged
 from calibration.analysis.verdict.decision import WORST_FIRST, Verdict, decide
@@ -36,8 +38,21 @@ class Findings:
         self._kept: dict[Hashable, object] = {}
         self._named = select_labels(study)
         self._aliases = aliases_for(study) if pseudonyms else {}
-        self.study = without_names(study, self._aliases)
         self.selection = renamed(self._named, self._aliases) if pseudonyms else self._named
+        self.study = self._with_current_shares(without_names(study, self._aliases))
+
+    def _with_current_shares(self, study: Study) -> Study:
+        designs = dict(study.designs)
+        following = [number for number, design in designs.items() if design.follows_the_judge]
+        outcomes = self._outcomes_of(study) if following else {}
+        for number in following:
+            picked = study.strata[study.strata["round"] == number].set_index("item")["stratum"]
+            designs[number] = with_current_shares(outcomes, designs[number], picked)
+        return replace(study, designs=designs) if following else study
+
+    def _outcomes_of(self, study: Study) -> dict[str, Outcomes]:
+        clusters = clusters_of(study)
+        return {one.name: Outcomes(study, self.selection, one, clusters) for one in study.rubric.criteria}
 
     def kept(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """For what is slow and takes arguments: computed once for each `key`."""
@@ -47,8 +62,7 @@ class Findings:
 
     @cached_property
     def outcomes(self) -> dict[str, Outcomes]:
-        clusters = clusters_of(self.study)
-        return {c.name: Outcomes(self.study, self.selection, c, clusters) for c in self.study.rubric.criteria}
+        return self._outcomes_of(self.study)
 
     @cached_property
     def judges(self) -> list[JudgeFinding]:

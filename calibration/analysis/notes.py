@@ -1,5 +1,6 @@
 """All that the reviewers have written, and how often each failure mode occurs."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,11 +10,10 @@ import pandas as pd
 from calibration.analysis.findings import Findings
 from calibration.analysis.note_words import as_meant
 from calibration.dataframes import are_among, plain_rows, recode
-from calibration.digest import digest
 from calibration.exploring import EXPLORING
 from calibration.stats.arrays import Estimate
 from calibration.stats.pass_rates import judged_rate
-from calibration.study import HUMAN, FailureMode, are_pairs, are_tuning
+from calibration.study import HUMAN, FailureMode, NoteId, are_pairs, are_tuning
 
 FEWEST_FAILURES_EXPLAINED = 0.8
 _NOTE_FIELDS = ["item", "rater", "note", "first_shown", "round", "position"]
@@ -21,15 +21,18 @@ _NOTE_FIELDS = ["item", "rater", "note", "first_shown", "round", "position"]
 
 @dataclass(frozen=True)
 class ReviewerNote:
-    """`words` is the note as written, and `text` as it is shown."""
+    """`words` is the note as written, and `text` as it is shown. It has an id on each criterion that it came with."""
 
-    key: str
+    ids: frozenset[NoteId]
     item: str
     reviewer: str
     words: str
     text: str
     round: int
     is_tuning: bool
+
+    def is_in(self, mode: FailureMode) -> bool:
+        return not self.ids.isdisjoint(mode.notes)
 
 
 @dataclass(frozen=True)
@@ -61,16 +64,17 @@ def reviewer_notes(findings: Findings) -> list[ReviewerNote]:
 
     def collect() -> list[ReviewerNote]:
         tuning = are_tuning(findings.study).tolist()
-        people = findings.people
-        noted = _by_reviewers(findings).dropna(subset="note").drop_duplicates(["item", "rater", "note"])
+        noted = _by_reviewers(findings).dropna(subset="note")
+        ids = defaultdict(set)
+        for item, who, words, *place in plain_rows(noted[["item", "rater", "note", *NoteId._fields[1:]]]):
+            ids[item, who, words].add(NoteId(item, *place))
         notes = []
-        for item, who, words, first_shown, number, position in plain_rows(noted[_NOTE_FIELDS]):
-            # A key is stored, so it must not change where the reviewer goes by a pseudonym.
-            name = people[who].name if who in people else who
-            key = digest(item, name, words)[:16]
+        distinct = noted.drop_duplicates(["item", "rater", "note"])
+        for item, who, words, first_shown, number, position in plain_rows(distinct[_NOTE_FIELDS]):
             if words.strip():
+                own = frozenset(ids[item, who, words])
                 notes.append(
-                    ReviewerNote(key, item, who, words, as_meant(words, first_shown), number, tuning[position])
+                    ReviewerNote(own, item, who, words, as_meant(words, first_shown), number, tuning[position])
                 )
         return notes
 
@@ -78,12 +82,12 @@ def reviewer_notes(findings: Findings) -> list[ReviewerNote]:
 
 
 def notes_in(findings: Findings, mode: FailureMode) -> list[ReviewerNote]:
-    return [note for note in reviewer_notes(findings) if note.key in mode.notes]
+    return [note for note in reviewer_notes(findings) if note.is_in(mode)]
 
 
 def ungrouped_notes(findings: Findings) -> list[ReviewerNote]:
-    grouped = {key for mode in findings.study.failure_modes for key in mode.notes}
-    return [note for note in reviewer_notes(findings) if note.key not in grouped]
+    modes = findings.study.failure_modes
+    return [note for note in reviewer_notes(findings) if not any(map(note.is_in, modes))]
 
 
 def items_with_a_fault(findings: Findings) -> dict[str, list[FailureMode]]:

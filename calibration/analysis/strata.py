@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from calibration.analysis.outcomes import Outcomes
+from calibration.analysis.outcomes import NOT_JUDGED, Outcomes
+from calibration.dataframes import are_among
 from calibration.errors import InputError, quote
-from calibration.sample_design import Stratifier
+from calibration.sample_design import Design, Stratifier, stratum_name
+from calibration.stats.arrays import Mask
 
 MOST_STRATA = 12
 
@@ -40,7 +42,7 @@ def strata_of(criteria: Mapping[str, Outcomes], by: Sequence[Stratifier]) -> "pd
 
 
 def unjudged_stratum(by: Sequence[Stratifier]) -> str:
-    return " and ".join(_name("no label", one.judge, one.criterion) for one in by)
+    return stratum_name(by, ["no label"] * len(by))
 
 
 def _named_labels(outcomes: Outcomes, name: str) -> "pd.Series[str]":
@@ -49,7 +51,8 @@ def _named_labels(outcomes: Outcomes, name: str) -> "pd.Series[str]":
     judge = outcomes.judges[name]
     # The last is for the -1 that stands for any item without an answer.
     labels = [*_level_names(outcomes, name), "no label"]
-    names = np.array([_name(label, name, outcomes.criterion.name) for label in labels], object)
+    by = [Stratifier(judge=name, criterion=outcomes.criterion.name)]
+    names = np.array([stratum_name(by, [label]) for label in labels], object)
     return pd.Series(names[judge.level.clip(-1)], outcomes.study.items.index, dtype="str")
 
 
@@ -69,8 +72,20 @@ def _level_names(outcomes: Outcomes, name: str) -> list[str]:
     return [f"{name} ({'; '.join(marks)})" for name in names] if marks else names
 
 
-def _name(label: str, judge: str, criterion: str) -> str:
-    return f"{label} from {judge} on {criterion}"
+def judged_by_all(criteria: Mapping[str, Outcomes], by: Sequence[Stratifier]) -> Mask:
+    judges = [criteria[one.criterion].judges[one.judge] for one in by]
+    return np.asarray(np.all([judge.usable & (judge.level != NOT_JUDGED) for judge in judges], axis=0))
+
+
+def with_current_shares(criteria: Mapping[str, Outcomes], design: Design, picked: "pd.Series[str]") -> Design:
+    """`picked` has the stratum that each of its items was in. If those can no longer be told, its shares stay."""
+    if not can_divide(criteria, design.by):
+        return design
+    strata = strata_of(criteria, design.by)
+    if not {*picked.unique()} <= {*strata.unique(), unjudged_stratum(design.by)}:
+        return design
+    others = strata[judged_by_all(criteria, design.by) & ~are_among(strata.index, picked.index)]
+    return design.model_copy(update={"shares": population_shares(pd.concat([picked, others]).value_counts())})
 
 
 def population_shares(sizes: "pd.Series[int]") -> dict[str, float]:

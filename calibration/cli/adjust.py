@@ -44,9 +44,9 @@ def adjust(
     db: Path,
 ) -> None:
     """Say how a study's items were picked, or how a judge is to be read. No label changes."""
-    from calibration.analysis import adjustments, imported_samples
     from calibration.analysis.findings import Findings
     from calibration.analysis.versions import version_named, versions_named
+    from calibration.changes import adjustments, imported_samples
     from calibration.cli.report_check import advise
     from calibration.report.sections.agreement import verdicts
     from calibration.report.text import terminal_text

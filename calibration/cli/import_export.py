@@ -22,7 +22,7 @@ from calibration.errors import InputError, quote
 from calibration.store.soundness import check_sound
 
 if TYPE_CHECKING:
-    from calibration.store.import_plan import Files
+    from calibration.changes.importing import Files
 
 
 @click.command("import")
@@ -49,17 +49,15 @@ def import_(
     """Add responses and labels to a study, making it if need be."""
     # On a large database this takes about as long as loading the libraries below.
     checking = ThreadPoolExecutor(1).submit(check_sound, db)
+    from calibration.changes.importing import Files
     from calibration.formats.reading import Source
     from calibration.formats.table import read_table
-    from calibration.store.import_plan import Files
 
     adjustments = adjustments_of(options)
     try:
         reading = reading_of(options)
         sources = [Source.at(file) for file in files]
-        given = Files(
-            lambda known: read_table(sources, reading, known), reading.rubric, old_labels, adjustments.on_import
-        )
+        given = Files(lambda known: read_table(sources, reading, known), reading.rubric, old_labels, adjustments)
         checking.result()
         if dry_run:
             _preview(db, study, given)
@@ -70,10 +68,10 @@ def import_(
 
 
 def _preview(db: Path, name: str, files: "Files") -> None:
+    from calibration.changes.importing import plan_import
     from calibration.report.sections.changes import import_effect
     from calibration.report.text import terminal_text
     from calibration.store.database import connect, empty_database
-    from calibration.store.import_plan import plan_import
     from calibration.store.studies import checked_name, find_study
 
     with connect(db) if db.exists() else empty_database() as database, progress_shown():
@@ -81,15 +79,15 @@ def _preview(db: Path, name: str, files: "Files") -> None:
         plan = plan_import(database, study.id if study else None, files)
     if study is None:
         say(f"This would make a new study, {quote(name)}.")
-    say(*map(with_flags, plan.account.lines()))
+    say(*map(with_flags, plan.table.account.lines()))
     if effect := import_effect(plan.before, plan.after):
         deliver(terminal_text(effect).encode(), None)
     say("Nothing was imported.")
 
 
 def _store(db: Path, name: str, files: "Files") -> None:
+    from calibration.changes.importing import import_files
     from calibration.store.database import connect
-    from calibration.store.importing import import_files
 
     with connect(db, create=True) as database, progress_shown():
         imported = import_files(database, name, files, _person())

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -67,6 +68,7 @@ def judge(
     with connect(db) as database:
         info = study_named(database, study)
         loaded = load_study(database, info.id)
+        written = replace(written, judge=written.judge.with_criteria_renamed(loaded.former_names))
         grader = written.under(loaded.rubric)
         if written.judge.rubric.criteria and written.judge.rubric.criteria != loaded.rubric.criteria:
             say("The file's rubric is not the study's. The study's is used, since that is what reviewers see.")

@@ -10,7 +10,7 @@ import click
 from calibration.errors import InputError, quote
 
 if TYPE_CHECKING:
-    from calibration.analysis.adjustments import Adjustments
+    from calibration.changes.adjustments import Adjustments
     from calibration.formats.reading import Reading
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -73,7 +73,7 @@ def adjusting_options(command: Command) -> Command:
 
 def adjustments_of(options: dict[str, Any]) -> "Adjustments":
     """Takes them out of `options`."""
-    from calibration.analysis.adjustments import Adjustments
+    from calibration.changes.adjustments import Adjustments
 
     names = [field.name for field in fields(Adjustments) if field.name in options]
     return Adjustments(**{name: options.pop(name) for name in names})

@@ -48,18 +48,20 @@ def redo(number: int, study: str, dry_run: bool, db: Path) -> None:
 
 
 def _set_undone(db: Path, study: str, number: int, *, undone: bool, dry_run: bool) -> None:
-    from calibration.analysis.imported_samples import reweighed
+    from calibration.changes.undoing import effect_of
     from calibration.report.sections.changes import undoing_effect
     from calibration.report.text import terminal_text
     from calibration.store.database import connect
     from calibration.store.soundness import check_sound
     from calibration.store.studies import study_named
-    from calibration.store.undoing import effect_of, set_undone
+    from calibration.store.undoing import set_undone
 
     check_sound(db)
     with connect(db) as database:
-        act = effect_of if dry_run else set_undone
-        effect = act(database, study_named(database, study).id, number, reweighed, undone=undone)
+        study_id = study_named(database, study).id
+        effect = effect_of(database, study_id, number, undone=undone)
+        if not dry_run:
+            set_undone(database, study_id, number, undone=undone)
     deliver(terminal_text(undoing_effect(effect)).encode(), None)
     if dry_run:
         say("Nothing was changed.")

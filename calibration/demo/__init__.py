@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from calibration.changes.importing import Files, NewStudy, import_files
 from calibration.demo import agents, support
 from calibration.formats.json_records import grid_of_records
 from calibration.formats.layout import guess_layouts
@@ -13,8 +14,6 @@ from calibration.paths import DATA
 from calibration.review.sampling import Plan, draw
 from calibration.rubric import Criterion
 from calibration.store.database import Database
-from calibration.store.import_plan import Files
-from calibration.store.importing import import_files
 from calibration.store.people import OWNER_NAME
 from calibration.store.rounds import current_round, open_round
 from calibration.store.studies import find_study, study_named
@@ -38,7 +37,7 @@ def _load(db: Database, name: str, rubric_file: str, rows: Rows) -> None:
         grids = [grid_of_records("demo", enumerate(rows(rubric.criteria)), "row")]
         layouts = guess_layouts(grids, reading)
         files = Files(lambda known: assemble(grids, layouts, reading, known), rubric)
-        import_files(db, name, files, OWNER_NAME, simulated=True)
+        import_files(db, NewStudy(name, simulated=True), files, OWNER_NAME)
     study = study_named(db, name)
     if current_round(db, study.id) is None:
         open_round(db, study.id, lambda loaded: draw(loaded, Plan(_LEFT_TO_REVIEW, reviewers=2, among="all")))

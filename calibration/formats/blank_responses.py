@@ -4,13 +4,9 @@ import pandas as pd
 
 from calibration.dataframes import are_among, differing
 from calibration.study import RESPONSE_FIELDS, SIDE_FIELDS, Study
-from calibration.text_store import SPACES
+from calibration.text_store import is_blank
 
 _PLACE = ["case", "system_a", "system_b"]
-
-
-def is_blank(texts: "pd.Series[str]") -> "pd.Series[bool]":
-    return texts.astype("str").str.strip(SPACES) == ""
 
 
 def _blanks(items: pd.DataFrame) -> pd.DataFrame:

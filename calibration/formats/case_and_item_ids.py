@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from calibration.dataframes import are_among, recode
+from calibration.dataframes import Mask, are_among, recode
 from calibration.errors import quote
 from calibration.formats.blank_responses import (
-    is_blank,
     items_differing_by_blanks,
     with_blanks_open,
 )
@@ -17,7 +16,6 @@ from calibration.formats.case_matching import cases_of, is_derived_id, join_new_
 from calibration.formats.column_names import squash
 from calibration.formats.item_matching import match_items
 from calibration.formats.reshaping import Places, one_spelling
-from calibration.formats.statements import Statements, statements_in
 from calibration.remedies import Note, note, remedy
 from calibration.rubric import plain
 from calibration.study import (
@@ -32,7 +30,7 @@ from calibration.study import (
     Study,
     are_pairs,
 )
-from calibration.text_store import TextStore
+from calibration.text_store import TextStore, is_blank
 
 _ITEM_FIELDS = ["case", *SIDE_FIELDS]
 _SPLITS = {"tuning": TUNING, "held-out": HELD_OUT, "held out": HELD_OUT, "heldout": HELD_OUT}
@@ -44,7 +42,8 @@ class Identified(NamedTuple):
     rows: pd.DataFrame
     cases: pd.DataFrame
     items: pd.DataFrame
-    statements: Statements
+    said_of_cases: pd.DataFrame
+    said_of_items: pd.DataFrame
     case_aliases: dict[str, str]
 
 
@@ -76,7 +75,26 @@ def identify(rows: pd.DataFrame, known: Study, places: Places) -> Identified:
     if rows["case"].isna().any():
         rows["case"] = rows["case"].fillna(OWN_CASE + rows["item"])
     cases = _agreed(rows, "case", known.cases[CASE_FIELDS], known.texts, places)
-    return Identified(rows, cases, items, statements_in(rows, names_its_case), aliases)
+    is_about_a_case = names_its_case | rows[CASE_FIELDS].notna().any(axis=1)
+    said_of_cases = _said(rows[CASE_FIELDS], rows["case"].where(is_about_a_case), cases)
+    said_of_items = _said(rows[SIDE_FIELDS].assign(case=rows["case"].where(names_its_case)), rows["item"], items)
+    return Identified(rows, cases, items, said_of_cases, said_of_items, aliases)
+
+
+def _said(stated: pd.DataFrame, ids: "pd.Series[str]", agreed: pd.DataFrame) -> pd.DataFrame:
+    """For each of `ids`, only the fields that its rows state, as the study spells them. A blank stays a blank."""
+    codes, distinct = pd.factorize(ids)
+
+    def in_any_row(holds: "pd.Series[bool]") -> Mask:
+        return np.bincount(codes[holds.to_numpy() & (codes >= 0)], minlength=len(distinct)) > 0
+
+    said = agreed.reindex(pd.Index(distinct, dtype="str"))
+    for name in stated.columns:
+        if name in RESPONSE_FIELDS:
+            has_a_text = in_any_row(stated[name].notna() & ~is_blank(stated[name]))
+            said[name] = said[name].where(has_a_text | is_blank(said[name]), "")
+        said[name] = said[name].where(in_any_row(stated[name].notna()))
+    return said
 
 
 def _move_case_ids(rows: pd.DataFrame, known: Study, places: Places) -> None:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from calibration.errors import InputError, quote
 from calibration.formats.reshaping import Places
 from calibration.judge_settings import ExportedJudge, JudgeSettings
-from calibration.sample_design import STRATA_FIELDS, Design
+from calibration.sample_design import STRATA_FIELDS, Design, Stratifier, stratum_labels, stratum_name
 from calibration.study import HUMAN, JUDGE, Rater, Study
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -56,13 +56,23 @@ def designs_in(rows: pd.DataFrame, known: Study, places: Places) -> tuple[dict[i
     """Each round's design where the rows give one, and its items' strata."""
     votes = rows[(rows["rater_kind"] == HUMAN) & (rows["round_design"].notna() | rows["round_stratum"].notna())]
     designs = {int(str(number)): one for number, one in _stated(votes, "round", "round_design", Design, places).items()}
-    for number, design in designs.items():
-        if number in known.designs and known.designs[number].shares != design.shares:
+    stated = votes[votes["round_stratum"].notna()].drop_duplicates(["round", "item"])
+    for number, written in designs.items():
+        # A criterion may have been renamed since.
+        renamed = known.former_names
+        by = [Stratifier(judge=one.judge, criterion=renamed.get(one.criterion, one.criterion)) for one in written.by]
+        labels = {name: stratum_labels(by, name) for name in written.shares}
+        names = {name: stratum_name(by, labels[name]) if labels[name] else name for name in written.shares}
+        shares = {names[name]: share for name, share in written.shares.items()}
+        design = written.model_copy(update={"by": tuple(by), "shares": shares})
+        designs[number] = design
+        own = stated["round"] == number
+        stated.loc[own, "round_stratum"] = stated.loc[own, "round_stratum"].replace(names)
+        if number in known.designs and not _is_the_same_sample(known.designs[number], design):
             raise InputError(
                 f"Round {number} of the file was picked {design.in_words}, but not as round {number} of the study was. "
                 "Give the file's round another number, or import it as a study of its own."
             )
-    stated = votes[votes["round_stratum"].notna()].drop_duplicates(["round", "item"])
     pairs = zip(stated["round"].tolist(), stated["round_stratum"].tolist(), strict=True)
     is_known = [number in designs and stratum in designs[number].shares for number, stratum in pairs]
     places.refuse(
@@ -73,6 +83,10 @@ def designs_in(rows: pd.DataFrame, known: Study, places: Places) -> tuple[dict[i
     )
     strata = stated.rename(columns={"round_stratum": "stratum"})[list(STRATA_FIELDS)]
     return designs, strata.astype(STRATA_FIELDS)
+
+
+def _is_the_same_sample(ours: Design, theirs: Design) -> bool:
+    return ours.by == theirs.by if ours.follows_the_judge else ours.shares == theirs.shares
 
 
 def _stated(rows: pd.DataFrame, key: str, column: str, model: type[Model], places: Places) -> dict[object, Model]:

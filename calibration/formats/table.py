@@ -17,7 +17,6 @@ from calibration.formats.labels import settle
 from calibration.formats.layout import Layout, guess_layouts
 from calibration.formats.reading import Reading, Source
 from calibration.formats.reshaping import Places, rows_of
-from calibration.formats.statements import Statements
 from calibration.formats.study_columns import designs_in, judges_in
 from calibration.formats.traces import is_a_conversation
 from calibration.formats.unseen_images import unseen_images_note
@@ -41,11 +40,15 @@ from calibration.text_store import TextStore
 
 @dataclass(frozen=True)
 class Table:
-    """`study` holds only what the files name."""
+    """`study` holds only what the files name, with all that is known of it.
+
+    `said_of_cases` and `said_of_items` hold just the fields that the files themselves give.
+    """
 
     study: Study
     account: Account
-    statements: Statements
+    said_of_cases: pd.DataFrame
+    said_of_items: pd.DataFrame
 
 
 def read_table(sources: Sequence[Source], reading: Reading, known: Study | None = None) -> Table:
@@ -60,7 +63,8 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     tell("Matching the rows to cases and items")
     known = replace(known, texts=known.texts.extended())
     parts = (rows_of(grid, layouts[file], file, known.texts) for file, grid in enumerate(grids))
-    rows, cases, items, statements, aliases = identify(pd.concat(parts, ignore_index=True), known, places)
+    identified = identify(pd.concat(parts, ignore_index=True), known, places)
+    rows, cases, items, said_of_cases, said_of_items, aliases = identified
     tell("Checking the labels")
     settled = settle(rows, cases, items, known, reading, places)
     key = pd.Series(row_kinds(label_keys(settled.labels)), settled.labels.index)
@@ -104,7 +108,9 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
         notes.append(unseen)
     designs, strata = designs_in(settled.labels, known, places)
     study = replace(study, raters=judges_in(settled.labels, places), designs=designs, strata=strata)
-    return Table(replace(study, case_aliases=aliases, facets=facets_in(rows, items)), account, statements)
+    return Table(
+        replace(study, case_aliases=aliases, facets=facets_in(rows, items)), account, said_of_cases, said_of_items
+    )
 
 
 def _why_raters_will_see_less(

@@ -1,7 +1,7 @@
 """A judge: everything that decides how it labels an item."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
 
 from pydantic import (
@@ -150,6 +150,17 @@ class Judge(BaseModel):
         judge._check_examples()
         judge._check_criteria()
         return judge
+
+    def with_criteria_renamed(self, new_names: Mapping[str, str]) -> "Judge":
+        """In its examples, and where it says which criteria it grades."""
+
+        def renamed(by_criterion: Mapping[str, Any]) -> dict[str, Any]:
+            return {new_names.get(name, name): value for name, value in by_criterion.items()}
+
+        examples = tuple(one.model_copy(update={"labels": renamed(one.labels)}) for one in self.examples)
+        read = self.read and renamed(self.read)
+        criteria = self.criteria and tuple(new_names.get(name, name) for name in self.criteria)
+        return self.model_copy(update={"examples": examples, "read": read, "criteria": criteria})
 
     def _check_examples(self) -> None:
         for number, example in enumerate(self.examples, 1):

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import takewhile
 
+import pandas as pd
 from filelock import Timeout
 
+from calibration.dataframes import are_among
 from calibration.errors import InputError, counted
 from calibration.judge.answers import Answer
 from calibration.judge.batches import Batching
@@ -25,11 +27,12 @@ from calibration.review.rater_view import RaterView
 from calibration.review.sampling import missing_items
 from calibration.store import judge_runs
 from calibration.store.database import Database, reading, writing
+from calibration.store.items import shown_rows
 from calibration.store.judge_runs import Call, Progress
 from calibration.store.loading import load_study
 from calibration.store.rounds import add_made_items
 from calibration.store.rubrics import asked_criteria
-from calibration.study import Rater
+from calibration.study import Rater, are_readable
 
 Watch = Callable[[Progress], None]
 
@@ -80,6 +83,7 @@ class _Run:
         self.missing = dict.fromkeys(missing_calls(self.study, self.version, self.standing, options))
         out = judge_runs.submitted(db, version.id)
         self.missing |= dict.fromkeys(call for call in out if self.standing.unanswered(call))
+        self.rows = shown_rows(db, study_id, self._items_to_show())
         self.answered_criteria = set(self.standing.answered_criteria)
         self.progress = Progress(total=len(self.missing), budget=options.budget, heard_at=time.time())
         self.faults: Counter[str] = Counter()
@@ -88,6 +92,12 @@ class _Run:
         # The estimates of the calls started and answered, by which the budget learns how far off they are.
         self.expected: dict[Call, float] = {}
         self.expected_so_far = 0.0
+
+    def _items_to_show(self) -> pd.DataFrame:
+        """Probes are chosen later, from any item."""
+        items = self.study.items
+        keys = [call.item for call in self.missing]
+        return items[are_readable(items) if self.options.probes else are_among(items.index, keys)]
 
     def finish(self) -> Progress:
         self._note(self.progress)
@@ -193,7 +203,7 @@ class _Run:
         fault = next((answer.fault for answer in answers.values() if answer.label is None), None)
         labels = {self.criteria[name]: (answer.label or "", answer.note) for name, answer in answers.items()}
         with writing(self.db):
-            judge_runs.record_labels(self.db, self.study_id, self.version.id, call, labels)
+            judge_runs.record_labels(self.db, self.study_id, self.version.id, self.rows[call.item], call, labels)
             judge_runs.record_call(self.db, self.study_id, self.version.id, reply, is_extra=self.standing.is_made(call))
             self._note(self.progress.after(reply, failed=fault is not None))
         del self.missing[call]

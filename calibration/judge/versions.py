@@ -1,14 +1,13 @@
 """Which of a study's judge versions a definition is, or would become."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from calibration.judge.definition import Judge
 from calibration.judge.kinds import grader_for
 from calibration.judge_settings import JudgeSettings
-from calibration.store.adjusting import save_judge
 from calibration.store.database import Database, writing
-from calibration.store.loading import load_raters
+from calibration.store.loading import load_study
+from calibration.store.raters import save_judge
 from calibration.study import HUMAN, JUDGE, Rater, Study, next_version
 
 
@@ -16,12 +15,14 @@ def definition_of(rater: Rater) -> Judge:
     return Judge.model_validate(rater.definition)
 
 
+def starting_point(rater: Rater) -> Judge:
+    """Its definition with today's names for the criteria, to edit or run again."""
+    return definition_of(rater).with_criteria_renamed(rater.renamed)
+
+
 def version_of(study: Study, judge: Judge) -> Rater:
     """One that is not stored yet has no id."""
-    return _version(study, study.raters, judge)
-
-
-def _version(study: Study, raters: Mapping[str, Rater], judge: Judge) -> Rater:
+    raters = study.raters
     fingerprint = grader_for(judge).fingerprint
     family = [
         rater for rater in raters.values() if rater.kind == JUDGE and rater.family.casefold() == judge.name.casefold()
@@ -32,7 +33,7 @@ def _version(study: Study, raters: Mapping[str, Rater], judge: Judge) -> Rater:
     another_try = any(rater.fingerprint and rater.name in answered for rater in raters.values())
     if same:
         # A stated price, or where a function's files are, may differ.
-        same = replace(same, definition=judge.model_dump(mode="json"))
+        same = replace(same, definition=judge.model_dump(mode="json"), renamed={})
     if same and same.name in answered:
         return same
     if same:
@@ -65,5 +66,6 @@ def _is_shaped_by_results(study: Study, judge: Judge) -> bool:
 
 def save_version(db: Database, study_id: int, study: Study, judge: Judge) -> Rater:
     with writing(db):
-        rater = _version(study, load_raters(db, study_id), judge)
-        return replace(rater, id=save_judge(db, study_id, rater))
+        study = load_study(db, study_id, study)
+        rater = version_of(study, judge)
+        return replace(rater, id=save_judge(db, study_id, study.raters.get(rater.name), rater))

@@ -7,14 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from calibration.analysis.adjustments import Adjustments
+from calibration.changes.adjustments import Adjustments
+from calibration.changes.importing import Files, import_files
+from calibration.changes.label_history import OldLabels
 from calibration.formats.account import Account
 from calibration.notebook.frames import read_frames, reading_of
 from calibration.notebook.shown_findings import ShownFindings
 from calibration.store.database import connect
-from calibration.store.import_plan import Files
-from calibration.store.importing import import_files
-from calibration.store.label_history import OldLabels
 from calibration.store.loading import load_study
 from calibration.store.studies import study_named
 
@@ -38,7 +37,7 @@ class OpenStudy:
         """Imports the tables, making the study if need be. `options` are those of `analyse`."""
         reading = reading_of(**options)
         adjustments = Adjustments(sampled_by=sampled_by, cutoff=cutoff, untuned=untuned)
-        files = Files(partial(read_frames, tables, reading), reading.rubric, old_labels, adjustments.on_import)
+        files = Files(partial(read_frames, tables, reading), reading.rubric, old_labels, adjustments)
         with connect(self.db, create=True) as db:
             return import_files(db, self.name, files, "Python").account
 

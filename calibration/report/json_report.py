@@ -48,7 +48,8 @@ def report_fields(findings: Findings) -> dict[str, Any]:
         "pass_rates": [asdict(rate) for rate in findings.pass_rates],
         "pass_rates_doubt": doubt(findings),
         "samples": [
-            {"round": number, **design.model_dump(mode="json")} for number, design in sorted(study.designs.items())
+            {"round": number, **design.model_dump(mode="json", exclude={"follows_the_judge"})}
+            for number, design in sorted(study.designs.items())
         ],
         "date": date.today().isoformat(),
         "next_step": next_step(findings).text,

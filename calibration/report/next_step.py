@@ -59,7 +59,7 @@ def _towards_labels(findings: Findings) -> Step | None:
 
 
 def _asks_the_present_rubric(findings: Findings) -> bool:
-    asked = findings.study.rounds[-1].sampling["criteria"]
+    asked = findings.study.rounds[-1].asked
     is_unchanged = all(asked.get(name) == version for name, version in findings.study.versions.items())
     return is_unchanged or not findings.study.rounds[-1].done
 

@@ -83,7 +83,7 @@ def draw(study: Study, plan: Plan) -> Drawn:
     share = "each" if plan.overlap == 1 else f"for a random {plan.overlap:.0%} and one for the rest"
     summary = f"{' and '.join(described)}, from {AMONG[plan.among]}; {counted(plan.reviewers, 'reviewer')} {share}."
     record = {name: getattr(plan, name) for name in ("items", "reviewers", "overlap", "among")}
-    record |= {"population": sizes, "seed": seed, "summary": summary, "criteria": dict(study.versions)}
+    record |= {"population": sizes, "seed": seed, "summary": summary}
     items = pd.concat(parts)
     # One random order for all, so that whatever has been reviewed so far is a fair sample too.
     return Drawn(items.iloc[rng.permutation(len(items))], record, design)

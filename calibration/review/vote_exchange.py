@@ -9,11 +9,12 @@ from calibration.errors import InputError
 from calibration.review.shown_items import Showing, is_quick_to_format
 from calibration.store import claims
 from calibration.store.database import Database, writing
-from calibration.store.lead_decisions import known_reviewer_id, reviewer_id
+from calibration.store.raters import rater_named, reviewer_id
 from calibration.store.rounds import current_round
 from calibration.store.rubrics import asked_criteria
 from calibration.store.studies import study_by_id
 from calibration.store.votes import Vote, record_vote
+from calibration.study import HUMAN
 
 # A reviewer is better told that the database is busy than left waiting; the vote stays in the browser.
 _PATIENCE_SECONDS = 2.0
@@ -75,7 +76,7 @@ def exchange(db: Database, study_id: int, reviewer: str, message: Message) -> Ex
 def wanted_item(db: Database, study_id: int, reviewer: str, wanted: Wanted) -> tuple[Showing, claims.Claimed | None]:
     """Only reads, so that it waits for no vote."""
     showing = Showing(study_by_id(db, study_id), asked_criteria(db, study_id))
-    rater_id = known_reviewer_id(db, study_id, reviewer)
+    rater_id = rater_named(db, study_id, reviewer, HUMAN)
     seat = _seat(db, showing, rater_id) if rater_id else None
     if seat is None or not _may_review(db, showing, seat):
         return showing, None

@@ -7,17 +7,16 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from calibration.store.database import Database, insert, rows, standing, value
+from calibration.store.database import LABEL_STANDS, Database, insert, rows, value
+from calibration.store.items import note_as_seen, of_its_case
 from calibration.store.rounds import recount
-from calibration.study import Texts
+from calibration.study import RESPONSE_FIELDS, SHOWN_CASE_FIELDS, Texts
 
 HELD_SECONDS = 30 * 60
 AHEAD = 4
 # Each reviewer picks at random among the next few open items: orders differ, yet items get all their reviewers early.
 _WINDOW = 24
 _KNOWN_ANSWER_EVERY = 8
-# Of a label on an item that is not withdrawn. The first test spares nearly every label the second.
-_STILL_GIVEN = f"(labels.import_id IS NULL OR {standing()})"
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ def top_up(db: Database, seat: Seat) -> None:
     recount(db, db.execute(f"{lapsed} RETURNING round_id, item_id", [seat.round_id, moment]).fetchall())
     again = f"""{renew} WHERE rater_id = ? AND round_id = ? AND state = 'expired' AND (
                 (SELECT open FROM slots s WHERE s.round_id = claims.round_id AND s.item_id = claims.item_id)
-                OR (SELECT known_answer AND former_key IS NULL FROM items WHERE id = claims.item_id))
+                OR (SELECT known_answer AND NOT withdrawn FROM items WHERE id = claims.item_id))
                 RETURNING round_id, item_id"""
     recount(db, db.execute(again, [moment + HELD_SECONDS, *mine]).fetchall())
 
@@ -65,8 +64,10 @@ def _unseen(seat: Seat) -> str:
     """A condition on item `i`: there is something to ask of it that this reviewer has never answered."""
 
     def lacks(criteria: list[int]) -> str:
-        mine = f"item_id = i.id AND rater_id = {seat.rater_id} AND criterion_id IN ({', '.join(map(str, criteria))})"
-        answered = f"SELECT count(DISTINCT criterion_id) FROM labels WHERE {mine} AND label != '' AND {_STILL_GIVEN}"
+        ids = ", ".join(map(str, criteria))
+        its_rows = "SELECT id FROM items WHERE study_id = i.study_id AND key = i.key"
+        mine = f"item_id IN ({its_rows}) AND rater_id = {seat.rater_id} AND version_id IN ({ids})"
+        answered = f"SELECT count(DISTINCT version_id) FROM labels WHERE {mine} AND label != '' AND {LABEL_STANDS}"
         return f"({answered}) < {len(criteria)}"
 
     return f"""NOT EXISTS (SELECT 1 FROM claims WHERE round_id = {seat.round_id} AND item_id = i.id
@@ -89,7 +90,7 @@ def _claim_one(db: Database, seat: Seat, expires_at: float) -> bool:
     block, turn = divmod(claimed, _KNOWN_ANSWER_EVERY)
     if turn == random.Random(f"{seat.round_id}:{seat.rater_id}:{block}").randrange(_KNOWN_ANSWER_EVERY):
         known = "SELECT id, response_b FROM items i INDEXED BY known_answers WHERE study_id = ? AND known_answer"
-        usable = "left_out IS NULL AND former_key IS NULL"
+        usable = "left_out IS NULL AND NOT withdrawn"
         choices = rows(db, f"{known} AND {usable} AND {_unseen(seat)}", seat.study_id) or choices
     item = secrets.choice(choices)
     insert(
@@ -104,22 +105,25 @@ def _claim_one(db: Database, seat: Seat, expires_at: float) -> bool:
         expires_at=expires_at,
         resume_at=resume_at,
     )
+    note_as_seen(db, item["id"])
     recount(db, [(seat.round_id, item["id"])])
     return True
 
 
 def _claimed(db: Database, condition: str, *parameters: object) -> list[Claimed]:
-    sql = f"""SELECT token, first_shown, prompt, context, reference, extra, a.body AS response_a, b.body AS response_b,
+    keys = {name: f"coalesce(items.{name}, {of_its_case(name)})" for name in SHOWN_CASE_FIELDS}
+    keys |= {name: f"items.{name}" for name in RESPONSE_FIELDS}
+    body = "SELECT body FROM texts WHERE study_id = items.study_id AND key ="
+    texts = [f"({body} {key}) AS {name}" for name, key in keys.items()]
+    sql = f"""SELECT token, first_shown, {", ".join(texts)}, {of_its_case("extra")} AS extra,
                      state, revision, answers, note, flagged
-              FROM claims c JOIN items i ON i.id = c.item_id JOIN cases ON cases.id = i.case_id
-              JOIN texts a ON a.id = i.response_a LEFT JOIN texts b ON b.id = i.response_b
-              WHERE i.former_key IS NULL AND {condition}"""
+              FROM claims c JOIN items ON items.id = c.item_id WHERE NOT withdrawn AND {condition}"""
     return [Claimed(**row | {"answers": json.loads(row["answers"])}) for row in rows(db, sql, *parameters)]
 
 
 def held_tokens(db: Database, seat: Seat) -> list[str]:
     sql = """SELECT token FROM claims c JOIN items i ON i.id = item_id
-             WHERE rater_id = ? AND round_id = ? AND state = 'held' AND former_key IS NULL ORDER BY c.id"""
+             WHERE rater_id = ? AND round_id = ? AND state = 'held' AND NOT withdrawn ORDER BY c.id"""
     return [row["token"] for row in rows(db, sql, seat.rater_id, seat.round_id)]
 
 

@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -66,6 +65,7 @@ def open_database(path: Path, *, create: bool = False) -> Database:
             _migrate(db, path)
         db.execute("PRAGMA foreign_keys = ON")
         db.execute("PRAGMA synchronous = FULL")
+        _turn(db, None)
     except BaseException as error:
         db.close()
         if isinstance(error, sqlite3.DatabaseError) and not isinstance(error, sqlite3.OperationalError):
@@ -86,6 +86,7 @@ def empty_database() -> Iterator[Database]:
     _check_sqlite()
     with closing(Database(memory=True, execute_plugins=False)) as db:
         migrations.apply(db)
+        _turn(db, None)
         yield db
 
 
@@ -130,16 +131,6 @@ def backup(db: Database, target: Path, amend: Callable[[Database], None] | None 
         db.conn.backup(copy)
         if amend:
             amend(Database(copy, execute_plugins=False))
-
-
-@contextmanager
-def scratch_copy(db: Database) -> Iterator[Database]:
-    """For trying a change without holding up votes. It lies beside the original, whose folder is as private."""
-    with tempfile.TemporaryDirectory(dir=_locks_folder(path_of(db))) as folder:
-        target = Path(folder, "copy.db")
-        backup(db, target)
-        with connect(target) as copy:
-            yield copy
 
 
 @contextmanager
@@ -230,18 +221,30 @@ def touch(db: Database, study_id: int, *, labels_only: bool = False) -> None:
 # A condition that hides the rows of an import that is still being written, or that died.
 VISIBLE = "import_id IS NOT coalesce((SELECT max(id) FROM imports WHERE NOT finished), -1)"
 # The imports that count.
-IN_FORCE = "(SELECT id FROM imports WHERE finished AND undone_after IS NULL)"
+IN_FORCE = "(SELECT id FROM imports WHERE finished AND (undone_after IS NULL) != (id IS turned_import()))"
+# Conditions on `labels`. A file's label is about an id, and stands while any import in force gives it. One given in the
+# app is about the texts that were shown, and goes with them.
+LABEL_IS_GIVEN = f"""(labels.import_id IN {IN_FORCE}
+                      OR labels.id IN (SELECT label_id FROM restated_labels WHERE import_id IN {IN_FORCE}))"""
+LABEL_STANDS = f"""CASE WHEN labels.import_id IS NULL THEN NOT (SELECT withdrawn FROM items WHERE id = labels.item_id)
+                   ELSE {LABEL_IS_GIVEN} END"""
 
 
-def standing(imports: str = IN_FORCE) -> str:
-    """A condition on `labels`.
+def rater_is_in_the_study(study_id: str) -> str:
+    """A condition on `raters`."""
+    labelling = f"SELECT rater_id FROM labels WHERE labels.study_id = {study_id} AND {LABEL_STANDS}"
+    return f"(raters.import_id IS NULL OR raters.import_id IN {IN_FORCE} OR raters.id IN ({labelling}))"
 
-    A file's label is about an id, and stands while any of `imports` gives it. One given in the app is about the texts
-    that were shown, and goes with them.
-    """
-    return f"""(
-        CASE WHEN labels.import_id IS NULL
-            THEN labels.item_id NOT IN (SELECT id FROM items WHERE former_key IS NOT NULL)
-            ELSE labels.import_id IN {imports} END
-        OR labels.id IN (SELECT label_id FROM restated_labels WHERE import_id IN {imports})
-    )"""
+
+@contextmanager
+def supposing_turned(db: Database, import_id: int) -> Iterator[None]:
+    """For this connection alone, the import is undone if it is not, and in force if it is undone."""
+    _turn(db, import_id)
+    try:
+        yield
+    finally:
+        _turn(db, None)
+
+
+def _turn(db: Database, import_id: int | None) -> None:
+    db.conn.create_function("turned_import", 0, lambda: import_id)

@@ -14,11 +14,11 @@ _OF_ITS_ROUNDS = "round_id IN (SELECT id FROM rounds WHERE study_id = ?)"
 _TABLES = {
     **dict.fromkeys(("calls", "batches", "runs"), _OF_ITS_RATERS),
     **dict.fromkeys(("slots", "claims"), _OF_ITS_ROUNDS),
-    **dict.fromkeys(("golden_cases", "facets", "failure_modes", "revisions", "statements", "restated_labels"), _OWN),
-    **dict.fromkeys(("case_aliases", "setting_history", "designs", "strata", "labels", "held_out_uses"), _OWN),
-    **dict.fromkeys(("rounds", "raters", "items", "texts", "cases", "criteria", "imports"), _OWN),
+    **dict.fromkeys(("golden_cases", "facets", "failure_modes", "revisions", "restated_labels", "case_aliases"), _OWN),
+    **dict.fromkeys(("settings", "labels", "held_out_uses", "rounds", "raters", "items", "texts", "cases"), _OWN),
+    **dict.fromkeys(("criterion_versions", "criteria", "imports"), _OWN),
 }
-_KEYS = {"slots": ("round_id", "item_id"), "strata": ("study_id", "round", "item_id")}
+_KEYS = {"slots": ("round_id", "item_id")}
 _HALF_DELETED = "SELECT study_id FROM imports WHERE study_id NOT IN (SELECT id FROM studies)"
 
 

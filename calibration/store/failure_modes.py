@@ -1,28 +1,29 @@
 """The lead's groups of notes. They are no labels, so changing them changes no agreement."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from calibration.errors import InputError, quote
 from calibration.store.database import Database, rows, touch, value, writing
+from calibration.store.rubrics import criterion_ids
 from calibration.store.studies import checked_name
-from calibration.study import FailureMode
+from calibration.study import FailureMode, NoteId
 
 
-def failure_modes(db: Database, study_id: int) -> list[FailureMode]:
-    sql = """SELECT modes.name, notes, current.name AS criterion FROM failure_modes modes
-             LEFT JOIN criteria made ON made.id = criterion_id
-             LEFT JOIN criteria current
-                 ON current.study_id = made.study_id AND current.name = made.name AND current.position IS NOT NULL
-             WHERE modes.study_id = ? ORDER BY modes.id"""
+def failure_modes(db: Database, study_id: int, in_rubric: Mapping[int, str]) -> list[FailureMode]:
+    """`in_rubric` has the name of each criterion that is, by its id."""
     return [
-        FailureMode(row["name"], frozenset(json.loads(row["notes"])), row["criterion"])
-        for row in rows(db, sql, study_id)
+        FailureMode(row["name"], _note_ids(row["notes"]), in_rubric.get(row["criterion_id"]))
+        for row in rows(db, "SELECT * FROM failure_modes WHERE study_id = ? ORDER BY id", study_id)
     ]
 
 
+def _note_ids(stored: str | None) -> frozenset[NoteId]:
+    return frozenset(map(NoteId._make, json.loads(stored or "[]")))
+
+
 def regroup(
-    db: Database, study_id: int, name: str, *, adding: Collection[str] = (), taking: Collection[str] = ()
+    db: Database, study_id: int, name: str, *, adding: Collection[NoteId] = (), taking: Collection[NoteId] = ()
 ) -> None:
     """Makes the mode if need be. Only these notes change, so another lead's changes are kept."""
     name = checked_name(name, "failure mode")
@@ -34,10 +35,8 @@ def regroup(
         touch(db, study_id, labels_only=True)
 
 
-def _notes_of(db: Database, study_id: int, name: str) -> set[str]:
-    return set(
-        json.loads(value(db, "SELECT notes FROM failure_modes WHERE study_id = ? AND name = ?", study_id, name) or "[]")
-    )
+def _notes_of(db: Database, study_id: int, name: str) -> frozenset[NoteId]:
+    return _note_ids(value(db, "SELECT notes FROM failure_modes WHERE study_id = ? AND name = ?", study_id, name))
 
 
 def rename_mode(db: Database, study_id: int, name: str, new_name: str) -> None:
@@ -69,7 +68,6 @@ def remove_mode(db: Database, study_id: int, name: str) -> None:
 
 def link_to_criterion(db: Database, study_id: int, name: str) -> None:
     """The criterion of the same name. Inside a write transaction."""
-    criterion = "SELECT id FROM criteria WHERE study_id = ?1 AND name = ?2 AND position IS NOT NULL"
-    sql = f"UPDATE failure_modes SET criterion_id = ({criterion}) WHERE study_id = ?1 AND name = ?2"
-    if not db.execute(sql, [study_id, name]).rowcount:
+    sql = "UPDATE failure_modes SET criterion_id = ? WHERE study_id = ? AND name = ?"
+    if not db.execute(sql, [criterion_ids(db, study_id)[name], study_id, name]).rowcount:
         raise InputError(f"The failure mode {quote(name)} is gone.")

@@ -13,6 +13,7 @@ from calibration.errors import InputError, quote
 from calibration.providers.call_cost import dollars
 from calibration.providers.types import Reply
 from calibration.store.database import Database, insert, lock, now, path_of, rows, touch, value, writing
+from calibration.store.items import note_as_seen
 from calibration.study import IMPORTED_ROUND
 
 # How long a run that the app has started may take to pick up its lock.
@@ -91,14 +92,14 @@ class Batch:
 
 
 def record_labels(
-    db: Database, study_id: int, rater_id: int, call: Call, labels: Mapping[int, tuple[str, str]]
+    db: Database, study_id: int, rater_id: int, item_id: int, call: Call, labels: Mapping[int, tuple[str, str]]
 ) -> None:
     """Inside a write transaction. `labels` maps a criterion version's id to its label and note."""
-    item_id = value(db, "SELECT id FROM items WHERE study_id = ? AND key = ?", study_id, call.item)
+    note_as_seen(db, item_id)
     common = {"study_id": study_id, "rater_id": rater_id, "item_id": item_id, "round": IMPORTED_ROUND, "at": now()}
     common |= {"first_shown": call.first_shown, "attempt": call.attempt, "probe": call.probe, "origin": "run"}
-    for criterion_id, (label, note) in labels.items():
-        insert(db, "labels", criterion_id=criterion_id, label=label, note=note, **common)
+    for version_id, (label, note) in labels.items():
+        insert(db, "labels", version_id=version_id, label=label, note=note, **common)
 
 
 def record_call(db: Database, study_id: int, rater_id: int, reply: Reply, *, is_extra: bool) -> None:

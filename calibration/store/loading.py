@@ -1,27 +1,34 @@
-"""Reads a whole study into memory."""
+"""Reads a whole study into memory, as the imports in force give it."""
 
 import json
-from collections.abc import Mapping, Sequence
+import sqlite3
+from collections.abc import Collection
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from calibration.dataframes import are_among, positions
-from calibration.judge_settings import JudgeSettings
+from calibration.dataframes import are_among, plain_rows, positions
+from calibration.errors import InputError
 from calibration.rubric import Criterion, Rubric
-from calibration.sample_design import STRATA_FIELDS, Design
+from calibration.sample_design import Design
 from calibration.scale_inference import infer_criterion
-from calibration.store.database import IN_FORCE, VISIBLE, Database, path_of, reading, rows, standing
+from calibration.store.database import IN_FORCE, LABEL_IS_GIVEN, Database, path_of, reading, rows
+from calibration.store.designs import load_designs
 from calibration.store.failure_modes import failure_modes
 from calibration.store.frames import frame_of
-from calibration.store.rubrics import Version, versions
-from calibration.store.stored_texts import KEY_COLUMNS, StoredTexts
+from calibration.store.items import load_contents, withdrawn_rows
+from calibration.store.raters import load_raters
+from calibration.store.rubrics import Version, former_names, versions
+from calibration.store.settings import settings_of
 from calibration.store.studies import study_by_id
 from calibration.study import (
-    CASE_FIELDS,
     FACET_FIELDS,
+    HUMAN,
     HeldOutUse,
-    Rater,
     Round,
     Study,
     are_pairs,
@@ -36,99 +43,114 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
     with reading(db):
         info = study_by_id(db, study_id)
         stored = versions(db, study_id)
-        raters = load_raters(db, study_id)
         if earlier and earlier.revision >= info.reshaped:
-            texts = earlier.texts
-            cases = earlier.cases
-            items = earlier.items
-            last = int(earlier.labels["id"].to_numpy().max(initial=0))
-            labels = pd.concat([earlier.labels, _labels(db, study_id, items, raters, stored, last)], ignore_index=True)
-            strata = earlier.strata
-            aliases = earlier.case_aliases
-            facets = earlier.facets
+            withdrawn = withdrawn_rows(db, study_id)
+            study = _with_new_labels(db, study_id, earlier, stored, withdrawn)
         else:
-            stored_texts = StoredTexts(path_of(db), study_id)
-            texts = TextStore(stored_texts.fetch, earlier.texts if earlier else None)
-            cases = _cases(db, study_id)
-            stored_texts.remember(cases)
-            items = _items(db, study_id, cases).reset_index().set_index("key").rename_axis("item")
-            cases = cases.reset_index().set_index("key").rename_axis("case")
-            labels = _labels(db, study_id, items, raters, stored, 0)
-            strata = _strata(db, study_id, items)
-            aliases = _case_aliases(db, study_id, cases)
-            facets = _facets(db, study_id)
-        rounds = load_rounds(db, study_id)
-        uses = _held_out_uses(db, study_id)
-        designs = _designs(db, study_id, rounds)
-        former_names = _former_names(db, study_id)
-        modes = failure_modes(db, study_id)
-    criteria = (version.criterion or _inferred(version, labels, items) for version in stored if version.current)
-    return Study(
-        name=info.name,
-        rubric=Rubric.model_validate(
-            {"threshold": info.threshold, "statistic": info.statistic, "guidelines": info.guidelines}
-        ).with_criteria(list(filter(None, criteria))),
-        cases=cases,
-        items=items,
-        labels=labels,
-        texts=texts,
-        inferred=frozenset(version.name for version in stored if version.current and not version.criterion),
-        versions={version.name: version.number for version in stored if version.current},
+            study, withdrawn = _read_whole(db, study_id, stored, earlier)
+        rounds = _rounds(db, study_id, stored, withdrawn)
+        current = [version for version in stored if version.current]
+        criteria = (version.criterion or _inferred(version, study) for version in current)
+        rubric = Rubric(**settings_of(db, study_id, "threshold", "statistic", "guidelines"))
+        return replace(
+            study,
+            name=info.name,
+            rubric=rubric.with_criteria(list(filter(None, criteria))),
+            inferred=frozenset(version.name for version in current if not version.criterion),
+            versions={version.name: version.number for version in current},
+            rounds=rounds,
+            designs={**study.designs, **{opened.number: _with_progress(study, opened) for opened in rounds}},
+            failure_modes=failure_modes(db, study_id, {one.criterion_id: one.name for one in current}),
+            held_out_uses=_held_out_uses(db, study_id),
+            masks=info.masks,
+            former_names=former_names(db, stored),
+            simulated=bool(info.simulated),
+            reworded=bool(settings_of(db, study_id, "reworded").get("reworded")),
+            seed=info.seed,
+            revision=info.revision,
+        )
+
+
+def _read_whole(db: Database, study_id: int, stored: list[Version], earlier: Study | None) -> tuple[Study, list[int]]:
+    """What votes do not change, with the labels. Also gives the rows of items that are withdrawn."""
+    contents = load_contents(db, study_id)
+    withdrawn = contents.withdrawn.index[contents.withdrawn].tolist()
+    labels = _labels(db, study_id, stored, contents.keys, withdrawn, after=0)
+    raters = load_raters(db, study_id, labels)
+    first_votes = labels.loc[labels["rater_kind"] == HUMAN, ["round", "id"]].drop_duplicates("round")
+    began = dict(plain_rows(first_votes))
+    began |= dict(db.execute("SELECT number, 0 FROM rounds WHERE study_id = ?", [study_id]).fetchall())
+    designs, strata = load_designs(db, study_id, began)
+    study = Study(
+        name="",
+        rubric=Rubric(),
+        cases=contents.cases,
+        items=contents.items,
+        labels=with_rescaled_labels(labels, raters.values()).reset_index(drop=True),
+        texts=TextStore(partial(_texts, path_of(db), study_id), earlier.texts if earlier else None),
         raters=raters,
-        rounds=rounds,
         designs=designs,
-        strata=strata,
-        facets=facets,
-        failure_modes=modes,
-        held_out_uses=uses,
-        masks=info.masks,
-        case_aliases=aliases,
-        former_names=former_names,
-        simulated=bool(info.simulated),
-        reworded=bool(info.reworded),
-        seed=info.seed,
-        revision=info.revision,
+        strata=strata[are_among(strata["item"], contents.items.index)].reset_index(drop=True),
+        facets=_facets(db, study_id),
+        case_aliases=_case_aliases(db, study_id, contents.cases),
     )
+    return study, withdrawn
+
+
+def _with_new_labels(db: Database, study_id: int, study: Study, stored: list[Version], withdrawn: list[int]) -> Study:
+    last = int(study.labels["id"].to_numpy().max(initial=0))
+    sql = "SELECT id, key FROM items WHERE id IN (SELECT item_id FROM labels WHERE study_id = ? AND id > ?)"
+    keys = pd.Series(dict(db.execute(sql, [study_id, last]).fetchall()), dtype="str")
+    new = with_rescaled_labels(_labels(db, study_id, stored, keys, withdrawn, after=last), study.raters.values())
+    labels = pd.concat([study.labels, new], ignore_index=True)
+    return replace(study, labels=labels, raters=load_raters(db, study_id, labels))
 
 
 def _labels(
-    db: Database, study_id: int, items: pd.DataFrame, raters: Mapping[str, Rater], stored: list[Version], after: int
+    db: Database, study_id: int, stored: list[Version], keys: "pd.Series[str]", withdrawn: list[int], *, after: int
 ) -> pd.DataFrame:
-    columns = dict.fromkeys(["item_id", "criterion_id", "rater_id", "round", "attempt"], "int64")
+    columns = dict.fromkeys(["item_id", "version_id", "rater_id", "round", "attempt"], "int64")
     columns |= dict.fromkeys(
         ["label", "first_shown", "note", "left_out", "origin", "probe", "first_label", "at"], "str"
     )
     columns |= dict.fromkeys(["seconds", "import_id"], "float64")
-    labels = frame_of(db, "labels", columns, f"study_id = {study_id:d} AND {standing()}", after)
-    by_id = pd.DataFrame(_rater_names(db, study_id), columns=["id", "name", "kind"])
-    by_version = pd.DataFrame([(v.id, v.name, v.number) for v in stored], columns=["id", "name", "number"])
-    rater = by_id.set_index("id").astype("str")
-    version = by_version.set_index("id")
+    condition = f"study_id = :study AND (import_id IS NULL OR {LABEL_IS_GIVEN})"
+    labels = frame_of(db, "labels", columns, condition, after=after, study=study_id)
+    if withdrawn:
+        labels = labels[labels["import_id"].notna() | ~labels["item_id"].isin(withdrawn)]
+    # A label whose own import is undone came with the first of those that gave it again.
+    sql = f"""SELECT label_id, min(again.import_id) FROM restated_labels again JOIN labels ON labels.id = label_id
+              WHERE again.study_id = ?1 AND again.import_id IN {IN_FORCE} AND labels.import_id NOT IN {IN_FORCE}
+              GROUP BY label_id"""
+    if not after and (given_again := dict(db.execute(sql, [study_id]).fetchall())):
+        labels.loc[list(given_again), "import_id"] = list(given_again.values())
+
+    raters = frame_of(db, "raters", {"name": "str", "kind": "str"}, "study_id = :study", study=study_id)
+    version = pd.DataFrame([vars(one) for one in stored], columns=["id", "criterion_id", "name", "number"])
+    version = version.astype({"id": "int64", "criterion_id": "int64", "name": "str", "number": "int64"}).set_index("id")
     named = labels.assign(
-        item=_look_up(_item_keys(db, study_id, items), labels["item_id"]),
-        rater=_look_up(rater["name"], labels["rater_id"]),
-        rater_kind=_look_up(rater["kind"], labels["rater_id"]),
-        criterion=_look_up(version["name"].astype("str"), labels["criterion_id"]),
-        version=_look_up(version["number"].astype("int64"), labels["criterion_id"]),
+        item=_look_up(keys, labels["item_id"]),
+        rater=_look_up(raters["name"], labels["rater_id"]),
+        rater_kind=_look_up(raters["kind"], labels["rater_id"]),
+        criterion=_look_up(version["name"], labels["version_id"]),
+        criterion_id=_look_up(version["criterion_id"], labels["version_id"]),
+        version=_look_up(version["number"], labels["version_id"]),
     )
-    named = named.drop(columns=["item_id", "rater_id", "criterion_id"])
-    return with_rescaled_labels(named, raters.values()).reset_index()
+    return named.drop(columns=["item_id", "version_id"]).reset_index()
 
 
-def _item_keys(db: Database, study_id: int, items: pd.DataFrame) -> "pd.Series[str]":
-    """By row id. A file's label on a withdrawn row is on the item that has its key now."""
-    sql = "SELECT id, former_key FROM items WHERE study_id = ? AND former_key IS NOT NULL"
-    withdrawn = pd.Series(dict(db.execute(sql, [study_id]).fetchall()), dtype="str")
-    live = pd.Series(items.index, index=items["id"])
-    return pd.concat([live, withdrawn]) if len(withdrawn) else live
+def _look_up(values: "pd.Series[Any]", ids: "pd.Series[Any]") -> "pd.Series[Any]":
+    return values.reindex(ids).set_axis(ids.index)
 
 
-def _rater_names(db: Database, study_id: int) -> list[Any]:
-    """Each row's id, with the name and kind of the rater that it is now."""
-    sql = """SELECT given.id, now.name, now.kind FROM raters given
-             JOIN raters now ON now.study_id = given.study_id AND now.name = coalesce(given.former_name, given.name)
-             WHERE given.study_id = ?"""
-    return db.execute(sql, [study_id]).fetchall()
+def _texts(path: Path, study_id: int, keys: Collection[str]) -> dict[str, str]:
+    """With a connection of its own, since a study outlives the one that loaded it."""
+    sql = "SELECT key, body FROM texts WHERE study_id = ? AND key IN (SELECT value FROM json_each(?))"
+    with closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True)) as file:
+        texts = dict(file.execute(sql, [study_id, json.dumps(list(keys))]))
+    if any(key not in texts for key in keys):
+        raise InputError("The study was deleted while it was being read.")
+    return texts
 
 
 def _case_aliases(db: Database, study_id: int, cases: pd.DataFrame) -> dict[str, str]:
@@ -143,105 +165,44 @@ def _facets(db: Database, study_id: int) -> pd.DataFrame:
     return pd.DataFrame(db.execute(sql, [study_id]).fetchall(), columns=FACET_FIELDS, dtype="str")
 
 
-def _former_names(db: Database, study_id: int) -> dict[str, str]:
-    """A change of meaning is a new version, which has none."""
-    sql = """SELECT former.value, name FROM criteria, json_each(former_names) former
-             WHERE study_id = ? AND position IS NOT NULL ORDER BY criteria.id"""
-    return dict(db.execute(sql, [study_id]).fetchall())
-
-
-def _inferred(version: Version, labels: pd.DataFrame, items: pd.DataFrame) -> Criterion | None:
+def _inferred(version: Version, study: Study) -> Criterion | None:
+    labels = study.labels
     mine = (labels["criterion"] == version.name) & (labels["version"] == version.number)
     if (given := labels[mine & labels["left_out"].isna()]).empty:
         return None
-    rated = positions(items.index, given["item"])
-    on_pairs = bool(are_pairs(items).to_numpy()[rated].any())
-    on_singles = bool(are_singles(items).to_numpy()[rated].any())
+    rated = positions(study.items.index, given["item"])
+    on_pairs = bool(are_pairs(study.items).to_numpy()[rated].any())
+    on_singles = bool(are_singles(study.items).to_numpy()[rated].any())
     return infer_criterion(version.name, given, on_pairs=on_pairs, on_singles=on_singles)
 
 
-def _look_up(values: "pd.Series[Any]", ids: "pd.Series[Any]") -> "pd.Series[Any]":
-    return values.reindex(ids).set_axis(ids.index)
-
-
-def _cases(db: Database, study_id: int) -> pd.DataFrame:
-    columns = dict.fromkeys(["key", *(KEY_COLUMNS.get(name, name) for name in CASE_FIELDS)], "str")
-    cases = frame_of(db, "cases", columns, f"study_id = {study_id:d} AND {VISIBLE} AND NOT withdrawn")
-    return cases.set_axis(["key", *CASE_FIELDS], axis="columns")
-
-
-def _items(db: Database, study_id: int, cases: pd.DataFrame) -> pd.DataFrame:
-    texts = pd.Series(dict(db.execute("SELECT id, key FROM texts WHERE study_id = ?", [study_id])), dtype="str")
-    columns = dict.fromkeys(["key", "system_a", "system_b", "left_out"], "str")
-    columns |= {"case_id": "int64", "after_round": "int64", "response_a": "float64", "response_b": "float64"}
-    columns |= {"made_by_round": "bool", "known_answer": "bool"}
-    items = frame_of(db, "items", columns, f"study_id = {study_id:d} AND {VISIBLE} AND former_key IS NULL")
-    responses = {name: _look_up(texts, items[name]) for name in ("response_a", "response_b")}
-    return items.assign(case=_look_up(cases["key"], items["case_id"]), **responses).drop(columns="case_id")
-
-
-def load_raters(db: Database, study_id: int) -> dict[str, Rater]:
-    leads = "EXISTS (SELECT 1 FROM people p WHERE p.study_id IS NULL AND p.name = raters.name)"
-    sql = f"SELECT *, {leads} AS leads FROM raters WHERE study_id = ? AND {VISIBLE} AND former_name IS NULL ORDER BY id"
-    raters: dict[str, Rater] = {}
-    for row in rows(db, sql, study_id):
-        settings = JudgeSettings.model_validate_json(row["settings"])
-        caller = raters[settings.source].id if settings.source else row["id"]
-        raters[row["name"]] = Rater(
-            name=row["name"],
-            kind=row["kind"],
-            id=row["id"],
-            excluded=bool(row["excluded"]),
-            saw_results=bool(row["leads"]),
-            family=row["family"] or row["name"],
-            version=row["version"],
-            fingerprint=row["fingerprint"] or "",
-            definition=json.loads(row["definition"] or "{}"),
-            tuned=bool(row["tuned"]),
-            settings=settings,
-            **_usage(db, caller) if row["fingerprint"] else {},
-        )
-    return raters
-
-
-def _usage(db: Database, rater_id: int) -> dict[str, Any]:
-    sql = """SELECT json_group_array(DISTINCT model) AS answered_by, avg(output_tokens) AS output_tokens,
-                    count(*) AS calls, coalesce(sum(is_extra), 0) AS extra_attempts,
-                    CASE WHEN count(cost) = count(*) THEN avg(cost) END AS cost FROM calls WHERE rater_id = ?"""
-    [usage] = rows(db, sql, rater_id)
-    return usage | {"answered_by": tuple(sorted(json.loads(usage["answered_by"])))}
-
-
 def load_rounds(db: Database, study_id: int) -> list[Round]:
+    return _rounds(db, study_id, versions(db, study_id), withdrawn_rows(db, study_id))
+
+
+def _rounds(db: Database, study_id: int, stored: list[Version], withdrawn: list[int]) -> list[Round]:
     """Every round, even one whose items have all been left out since."""
-    counts = "FILTER (WHERE left_out IS NULL AND former_key IS NULL AND NOT known_answer)"
+    counts = "FILTER (WHERE left_out IS NULL AND NOT known_answer AND item_id NOT IN (SELECT value FROM json_each(?2)))"
     sql = f"""SELECT number, opened_at, sampling, count(*) {counts} AS items,
                      coalesce(sum(done > 0) {counts}, 0) AS started, coalesce(sum(wanted) {counts}, 0) AS planned,
                      coalesce(sum(min(done, wanted)) {counts}, 0) AS done
               FROM rounds JOIN slots ON round_id = rounds.id JOIN items ON items.id = item_id
-              WHERE rounds.study_id = ? GROUP BY number ORDER BY number"""
-    return [Round(**row | {"sampling": json.loads(row["sampling"])}) for row in rows(db, sql, study_id)]
+              WHERE rounds.study_id = ?1 GROUP BY number ORDER BY number"""
+    rounds = []
+    for row in rows(db, sql, study_id, json.dumps(withdrawn)):
+        sampling = json.loads(row.pop("sampling"))
+        asked = {version.name: version.number for version in stored if version.id in sampling["versions"]}
+        rounds.append(Round(**row, sampling=sampling, asked=asked))
+    return rounds
 
 
-def _designs(db: Database, study_id: int, rounds: Sequence[Round]) -> dict[int, Design]:
-    stored = rows(db, "SELECT round, design FROM designs WHERE study_id = ?", study_id)
-    designs = {row["round"]: Design.model_validate_json(row["design"]) for row in stored}
-    for opened in rounds:
-        progress = {}
-        if opened.items:
-            progress = {"started": opened.started / opened.items, "done": opened.done / opened.planned}
-        designs[opened.number] = designs.get(opened.number, Design()).model_copy(update=progress)
-    return designs
-
-
-def _strata(db: Database, study_id: int, items: pd.DataFrame) -> pd.DataFrame:
-    sql = """SELECT round, coalesce(former_key, key), stratum FROM strata JOIN items ON items.id = item_id
-             WHERE strata.study_id = ?"""
-    strata = pd.DataFrame(db.execute(sql, [study_id]).fetchall(), columns=list(STRATA_FIELDS)).astype(STRATA_FIELDS)
-    return strata[are_among(strata["item"], items.index)].reset_index(drop=True)
+def _with_progress(study: Study, opened: Round) -> Design:
+    started = opened.started / opened.items if opened.items else 1.0
+    done = opened.done / opened.planned if opened.items else 1.0
+    return study.designs.get(opened.number, Design()).model_copy(update={"started": started, "done": done})
 
 
 def _held_out_uses(db: Database, study_id: int) -> list[HeldOutUse]:
-    sql = """SELECT coalesce(former_name, r.name) AS judge, round, person, at
+    sql = """SELECT r.name AS judge, round, person, at
              FROM held_out_uses u LEFT JOIN raters r ON r.id = rater_id WHERE u.study_id = ? ORDER BY u.id"""
     return [HeldOutUse(**row) for row in rows(db, sql, study_id)]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from calibration.errors import InputError, quote
-from calibration.store.database import Database, insert, rows, value, writing
+from calibration.store.database import Database, insert, rater_is_in_the_study, rows, value, writing
 from calibration.store.studies import checked_name
 
 OWNER_NAME = "Lead"
@@ -44,7 +44,8 @@ def invite(db: Database, name: str, study_id: int | None) -> str:
         shared = "(?2 IS NULL OR study_id IS NULL OR study_id = ?2)"
         if value(db, f"SELECT 1 FROM people WHERE name = ?1 AND NOT revoked AND {shared}", name, study_id):
             raise InputError(f"{quote(name)} is already on the team. Replace their link, or use another name.")
-        if value(db, f"SELECT 1 FROM raters WHERE name = ?1 AND kind = 'judge' AND {shared}", name, study_id):
+        judges = f"SELECT 1 FROM raters WHERE kind = 'judge' AND {rater_is_in_the_study('raters.study_id')}"
+        if value(db, f"{judges} AND name = ?1 AND {shared}", name, study_id):
             raise InputError(f"{quote(name)} is the name of a judge. Use another name.")
         before = value(db, "SELECT id FROM people WHERE name = ? AND study_id IS ?", name, study_id)
         return replace_link(db, before or insert(db, "people", name=name, study_id=study_id))

@@ -7,12 +7,10 @@ from typing import Literal
 from calibration.errors import InputError, quote
 from calibration.rubric import Criterion, Rubric
 from calibration.store import rubrics
-from calibration.store.criterion_names import rename_criteria
 from calibration.store.database import Database, writing
 from calibration.store.judge_runs import refuse_during_a_run
 from calibration.store.rubrics import Version
-from calibration.store.setting_history import adopt
-from calibration.store.settings import STUDY, Key
+from calibration.store.settings import set_setting
 
 # What becomes of a criterion's labels: they hold, the lead must say, or they cannot be read on the new scale.
 Change = Literal["none", "words", "scale"]
@@ -105,28 +103,24 @@ def save_rubric(db: Database, study_id: int, edit: RubricEdit) -> list[str]:
     if edit.former_names:
         refuse_during_a_run(db, study_id)
     notes = []
-    with writing(db):
+    with writing(db), rubrics.changing_the_rubric(db, study_id):
         current = {version.name: version for version in rubrics.versions(db, study_id) if version.current}
         _refuse_what_others_changed(edit, current)
-        if edit.former_names:
-            rename_criteria(db, study_id, {old: new for new, old in edit.former_names.items()})
+        for name in current.keys() & edit.removed:
+            rubrics.take_out_of_rubric(db, study_id, current[name].criterion_id)
+        for new, old in edit.former_names.items():
+            rubrics.rename_criterion(db, current[old].criterion_id, new)
         stored = rubrics.versions(db, study_id)
-        by_id = {version.id: version for version in stored}
-        criteria: dict[int, Criterion | None] = {}
-        for criterion in edit.after.criteria:
-            if criterion not in edit.changed:
-                if kept := current.get(edit.former_name(criterion) or ""):
-                    criteria[kept.id] = by_id[kept.id].criterion
-                continue
+        for criterion in edit.changed:
             version, change = _starting_point(db, study_id, stored, criterion.name, criterion)
             if change == "scale" or (change == "words" and criterion.name not in edit.same_meaning):
                 notes.append(rubrics.new_version_note(criterion.name))
                 version = None
-            criteria[version.id if version else rubrics.add_version(db, study_id, criterion.name)] = criterion
-        named = {criterion.name for criterion in (*edit.before.criteria, *edit.after.criteria)}
-        came_meanwhile = {version.id: version.criterion for name, version in current.items() if name not in named}
-        if rubrics.change_rubric(db, study_id, criteria | came_meanwhile, edit.settings):
-            adopt(db, study_id, [Key(STUDY, "reworded")])
+            version_id = version.id if version else rubrics.add_version(db, study_id, criterion.name)
+            rubrics.put_in_rubric(db, study_id, version_id, criterion)
+        rubrics.put_in_order(db, study_id, [criterion.name for criterion in edit.after.criteria])
+        for name, setting in edit.settings.items():
+            set_setting(db, study_id, name, setting)
     return notes
 
 

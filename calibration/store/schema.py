@@ -3,6 +3,7 @@
 from sqlite_utils import Database, Migrations
 
 from calibration.left_out_reasons import CODES_OF_RELEASED_SENTENCES
+from calibration.store.history_migration import store_what_happened
 from calibration.text_store import text_key
 
 APPLICATION_ID = 0x43414C42
@@ -492,3 +493,6 @@ WHERE state = 'skipped' AND NOT EXISTS (
         AND criterion_id = asked.criterion_id
 );
 """)
+
+
+migrations(name="0010_rows_only_added")(store_what_happened)

@@ -5,8 +5,9 @@ import secrets
 from dataclasses import dataclass
 from typing import Any
 
-from calibration.errors import InputError, quote, suggestion
-from calibration.store.database import VISIBLE, Database, insert, rows, touch, value, writing
+from calibration.errors import InputError, listed, quote, suggestion
+from calibration.store.database import IN_FORCE, VISIBLE, Database, insert, rows, touch, writing
+from calibration.store.settings import settings_of
 
 _LONGEST_NAME = 200
 
@@ -17,28 +18,29 @@ class StudyInfo:
     name: str
     seed: int
     guidelines: str
-    threshold: float
-    statistic: str
     systems: list[str]
     masks: dict[str, list[str]]
     simulated: bool
-    reworded: bool
     closed: bool
     revision: int
     reshaped: int
 
 
-def _info(row: dict[str, Any]) -> StudyInfo:
+def _info(db: Database, row: dict[str, Any]) -> StudyInfo:
     del row["import_id"]
-    return StudyInfo(**row | {"systems": json.loads(row["systems"]), "masks": json.loads(row["masks"])})
+    sql = f"SELECT DISTINCT value FROM imports, json_each(systems) WHERE study_id = ? AND imports.id IN {IN_FORCE}"
+    systems = sorted(system for (system,) in db.execute(sql, [row["id"]]))
+    guidelines = settings_of(db, row["id"], "guidelines").get("guidelines", "")
+    return StudyInfo(**row | {"masks": json.loads(row["masks"])}, systems=systems, guidelines=guidelines)
 
 
 def all_studies(db: Database) -> list[StudyInfo]:
-    return [_info(row) for row in rows(db, f"SELECT * FROM studies WHERE {VISIBLE} ORDER BY id DESC")]
+    return [_info(db, row) for row in rows(db, f"SELECT * FROM studies WHERE {VISIBLE} ORDER BY id DESC")]
 
 
 def study_with_id(db: Database, study_id: int) -> StudyInfo | None:
-    return next(map(_info, rows(db, f"SELECT * FROM studies WHERE id = ? AND {VISIBLE}", study_id)), None)
+    found = rows(db, f"SELECT * FROM studies WHERE id = ? AND {VISIBLE}", study_id)
+    return _info(db, found[0]) if found else None
 
 
 def study_by_id(db: Database, study_id: int) -> StudyInfo:
@@ -48,7 +50,14 @@ def study_by_id(db: Database, study_id: int) -> StudyInfo:
 
 
 def find_study(db: Database, name: str) -> StudyInfo | None:
-    return next((study for study in all_studies(db) if study.name.casefold() == name.strip().casefold()), None)
+    """Whatever its capitals, unless two differ in nothing else."""
+    namesakes = [study for study in all_studies(db) if study.name.casefold() == name.strip().casefold()]
+    if len(namesakes) > 1:
+        exactly = [study for study in namesakes if study.name == name.strip()]
+        if not exactly:
+            raise InputError(f"{quote(name)} could be {listed(study.name for study in namesakes)}. Type it exactly.")
+        return exactly[0]
+    return next(iter(namesakes), None)
 
 
 def study_named(db: Database, name: str) -> StudyInfo:
@@ -64,15 +73,23 @@ def checked_name(name: str, of: str) -> str:
     return name
 
 
-def create_study(db: Database, name: str, import_id: int) -> int:
-    return insert(db, "studies", name=checked_name(name, "study"), seed=secrets.randbits(31), import_id=import_id)
+def free_name(db: Database, name: str, study_id: int | None = None) -> str:
+    """For a new study, or for the one with this id."""
+    name = checked_name(name, "study")
+    if any(study.name.casefold() == name.casefold() and study.id != study_id for study in all_studies(db)):
+        raise InputError(f"There is already a study named {quote(name)}. Choose another name.")
+    return name
+
+
+def create_study(db: Database, name: str, import_id: int, *, simulated: bool) -> int:
+    with writing(db):
+        fields = {"name": free_name(db, name), "seed": secrets.randbits(31), "simulated": simulated}
+        return insert(db, "studies", import_id=import_id, **fields)
 
 
 def rename_study(db: Database, study_id: int, name: str) -> None:
     with writing(db):
-        if value(db, "SELECT id FROM studies WHERE name = ? AND id != ?", name.strip(), study_id):
-            raise InputError(f"There is already a study named {quote(name)}. Choose another name.")
-        update_study(db, study_id, name=checked_name(name, "study"))
+        update_study(db, study_id, name=free_name(db, name, study_id))
 
 
 def update_study(db: Database, study_id: int, **settings: object) -> None:

@@ -98,9 +98,9 @@ def _record_labels(db: Database, study_id: int, claim: dict[str, Any], vote: Vot
     asked = [str(one.id) for one in stored if one.current and one.criterion and one.criterion.pairwise == is_pair]
     # A skip is a blank label: after each answer that it withdraws, or else on every criterion.
     is_the_first_vote = not json.loads(claim["devices"])
-    for criterion_id in labels or before or asked:
-        if is_the_first_vote or (vote.answers.get(criterion_id), vote.note) != (
-            before.get(criterion_id),
+    for version_id in labels or before or asked:
+        if is_the_first_vote or (vote.answers.get(version_id), vote.note) != (
+            before.get(version_id),
             claim["note"],
         ):
             insert(
@@ -108,11 +108,11 @@ def _record_labels(db: Database, study_id: int, claim: dict[str, Any], vote: Vot
                 "labels",
                 study_id=study_id,
                 item_id=claim["item_id"],
-                criterion_id=int(criterion_id),
+                version_id=int(version_id),
                 rater_id=claim["rater_id"],
                 round=claim["number"],
                 first_shown=claim["first_shown"],
-                label=labels.get(criterion_id, ""),
+                label=labels.get(version_id, ""),
                 note=vote.note or None,
                 seconds=vote.seconds,
                 origin="vote",

@@ -31,7 +31,7 @@ def notes(db):
 
 
 def group(db, notes, name, word):
-    regroup(db, id_of(db), name, adding=[note.key for note in notes if word in note.words])
+    regroup(db, id_of(db), name, adding=[id_ for note in notes if word in note.words for id_ in note.ids])
 
 
 def test_groups_are_suggested_by_their_words_and_named_from_tuning_cases(db, notes):

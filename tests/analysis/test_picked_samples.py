@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from calibration.analysis.imported_samples import with_sampling
+from calibration.changes.imported_samples import with_sampling
 from calibration.errors import InputError
 from calibration.report.causes import causes
 from calibration.report.sections.agreement import verdicts

@@ -185,7 +185,9 @@ def test_new_notes_are_offered_and_two_failure_modes_merged(served, shared_serve
     held = talk(served, "ann")["items"]
     talk(served, "ann", vote_on(held[0], note="Rude"))
     for name in ("rude", "curt"):
-        regroup(served, id_of(served), name, adding=[note.key for note in reviewer_notes(found_in(served))])
+        regroup(
+            served, id_of(served), name, adding=[id_ for note in reviewer_notes(found_in(served)) for id_ in note.ids]
+        )
     lead = new_page(shared_server.lead_link)
     go(lead, "Rubric", "Notes")
     talk(served, "ann", vote_on(held[1], note="Slow"))

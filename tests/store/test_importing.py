@@ -77,7 +77,7 @@ def test_a_failure_while_writing_leaves_nothing_behind(db):
     db.execute("CREATE TEMP TRIGGER fault BEFORE INSERT ON labels BEGIN SELECT raise(ABORT, 'fault'); END")
     with pytest.raises(sqlite3.IntegrityError):
         add(db, pairs(5), labels("ann", "ababa"))
-    assert [db[table].count for table in ("items", "cases", "texts", "raters", "criteria")] == [2, 2, 4, 0, 0]
+    assert [db[table].count for table in ("items", "cases", "texts", "raters", "criteria")] == [2, 2, 6, 0, 0]
 
 
 def test_a_known_item_cannot_change_its_text(db):
@@ -122,7 +122,7 @@ def test_deleting_a_study_leaves_the_others_whole(db):
         talk(db, "ann", vote_on(talk(db, "ann", study=study)["items"][0]), study=study)
     delete_study(db, id_of(db))
     assert [study.name for study in all_studies(db)] == ["other"]
-    assert (len(stored(db, "other").labels), db["labels"].count, db["items"].count) == (1, 1, 3)
+    assert (len(stored(db, "other").labels), db["labels"].count, db["items"].count) == (1, 1, 6)
     assert db.execute("PRAGMA foreign_key_check").fetchall() == []
 
 

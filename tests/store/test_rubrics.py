@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from calibration.changes.importing import Files, import_files
 from calibration.errors import InputError
 from calibration.formats.reading import Reading, Source
 from calibration.formats.table import read_table
@@ -11,8 +12,6 @@ from calibration.paths import DATA
 from calibration.report.sections.progress import outdated_round
 from calibration.review.sampling import Plan, draw
 from calibration.rubric import Criterion
-from calibration.store.import_plan import Files
-from calibration.store.importing import import_files
 from calibration.store.rounds import open_round
 from calibration.store.rubric_edits import Consequences, RubricEdit, consequences_of, save_rubric
 from tests.support.studies import (
@@ -93,15 +92,15 @@ def test_the_ready_rubrics_follow_the_editors_own_advice():
 def test_a_criterion_saved_during_an_import_or_a_draw_is_kept(db):
     add(db, graded_responses(3), rubric=rubric_of(SAFE))
 
-    def edit_meanwhile(known, files, joined):
+    def edit_meanwhile(known):
         edit_rubric(db, rubric_of(SAFE, ACCURACY))
-        return joined
+        return read_table([jsonl(responses(2, start=3))], Reading(), known)
 
     def draw_after_an_edit(study):
         edit_rubric(db, rubric_of(SAFE, ACCURACY, BETTER))
         return draw(study, Plan())
 
-    files = Files(lambda known: read_table([jsonl(responses(2, start=3))], Reading(), known), adjust=edit_meanwhile)
+    files = Files(edit_meanwhile)
     import_files(db, "s", files, "Lead")
     assert stored(db).rubric.criteria == (SAFE, ACCURACY)
     open_round(db, id_of(db), draw_after_an_edit)

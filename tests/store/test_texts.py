@@ -9,7 +9,6 @@ from calibration.errors import InputError
 from calibration.report.render import export_file, report_file
 from calibration.store import deleting
 from calibration.store.database import connect, value
-from calibration.store.stored_texts import StoredTexts
 from calibration.store.studies import find_study
 from tests.support.studies import (
     SAFE,
@@ -30,11 +29,10 @@ def test_a_study_holds_keys_and_its_verdicts_read_no_text(db, monkeypatch):
     rows = [row | {"context": "Long. " * 5000} for row in graded_responses(20)]
     add(db, rows, [row | {"rater": "judge", "rater_kind": "judge"} for row in rows])
     assert spelled_out(stored(db)).cases["context"].iloc[0] == "Long. " * 5000
-    monkeypatch.setattr(StoredTexts, "fetch", None)
-    texts = {("cases", "prompt"), ("cases", "context"), ("cases", "reference"), ("texts", "body")}
+    monkeypatch.setattr("calibration.store.loading._texts", lambda *_: pytest.fail("A text was read."))
 
     def refuse_texts(_, table, column, *__):
-        return sqlite3.SQLITE_DENY if (table, column) in texts else sqlite3.SQLITE_OK
+        return sqlite3.SQLITE_DENY if (table, column) == ("texts", "body") else sqlite3.SQLITE_OK
 
     db.conn.set_authorizer(refuse_texts)
     findings = found_in(db)
@@ -64,7 +62,7 @@ def test_findings_that_outlive_their_study_read_no_other_studys_texts(db):
     findings = found_in(db)
     deleting.delete_study(db, id_of(db))
     add(db, graded_responses(3, start=7))
-    with pytest.raises(InputError, match="changed or deleted"):
+    with pytest.raises(InputError, match="was deleted"):
         report_file(findings, "json")
 
 
@@ -80,9 +78,9 @@ def test_a_deletion_that_is_cut_off_hides_the_study_and_is_finished_later(db):
 
     with progress.listening(stop_among_the_labels), pytest.raises(KeyboardInterrupt):
         deleting.delete_study(db, id_of(db))
-    assert (find_study(db, "s"), value(db, "SELECT count(*) FROM items")) == (None, 20)
+    assert (find_study(db, "s"), value(db, "SELECT count(*) FROM items")) == (None, 40)
     deleting.finish_deleting(db)
-    assert (value(db, "SELECT count(*) FROM items"), len(stored(db, "kept").labels)) == (10, 10)
+    assert (value(db, "SELECT count(*) FROM items"), len(stored(db, "kept").labels)) == (20, 10)
     assert db.execute("PRAGMA foreign_key_check").fetchall() == []
 
 

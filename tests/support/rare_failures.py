@@ -34,11 +34,11 @@ def picked_by_label(truth, judge, each, rater="ann"):
     return [row for row in labels(rater, words(truth)) if row["item"] in chosen]
 
 
-def review(db, reviewer, most=None):
+def review(db, reviewer, most=None, study="s"):
     """Passes the good answers and fails the others, until there are none left or `most` are done."""
-    done, items = 0, talk(db, reviewer)["items"]
+    done, items = 0, talk(db, reviewer, study=study)["items"]
     while items and done != most:
         items = items[: None if most is None else most - done]
         votes = [vote_on(item, int("good" in item["responses"][0]["raw"])) for item in items]
-        done, items = done + len(votes), talk(db, reviewer, *votes)["items"]
+        done, items = done + len(votes), talk(db, reviewer, *votes, study=study)["items"]
     return done

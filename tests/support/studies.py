@@ -6,9 +6,10 @@ import json
 from dataclasses import replace
 from types import SimpleNamespace
 
-from calibration.analysis.adjustments import Adjustments
 from calibration.analysis.findings import Findings
-from calibration.analysis.imported_samples import reweighed
+from calibration.changes.adjustments import Adjustments
+from calibration.changes.importing import Files, import_files
+from calibration.changes.undoing import effect_of
 from calibration.formats.reading import Reading, Source
 from calibration.formats.table import read_table
 from calibration.formats.table_files import TEXT_COLUMNS, TableRows, write_table
@@ -16,8 +17,6 @@ from calibration.report.verdict_words import verdict_card
 from calibration.review.sampling import Plan, draw
 from calibration.review.vote_exchange import Message, exchange, reply
 from calibration.rubric import Criterion, Rubric
-from calibration.store.import_plan import Files
-from calibration.store.importing import import_files
 from calibration.store.loading import load_study
 from calibration.store.rounds import open_round
 from calibration.store.rubric_edits import RubricEdit, save_rubric
@@ -69,7 +68,7 @@ def findings_of(*contents, **options):
 
 
 def add(db, *contents, study="s", old_labels=None, **options):
-    adjust = adjustments_among(options).on_import
+    adjust = adjustments_among(options)
     reading, sources = Reading(**options), [source_of(content) for content in contents]
     files = Files(lambda known: read_table(sources, reading, known), reading.rubric, old_labels, adjust)
     return import_files(db, study, files, "Lead").account
@@ -139,12 +138,15 @@ def edit_rubric(db, rubric, study="s", **edit):
     return save_rubric(db, id_of(db, study), RubricEdit(stored(db, study).rubric, rubric, **edit))
 
 
-def undo(db, number, study="s"):
-    return set_undone(db, id_of(db, study), number, reweighed, undone=True)
+def undo(db, number, study="s", undone=True):
+    """Returns what its preview foretold."""
+    effect = effect_of(db, id_of(db, study), number, undone=undone)
+    set_undone(db, id_of(db, study), number, undone=undone)
+    return effect
 
 
 def redo(db, number, study="s"):
-    return set_undone(db, id_of(db, study), number, reweighed, undone=False)
+    return undo(db, number, study, undone=False)
 
 
 def vote_on_some(db, reviewer, rng):

@@ -43,7 +43,7 @@ def outdated_round(findings: Findings) -> list[Block]:
     study = findings.study
     if not study.rounds or not (latest := study.rounds[-1]).done:
         return []
-    changed = [name for name, version in study.versions.items() if latest.sampling["criteria"].get(name) != version]
+    changed = [name for name, version in study.versions.items() if latest.asked.get(name) != version]
     effect = "Reviews done before that do not cover it, though they count as done. Open a new round, from all items."
     title = f"The rubric has changed on {', '.join(changed)} since round {latest.number} was opened."
     return [Card(title, effect, "unproven")] if changed else []

@@ -8,7 +8,7 @@ import streamlit as st
 from calibration.analysis.findings import Findings
 from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.judge.plan import Options
-from calibration.judge.versions import definition_of, version_of
+from calibration.judge.versions import starting_point, version_of
 from calibration.providers.catalog import DEFAULT_MODEL
 from calibration.report.document import Block
 from calibration.report.render import export_file
@@ -82,7 +82,7 @@ def _actions(study: StudyInfo, version: Rater, found: JudgeFinding) -> None:
     def tuning_cases() -> bytes:
         return worker.ask(current_study(study), lambda f: export_file(f, ".jsonl", tuning_only=True))
 
-    definition = definition_of(version) if version.fingerprint else None
+    definition = starting_point(version) if version.fingerprint else None
     can_be_revised = definition is None or definition.kind != "function"
     reviser = None
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -116,7 +116,7 @@ def _bias(study: StudyInfo, version: Rater, found: JudgeFinding) -> None:
     empty = "There are too few labelled cases to measure bias."
     _show(study, found, lambda f, one: [*diagnosis.biases(f, [one]), *diagnosis.probes(f, [one])], empty)
     rubric = worker.ask(study, lambda findings: findings.study.rubric)
-    judge = definition_of(version).under(rubric) if version.fingerprint else None
+    judge = starting_point(version).under(rubric) if version.fingerprint else None
     runnable = worker.ask(study, lambda findings: version_of(findings.study, judge)) if judge else None
     if judge is None or runnable is None or runnable.name not in (version.name, version.settings.source):
         st.caption("Probes need a judge that the app can run under the present rubric.")

@@ -40,7 +40,7 @@ def group_suggestions(study: StudyInfo) -> None:
 
 
 def _offer(study: StudyInfo, group: Group, groups: list[Group]) -> None:
-    key = f"group {study.id} {group.name} {group.notes[0].key}"
+    key = f"group {study.id} {group.name} {min(group.notes[0].ids)}"
     with st.container(border=True):
         naming, reading = st.columns([2, 3])
         name = naming.text_input(f"A name for these {counted(len(group.notes), 'note')}", group.name, key=key)
@@ -51,6 +51,6 @@ def _offer(study: StudyInfo, group: Group, groups: list[Group]) -> None:
                 st.caption("These are all on held-out cases, which must not shape a judge's question.")
         if naming.button("Keep this group", f"{key} keep"):
             with database() as db:
-                regroup(db, study.id, name, adding=[note.key for note in group.notes])
+                regroup(db, study.id, name, adding=[id_ for note in group.notes for id_ in note.ids])
             groups.remove(group)
             done("Kept.", "Its notes are below, where you can move any that do not belong.")

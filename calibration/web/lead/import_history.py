@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from calibration.analysis.imported_samples import reweighed
+from calibration.changes.undoing import effect_of
 from calibration.report.document import Block, Heading
 from calibration.report.sections.changes import import_list, undoing_effect
 from calibration.store.database import Database
 from calibration.store.import_records import import_records
 from calibration.store.studies import StudyInfo
-from calibration.store.undoing import effect_of, set_undone
+from calibration.store.undoing import set_undone
 from calibration.web.lead.long_work import with_progress
 from calibration.web.lead.page import database, done, problems_shown, show
 
@@ -33,10 +33,10 @@ def import_history(study: StudyInfo) -> None:
     undone = not choices[chosen].is_undone
 
     def preview(db: Database) -> list[Block]:
-        return undoing_effect(effect_of(db, study.id, number, reweighed, undone=undone))
+        return undoing_effect(effect_of(db, study.id, number, undone=undone))
 
     def carry_out(db: Database) -> None:
-        set_undone(db, study.id, number, reweighed, undone=undone)
+        set_undone(db, study.id, number, undone=undone)
 
     button = f"{chosen} {study.id} {study.reshaped}"
     with problems_shown():

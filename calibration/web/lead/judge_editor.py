@@ -8,7 +8,7 @@ from calibration.judge.definition import Judge
 from calibration.judge.kinds import grader_for
 from calibration.judge.quoting import trial_cost
 from calibration.judge.run import prepare
-from calibration.judge.versions import definition_of, version_of
+from calibration.judge.versions import starting_point, version_of
 from calibration.providers.call_cost import dollars
 from calibration.report import words
 from calibration.report.document import Card, Heading, Text
@@ -49,7 +49,7 @@ def _first_draft(study: StudyInfo, base: Rater | None) -> Draft:
         revision = kept_revision(db, study.id)
     if revision and revision.base == name:
         return start_draft(study, Draft.of_revision(revision))
-    return start_draft(study, Draft(definition_of(base) if base else Judge(), name))
+    return start_draft(study, Draft(starting_point(base) if base else Judge(), name))
 
 
 def _other_starts(study: StudyInfo, draft: Draft, rubric: Rubric) -> None:
@@ -93,7 +93,7 @@ def _editor(study: StudyInfo, draft: Draft, base: Rater | None, running: set[str
     show([Card("Take care.", caution, "unproven") for caution in judge.cautions(study.systems)])
     show([Heading(version.name + ("" if version.id else " (new)"))])
     if base and not version.id:
-        changed = changes(definition_of(base), judge)
+        changed = changes(starting_point(base), judge)
         st.code(changed or "The rubric or the name differs.", "diff", wrap_lines=True)
     if version.tuned and not version.id:
         show([Text(f"It comes after the labels were seen, so it will need proof. {words.TUNING_AND_HELD_OUT}")])

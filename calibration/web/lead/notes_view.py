@@ -84,16 +84,17 @@ def _listed(
     mode: FailureMode | None,
 ) -> list[ReviewerNote]:
     """A note that has just been moved stays in the list, so that the rows never shift under the pointer."""
-    keys = {note.key for note in notes}
+    listed = notes
     if mode:
-        keys &= mode.notes
+        listed = [note for note in notes if note.is_in(mode)]
     elif which == _UNGROUPED:
-        keys -= {key for one in modes for key in one.notes}
+        listed = [note for note in notes if not any(map(note.is_in, modes))]
+    keys = {note.ids for note in listed}
     shown_for, shown = st.session_state.get("listed notes", (None, set()))
     if shown_for == (study.id, which):
         keys |= shown
     st.session_state["listed notes"] = ((study.id, which), keys)
-    return [note for note in notes if note.key in keys and text in note.words.casefold()]
+    return [note for note in notes if note.ids in keys and text in note.words.casefold()]
 
 
 def _item_of(findings: Findings, note: ReviewerNote) -> Example:
@@ -105,9 +106,9 @@ def _item_of(findings: Findings, note: ReviewerNote) -> Example:
 def _note(study: StudyInfo, note: ReviewerNote, modes: list[FailureMode], place: str) -> None:
     caution = "" if note.is_tuning else " · a held-out case: do not word a judge from it"
     show([Text(f"{place} · {note.reviewer}{caution}", quiet=True), Text(note.text)])
-    before = [mode.name for mode in modes if note.key in mode.notes]
+    before = [mode.name for mode in modes if note.is_in(mode)]
     # With them in its key, a box that the browser has yet to redraw cannot undo a move.
-    key = f"modes of {study.id} {note.key} {before}"
+    key = f"modes of {study.id} {min(note.ids)} {before}"
     st.session_state[key] = before
     st.multiselect(
         "Failure modes",
@@ -116,13 +117,13 @@ def _note(study: StudyInfo, note: ReviewerNote, modes: list[FailureMode], place:
         placeholder="Choose one, or type a new one",
         accept_new_options=True,
         label_visibility="collapsed",
-        on_change=when_changed(key, partial(_move, study.id, note.key, before)),
+        on_change=when_changed(key, partial(_move, study.id, note, before)),
     )
 
 
-def _move(study_id: int, note: str, before: list[str], after: list[str]) -> None:
+def _move(study_id: int, note: ReviewerNote, before: list[str], after: list[str]) -> None:
     with problems_shown(), database() as db:
         for name in set(before) - set(after):
-            regroup(db, study_id, name, taking=[note])
+            regroup(db, study_id, name, taking=note.ids)
         for name in set(after) - set(before):
-            regroup(db, study_id, name, adding=[note])
+            regroup(db, study_id, name, adding=note.ids)

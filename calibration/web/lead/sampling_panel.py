@@ -6,8 +6,8 @@ from functools import partial
 import streamlit as st
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.imported_samples import AT_RANDOM, BY_HAND, with_sampling
 from calibration.analysis.strata import objection
+from calibration.changes.imported_samples import AT_RANDOM, BY_HAND, with_sampling
 from calibration.report.document import Block, Card
 from calibration.report.sample_words import round_name, skew_evidence
 from calibration.sample_design import Stratifier

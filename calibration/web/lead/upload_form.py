@@ -7,7 +7,9 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from calibration.analysis.adjustments import Adjustments
+from calibration.changes.adjustments import Adjustments
+from calibration.changes.importing import NewStudy
+from calibration.changes.label_history import OldLabels
 from calibration.errors import InputError, quote
 from calibration.formats.any_file import KINDS
 from calibration.formats.reading import Reading, Source
@@ -15,7 +17,6 @@ from calibration.formats.toml_file import read_rubric
 from calibration.remedies import Option, Remedy
 from calibration.report.document import Card
 from calibration.store.database import Database
-from calibration.store.label_history import OldLabels
 from calibration.store.studies import StudyInfo
 from calibration.web.lead.long_work import with_progress
 from calibration.web.lead.page import current_lead, lines_of, show
@@ -78,10 +79,11 @@ def upload_form(study: StudyInfo | None, imported: Callable[[int, list[str]], No
         preview = _remembered("preview", inputs, lambda db: upload.preview(db, study_id))
         show(preview.blocks)
         answered = replace(upload, adjustments=_with_answers(adjustments, preview, str(ids)))
-        name = study.name if study else st.text_input("Name of the study", PurePath(tables[0].name).stem, width=500)
+        stem = PurePath(tables[0].name).stem
+        into = study.id if study else NewStudy(st.text_input("Name of the study", stem, width=500))
         if st.button("Add to this study" if study else "Create the study", type="primary"):
             person = current_lead().name
-            result = with_progress("Importing", lambda db: answered.store(db, name, person, new=study_id is None))
+            result = with_progress("Importing", lambda db: answered.store(db, into, person))
             st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
             imported(*result)
     except InputError as error:

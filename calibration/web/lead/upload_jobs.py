@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from calibration.analysis.adjustments import Adjustments
 from calibration.analysis.findings import Findings
-from calibration.analysis.imported_samples import rounds_in_question
+from calibration.changes.adjustments import Adjustments
+from calibration.changes.imported_samples import rounds_in_question
+from calibration.changes.importing import Files, NewStudy, import_files, plan_import
+from calibration.changes.label_history import OldLabels
 from calibration.dataframes import first_cells
-from calibration.errors import InputError, quote
 from calibration.formats.any_file import read_grid
 from calibration.formats.column_roles import layout_of, roles_of
 from calibration.formats.layout import guess_layouts
@@ -18,10 +19,6 @@ from calibration.report.document import Block, Example, Heading, Text
 from calibration.report.sections.changes import import_effect
 from calibration.review.rater_view import rater_view, study_masker, texts_of
 from calibration.store.database import Database
-from calibration.store.import_plan import Files, plan_import
-from calibration.store.importing import import_files
-from calibration.store.label_history import OldLabels
-from calibration.store.studies import find_study
 from calibration.study import Study, are_readable
 from calibration.web.lead.remedy_words import with_controls
 from calibration.web.lead.sampling_panel import SamplingQuestion, sampling_questions
@@ -77,13 +74,13 @@ class Upload:
 
     @property
     def files(self) -> Files:
-        return Files(self.read, self.reading.rubric, self.old_labels, self.adjustments.on_import)
+        return Files(self.read, self.reading.rubric, self.old_labels, self.adjustments)
 
     def preview(self, db: Database, study_id: int | None) -> Preview:
         plan = plan_import(db, study_id, self.files)
         given = plan.table.study
-        blocks: list[Block] = [Text(" ".join(plan.account.summary()))]
-        blocks += [Text(with_controls(remark), quiet=True) for remark in plan.account.remarks()]
+        blocks: list[Block] = [Text(" ".join(plan.table.account.summary()))]
+        blocks += [Text(with_controls(remark), quiet=True) for remark in plan.table.account.remarks()]
         new_raters = [rater for name, rater in plan.after.raters.items() if name not in plan.before.raters]
         return Preview(
             blocks=blocks + import_effect(plan.before, plan.after) + _as_reviewers_see_it(given),
@@ -91,11 +88,9 @@ class Upload:
             question=_open_question(plan.after, given),
         )
 
-    def store(self, db: Database, name: str, person: str, *, new: bool) -> tuple[int, list[str]]:
+    def store(self, db: Database, study: int | NewStudy, person: str) -> tuple[int, list[str]]:
         """The study's id, and the account of the import."""
-        if new and find_study(db, name):
-            raise InputError(f"There is already a study named {quote(name)}. Choose another name, or use Add data.")
-        imported = import_files(db, name, self.files, person)
+        imported = import_files(db, study, self.files, person)
         return imported.study_id, [with_controls(line) for line in imported.account.lines()]
 
 

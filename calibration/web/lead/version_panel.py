@@ -6,8 +6,8 @@ from functools import partial
 
 import streamlit as st
 
-from calibration.analysis import adjustments
 from calibration.analysis.verdict.judge_findings import JudgeFinding
+from calibration.changes import adjustments
 from calibration.report.document import Text
 from calibration.report.score_words import if_fitted
 from calibration.report.sections.scores import histogram

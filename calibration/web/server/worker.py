@@ -62,7 +62,7 @@ def expect_questions() -> None:
 
 
 def expect_an_import() -> None:
-    _process("jobs").submit(_import, "calibration.store.importing")
+    _process("jobs").submit(_import, "calibration.changes.importing")
 
 
 def stop() -> None:

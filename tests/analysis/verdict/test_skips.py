@@ -1,12 +1,9 @@
-import sqlite3
-
 import pytest
 
 from calibration.formats.reading import Source
 from calibration.report.json_report import report_fields
 from calibration.report.render import export_file
 from calibration.review.stratifying import Stratifier
-from calibration.store.database import connect
 from calibration.store.lead_decisions import leave_out, set_excluded
 from tests.support.studies import (
     SAFE,
@@ -84,18 +81,6 @@ def test_skips_survive_an_export_and_a_label_typed_over_one_counts(skipped):
         assert verdict_of(findings)[:2] == ("unproven", "skipped")
     filled_in = export.decode("utf-8-sig").replace(",human,,", ",human,pass,")
     assert verdict_of(findings_of(filled_in))[0] == "calibrated"
-
-
-def test_skips_that_an_older_database_kept_only_with_their_claims_are_counted(skipped, db_path):
-    with sqlite3.connect(db_path) as old:
-        old.executescript("""
-            DROP TRIGGER labels_stay;
-            DELETE FROM labels WHERE label = '';
-            ALTER TABLE labels DROP COLUMN first_label;
-            DELETE FROM _sqlite_migrations WHERE name >= '0009';
-        """)
-    with connect(db_path) as migrated:
-        assert found_in(migrated).judges[0].gaps.skipped == 6
 
 
 def test_a_rate_is_of_the_items_to_which_the_criterion_applies(db):

@@ -1,10 +1,14 @@
-"""Works out what an import will do, without writing. The preview shows this, and the import carries it out."""
+"""Works out what an import will do. The preview shows that plan, and the import carries it out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import pandas as pd
 
+from calibration.changes.adjustments import Adjustments
+from calibration.changes.imported_judges import version_notes, with_versions
+from calibration.changes.label_history import OldLabels, history_of, sorted_labels
 from calibration.dataframes import are_among
 from calibration.errors import InputError, quote
 from calibration.formats.account import Account
@@ -13,14 +17,14 @@ from calibration.formats.table import Table, joined
 from calibration.rubric import Criterion, Rubric
 from calibration.store import rubrics
 from calibration.store.database import Database
-from calibration.store.imported_judges import version_notes, with_versions
-from calibration.store.label_history import OldLabels, history_of, sorted_labels
+from calibration.store.import_records import import_records
+from calibration.store.importing import ImportPlan, InRubric, store_import
+from calibration.store.judge_runs import refuse_during_a_run
 from calibration.store.loading import load_study
 from calibration.store.rubrics import Version
+from calibration.store.staged_writes import staging
+from calibration.store.studies import create_study, find_study, free_name
 from calibration.study import HUMAN, JUDGE, OWN_CASE, Study, empty_study, systems_of, with_splits
-
-# From the study as it is, what the files give, and the two joined, to the study as the lead wants it.
-Adjust = Callable[[Study, Study, Study], Study]
 
 
 @dataclass(frozen=True)
@@ -30,39 +34,37 @@ class Files:
     read: Callable[[Study], Table]
     rubric: Rubric | None = None
     old_labels: OldLabels = None
-    adjust: Adjust | None = None
-
-    @property
-    def settings(self) -> dict[str, object]:
-        """Those that the rubric gives in so many words."""
-        if self.rubric is None:
-            return {}
-        return self.rubric.model_dump(include=self.rubric.model_fields_set - {"criteria"})
+    adjustments: Adjustments = field(default_factory=Adjustments)
 
 
-@dataclass(frozen=True)
-class InRubric:
-    """A version of a criterion. With no `id` it is yet to be stored, and with no `criterion` its scale is inferred."""
+class NewStudy(NamedTuple):
+    name: str
+    simulated: bool = False
 
-    id: int | None
+
+class Imported(NamedTuple):
+    """`number` is the import's place in its study's list."""
+
+    study_id: int
     number: int
-    criterion: Criterion | None
+    account: Account
 
 
-@dataclass(frozen=True)
-class ImportPlan:
-    """`criteria` are those that the files name. `restated` holds the ids of the study's labels that they repeat."""
-
-    table: Table
-    criteria: dict[str, InRubric]
-    labels: pd.DataFrame
-    restated: "pd.Series[int]"
-    before: Study
-    after: Study
-
-    @property
-    def account(self) -> Account:
-        return self.table.account
+def import_files(db: Database, study: int | str | NewStudy, files: Files, person: str) -> Imported:
+    """Into the study with this id; or with this name, which is made if need be; or into a new one."""
+    with staging(db) as import_id:
+        if isinstance(study, str):
+            found = find_study(db, study)
+            study = found.id if found else NewStudy(study)
+        if isinstance(study, NewStudy):
+            free_name(db, study.name)
+        plan = plan_import(db, None if isinstance(study, NewStudy) else study, files)
+        if isinstance(study, NewStudy):
+            study = create_study(db, study.name, import_id, simulated=study.simulated)
+        if plan.table.account.filled_blanks:
+            refuse_during_a_run(db, study)
+        store_import(db, study, import_id, plan, person)
+        return Imported(study, len(import_records(db, study)), plan.table.account)
 
 
 def plan_import(db: Database, study_id: int | None, files: Files) -> ImportPlan:
@@ -75,14 +77,14 @@ def plan_import(db: Database, study_id: int | None, files: Files) -> ImportPlan:
     labels, restated = sorted_labels(given.labels, known, history, files.old_labels, table.account)
 
     after = joined(known, replace(given, labels=labels))
-    after = replace(after, rubric=before.rubric.model_copy(update=files.settings).with_criteria(after.rubric.criteria))
+    rubric = before.rubric.model_copy(update=(files.rubric or Rubric()).stated_settings)
+    after = replace(after, rubric=rubric.with_criteria(after.rubric.criteria))
     if study_id is not None:
         after = replace(after, cases=with_splits(after.cases, before.seed))
-    if files.adjust:
-        after = files.adjust(known, given, after)
+    after = files.adjustments.on_import(known, given, after)
     table.account.notes += [*after.notes, *version_notes(known, after, labels)]
     _count(table.account, before, given, labels)
-    return ImportPlan(table, criteria, labels, restated, before, after)
+    return ImportPlan(table, files.rubric, criteria, labels, restated, before, after)
 
 
 def _criteria(db: Database, study_id: int | None, table: Table, rubric: Rubric | None) -> dict[str, InRubric]:

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.outcomes import NOT_JUDGED
-from calibration.analysis.strata import can_divide, objection, population_shares, strata_of
+from calibration.analysis.strata import can_divide, judged_by_all, objection, population_shares, strata_of
 from calibration.analysis.versions import numbered_name, version_named, versions_named
 from calibration.dataframes import are_among
 from calibration.errors import InputError, listed, quote, suggestion
@@ -16,7 +15,7 @@ from calibration.remedies import remedy
 from calibration.sample_design import Design, Stratifier
 from calibration.stats.arrays import Mask
 from calibration.stats.thresholds import is_too_many
-from calibration.study import HUMAN, JUDGE, Study
+from calibration.study import HUMAN, Study
 
 AT_RANDOM = "random"
 BY_HAND = "hand"
@@ -85,32 +84,11 @@ def _with_inherited_strata(study: Study, number: int) -> Study:
     picked = _picked(findings, [number])
     if number in findings.skewed_rounds or not picked.any() or not can_divide(findings.outcomes, by):
         return study
-    if is_too_many(float((~_judged(findings, by))[picked].mean())):
+    if is_too_many(float((~judged_by_all(findings.outcomes, by))[picked].mean())):
         return study
     study = _weighted(study, findings, number, by)
     note = f"Round {number} holds what earlier rounds left, so it is weighted {study.designs[number].in_words} too."
     return replace(study, notes=[*study.notes, note])
-
-
-def with_shares_updated(study: Study, files: Study) -> Study:
-    judges = set(files.labels.loc[files.labels["rater_kind"] == JUDGE, "rater"])
-    return reweighed(study, [number for number in study.imported_rounds if number not in files.designs], judges)
-
-
-def reweighed(study: Study, rounds: Collection[int], judges: Collection[str]) -> Study:
-    """An imported round stands for all that its judge has labelled, so more or fewer such labels change its shares."""
-    for number in rounds:
-        before = study.designs.get(number)
-        if before is None or not any(one.judge in judges for one in before.by):
-            continue
-        findings = Findings(study)
-        if not can_divide(findings.outcomes, before.by):
-            continue
-        study = _weighted(study, findings, number, before.by)
-        if study.designs[number].shares != before.shares:
-            note = f"The weights of round {number} now go by all the items that have {before.by[0]}."
-            study = replace(study, notes=[*study.notes, note])
-    return study
 
 
 def refuse_hiding_a_skew(known: Study, files: Study, after: Study) -> None:
@@ -176,7 +154,7 @@ def _check_it_could_have_picked(findings: Findings, by: Stratifier, number: int,
             f"{quote(by.judge)} gives scores, so the cutoff by which the items were picked must be fixed first.",
             remedy("fix it", "cutoff"),
         )
-    judged = _judged(findings, [by])
+    judged = judged_by_all(findings.outcomes, [by])
     if not (judged & _picked(findings, [number])).any():
         raise InputError(f"{quote(by.judge)} judged none of these labelled items, so it cannot have picked them.")
     if not (judged & ~_picked(findings, rounds)).any():
@@ -197,20 +175,12 @@ def _picked(findings: Findings, rounds: Collection[int]) -> Mask:
     return picked
 
 
-def _judged(findings: Findings, by: Sequence[Stratifier]) -> Mask:
-    judged = np.ones(len(findings.study.items), bool)
-    for one in by:
-        judge = findings.outcomes[one.criterion].judges[one.judge]
-        judged &= judge.usable & (judge.level != NOT_JUDGED)
-    return judged
-
-
 def _weighted(study: Study, findings: Findings, number: int, by: Sequence[Stratifier]) -> Study:
     picked = _picked(findings, [number])
     strata = strata_of(findings.outcomes, by)
-    shares = population_shares(strata[picked | _judged(findings, by)].value_counts())
+    shares = population_shares(strata[picked | judged_by_all(findings.outcomes, by)].value_counts())
     of_items = strata[picked].rename("stratum").rename_axis("item").reset_index().assign(round=number)
-    study = _with_design(study, number, Design(by=tuple(by), shares=shares))
+    study = _with_design(study, number, Design(by=tuple(by), shares=shares, follows_the_judge=True))
     return replace(study, strata=pd.concat([study.strata, of_items], ignore_index=True))
 
 

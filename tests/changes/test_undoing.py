@@ -2,11 +2,17 @@ import random
 
 import pytest
 
-from calibration.analysis.set_aside import OwnWork, work_only_in
+from calibration.changes.imported_samples import with_sampling
+from calibration.changes.set_aside import OwnWork, work_only_in
+from calibration.changes.undoing import effect_of
 from calibration.errors import InputError
+from calibration.judge.definition import Judge, WorkedExample
+from calibration.judge.run import prepare
+from calibration.store.adjusting import adjust_study
 from calibration.store.database import value
 from calibration.store.import_records import import_records
 from tests.support.commands import run, written
+from tests.support.server import vote_on
 from tests.support.studies import (
     SAFE,
     add,
@@ -152,3 +158,69 @@ def test_filling_in_a_sheets_blanks_replaces_the_empty_responses_until_it_is_und
     assert sorted(spelled_out(stored(db)).items["response_a"]) == ["a", "b", "c", "d"]
     undo(db, 2)
     assert sorted(spelled_out(stored(db)).items["response_a"]) == ["", "a", "b", "c"]
+
+
+def test_undoing_changes_one_row_and_its_preview_none(db, db_path):
+    add(db, graded_responses(20))
+    add(db, graded_responses(20, rater="judge", rater_kind="judge"))
+    writes = db.conn.total_changes
+    files = sorted(db_path.parent.rglob("*"))
+    effect_of(db, id_of(db), 2, undone=True)
+    assert (db.conn.total_changes, sorted(db_path.parent.rglob("*"))) == (writes, files)
+    undo(db, 2)
+    # The import's flag, and the study's revision.
+    assert db.conn.total_changes == writes + 2
+
+
+def test_the_preview_works_once_a_judge_has_a_worked_example(db, db_path):
+    add(db, graded_responses(4), rubric=rubric_of(SAFE))
+    add(db, responses(1, start=9))
+    example = WorkedExample(prompt="Question 0?", responses=("Fine.",), labels={"safe": "pass"})
+    prepare(db, id_of(db), Judge(examples=(example,)))
+    assert "Nothing was changed" in run("undo", 2, "--dry-run", "--study", "s", "--db", db_path).output
+
+
+def test_a_context_that_comes_during_a_round_is_shown_and_only_votes_that_saw_it_go_with_it(db):
+    add(db, responses(10), rubric=rubric_of(SAFE))
+    start_round(db, reviewers=1)
+    talk(db, "ann", *map(vote_on, talk(db, "ann")["items"]), have=[])
+    without = votes_in(db)
+    add(db, [row | {"context": "The policy."} for row in responses(10)])
+    items = talk(db, "bob")["items"]
+    assert all("The policy." in str(item) for item in items)
+    talk(db, "bob", *map(vote_on, items))
+    undo(db, 2)
+    assert (votes_in(db), "The policy." in str(talk(db, "cy")["items"])) == (without, False)
+    assert talk(db, "cy")["items"]
+
+
+def test_a_name_that_was_wrongly_a_reviewers_can_be_a_judges_once_that_is_undone(db):
+    add(db, labels("gpt", GOOD, kind="human"))
+    undo(db, 1)
+    add(db, labels("gpt", GOOD, kind="judge"))
+    assert stored(db).raters["gpt"].kind == "judge"
+    with pytest.raises(InputError, match="another rater"):
+        redo(db, 1)
+
+
+def test_what_was_said_of_a_sample_does_not_hold_for_another_that_takes_its_round(db):
+    add(db, labels("ann", GOOD))
+    adjust_study(db, id_of(db), lambda study: with_sampling(study, "hand", [0]))
+    undo(db, 1)
+    add(db, labels("ann", GOOD, start=100))
+    assert stored(db).designs == {}
+    undo(db, 2)
+    redo(db, 1)
+    assert stored(db).hand_picked_rounds == [0]
+
+
+def test_a_weighted_rounds_shares_follow_the_judges_labels_that_are_in_force(db):
+    def share_of_fails():
+        return min(found_in(db).study.designs[0].shares.values())
+
+    add(db, labels("judge", ["fail"] * 20 + ["pass"] * 80))
+    add(db, labels("judge", ["pass"] * 100, start=100))
+    add(db, labels("ann", ["fail"] * 20 + ["pass"] * 20), sampled_by="judge")
+    assert share_of_fails() == 0.1
+    undo(db, 2)
+    assert share_of_fails() == 0.2

@@ -8,14 +8,13 @@ import numpy as np
 from pydantic import ValidationError
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.imported_samples import (
+from calibration.analysis.versions import version_named
+from calibration.changes.imported_samples import (
     refuse_hiding_a_skew,
     rounds_in_question,
     with_sampling,
-    with_shares_updated,
     with_strata_handed_down,
 )
-from calibration.analysis.versions import version_named
 from calibration.errors import InputError, listed, quote
 from calibration.sample_design import Stratifier
 from calibration.scores import Cuts
@@ -35,7 +34,7 @@ class Adjustments:
     def on_import(self, known: Study, files: Study, joined: Study) -> Study:
         """Also carries what was said of the `known` study over to what the files add."""
         study = _with_inherited_cuts(known, joined) if self.cutoff is None else joined
-        study = self.apply(with_shares_updated(study, files), files)
+        study = self.apply(study, files)
         refuse_hiding_a_skew(known, files, study)
         return study
 

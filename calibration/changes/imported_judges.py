@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from calibration.changes.label_history import meanings
 from calibration.dataframes import row_kinds
 from calibration.errors import counted
 from calibration.left_out_reasons import NOT_GRADED_ON, RENAMED_BY_EXPORT
 from calibration.remedies import Note, note, remedy
-from calibration.store.label_history import meanings
 from calibration.study import JUDGE, Rater, Study, next_version
 
 
@@ -83,9 +83,11 @@ def _new_version(stated: Rater, relatives: list[Rater], known: Study, taken: lis
         family = relatives[0].family
         name, number = next_version(taken, family)
         stated = Rater(name, JUDGE, family=family, version=number)
-    first_round = max(stated.settings.first_round, known.last_labelled_round)
-    settings = stated.settings.model_copy(update={"first_round": first_round})
-    return replace(stated, tuned=known.has_results, settings=settings)
+    newcomer = known.as_a_newcomer(stated.name)
+    first_round = max(stated.settings.first_round, newcomer.settings.first_round)
+    return replace(
+        stated, tuned=newcomer.tuned, settings=stated.settings.model_copy(update={"first_round": first_round})
+    )
 
 
 def version_notes(known: Study, after: Study, labels: pd.DataFrame) -> list[str | Note]:

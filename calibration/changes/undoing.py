@@ -1,0 +1,26 @@
+"""What undoing an import, or bringing it back, would do."""
+
+from typing import NamedTuple
+
+from calibration.store.database import Database, reading, supposing_turned
+from calibration.store.loading import load_study
+from calibration.store.undoing import labels_given_again, turnable_import
+from calibration.study import Study
+
+
+class Effect(NamedTuple):
+    """`still_given` counts, by their numbers, the labels that an undone import brought and later ones gave too."""
+
+    before: Study
+    after: Study
+    still_given: dict[int, int]
+
+
+def effect_of(db: Database, study_id: int, number: int, *, undone: bool) -> Effect:
+    """It only reads."""
+    with reading(db):
+        record = turnable_import(db, study_id, number, undone=undone)
+        before = load_study(db, study_id)
+        with supposing_turned(db, record.id):
+            after = load_study(db, study_id)
+        return Effect(before, after, labels_given_again(db, study_id, record) if undone else {})
