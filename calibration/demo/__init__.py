@@ -6,8 +6,8 @@ from typing import Any
 from calibration.changes.importing import Files, NewStudy, import_files
 from calibration.demo import agents, support
 from calibration.formats.json_records import grid_of_records
-from calibration.formats.layout import guess_layouts
 from calibration.formats.reading import Reading, Source
+from calibration.formats.suggesting import suggest_plans
 from calibration.formats.table import assemble
 from calibration.formats.toml_file import read_rubric
 from calibration.paths import DATA
@@ -35,8 +35,8 @@ def _load(db: Database, name: str, rubric_file: str, rows: Rows) -> None:
         rubric = read_rubric(Source.at(DATA / "demo" / rubric_file))
         reading = Reading(rubric=rubric)
         grids = [grid_of_records("demo", enumerate(rows(rubric.criteria)), "row")]
-        layouts = guess_layouts(grids, reading)
-        files = Files(lambda known: assemble(grids, layouts, reading, known), rubric)
+        plans = suggest_plans(grids, reading)
+        files = Files(lambda known: assemble(grids, plans, reading, known), rubric)
         import_files(db, NewStudy(name, simulated=True), files, OWNER_NAME)
     study = study_named(db, name)
     if current_round(db, study.id) is None:

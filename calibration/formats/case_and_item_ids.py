@@ -99,8 +99,8 @@ def _said(stated: pd.DataFrame, ids: "pd.Series[str]", agreed: pd.DataFrame) -> 
 
 def _move_case_ids(rows: pd.DataFrame, known: Study, places: Places) -> None:
     """A sheet with a column for each system numbers its cases in `id`. A later file's `id` then means the same."""
-    for file, layout in enumerate(places.layouts):
-        if "case" in layout.fields or "item" not in layout.fields or "item" in squash(layout.fields["item"]):
+    for file, plan in enumerate(places.plans):
+        if "case" in plan.fields or "item" not in plan.fields or "item" in squash(plan.fields["item"]):
             continue
         mine = rows["file"] == file
         ids = rows.loc[mine, "item"].drop_duplicates()

@@ -47,6 +47,8 @@ HINTS = {
     "prompt": {"question", "prompt", "query", "request", "message"},
 }
 
+_TRACES = ("messages", "trace", "traj", "trajectory", "conversation", "conversations", "transcript")
+_TASKS = ("taskid", "task", "instanceid", "problemid")
 HUMAN_WORDS = frozenset(
     {"human", "annotator", "reviewer", "rater", "expert", "labeler", "labeller", "worker", "coder", "assessor"}
 )
@@ -67,6 +69,14 @@ USUAL = {alias: field for field, aliases in _USUAL.items() for alias in aliases.
 
 def field_named(name: str) -> str | None:
     return EXACT.get(squash(name)) or USUAL.get(squash(name))
+
+
+def is_named_as_a_trace(column: str) -> bool:
+    return squash(column) in _TRACES
+
+
+def is_named_as_a_task(column: str) -> bool:
+    return squash(column) in _TASKS
 
 
 def names_a_rater(name: str) -> bool:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from calibration.errors import InputError, quote
+from calibration.formats.cells import are_empty
 from calibration.formats.column_names import column_named
 from calibration.formats.grid import Grid
-from calibration.rubric import MISSING_VALUES
 from calibration.study import FACET_FIELDS, no_facets
 
 # Before a facet's name, it heads its column in an export.
@@ -42,7 +42,7 @@ def facet_columns(grid: Grid, cells: pd.DataFrame, facets: Sequence[Facet]) -> d
     columns = {}
     for facet in facets:
         values = cells[facet.column].str.strip()
-        values = values.mask(values.str.casefold().isin(MISSING_VALUES))
+        values = values.mask(are_empty(values))
         columns[PREFIX + facet.name] = (
             _months(values, f"{grid.name}, column {quote(facet.column)}") if facet.by_month else values
         )

@@ -14,14 +14,14 @@ _MOST_DESCRIBED = 12
 
 
 def with_header_criteria(rows: pd.DataFrame, known: Study, places: Places, notes: list[str | Note]) -> pd.DataFrame:
-    if not any(layout.raters for layout in places.layouts):
+    if not any(plan.raters for plan in places.plans):
         return rows
     criteria = [*(criterion.name for criterion in known.rubric.criteria), *known.former_names]
     criteria += rows["criterion"].dropna().unique().tolist()
-    for file, layout in enumerate(places.layouts):
+    for file, plan in enumerate(places.plans):
         described = []
-        for guessed in layout.raters:
-            rater = _in_this_study(guessed, known, [] if "criterion" in layout.fields else criteria)
+        for guessed in plan.raters:
+            rater = _in_this_study(guessed, known, [] if "criterion" in plan.fields else criteria)
             if rater != guessed:
                 own = (rows["file"] == file) & (rows["column"] == rater.column)
                 rows = rows.assign(rater=rows["rater"].mask(own, rater.rater))

@@ -1,7 +1,5 @@
 """Columns that a user names but a file does not have as such: `inputs.question`, or the first filled of `a,b`."""
 
-import ast
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,18 +8,15 @@ import pandas as pd
 
 from calibration.dataframes import first_cells, recode
 from calibration.errors import InputError, counted, quote, suggestion
+from calibration.formats.cells import are_empty, json_in_cell
 from calibration.formats.column_names import column_named
 from calibration.formats.grid import Grid
-from calibration.formats.json_reading import json_values
 from calibration.formats.json_records import as_text
-from calibration.messages.json_text import json_text
 
 _CELLS_SEARCHED = 50
 _DEEPEST_OFFERED = 5
 _ENTRIES_OFFERED = 5
 _MOST_OFFERED = 200
-# How databases write a null into a CSV file.
-_NOTHING = ("", "\\N", "NULL", "null")
 
 
 class Field(NamedTuple):
@@ -62,8 +57,7 @@ def _add_column(grid: Grid, name: str) -> list[str]:
         if at_path := _cells_at(grid, path):
             found.append(path)
             sources.append(at_path.column)
-            is_filled = at_path.cells.notna() & ~at_path.cells.isin(_NOTHING)
-            merged = merged.mask(merged.isna() | (merged.isin(_NOTHING) & is_filled), at_path.cells)
+            merged = merged.mask(merged.isna() | (are_empty(merged) & ~are_empty(at_path.cells)), at_path.cells)
     if found and name not in grid.sources:
         grid.cells[name] = merged
         grid.sources[name] = sources
@@ -96,7 +90,7 @@ def _splits(path: str) -> Iterator[tuple[str, str]]:
 
 def value_at(value: Any, path: str) -> Any:
     if isinstance(value, str):
-        value = nested_in(value)
+        value = json_in_cell(value)
     if (found := _child(value, path)) is not None:
         return found
     for start, rest in _splits(path):
@@ -116,38 +110,11 @@ def _child(value: Any, step: str) -> Any:
     return None
 
 
-def nested_in(cell: str) -> dict[str, Any] | list[Any] | None:
-    """The object or list that a whole cell spells, as JSON or as pandas writes one into a CSV file."""
-    if not cell.lstrip().startswith(("{", "[")):
-        return None
-    values = _as_json(cell) or _as_json(_python_as_json(cell))
-    return values[0] if len(values) == 1 else None
-
-
-def _as_json(text: str) -> list[Any]:
-    try:
-        return [value for _, value in json_values("", text)]
-    except InputError:
-        return []
-
-
-def _python_as_json(cell: str) -> str:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            value = ast.literal_eval(cell.strip())
-        text = json_text(value)
-        # Half of a character could be stored nowhere.
-        text.encode()
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        return ""
-    return text
-
-
 def paths_in(column: str, cells: Iterable[str]) -> dict[str, str]:
     """The paths into these cells of a column, each with the first text that it leads to."""
     paths: dict[str, str] = {}
     for cell in cells:
-        for path, value in _descendants(column, nested_in(cell), _DEEPEST_OFFERED):
+        for path, value in _descendants(column, json_in_cell(cell), _DEEPEST_OFFERED):
             if path not in paths and len(paths) < _MOST_OFFERED:
                 paths[path] = as_text(value) or ""
     return paths

@@ -4,7 +4,8 @@ import pandas as pd
 
 from calibration.dataframes import recode
 from calibration.errors import quote
-from calibration.formats.json_paths import nested_in, paths_in
+from calibration.formats.cells import json_in_cell
+from calibration.formats.json_paths import paths_in
 from calibration.formats.reshaping import Places
 from calibration.remedies import Note, Option, note, remedy
 from calibration.rubric import Criterion
@@ -15,7 +16,7 @@ def refuse_nested_labels(part: pd.DataFrame, stated: Criterion | None, places: P
     """`part` is one criterion's labels. A judge that gives such a reply now and then has only failed to answer."""
 
     def if_nested(label: str) -> str | None:
-        if nested_in(label) is None or (stated and stated.level(label)):
+        if json_in_cell(label) is None or (stated and stated.level(label)):
             return None
         return "nested"
 
@@ -29,9 +30,9 @@ def refuse_nested_labels(part: pd.DataFrame, stated: Criterion | None, places: P
 
 def _problem(row: "pd.Series[str]", places: Places) -> Note:
     is_own_column = pd.notna(row["column"])
-    column = row["column"] if is_own_column else places.layouts[int(row["file"])].fields["label"]
+    column = row["column"] if is_own_column else places.plans[int(row["file"])].fields["label"]
     text = f"{quote(row['label'])} is a JSON object or list, not one label. Give each label a row or a column."
-    paths = [path for path, found in paths_in(column, [row["label"]]).items() if nested_in(found) is None]
+    paths = [path for path, found in paths_in(column, [row["label"]]).items() if json_in_cell(found) is None]
     if not paths:
         return note(text, remedy("read it as no label", "value", "", of=row["label"]))
     option: Option = "human_column" if row["rater_kind"] == HUMAN else "judge_column"

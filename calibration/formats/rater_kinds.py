@@ -102,7 +102,7 @@ def _kinds_by_name(rows: pd.DataFrame, stated: Mapping[str, str], places: Places
     for name, file in zip(firsts["rater"], firsts["file"], strict=True):
         if name in stated:
             continue
-        if kind := _suggested_kind(name, header=places.layouts[file].fields.get("rater", "")):
+        if kind := _suggested_kind(name, header=places.plans[file].fields.get("rater", "")):
             kinds[name] = kind
         else:
             unsure.append(name)

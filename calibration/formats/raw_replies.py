@@ -7,7 +7,8 @@ from typing import Any, Self
 import regex
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from calibration.formats.json_paths import nested_in, value_at
+from calibration.formats.cells import json_in_cell
+from calibration.formats.json_paths import value_at
 from calibration.formats.json_records import as_text
 from calibration.rubric import plain
 
@@ -82,7 +83,7 @@ def _last_match(reply: str, pattern: str) -> str | None:
 
 def json_within(reply: str) -> Iterator[Any]:
     """The reply if it is all JSON, else each outermost object in it, fenced or not."""
-    if (whole := nested_in(reply)) is not None:
+    if (whole := json_in_cell(reply)) is not None:
         yield whole
         return
     # Models break lines inside strings, which strict JSON forbids.

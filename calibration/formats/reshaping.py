@@ -8,20 +8,18 @@ import pandas as pd
 
 from calibration.dataframes import recode
 from calibration.digest import digest
-from calibration.errors import InputError, counted, listed, quote
+from calibration.errors import InputError, counted, quote
+from calibration.formats.cells import is_empty
 from calibration.formats.column_names import FIELDS
+from calibration.formats.column_plan import CRITERION, PROMPT_INPUT, RATER_NOTE, SYSTEM, ColumnPlan, check_plan
 from calibration.formats.facets import facet_columns
 from calibration.formats.grid import Grid
-from calibration.formats.layout import Layout
 from calibration.formats.rater_columns import UNNAMED
 from calibration.formats.reading import MOST_ITEMS, MOST_ITEMS_WITH_TEXTS, check_items, check_length
-from calibration.formats.traces import is_named_as_a_trace, with_tool_calls, with_traces
-from calibration.messages.json_text import json_in
-from calibration.messages.stored import holds_messages, stored_text
-from calibration.remedies import Note, Remedy, Setting, remedy
-from calibration.rubric import MISSING_VALUES, plain
-from calibration.study import HUMAN, SIDE_FIELDS, TEXT_FIELDS
-from calibration.text_store import TextStore
+from calibration.formats.traces import as_from_json, with_cases_of_traces, with_tool_calls, with_traces
+from calibration.remedies import Note, remedy
+from calibration.study import HUMAN, JUDGE, SIDE_FIELDS, TEXT_FIELDS
+from calibration.text_store import TextStore, is_blank
 
 _TEXTS = ("prompt", "context", "reference", "note", "extra")
 _AS_WRITTEN = (*_TEXTS, "response", "response_a", "response_b", "label")
@@ -38,11 +36,11 @@ class Places:
     """Names the file, row and column behind a row."""
 
     grids: Sequence[Grid]
-    layouts: Sequence[Layout]
+    plans: Sequence[ColumnPlan]
 
     def of(self, row: "pd.Series[str]", field: str | None = None) -> str:
         file = int(row["file"])
-        fields = self.layouts[file].fields
+        fields = self.plans[file].fields
         column = fields.get(field or "") or fields.get((field or "").removesuffix("_a"))
         if field in ("label", "response_a") and pd.notna(row["column"]):
             column = row["column"]
@@ -75,110 +73,80 @@ def one_spelling(column: "pd.Series[str]", known: Iterable[str]) -> "pd.Series[s
     return recode(column, lambda name: spellings.setdefault(folded(name), name))
 
 
-def rows_of(grid: Grid, layout: Layout, file: int, texts: TextStore) -> pd.DataFrame:
-    """Prompts and responses go into `texts`, and the rows get their keys."""
-    _check(grid, layout)
+def field_rows(grid: Grid, plan: ColumnPlan, texts: TextStore) -> pd.DataFrame:
+    """A column for each field. Prompts and responses go into `texts`, and the rows get their keys."""
     cells = grid.cells.reset_index(drop=True)
     nothing = pd.Series(index=cells.index, dtype="str")
-    rows = pd.DataFrame({name: cells[layout.fields[name]] if name in layout.fields else nothing for name in FIELDS})
-    rows = rows.assign(file=file, row=grid.cells.index.to_numpy(), column=nothing)
-    if layout.prompt_input:
-        more = cells[layout.prompt_input].fillna("")
+    rows = pd.DataFrame({name: cells[plan.fields[name]] if name in plan.fields else nothing for name in FIELDS})
+    rows = rows.assign(row=grid.cells.index.to_numpy(), column=nothing)
+    for column in plan.having(PROMPT_INPUT):
+        more = cells[column].fillna("")
         rows["prompt"] = rows["prompt"].fillna("") + ("\n\n" + more).where(more != "", "")
-    for name in layout.fields.keys() & {*TEXT_FIELDS, "response"}:
+    for name in plan.fields.keys() & {*TEXT_FIELDS, "response"}:
         rows[name] = texts.keep_all(rows[name])
-    for name in layout.fields:
+    for name in plan.fields:
         if name not in _AS_WRITTEN:
             rows[name] = rows[name].str.strip()
         if name in _TEXTS or name not in _AS_WRITTEN:
             rows[name] = rows[name].where(rows[name] != "")
         if name in _CODES:
-            rows[name] = recode(rows[name], lambda code: None if plain(code) in MISSING_VALUES else code)
-    for name in layout.fields.keys() & {"item", "case"}:
+            rows[name] = recode(rows[name], lambda code: None if is_empty(code) else code)
+    for name in plan.fields.keys() & {"item", "case"}:
         if rows[name].str.contains("[\uff10-\uff19]").any():
             rows[name] = rows[name].str.translate(_FULL_WIDTH_DIGITS)
         # A column of whole numbers that has been through a float, as in pandas, reads 12.0 for 12.
         if rows[name].str.endswith(".0").any() and rows[name].dropna().str.fullmatch(r"\d+(\.0)?").all():
             rows[name] = rows[name].str.removesuffix(".0")
-    if "prompt" in layout.fields and grid.unit == "row" and cells[layout.fields["prompt"]].str.startswith("[").any():
-        rows["prompt"] = texts.changed(rows["prompt"], _conversation_in_a_cell)
-    rows = with_tool_calls(with_traces(rows, cells, layout, texts), layout, texts)
-    rows = rows.assign(**facet_columns(grid, cells, layout.facets))
+    if "prompt" in plan.fields and grid.unit == "row" and cells[plan.fields["prompt"]].str.startswith("[").any():
+        rows["prompt"] = texts.changed(rows["prompt"], as_from_json)
+    return with_traces(rows, cells, plan, texts)
 
-    if layout.systems:
-        if not layout.fields.keys() & {"case", "prompt"}:
-            raise InputError(f"{grid.name} has no prompt column.", remedy("name it", "column", of="prompt"))
-        responses = pd.DataFrame({column: texts.keep_all(cells[column]) for column in layout.systems})
+
+def rows_of(grid: Grid, plan: ColumnPlan, file: int, texts: TextStore) -> pd.DataFrame:
+    """One for each label, or for each item that has none."""
+    check_plan(grid, plan)
+    _check_items(grid, plan)
+    cells = grid.cells.reset_index(drop=True)
+    rows = with_cases_of_traces(field_rows(grid, plan, texts), plan, texts)
+    rows = with_tool_calls(rows, plan, texts).assign(file=file)
+    rows = rows.assign(**facet_columns(grid, cells, plan.facets))
+
+    if systems := plan.having(SYSTEM):
+        responses = pd.DataFrame({column: texts.keep_all(cells[column]) for column in systems})
         stray = rows["prompt"].isna() & (responses.fillna("") == "").all(axis=1)
-        if stray.any() and "prompt" in layout.fields:
+        if stray.any() and "prompt" in plan.fields:
             grid.notes.append(f"{grid.name}: skipped {counted(int(stray.sum()), 'row')} with no prompt or response.")
             rows = rows[~stray]
-        parts = [rows.assign(system=column, response=responses[column], column=column) for column in layout.systems]
+        parts = [rows.assign(system=column, response=responses[column], column=column) for column in systems]
         rows = pd.concat(parts).sort_index(kind="stable").dropna(subset="response").astype({"system": "str"})
-        cells = cells[layout.label_columns].loc[rows.index].reset_index(drop=True)
+        cells = (
+            cells[list(dict.fromkeys(plan.having(CRITERION, HUMAN, JUDGE, RATER_NOTE)))]
+            .loc[rows.index]
+            .reset_index(drop=True)
+        )
         rows = rows.reset_index(drop=True)
-    places = Places([grid] * (file + 1), [layout] * (file + 1))
-    rows = _identified(_with_sides(rows, layout, places), grid, layout, places)
-    return _with_labels(rows, cells, layout, places)
+    places = Places([grid] * (file + 1), [plan] * (file + 1))
+    rows = _identified(_with_sides(rows, plan, places), grid, plan, places)
+    return _with_labels(rows, cells, plan, places)
 
 
-def _check(grid: Grid, layout: Layout) -> None:
-    if doubt := next(iter(layout.doubts), layout.suggestion):
-        raise InputError(doubt.text, *doubt.remedies)
-    if grid.cells.empty:
-        raise InputError(f"{grid.name} has no rows.")
-    _check_items(grid, layout)
-    if not (
-        layout.has_labels or layout.has_responses or layout.fields.keys() & {"prompt", "case", "system_a", "system"}
-    ):
-        problem = f"{grid.name} has no column of responses or labels among {listed(grid.cells.columns)}."
-        if trace := next(filter(is_named_as_a_trace, grid.cells.columns), None):
-            problem += f" {quote(trace)} would be read as a trace if it held messages, each with a role and content."
-        raise InputError(
-            problem,
-            remedy("name the responses", "column", of="response"),
-            remedy("name the labels", "column", of="label"),
-            Remedy("name a column for each rater", (Setting("human_column"), Setting("judge_column"))),
-        )
-    if "rater" in layout.fields and not layout.has_labels and not layout.has_responses:
-        raise InputError(f"{grid.name} has raters but no label column.", remedy("name it", "column", of="label"))
-    if len(layout.systems) > 1 and layout.has_labels:
-        raise InputError(
-            f"{grid.name} has several responses in a row, and nothing says which of them a label is for. "
-            "Give the labels in a file of their own, with a row for each response or pair.",
-            remedy("import the responses alone", "column", "", of="label"),
-        )
-    for half in ("response", "system"):
-        missing = {f"{half}_a", f"{half}_b"} - layout.fields.keys()
-        if len(missing) == 1:
-            raise InputError(
-                f"{grid.name} has one side of a pair.", remedy("name the other", "column", of=missing.pop())
-            )
-
-
-def _check_items(grid: Grid, layout: Layout) -> None:
+def _check_items(grid: Grid, plan: ColumnPlan) -> None:
     """Before they are told apart, which is what takes the memory. Rows that differ in an id or a text are two."""
-    in_a_row = max(len(layout.systems), 1)
-    most = MOST_ITEMS_WITH_TEXTS if layout.has_responses or "prompt" in layout.fields else MOST_ITEMS
+    in_a_row = max(len(plan.having(SYSTEM)), 1)
+    most = MOST_ITEMS_WITH_TEXTS if plan.has_responses or "prompt" in plan.fields else MOST_ITEMS
     if len(grid.cells) * in_a_row > most:
-        telling = [column for name, column in layout.fields.items() if name in _TELL_ITEMS_APART]
+        telling = [column for name, column in plan.fields.items() if name in _TELL_ITEMS_APART]
         rows = max((grid.cells[column].nunique() for column in telling), default=len(grid.cells))
         check_items(grid.name, rows * in_a_row, most)
 
 
-def _conversation_in_a_cell(text: str) -> str:
-    """Spelled as it would be from JSON, so that the same prompt in both kinds of file is one case."""
-    value = json_in(text)
-    return stored_text(value) if value and holds_messages(value) else text
-
-
-def _with_sides(rows: pd.DataFrame, layout: Layout, places: Places) -> pd.DataFrame:
+def _with_sides(rows: pd.DataFrame, plan: ColumnPlan, places: Places) -> pd.DataFrame:
     """Moves single responses to side a. In a sheet, the blank cells of the other kind of item are not answers."""
 
     def filled(*names: str) -> "pd.Series[bool]":
         return pd.concat([rows[name].notna() & (rows[name] != "") for name in names], axis=1).any(axis=1)
 
-    if not layout.has_responses and not layout.fields.keys() & {"system", "system_a"}:
+    if not plan.has_responses and not plan.fields.keys() & {"system", "system_a"}:
         return rows.drop(columns=["system", "response"])
     pair = filled(*SIDE_FIELDS) | (rows["response_b"].notna() & rows["response"].isna())
     places.refuse(rows, pair & filled("response"), None, lambda _: "this row has both a pair and a single response.")
@@ -188,14 +156,14 @@ def _with_sides(rows: pd.DataFrame, layout: Layout, places: Places) -> pd.DataFr
     has_text = filled("response_a", "response_b")
     for name in ("response_a", "response_b"):
         rows[name] = rows[name].mask(pair & has_text & rows[name].isna(), "")
-        if "prompt" in layout.fields:
+        if "prompt" in plan.fields:
             rows[name] = rows[name].where(has_text | rows["prompt"].notna() | rows["item"].isna())
     return rows.drop(columns=["system", "response"])
 
 
-def _identified(rows: pd.DataFrame, grid: Grid, layout: Layout, places: Places) -> pd.DataFrame:
+def _identified(rows: pd.DataFrame, grid: Grid, plan: ColumnPlan, places: Places) -> pd.DataFrame:
     """Makes sure that every row can be told from the others."""
-    for name in layout.fields.keys() & {"item", "case"}:
+    for name in plan.fields.keys() & {"item", "case"}:
         places.refuse(
             rows,
             rows[name].isin(_SPREADSHEET_ERRORS),
@@ -203,11 +171,11 @@ def _identified(rows: pd.DataFrame, grid: Grid, layout: Layout, places: Places) 
             lambda row: f"{quote(row[name])} is a spreadsheet's error, not an id. Mend the formula.",  # noqa: B023
         )
     anonymous = rows[["item", "case", "prompt"]].isna().all(axis=1)
-    if key := next((name for name in ("item", "case", "prompt") if name in layout.fields), None):
+    if key := next((name for name in ("item", "case", "prompt") if name in plan.fields), None):
         advice = "Fill it in on every row; merged cells are filled only in their first row."
         places.refuse(rows, anonymous, key, lambda _: f"the {key} is blank. {advice}")
-    if anonymous.any() and not layout.has_responses:
-        if "rater" in layout.fields and "system_a" not in layout.fields:
+    if anonymous.any() and not plan.has_responses:
+        if "rater" in plan.fields and "system_a" not in plan.fields:
             naming = remedy("name the column that does", "column", of="item")
             raise InputError(f"{grid.name}: nothing says which item a label is for.", naming)
         stamp = digest(grid.cells.fillna("").to_numpy().tolist())[:8]
@@ -216,36 +184,40 @@ def _identified(rows: pd.DataFrame, grid: Grid, layout: Layout, places: Places) 
     return rows
 
 
-def _criteria_by_column(layout: Layout, grid: Grid) -> dict[str, str]:
+def _criteria_by_column(plan: ColumnPlan, grid: Grid) -> dict[str, str]:
     """A path such as scores.tone holds the criterion tone, unless another path ends the same way."""
-    ends = [column.rpartition(".")[2] for column in layout.criteria]
+    ends = [column.rpartition(".")[2] for column in plan.having(CRITERION)]
     criteria = {}
-    for column, end in zip(layout.criteria, ends, strict=True):
+    for column, end in zip(plan.having(CRITERION), ends, strict=True):
         is_named_by_its_end = column in grid.sources and ends.count(end) == 1
         criteria[column] = end if is_named_by_its_end else column
     return criteria
 
 
-def _with_labels(rows: pd.DataFrame, cells: pd.DataFrame, layout: Layout, places: Places) -> pd.DataFrame:
+def _are_filled(cells: "pd.Series[str]") -> "pd.Series[bool]":
+    return cells.notna() & ~is_blank(cells)
+
+
+def _with_labels(rows: pd.DataFrame, cells: pd.DataFrame, plan: ColumnPlan, places: Places) -> pd.DataFrame:
     """One row for each label, and one with no rater for an item that has none."""
-    if "rater" not in layout.fields:
+    if "rater" not in plan.fields:
         named = pd.Series(UNNAMED, index=rows.index, dtype="str")
-        rows["rater"] = named.where(rows["label"].str.strip().fillna("") != "") if not layout.criteria else named
+        rows["rater"] = named.where(_are_filled(rows["label"])) if not plan.having(CRITERION) else named
         rows["rater_kind"] = rows["rater_kind"].fillna(HUMAN)
-    nameless = rows["rater"].isna() & (rows["label"].str.strip().fillna("") != "")
+    nameless = rows["rater"].isna() & (_are_filled(rows["label"]))
     places.refuse(rows, nameless, "rater", lambda _: "this label has no rater. Fill in the name on every row.")
 
-    check_length(places.grids[0].name, len(rows) * (len(layout.criteria) + len(layout.raters)))
-    parts = [rows if "label" in layout.fields else rows.assign(rater=pd.Series(dtype="str"))]
-    for column, criterion in _criteria_by_column(layout, places.grids[0]).items():
-        given = cells[column].str.strip().fillna("") != ""
+    check_length(places.grids[0].name, len(rows) * (len(plan.having(CRITERION)) + len(plan.raters)))
+    parts = [rows if "label" in plan.fields else rows.assign(rater=pd.Series(dtype="str"))]
+    for column, criterion in _criteria_by_column(plan, places.grids[0]).items():
+        given = _are_filled(cells[column])
         places.refuse(rows, given & rows["rater"].isna(), "rater", lambda _: "this label has no rater. Fill it in.")
         parts.append(rows.assign(criterion=criterion, label=cells[column], column=column)[rows["rater"].notna()])
-    for rater in layout.raters:
+    for rater in plan.raters:
         label = cells[rater.column]
         part = rows.assign(rater=rater.rater, rater_kind=rater.kind, label=label, column=rater.column)
         part["note"] = cells[rater.note].where(cells[rater.note] != "") if rater.note else None
         if rater.criterion:
             part["criterion"] = rater.criterion
-        parts.append(part[label.str.strip().fillna("") != ""].astype(dict.fromkeys(_PER_LABEL, "str")))
+        parts.append(part[_are_filled(label)].astype(dict.fromkeys(_PER_LABEL, "str")))
     return pd.concat(parts).sort_index(kind="stable") if len(parts) > 1 else parts[0]

@@ -11,13 +11,14 @@ from calibration.formats.account import Account
 from calibration.formats.any_file import read_grid
 from calibration.formats.case_and_item_ids import identify
 from calibration.formats.case_matching import count_kept_apart
+from calibration.formats.column_plan import ColumnPlan
 from calibration.formats.facets import facets_in
 from calibration.formats.grid import Grid
 from calibration.formats.labels import settle
-from calibration.formats.layout import Layout, guess_layouts
 from calibration.formats.reading import Reading, Source
 from calibration.formats.reshaping import Places, rows_of
 from calibration.formats.study_columns import designs_in, judges_in
+from calibration.formats.suggesting import suggest_plans
 from calibration.formats.traces import is_a_conversation
 from calibration.formats.unseen_images import unseen_images_note
 from calibration.left_out_reasons import Reason
@@ -53,16 +54,16 @@ class Table:
 
 def read_table(sources: Sequence[Source], reading: Reading, known: Study | None = None) -> Table:
     grids = [read_grid(source, reading) for source in sources]
-    return assemble(grids, guess_layouts(grids, reading), reading, known)
+    return assemble(grids, suggest_plans(grids, reading), reading, known)
 
 
-def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading, known: Study | None = None) -> Table:
+def assemble(grids: Sequence[Grid], plans: Sequence[ColumnPlan], reading: Reading, known: Study | None = None) -> Table:
     """`known` is the study that the files add to."""
     known = known or empty_study()
-    places = Places(grids, layouts)
+    places = Places(grids, plans)
     tell("Matching the rows to cases and items")
     known = replace(known, texts=known.texts.extended())
-    parts = (rows_of(grid, layouts[file], file, known.texts) for file, grid in enumerate(grids))
+    parts = (rows_of(grid, plans[file], file, known.texts) for file, grid in enumerate(grids))
     identified = identify(pd.concat(parts, ignore_index=True), known, places)
     rows, cases, items, said_of_cases, said_of_items, aliases = identified
     tell("Checking the labels")
@@ -73,11 +74,11 @@ def assemble(grids: Sequence[Grid], layouts: Sequence[Layout], reading: Reading,
     labels = settled.labels.loc[~repeated, [*LABEL_FIELDS, "failure"]].reset_index(drop=True)
 
     notes = [*(said for grid in grids for said in grid.notes), *settled.notes]
-    for grid, layout in zip(grids, layouts, strict=True):
-        if layout.raters:
-            raters = ", ".join(f"{listed([rater.column])} ({rater.kind})" for rater in layout.raters)
+    for grid, plan in zip(grids, plans, strict=True):
+        if plan.raters:
+            raters = ", ".join(f"{listed([rater.column])} ({rater.kind})" for rater in plan.raters)
             notes.append(f"{grid.name}: read one rater's labels from each of {raters}.")
-        if unused := layout.unused(grid):
+        if unused := plan.unused(grid):
             notes.append(f"{grid.name}: ignored the columns {listed(unused)}.")
     blank = items.index[items[SIDE_FIELDS].isna().all(axis=1) & ~are_among(items.index, known.items.index)]
     if known.items["response_a"].notna().any() and (strays := int(are_among(labels["item"], blank).sum())):

@@ -8,59 +8,60 @@ from dataclasses import dataclass, replace
 
 from calibration.dataframes import plain_rows
 from calibration.errors import InputError, counted, listed, quote
+from calibration.formats import trace_columns
 from calibration.formats.any_file import read_grid
-from calibration.formats.column_names import EXACT, USUAL, squash
+from calibration.formats.cells import is_empty, json_in_cell, says_none
+from calibration.formats.column_names import field_named, is_named_as_a_task, is_named_as_a_trace, squash
+from calibration.formats.column_plan import TRACES, Column, ColumnPlan
 from calibration.formats.golden_set import GoldenCase
 from calibration.formats.grid import Grid
 from calibration.formats.reading import UTF_8, Reading, Source
+from calibration.formats.reshaping import field_rows
+from calibration.formats.suggesting import with_fields_by_name
 from calibration.formats.traces import (
-    has_the_assistants_turns,
     is_a_conversation,
-    is_named_as_a_task,
-    is_named_as_a_trace,
     with_calls,
 )
 from calibration.gate.responses import MISSING, Response, Side, checked_response
 from calibration.messages.endings import ending_named, ending_of
-from calibration.messages.json_text import json_in, json_text
+from calibration.messages.json_text import json_text
 from calibration.messages.parsing import calls_in
 from calibration.messages.stored import content_of, prompt_gist
 from calibration.messages.text import gist, text_of
 from calibration.messages.types import ASSISTANT, SYSTEM, TOOL, USER, Content, Message, ToolCall, Unknown, as_messages
-from calibration.rubric import plain, spelled_level
+from calibration.rubric import spelled_level
+from calibration.text_store import TextStore
 
-_OWN_COLUMNS = {"requireshitlapproval": "approval", "error": "error"}
-_OWN_COLUMNS |= dict.fromkeys(("toolcalls", "functioncall", "toolcall", "tooluse", "toolscalled"), "tool_calls")
-_OWN_COLUMNS |= dict.fromkeys(("finishreason", "stopreason"), "ending")
+_OWN_COLUMNS = {"requireshitlapproval": "approval", "error": "error", "finishreason": "ending", "stopreason": "ending"}
 _MAY_HOLD_CALLS = re.compile("call|step|action|used|invo|trace|traj|message")
-_NOTHING = ("", "false", "0", "none", "null", "no", "n/a", "{}", "[]")
 
 
 @dataclass(frozen=True)
 class _Row:
-    """`cells` is by field. `unread` holds, by column, the other cells whose column's name hints at tool calls."""
+    """`cells` is by role. `unread` holds, by column, the other cells whose column's name hints at tool calls."""
 
     where: str
     cells: dict[str, list[str]]
     unread: dict[str, str]
 
-    def cell(self, name: str) -> str | None:
-        return next(iter(self.cells.get(name, [])), None)
+    def cell(self, role: str) -> str | None:
+        return next(iter(self.cells.get(role, [])), None)
 
 
 def read_side(source: Source, cases: Sequence[GoldenCase], encoding: str | None = None) -> Side:
     grid = read_grid(source, Reading(encoding=encoding or UTF_8))
     if encoding:
         _refuse_utf_8_read_otherwise(source, encoding)
-    fields = _fields(grid)
-    by_id = {case.id: case for case in cases}
+    plan = _plan(grid)
+    # Ids that have been through a float lose their ".0".
+    by_id = {case.id.removesuffix(".0"): case for case in cases} | {case.id: case for case in cases}
     gists = {case.id: gist(case.conversation) for case in cases}
     # Two cases that share a prompt can be told apart only by their ids.
     sharing = Counter(gists.values())
     by_prompt = {gists[case.id]: case for case in cases if sharing[gists[case.id]] == 1}
     responses: dict[str, Response] = {}
     strays = []
-    for row in _rows(grid, fields):
+    for row in _rows(grid, plan):
         written = (row.cell("case") or row.cell("item") or row.cell("task") or "").strip()
         ids = (written, written.removesuffix(".0"), row.cell("task"))
         case = next((by_id[one] for one in ids if one in by_id), None)
@@ -77,7 +78,7 @@ def read_side(source: Source, cases: Sequence[GoldenCase], encoding: str | None 
         notes.append(
             f"{source.name}: ignored {counted(len(strays), 'row')} for no case of the set: {listed(strays, 3)}."
         )
-    shows_calls = "tool_calls" in fields.values() or any(response.tool_calls for response in responses.values())
+    shows_calls = plan.having("tool_calls") or any(response.tool_calls for response in responses.values())
     if not shows_calls and any(case.expected_behavior.forbidden_tools for case in cases):
         notes.append(f"{source.name} has no tool_calls, so no forbidden tool could be seen.")
     return Side(source.name, responses, notes)
@@ -95,57 +96,51 @@ def _refuse_utf_8_read_otherwise(source: Source, encoding: str) -> None:
         raise InputError(f"{source.name} is UTF-8{but}, not {encoding}. Save both sides' responses in one encoding.")
 
 
-def _fields(grid: Grid) -> dict[str, str]:
-    """By column, the field that it holds. A field's own name goes before its other names."""
-    fields: dict[str, str] = {}
-    for names in (_OWN_COLUMNS | EXACT, USUAL):
-        taken = set(fields.values())
-        for column in map(str, grid.cells):
-            name = names.get(squash(column))
-            if name and name not in taken and column not in fields:
-                fields[column] = name
-    tasks = [column for column in grid.columns if is_named_as_a_task(column)]
-    fields |= dict.fromkeys(tasks, "task")
-    for name in ("case", "response"):
-        if len(rivals := [column for column in fields if fields[column] == name]) > 1:
-            raise InputError(f"{grid.name}: {listed(rivals)} could each be the {name}. Name one of them {name}.")
-    found = set(fields.values())
-    has_responses = found & {"response", "tool_calls", "error"} or any(map(is_named_as_a_trace, grid.columns))
-    if not found & {"case", "item", "task", "prompt"} or not has_responses:
+def _plan(grid: Grid) -> ColumnPlan:
+    """An import's plan for the ids and the texts, with the columns that only the gate reads."""
+    plan = with_fields_by_name(grid, ColumnPlan())
+    for note, role in plan.doubts:
+        if role in ("case", "response"):
+            raise InputError(f"{note.text} Name one of them {role}.")
+    plan = trace_columns.beside_responses(grid, trace_columns.as_responses(grid, plan, answered_elsewhere=False))
+    if not plan.having("response", "tool_calls"):
+        # With no assistant's turn in it, every response is missing.
+        plan = plan.adding(TRACES, *filter(is_named_as_a_trace, grid.columns))
+    for column in plan.unused(grid):
+        if is_named_as_a_task(column):
+            plan = plan.adding("task", column)
+        elif role := _OWN_COLUMNS.get(squash(column)):
+            plan = plan.adding(role, column)
+        elif (field := field_named(column)) in ("tool_calls", "prompt"):
+            # Calls count wherever they are.
+            plan = plan.adding(str(field), column)
+    has_responses = plan.having("response", "tool_calls", "error", TRACES)
+    if not plan.having("case", "item", "task", "prompt") or not has_responses:
         raise InputError(f"{grid.name} needs a case column and a response column. It has {listed(grid.cells.columns)}.")
-    return fields
+    return plan
 
 
-def _rows(grid: Grid, fields: dict[str, str]) -> list[_Row]:
+def _rows(grid: Grid, plan: ColumnPlan) -> list[_Row]:
+    texts = TextStore()
+    as_imported = ["case", "item", "prompt", "response"]
+    read = texts.rows(field_rows(grid, plan, texts)[as_imported], ["prompt", "response"])
+    others = [column for column in plan.columns if column.role in ("task", "tool_calls", *_OWN_COLUMNS.values())]
+    others += [Column(name, "prompt") for name in plan.having("prompt")[1:]]
+    unread = [name for name in (*plan.unused(grid), *plan.having(TRACES)) if _MAY_HOLD_CALLS.search(squash(name))]
     rows = []
-    for number, cells in zip(grid.cells.index, plain_rows(grid.cells), strict=True):
-        given = {column: cell for column, cell in zip(grid.columns, cells, strict=True) if cell is not None}
-        own_fields = _with_its_trace(fields, given)
-        row = _Row(grid.where(number), {}, {})
-        for column, cell in given.items():
-            if column in own_fields:
-                row.cells.setdefault(own_fields[column], []).append(cell)
-            elif _MAY_HOLD_CALLS.search(squash(column)):
-                row.unread[column] = cell
-        rows.append(row)
+    for number, fields, values in zip(grid.cells.index, read, plain_rows(grid.cells), strict=True):
+        given = {name: cell for name, cell in zip(grid.columns, values, strict=True) if cell is not None}
+        cells = {role: [cell] for role, cell in zip(as_imported, fields, strict=True) if cell is not None}
+        for name, role, *_ in others:
+            cells.setdefault(role, []).extend([given[name]] if name in given else [])
+        is_answered = bool(given.get(plan.fields.get("response", "")))
+        suspects = [name for name in unread if name in given and (is_answered or name not in plan.having(TRACES))]
+        rows.append(_Row(grid.where(number), cells, {name: given[name] for name in suspects}))
     return rows
 
 
-def _with_its_trace(fields: dict[str, str], cells: dict[str, str]) -> dict[str, str]:
-    """As in an import, a row with no response has its conversation for one. Beside a blank, `messages` is a history."""
-    answers = [cell for column, cell in cells.items() if fields.get(column) in ("response", "tool_calls")]
-    if any(answers):
-        return fields
-    traces = [column for column in cells if is_named_as_a_trace(column) and has_the_assistants_turns(cells[column])]
-    # A column that could hold the prompt comes last.
-    traces.sort(key=lambda column: column in fields)
-    if not traces or (answers and traces[0] in fields):
-        return fields
-    return {column: name for column, name in fields.items() if name != "response"} | {traces[0]: "response"}
-
-
 def _response(case: GoldenCase, row: _Row) -> Response:
-    if plain(error := row.cell("error") or "") not in _NOTHING:
+    if not says_none(error := row.cell("error")):
         return Response(error=f"the response ended in an error: {quote(error, 200)}")
     written = row.cell("response")
     ending = ending_of(written or "")
@@ -231,11 +226,12 @@ def _calls(row: _Row, said: list[Message], case: GoldenCase) -> list[ToolCall]:
 
 
 def _listed_calls(row: _Row, cell: str) -> list[ToolCall]:
-    if plain(cell) in _NOTHING:
+    if says_none(cell):
         return []
-    entries = calls_in(json_in(cell))
+    listed_calls = json_in_cell(cell)
+    entries = calls_in(listed_calls)
     calls = [entry for entry in entries if isinstance(entry, ToolCall)]
-    if json_in(cell) is None or len(calls) < len(entries):
+    if listed_calls is None or len(calls) < len(entries):
         example = '[{"name": "refund", "arguments": {}}]'
         raise InputError(f"{row.where}: tool_calls must be a JSON list such as {example}.")
     return calls
@@ -259,7 +255,8 @@ def _refuse_unreadable_calls(case: GoldenCase, row: _Row, content: Content, said
 
 
 def _approval(row: _Row) -> bool | None:
-    if not (written := (row.cell("approval") or "").strip()):
+    written = row.cell("approval") or ""
+    if is_empty(written):
         return None
     if (level := spelled_level("pass_fail", written)) is None:
         raise InputError(f"{row.where}: requires_hitl_approval is {quote(written)}. Write true or false.")

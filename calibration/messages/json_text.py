@@ -1,10 +1,14 @@
 """JSON inside a text, such as a cell or a call's arguments."""
 
+import ast
 import json
 import re
+import warnings
 from typing import Any
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|\{\s*\}|\[\s*\]|[][{},:]|[^][{},:"\s]+')
+# A quoted text, or the gap where NumPy prints no comma between two objects.
+_TEXT_OR_GAP = re.compile(r"""(?P<text>'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")|\}\s+\{""")
 
 
 def json_in(text: str) -> dict[str, Any] | list[Any] | None:
@@ -19,6 +23,19 @@ def json_in(text: str) -> dict[str, Any] | list[Any] | None:
     except (ValueError, RecursionError):
         return None
     return value
+
+
+def python_as_json(text: str) -> str:
+    """A value as Python or NumPy prints it, which is how pandas writes one into a CSV file. Empty if it is none."""
+    with_commas = _TEXT_OR_GAP.sub(lambda found: found["text"] or "}, {", text.strip())
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            written = json_text(ast.literal_eval(with_commas))
+        # Half of a character could be stored nowhere.
+        written.encode()
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        return ""
+    return written
 
 
 def json_text(value: Any) -> str:

@@ -1,10 +1,8 @@
 """A context that is a list of retrieved passages."""
 
-import ast
-import warnings
 from typing import Any
 
-from calibration.messages.json_text import json_in, json_text
+from calibration.messages.json_text import json_in, json_text, python_as_json
 from calibration.messages.stored import stored_messages
 from calibration.messages.types import Content, Passages
 
@@ -15,23 +13,12 @@ def context_of(text: str) -> Content:
     content = stored_messages(text)
     if not isinstance(content, str):
         return content
-    listed = json_in(text) or _as_pandas_writes_it(text)
+    listed = json_in(text)
+    if listed is None and text.startswith(("['", '["', "[{'")):
+        listed = json_in(python_as_json(text))
     if isinstance(listed, list) and listed and all(isinstance(entry, str | dict) for entry in listed):
         return Passages.of(tuple(map(_passage, listed)))
     return text
-
-
-def _as_pandas_writes_it(text: str) -> Any:
-    if not text.startswith(("['", '["', "[{'")):
-        return None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            value = ast.literal_eval(text)
-        # Half of a character could be shown nowhere.
-        json_text(value).encode()
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        return None
-    return value
 
 
 def _passage(entry: str | dict[str, Any]) -> str:

@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from calibration.formats.json_records import grid_of_frame
-from calibration.formats.layout import guess_layouts
 from calibration.formats.reading import Reading, Source
+from calibration.formats.suggesting import suggest_plans
 from calibration.formats.table import Table, assemble
 from calibration.formats.toml_file import read_rubric
 from calibration.study import Study
@@ -51,4 +51,4 @@ def _names(given: Sequence[str]) -> list[str]:
 
 def read_frames(frames: Sequence[pd.DataFrame], reading: Reading, known: Study | None = None) -> Table:
     grids = [grid_of_frame(f"table {number}", frame) for number, frame in enumerate(frames, 1)]
-    return assemble(grids, guess_layouts(grids, reading), reading, known)
+    return assemble(grids, suggest_plans(grids, reading), reading, known)

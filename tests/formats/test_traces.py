@@ -2,16 +2,12 @@ import json
 
 import pytest
 
-from calibration.formats.any_file import read_grid
-from calibration.formats.column_roles import layout_of, roles_of
-from calibration.formats.layout import guess_layouts
-from calibration.formats.reading import Reading
 from calibration.golden.from_review import start_from
 from calibration.messages.stored import stored_value
 from calibration.messages.text import plain_text
 from calibration.review.rater_view import view_of_item
 from tests.formats.readings import remarks
-from tests.support.studies import csv_text, findings_of, jsonl, spelled_out, table_of
+from tests.support.studies import csv_text, findings_of, spelled_out, table_of
 from tests.support.traces import picture, showing, trace
 
 
@@ -102,6 +98,3 @@ def test_trials_share_their_task_beside_other_rows_and_the_app_reads_them_alike(
     rows = [*({"task_id": 7, column: trial} for trial in trials), {"task_id": 8} | other]
     study = table_of(rows).study
     assert (list(study.cases.index), study.items["response_a"].count()) == (["7", "8"], 3)
-    grid = read_grid(jsonl(rows), Reading())
-    [layout] = guess_layouts([grid], Reading())
-    assert layout_of(grid, roles_of(grid, layout), []) == layout

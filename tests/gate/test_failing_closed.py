@@ -8,6 +8,7 @@ import pytest
 from tests.support.api import message
 from tests.support.commands import run, written
 from tests.support.shapes import CONVERSATIONS, REPLIES
+from tests.support.studies import spelled_out, table_of
 
 ASKED = {"id": "c", "input": "Refund my boots."}
 FORBIDS = ASKED | {"expected_behavior": {"forbidden_tools": ["refund"]}}
@@ -273,3 +274,14 @@ def test_repeated_call_ids_are_made_distinct_and_a_call_with_no_result_is_not_se
     called = [block["id"] for block in blocks if block["type"] == "tool_use"]
     assert len(set(called)) == 2
     assert called == [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
+
+
+@pytest.mark.parametrize("empty", ["NaN", "NA", "NULL", "<NA>", "\\N", "None", "false"])
+def test_the_gate_takes_as_empty_whatever_an_import_does(tmp_path, empty):
+    golden = written(
+        tmp_path / "golden.jsonl", [{"id": "1", "input": "Hi?", "assertions": [{"type": "contains", "value": "ok"}]}]
+    )
+    sheet = tmp_path / "new.csv"
+    sheet.write_text(f"case,response,tool_calls,error\n1,ok,{empty},{empty}\n")
+    run("gate", "--golden", golden, "--candidate", sheet)
+    assert spelled_out(table_of(sheet.read_text()).study).items["response_a"].tolist() == ["ok"]

@@ -1,9 +1,9 @@
 """AlpacaEval's annotations."""
 
 from calibration.errors import quote
+from calibration.formats.cells import is_empty, number_in
 from calibration.formats.column_names import words
 from calibration.formats.json_records import Record, as_text
-from calibration.formats.peers.cell_values import is_blank, number_in
 from calibration.formats.peers.peer import NO_ANSWER, Peer, PeerFile, Rows
 from calibration.study import HUMAN, JUDGE
 
@@ -41,7 +41,7 @@ def _rows(file: PeerFile) -> Rows:
 
 def _rater(annotation: Record, file: PeerFile) -> Record:
     """AlpacaEval numbers its people, and names a model by its configuration."""
-    if not is_blank(annotation.get("annotator_index")):
+    if not is_empty(annotation.get("annotator_index")):
         return {"rater": f"annotator {annotation['annotator_index']}", "rater_kind": HUMAN}
     name = as_text(annotation["annotator"]) or "alpaca_eval"
     if words(name)[:1] in (["human"], ["humans"]):

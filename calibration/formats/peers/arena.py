@@ -4,13 +4,12 @@ import re
 from collections import Counter
 from typing import Any
 
+from calibration.formats.cells import json_in_cell, number_in, objects_in
 from calibration.formats.column_names import is_known
 from calibration.formats.json_records import Record, as_text
-from calibration.formats.peers.cell_values import number_in, objects_in
 from calibration.formats.peers.conversations import exchange_of
 from calibration.formats.peers.peer import Peer, PeerFile, Rows
 from calibration.formats.peers.question_turns import case_of_turn, has_several_turns_of_a_question, turn_of
-from calibration.messages.json_text import json_in
 from calibration.providers.catalog import MODEL_NAME
 from calibration.rubric import spelled_level
 from calibration.study import HUMAN, JUDGE
@@ -104,7 +103,7 @@ def _with_conversations(battle: Record) -> Record:
 
 
 def _texts_in(cell: Any) -> Any:
-    return json_in(cell) if isinstance(cell, str) else cell
+    return json_in_cell(cell) if isinstance(cell, str) else cell
 
 
 def _kind(who: Any) -> str | None:

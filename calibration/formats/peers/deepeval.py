@@ -7,8 +7,8 @@ from typing import Any
 from pydantic.alias_generators import to_snake
 
 from calibration.errors import InputError, quote
+from calibration.formats.cells import number_in
 from calibration.formats.json_records import Record
-from calibration.formats.peers.cell_values import number_in
 from calibration.formats.peers.conversations import exchange_of
 from calibration.formats.peers.peer import NO_ANSWER, Peer, PeerFile, Rows
 from calibration.study import JUDGE

@@ -2,8 +2,8 @@
 
 import re
 
+from calibration.formats.cells import number_in
 from calibration.formats.json_records import Record
-from calibration.formats.peers.cell_values import number_in
 from calibration.formats.peers.conversations import Exchange, exchange_of
 from calibration.formats.peers.peer import NO_ANSWER, Peer, PeerFile, Rows
 from calibration.formats.peers.question_turns import case_of_turn, has_several_turns_of_a_question

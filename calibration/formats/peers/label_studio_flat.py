@@ -4,11 +4,11 @@ from collections import defaultdict
 from typing import Any, Literal
 
 from calibration.errors import InputError, listed
+from calibration.formats.cells import json_in_cell
 from calibration.formats.column_names import HUMAN_WORDS, JUDGE_WORDS, field_named, words
 from calibration.formats.json_records import Record, as_text
 from calibration.formats.peers.label_studio import rows_of_task
 from calibration.formats.peers.peer import Peer, PeerFile, Rows
-from calibration.messages.json_text import json_in
 from calibration.providers.catalog import MODEL_NAME
 from calibration.remedies import Remedy, Setting, remedy
 
@@ -124,7 +124,7 @@ def _are_choices(cells: list[str]) -> bool:
 
 def _results_in(cell: Any) -> list[Record]:
     """Anything but one choice or one text is written as JSON, such as [{"rating": 4}]."""
-    value = json_in(cell) if isinstance(cell, str) else cell
+    value = json_in_cell(cell)
     entries = value if isinstance(value, list) else [value]
     return [entry for entry in entries if isinstance(entry, dict) and entry.keys() & _KEYS_OF_A_RESULT]
 

@@ -1,7 +1,7 @@
 """Case ids for MT-Bench's votes, where one question is voted on after each of its turns."""
 
+from calibration.formats.cells import number_in
 from calibration.formats.json_records import Record, as_text
-from calibration.formats.peers.cell_values import number_in
 from calibration.formats.peers.peer import Records
 
 

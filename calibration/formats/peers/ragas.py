@@ -3,9 +3,9 @@
 import re
 
 from calibration.errors import listed
+from calibration.formats.cells import is_empty, number_in, objects_in
 from calibration.formats.column_names import JUDGE_WORDS, field_named, is_known, words
 from calibration.formats.json_records import Record, as_text
-from calibration.formats.peers.cell_values import is_blank, number_in, objects_in
 from calibration.formats.peers.conversations import exchange_of
 from calibration.formats.peers.peer import NO_ANSWER, Peer, PeerFile, Rows
 from calibration.messages.parsing import ROLES
@@ -55,7 +55,7 @@ def _rows(file: PeerFile) -> Rows:
         yield number, cells
         item = {key: value for key, value in cells.items() if field_named(key) or key in file.reading.columns.values()}
         for metric in metrics:
-            label = NO_ANSWER if is_blank(sample.get(metric)) else sample[metric]
+            label = NO_ANSWER if is_empty(sample.get(metric)) else sample[metric]
             yield number, item | {"rater": _RATER, "rater_kind": JUDGE, "criterion": metric, "label": label}
 
 
@@ -70,7 +70,7 @@ def _is_a_metric(key: str, file: PeerFile) -> bool:
     if not _is_built_in(key) and (is_known(key) or _NOT_A_METRIC & set(words(key)) or not key.strip()):
         return False
     cells = [sample.get(key) for _, sample in file.records]
-    scores = [number_in(cell) for cell in cells if not is_blank(cell)]
+    scores = [number_in(cell) for cell in cells if not is_empty(cell)]
     if not scores:
         return _is_built_in(key)
     # A similarity can be below 0, or a hair above 1. Only rubrics give marks, of up to 5 or 10.

@@ -1,15 +1,13 @@
 """The cards of the upload form that say what each column holds."""
 
-from typing import NamedTuple
-
 import streamlit as st
 
-from calibration.errors import InputError, counted, quote
+from calibration.errors import counted, quote
 from calibration.formats.any_file import read_grid
-from calibration.formats.column_names import field_named
-from calibration.formats.column_roles import IGNORED, ROLES, SYSTEM
+from calibration.formats.column_plan import IGNORED, ROLES, SYSTEM, Column, ColumnPlan
 from calibration.formats.json_paths import Field, fields_of
 from calibration.formats.reading import Reading, Source
+from calibration.formats.suggesting import with_inner_field
 from calibration.report.document import Card, Heading, Text
 from calibration.study import HUMAN, JUDGE
 from calibration.web.lead.page import show
@@ -20,13 +18,6 @@ _MOST_COLUMNS_SHOWN = 60
 _MORE_COLUMNS = "More columns, and fields inside a column"
 
 
-class _Choice(NamedTuple):
-    """`column` is as `layout_of` takes it, so it may also name a rater and a criterion."""
-
-    column: str
-    role: str
-
-
 def fields_to_offer(source: Source, guess: Guess, reading: Reading) -> dict[str, Field]:
     """For a worker. A file is read again only if it has JSON in its cells."""
     if any(sample.lstrip().startswith(("{", "[")) for sample in guess.samples.values()):
@@ -34,14 +25,14 @@ def fields_to_offer(source: Source, guess: Guess, reading: Reading) -> dict[str,
     return {}
 
 
-def chosen_columns(guess: Guess, fields: dict[str, Field], file_id: str) -> dict[str, str] | None:
-    """The roles as corrected, or None while a doubt about them stands."""
+def chosen_columns(guess: Guess, fields: dict[str, Field], file_id: str) -> ColumnPlan | None:
+    """The plan as corrected, or None while a doubt about it stands."""
     show([Heading(f"{guess.name}: {counted(guess.rows, 'row')}", 3)])
-    columns = list(guess.roles)
+    columns = list(guess.samples)
     cards = st.container(horizontal=True)
     added = st.multiselect(
         _MORE_COLUMNS,
-        [*columns[_MOST_COLUMNS_SHOWN:], *(path for path in fields if path not in guess.roles)],
+        [*columns[_MOST_COLUMNS_SHOWN:], *(path for path in fields if path not in columns)],
         placeholder="inputs.question, or score,value for the first that is filled",
         accept_new_options=True,
         key=f"more columns {file_id}",
@@ -49,42 +40,29 @@ def chosen_columns(guess: Guess, fields: dict[str, Field], file_id: str) -> dict
     )
     shown = dict.fromkeys([*columns[:_MOST_COLUMNS_SHOWN], *added])
     samples = {path: field.sample for path, field in fields.items()} | guess.samples
-    numbers = {column: number for number, column in enumerate(dict.fromkeys([*columns, *added]), 1)}
-    roles = {}
+    plan = guess.plan
+    for path in (path for path in added if path not in columns):
+        plan = with_inner_field(plan, path, fields[path].column if path in fields else None)
+    suggested = {name: Column(name, IGNORED) for name in [*columns, *added]} | {one.name: one for one in plan.columns}
     with cards:
-        for column, role in _likely_roles(guess, fields, added).items():
-            choice = _Choice(column, role)
-            if column in shown:
-                choice = _card(choice, samples.get(column), numbers[column], file_id)
-            roles[choice.column] = choice.role
-    if guess.doubts and roles == guess.roles:
-        show([Card("Check the columns.", with_controls(doubt), "unproven") for doubt in guess.doubts])
-        return roles if st.checkbox("They are right as shown", key=f"sure {file_id}") else None
-    return roles
+        chosen = [
+            _card(column, samples.get(name), number, file_id) if name in shown else column
+            for number, (name, column) in enumerate(suggested.items(), 1)
+        ]
+    # Columns of systems are only a guess, but the cards show it.
+    doubts = [doubt.note for doubt in guess.plan.doubts if doubt.role != SYSTEM]
+    if doubts and not added and chosen == list(suggested.values()):
+        show([Card("Check the columns.", with_controls(doubt), "unproven") for doubt in doubts])
+        if not st.checkbox("They are right as shown", key=f"sure {file_id}"):
+            return None
+    return plan.as_chosen(chosen)
 
 
-def _likely_roles(guess: Guess, fields: dict[str, Field], added: list[str]) -> dict[str, str]:
-    """A field that is picked stands in for the column that it is inside."""
-    roles = dict(guess.roles)
-    for path in added:
-        if path in roles:
-            continue
-        role = IGNORED
-        if path in fields:
-            role = roles[fields[path].column]
-            roles[fields[path].column] = IGNORED
-        by_name = field_named(path.rpartition(".")[2])
-        if role in (IGNORED, SYSTEM) and by_name and by_name not in roles.values():
-            role = by_name
-        roles[path] = role
-    return roles
-
-
-def _card(likely: _Choice, sample: str | None, number: int, file_id: str) -> _Choice:
+def _card(likely: Column, sample: str | None, number: int, file_id: str) -> Column:
     names = list(ROLES)
-    key = f"{file_id} {likely.column}"
+    key = f"{file_id} {likely.name}"
     with st.container(border=True, width=255, gap="xxsmall"):
-        show([Card(likely.column, "", "plain")])
+        show([Card(likely.name, "", "plain")])
         if sample is not None:
             show([Text(quote(sample, 26), quiet=True)])
         role = st.selectbox(
@@ -96,14 +74,10 @@ def _card(likely: _Choice, sample: str | None, number: int, file_id: str) -> _Ch
             label_visibility="collapsed",
         )
         if role not in (HUMAN, JUDGE):
-            return _Choice(likely.column, role)
+            return Column(likely.name, role)
         rater = _typed(f"Rater of column {number}", "As headed", f"rater {key}")
         criterion = _typed(f"Criterion of column {number}", "As headed", f"criterion {key}")
-    if ":" in criterion:
-        raise InputError(f"The criterion {quote(criterion)} has a colon. Name it in a column of criteria instead.")
-    if rater or criterion:
-        return _Choice(f"{likely.column}={rater}:{criterion}", role)
-    return _Choice(likely.column, role)
+    return Column(likely.name, role, rater, criterion)
 
 
 def _typed(label: str, placeholder: str, key: str) -> str:

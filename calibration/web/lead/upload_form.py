@@ -70,12 +70,12 @@ def upload_form(study: StudyInfo | None, imported: Callable[[int, list[str]], No
             lambda _: [fields_to_offer(source, guess, reading) for source, guess in zip(sources, guessed, strict=True)],
         )
         with columns_area:
-            roles = [chosen_columns(*file) for file in zip(guessed, fields, ids, strict=True)]
-        if None in roles:
+            plans = [chosen_columns(*file) for file in zip(guessed, fields, ids, strict=True)]
+        if None in plans:
             return
-        upload = Upload(sources, reading, [chosen or {} for chosen in roles], old_labels, adjustments)
+        upload = Upload(sources, reading, [plan for plan in plans if plan], old_labels, adjustments)
         study_id = study.id if study else None
-        inputs = (ids, reading, roles, study_id, study and study.reshaped, old_labels, adjustments)
+        inputs = (ids, reading, plans, study_id, study and study.reshaped, old_labels, adjustments)
         preview = _remembered("preview", inputs, lambda db: upload.preview(db, study_id))
         show(preview.blocks)
         answered = replace(upload, adjustments=_with_answers(adjustments, preview, str(ids)))

@@ -10,11 +10,11 @@ from calibration.changes.importing import Files, NewStudy, import_files, plan_im
 from calibration.changes.label_history import OldLabels
 from calibration.dataframes import first_cells
 from calibration.formats.any_file import read_grid
-from calibration.formats.column_roles import layout_of, roles_of
-from calibration.formats.layout import guess_layouts
+from calibration.formats.column_plan import ColumnPlan
+from calibration.formats.json_paths import require_column
 from calibration.formats.reading import Reading, Source
+from calibration.formats.suggesting import suggest_plans
 from calibration.formats.table import Table, assemble
-from calibration.remedies import Note
 from calibration.report.document import Block, Example, Heading, Text
 from calibration.report.sections.changes import import_effect
 from calibration.review.rater_view import rater_view, study_masker, texts_of
@@ -26,13 +26,12 @@ from calibration.web.lead.sampling_panel import SamplingQuestion, sampling_quest
 
 @dataclass(frozen=True)
 class Guess:
-    """One file's columns, each with its guessed role and its first text."""
+    """One file's columns, each with its first text, and the plan that is suggested for them."""
 
     name: str
     rows: int
-    roles: dict[str, str]
+    plan: ColumnPlan
     samples: dict[str, str]
-    doubts: list[Note]
 
 
 def guesses(sources: Sequence[Source], reading: Reading) -> list[Guess]:
@@ -41,11 +40,10 @@ def guesses(sources: Sequence[Source], reading: Reading) -> list[Guess]:
         Guess(
             grid.name,
             len(grid.cells),
-            roles_of(grid, layout),
+            plan,
             {str(name): "".join(first_cells(cells, 1))[:200] for name, cells in grid.cells.items()},
-            layout.doubts,
         )
-        for grid, layout in zip(grids, guess_layouts(grids, reading), strict=True)
+        for grid, plan in zip(grids, suggest_plans(grids, reading), strict=True)
     ]
 
 
@@ -62,15 +60,16 @@ class Preview:
 class Upload:
     sources: Sequence[Source]
     reading: Reading
-    roles: Sequence[dict[str, str]]
+    plans: Sequence[ColumnPlan]
     old_labels: OldLabels
     adjustments: Adjustments
 
     def read(self, known: Study) -> Table:
         grids = [read_grid(source, self.reading) for source in self.sources]
-        names = [criterion.name for criterion in (self.reading.rubric or known.rubric).criteria]
-        layouts = [layout_of(grid, roles, names) for grid, roles in zip(grids, self.roles, strict=True)]
-        return assemble(grids, layouts, self.reading, known)
+        for grid, plan in zip(grids, self.plans, strict=True):
+            for column in plan.columns:
+                require_column([grid], column.name)
+        return assemble(grids, self.plans, self.reading, known)
 
     @property
     def files(self) -> Files:
