@@ -9,25 +9,24 @@ from calibration.formats.table_files import check_it_fits_a_sheet
 from calibration.formats.toml_file import toml_text
 from calibration.report import words
 from calibration.report.render import export_file, export_rows, report_file
-from calibration.web.lead import address
+from calibration.web.lead import address, door
 from calibration.web.lead.golden_view import golden_view
 from calibration.web.lead.page import current_study, download, study_page
-from calibration.web.server import worker
 
 REPORTS = {"html": "HTML report", "md": "Markdown", "xlsx": "Workbook", "json": "JSON"}
 study = study_page("Export")
 
 
 def report(kind: str, *, names: bool) -> bytes:
-    return worker.ask(current_study(study), lambda f: report_file(Findings(f.study, pseudonyms=not names), kind))
+    return door.ask(current_study(study), lambda f: report_file(Findings(f.study, pseudonyms=not names), kind))
 
 
 def table(suffix: str, *, tuning_only: bool) -> bytes:
-    return worker.ask(current_study(study), lambda f: export_file(f, suffix, tuning_only=tuning_only))
+    return door.ask(current_study(study), lambda f: export_file(f, suffix, tuning_only=tuning_only))
 
 
 def rubric() -> bytes:
-    return worker.ask(current_study(study), lambda findings: toml_text(findings.study.rubric)).encode()
+    return door.ask(current_study(study), lambda findings: toml_text(findings.study.rubric)).encode()
 
 
 def report_and_labels() -> None:
@@ -47,7 +46,7 @@ def report_and_labels() -> None:
         st.caption("A cell that a spreadsheet would run as a formula gets a ' before it, which import takes off again.")
     if suffix == ".xlsx":
         # A sheet cannot hold every text, and a download that fails cannot say why.
-        worker.ask(study, lambda findings: check_it_fits_a_sheet(export_rows(findings, tuning_only=tuning_only)))
+        door.ask(study, lambda findings: check_it_fits_a_sheet(export_rows(findings, tuning_only=tuning_only)))
     with st.container(horizontal=True):
         download("Items and labels", make, study, f"{'tuning' if tuning_only else 'labels'}{suffix}")
         download("Rubric", rubric, study, "rubric.toml")

@@ -6,12 +6,12 @@ from calibration.analysis.findings import Findings
 from calibration.report import words
 from calibration.report.document import Block, Text
 from calibration.report.sections import agreement, progress, summary
+from calibration.web.lead import door
 from calibration.web.lead.live import show_findings
 from calibration.web.lead.next_step_panel import next_step_panel
 from calibration.web.lead.page import study_page
 from calibration.web.lead.restored_team import restored_notice
 from calibration.web.lead.sampling_panel import sampling_panel
-from calibration.web.server import worker
 
 
 def at_a_glance(findings: Findings) -> list[Block]:
@@ -38,7 +38,7 @@ show_findings(study, in_detail)
 # What follows waits for the newest findings, so the last figures are drawn first.
 with questions:
     sampling_panel(study, pressing=True)
-verdicts = worker.ask(study, lambda findings: len(findings.latest_judges()))
+verdicts = door.ask(study, lambda findings: len(findings.latest_judges()))
 if verdicts > summary.MOST_IN_WORDS:
     with (in_words := st.expander("Each verdict in words", key="in words", on_change="rerun")):
         if in_words.open:

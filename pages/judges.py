@@ -7,20 +7,19 @@ import streamlit as st
 
 from calibration.report.sections.judge_list import judge_list, version_names
 from calibration.study import JUDGE
-from calibration.web.lead import address
+from calibration.web.lead import address, door
 from calibration.web.lead.comparison_view import comparison_view
 from calibration.web.lead.diagnosis_view import diagnosis_view
 from calibration.web.lead.judge_editor import EDIT, NEW_JUDGE, judge_editor
 from calibration.web.lead.live import show_findings
 from calibration.web.lead.page import link_to, study_page
 from calibration.web.lead.run_panel import watch_runs
-from calibration.web.server import worker
 
 study = study_page("Judges")
 runs = st.container()
 # What follows waits for the newest findings, so the last figures are drawn first.
 show_findings(study, judge_list)
-versions, in_need = worker.ask(
+versions, in_need = door.ask(
     study,
     lambda f: (
         {name: f.study.rater(name, JUDGE) for name in version_names(f)},

@@ -4,9 +4,10 @@ import streamlit as st
 
 from calibration.report.document import Card
 from calibration.store.studies import StudyInfo
+from calibration.web.lead import door
 from calibration.web.lead.exploring_offer import exploring_offer
 from calibration.web.lead.invite_form import invite_form
-from calibration.web.lead.page import choose_study, chosen_study, current_lead, done, link_to, show, show_news
+from calibration.web.lead.page import choose_study, chosen_study, done, link_to, show, show_news
 from calibration.web.lead.round_form import round_form
 from calibration.web.lead.rubric_form import rubric_form
 from calibration.web.lead.upload_form import upload_form
@@ -14,7 +15,7 @@ from calibration.web.server.address import review_path
 
 STEPS = ("Upload", "Rubric", "Sample", "Invite")
 
-lead = current_lead()
+lead = door.current_lead()
 study = chosen_study()
 wanted = st.query_params.get("step")
 step = STEPS.index(wanted) if study and wanted in STEPS else 0

@@ -5,14 +5,13 @@ from functools import partial
 import streamlit as st
 
 from calibration.report.sections import progress
-from calibration.web.lead import address
+from calibration.web.lead import address, door
 from calibration.web.lead.live import show_findings
 from calibration.web.lead.page import done, study_page
 from calibration.web.lead.reviewers_view import reviewers_view
 from calibration.web.lead.round_form import round_form
 from calibration.web.lead.rulings_view import rulings_view
 from calibration.web.lead.team_view import review_button, team_view
-from calibration.web.server import worker
 
 study = study_page("Review")
 
@@ -26,7 +25,7 @@ def opened(number: int) -> None:
 def rounds() -> None:
     show_findings(study, progress.rounds)
     review_button(study)
-    if not worker.ask(study, lambda findings: bool(findings.study.rounds)):
+    if not door.ask(study, lambda findings: bool(findings.study.rounds)):
         st.caption("A round is a random sample of the items, put to your reviewers blind.")
         round_form(study, opened)
         return

@@ -4,26 +4,25 @@ from functools import partial
 
 from calibration.formats.toml_file import toml_text
 from calibration.report.sections.progress import outdated_round
-from calibration.web.lead import address
+from calibration.web.lead import address, door
 from calibration.web.lead.exploring_offer import exploring_offer
 from calibration.web.lead.live import show_findings
 from calibration.web.lead.notes_view import notes_view
 from calibration.web.lead.page import current_study, done, download, study_page
 from calibration.web.lead.rubric_form import rubric_form
-from calibration.web.server import worker
 
 study = study_page("Rubric")
 
 
 def rubric_file() -> bytes:
-    return worker.ask(current_study(study), lambda findings: toml_text(findings.study.rubric)).encode()
+    return door.ask(current_study(study), lambda findings: toml_text(findings.study.rubric)).encode()
 
 
 def criteria() -> None:
     show_findings(study, outdated_round)
     exploring_offer(study, lambda: done("Saved.", "Open a round to start exploring."))
     rubric_form(study, "Save the rubric", lambda notes: done("Saved.", *notes))
-    if worker.ask(study, lambda findings: findings.study.rubric.criteria):
+    if door.ask(study, lambda findings: findings.study.rubric.criteria):
         download("The saved rubric as a file", rubric_file, study, "rubric.toml")
 
 

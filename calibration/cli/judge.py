@@ -3,7 +3,6 @@
 import sys
 import time
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -54,6 +53,7 @@ def judge(
     from calibration.judge.quoting import quote, trial_cost
     from calibration.judge.run import prepare, run_judge
     from calibration.judge.trial import exact_prompts, trial_calls, try_out
+    from calibration.judge.versions import version_of
     from calibration.report.sections.agreement import verdicts
     from calibration.report.sections.diagnosis import probes, steadiness
     from calibration.report.sections.trial import trial_blocks
@@ -82,8 +82,8 @@ def judge(
             tried = try_out(grader, trial_calls(loaded, grader.judge))
             return deliver(terminal_text(trial_blocks(tried)).encode(), None)
 
-        submitted = partial(judge_runs.submitted, database)
-        expected = quote(loaded, grader, options, submitted)
+        out = judge_runs.submitted(database, version_of(loaded, grader.judge).id)
+        expected = quote(loaded, grader, options, out)
         say(str(expected))
         is_finished = True
         if expected.calls or expected.in_batches:
@@ -96,7 +96,7 @@ def judge(
             say(str(progress), progress.ending)
             is_finished = progress.done == progress.total
         findings = Findings(load_study(database, info.id))
-        _offer_a_retry(quote(findings.study, grader, options, submitted).unanswered)
+        _offer_a_retry(quote(findings.study, grader, options, out).unanswered)
     if not is_finished:
         sys.exit(3)
     name = expected.version.name

@@ -109,8 +109,8 @@ def _plan(grid: Grid) -> ColumnPlan:
     for column in plan.unused(grid):
         if is_named_as_a_task(column):
             plan = plan.adding("task", column)
-        elif role := _OWN_COLUMNS.get(squash(column)):
-            plan = plan.adding(role, column)
+        elif squash(column) in _OWN_COLUMNS:
+            plan = plan.adding(_OWN_COLUMNS[squash(column)], column)
         elif (field := field_named(column)) in ("tool_calls", "prompt"):
             # Calls count wherever they are.
             plan = plan.adding(str(field), column)

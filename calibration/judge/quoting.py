@@ -1,6 +1,5 @@
 """What a run would do and cost, before anyone agrees to it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from calibration.errors import InputError, counted
@@ -40,15 +39,14 @@ class Quote:
         return f"{self.version.name} needs {counted(self.calls, 'call')}. The cost is {cost}.{waiting}"
 
 
-def quote(study: Study, grader: Grader, options: Options, submitted: Callable[[int], set[Call]]) -> Quote:
-    """`submitted` gives the calls that a stored version has out in batches."""
+def quote(study: Study, grader: Grader, options: Options, out: set[Call]) -> Quote:
+    """`out` are the calls that its version has out in batches."""
     is_a_model = isinstance(grader, ModelGrader)
     if options.batch and not (isinstance(grader, ModelGrader) and grader.provider.has_batches):
         raise InputError(NO_BATCHES)
     study = with_missing_items(study)
     version = version_of(study, grader.judge)
     standing = Standing.of(study, grader.judge, version)
-    out = submitted(version.id) if version.id else set()
     calls = [call for call in missing_calls(study, version, standing, options) if call not in out]
     costs = call_costs(study, grader, version, calls, batch=options.batch)
     why_no_cost = "the judge states no price and none is listed for its model" if is_a_model else "it is a function"

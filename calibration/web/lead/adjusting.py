@@ -7,13 +7,13 @@ from calibration.report.sections.changes import verdict_changes
 from calibration.store.adjusting import adjust_study
 from calibration.store.studies import StudyInfo
 from calibration.study import Study
+from calibration.web.lead import door
 from calibration.web.lead.long_work import with_progress
 from calibration.web.lead.page import done, show
-from calibration.web.server import worker
 
 
 def show_effect(study: StudyInfo, adjust: Callable[[Study], Study]) -> None:
-    show(worker.ask(study, lambda findings: verdict_changes(findings, Findings(adjust(findings.study)))))
+    show(door.ask(study, lambda findings: verdict_changes(findings, Findings(adjust(findings.study)))))
 
 
 def save(study: StudyInfo, adjust: Callable[[Study], Study], *news: str) -> None:

@@ -9,9 +9,9 @@ from calibration.report.document import NOTHING, Card, Heading, Table, Text
 from calibration.review.blinding import Masker, edits_for, masker_for
 from calibration.store.lead_decisions import leave_out
 from calibration.store.studies import StudyInfo, update_study
+from calibration.web.lead import door
 from calibration.web.lead.mask_warning import giveaway_notice, mask_audit
-from calibration.web.lead.page import database, done, lines_of, show
-from calibration.web.server import worker
+from calibration.web.lead.page import done, lines_of, show
 
 MOST_SHOWN = 200
 
@@ -22,12 +22,12 @@ def blinding_view(study: StudyInfo) -> None:
         "unchanged, and a name that the prompt or context mentions is hidden only in an introduction."
     )
     giveaway_notice(study, on_blinding_page=True)
-    if unseen := worker.ask(study, lambda findings: unseen_images_note(findings.study)):
+    if unseen := door.ask(study, lambda findings: unseen_images_note(findings.study)):
         show([Card("", unseen, "unproven")])
-    if left_out := worker.ask(study, lambda f: list(f.study.items.index[f.study.items["left_out"] == Reason.MASKS])):
+    if left_out := door.ask(study, lambda f: list(f.study.items.index[f.study.items["left_out"] == Reason.MASKS])):
         show([Text(f"Left out because of their masks: {counted(len(left_out), 'item')}.")])
         if st.button("Put them back"):
-            with database() as db:
+            with door.database() as db:
                 leave_out(db, study.id, left_out, None)
             done("They are back.")
 
@@ -38,7 +38,7 @@ def blinding_view(study: StudyInfo) -> None:
         introduced = right.text_area("Masked where a response uses them of itself", "\n".join(masker.introduced), 220)
         if st.form_submit_button("Save the lists"):
             wanted = Masker(tuple(lines_of(always)), tuple(lines_of(introduced)))
-            with database() as db:
+            with door.database() as db:
                 update_study(db, study.id, masks=edits_for(study.systems, wanted))
             done("Saved.")
 

@@ -6,6 +6,8 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from calibration.web.lead import door
+
 
 def when_changed(key: str, act: Callable[[Any], None]) -> Callable[[], None]:
     """The `on_change` of a widget outside any fragment, whose value the page has just set under `key`.
@@ -21,4 +23,4 @@ def when_changed(key: str, act: Callable[[Any], None]) -> Callable[[], None]:
         if not is_a_refresh and st.session_state[key] != drawn:
             act(st.session_state[key])
 
-    return on_change
+    return door.callback(on_change)

@@ -8,8 +8,8 @@ from calibration.report.document import Text
 from calibration.store.golden_cases import golden_cases
 from calibration.store.studies import StudyInfo, study_by_id
 from calibration.study import Rater
-from calibration.web.lead.page import current_lead, database, download, problems_shown, show
-from calibration.web.server import worker
+from calibration.web.lead import door
+from calibration.web.lead.page import download, problems_shown, show
 
 _FROM_A_PROMPT = "A model, under a prompt file"
 _ANSWERING = "ci answering"
@@ -17,20 +17,19 @@ _ANSWERING = "ci answering"
 
 def ci_button(study: StudyInfo, version: Rater) -> None:
     """Offered once the version is calibrated on some criterion."""
-    verdicts = worker.ask(study, lambda findings: [found.verdict for found in findings.of_version(version.name)])
+    verdicts = door.ask(study, lambda findings: [found.verdict for found in findings.of_version(version.name)])
     if "calibrated" in verdicts and st.button("Use in CI", type="primary", icon=":material/rocket_launch:"):
         st.session_state.pop(_ANSWERING, None)
         _dialog(study.id, version.name)
 
 
-@st.dialog("Use in CI", width="large")
+@door.dialog("Use in CI")
 def _dialog(study_id: int, name: str) -> None:
-    current_lead()
     with problems_shown():
-        with database() as db:
+        with door.database() as db:
             study = study_by_id(db, study_id)
             golden = list(golden_cases(db, study_id).values())
-        judge, certificate = worker.ask(study, lambda findings: certified_judge(findings, name))
+        judge, certificate = door.ask(study, lambda findings: certified_judge(findings, name))
         # Asked first and then put away, so that nothing can be edited behind a download that is ready.
         if _ANSWERING not in st.session_state:
             _ask_about_responses(judge.model)

@@ -9,15 +9,14 @@ from calibration.report.document import Block, Text
 from calibration.report.sections.comparison import comparison
 from calibration.report.sections.items import example
 from calibration.store.studies import StudyInfo
-from calibration.web.lead import address
+from calibration.web.lead import address, door
 from calibration.web.lead.item_picker import show_page_of
 from calibration.web.lead.live import show_findings
 from calibration.web.lead.page import show
-from calibration.web.server import worker
 
 
 def comparison_view(study: StudyInfo, judge: str) -> None:
-    others = worker.ask(study, lambda findings: _others(findings, judge))
+    others = door.ask(study, lambda findings: _others(findings, judge))
     if not others:
         show([Text("No other judge has labels on the same criterion as this one.")])
         return
@@ -29,7 +28,7 @@ def comparison_view(study: StudyInfo, judge: str) -> None:
     def described(findings: Findings, item: str, title: str) -> Block:
         return example(findings, item, title, criterion=criterion, judges=[judge, other])
 
-    result = worker.ask(study, lambda findings: compare(findings.outcomes[criterion], other, judge))
+    result = door.ask(study, lambda findings: compare(findings.outcomes[criterion], other, judge))
     kind = address.switched("Items of tuning cases", "cases", ["Broken", "Fixed"])
     st.caption(
         f"Only those of tuning cases are listed, so their number can differ from the above. {words.TUNING_AND_HELD_OUT}"

@@ -16,7 +16,7 @@ from calibration.report.sections import agreement, diagnosis
 from calibration.store.studies import StudyInfo
 from calibration.study import Rater, next_version
 from calibration.tuning.improve import brief, revise_and_keep
-from calibration.web.lead import address
+from calibration.web.lead import address, door
 from calibration.web.lead.ci_panel import ci_button
 from calibration.web.lead.disagreement_list import disagreement_list
 from calibration.web.lead.judge_draft import forget_draft
@@ -26,7 +26,6 @@ from calibration.web.lead.page import current_study, done, download, problems_sh
 from calibration.web.lead.proof_panel import proof_panel
 from calibration.web.lead.run_panel import run_button, show_last_run, watch_runs
 from calibration.web.lead.version_panel import cutoff_panel, refit_button, standing_panel
-from calibration.web.server import worker
 
 _PROBED_ITEMS = 30
 Section = Callable[[Findings, JudgeFinding], Sequence[Block]]
@@ -34,7 +33,7 @@ Section = Callable[[Findings, JudgeFinding], Sequence[Block]]
 
 def diagnosis_view(study: StudyInfo, version: Rater) -> None:
     name = version.name
-    own = worker.ask(study, lambda f: {one.criterion.name: one for one in f.most_in_need() if one.judge == name})
+    own = door.ask(study, lambda f: {one.criterion.name: one for one in f.most_in_need() if one.judge == name})
     with st.container():
         found = own[address.chosen("Criterion", "criterion", sorted(own), next(iter(own)))]
     _show(study, found, lambda f, one: [*agreement.verdicts(f, [one], why=False), *diagnosis.main_causes(f, one)])
@@ -77,10 +76,10 @@ def _figures(_: Findings, found: JudgeFinding) -> list[Block]:
 
 def _actions(study: StudyInfo, version: Rater, found: JudgeFinding) -> None:
     def switch_to_latest() -> None:
-        st.query_params["judge"] = worker.ask(study, lambda f: next_version(f.study.raters.values(), version.family)[0])
+        st.query_params["judge"] = door.ask(study, lambda f: next_version(f.study.raters.values(), version.family)[0])
 
     def tuning_cases() -> bytes:
-        return worker.ask(current_study(study), lambda f: export_file(f, ".jsonl", tuning_only=True))
+        return door.ask(current_study(study), lambda f: export_file(f, ".jsonl", tuning_only=True))
 
     definition = starting_point(version) if version.fingerprint else None
     can_be_revised = definition is None or definition.kind != "function"
@@ -104,9 +103,9 @@ def _actions(study: StudyInfo, version: Rater, found: JudgeFinding) -> None:
 
 def _improve(study: StudyInfo, version: Rater, model: str) -> None:
     with problems_shown(), st.spinner("The model is reading the disagreements", show_time=True):
-        asked = worker.ask(study, lambda findings: brief(findings, version.name, model))
+        asked = door.ask(study, lambda findings: brief(findings, version.name, model))
         base = (version.settings.source or version.name) if version.fingerprint else None
-        worker.start(partial(revise_and_keep, study_id=study.id, asked=asked, base=base)).result()
+        door.submit_api_job(partial(revise_and_keep, study_id=study.id, asked=asked, base=base)).result()
         forget_draft(study, base)
         st.query_params.update(judge=base or NEW_JUDGE, tab=EDIT)
         done()
@@ -115,9 +114,9 @@ def _improve(study: StudyInfo, version: Rater, model: str) -> None:
 def _bias(study: StudyInfo, version: Rater, found: JudgeFinding) -> None:
     empty = "There are too few labelled cases to measure bias."
     _show(study, found, lambda f, one: [*diagnosis.biases(f, [one]), *diagnosis.probes(f, [one])], empty)
-    rubric = worker.ask(study, lambda findings: findings.study.rubric)
+    rubric = door.ask(study, lambda findings: findings.study.rubric)
     judge = starting_point(version).under(rubric) if version.fingerprint else None
-    runnable = worker.ask(study, lambda findings: version_of(findings.study, judge)) if judge else None
+    runnable = door.ask(study, lambda findings: version_of(findings.study, judge)) if judge else None
     if judge is None or runnable is None or runnable.name not in (version.name, version.settings.source):
         st.caption("Probes need a judge that the app can run under the present rubric.")
     elif judge.kind == "function":

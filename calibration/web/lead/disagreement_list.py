@@ -12,10 +12,9 @@ from calibration.stats.agreement import FAILED
 from calibration.store.lead_decisions import use_held_out
 from calibration.store.studies import StudyInfo
 from calibration.study import are_tuning
-from calibration.web.lead import address
+from calibration.web.lead import address, door
 from calibration.web.lead.item_picker import show_page_of
-from calibration.web.lead.page import current_lead, database, done, show
-from calibration.web.server import worker
+from calibration.web.lead.page import done, show
 
 _LARGEST_TABLE = 11
 
@@ -28,9 +27,9 @@ def disagreement_list(study: StudyInfo, judge: str, criterion: Criterion) -> Non
         return
     cell = None
     if len(criterion.order) <= _LARGEST_TABLE:
-        counts = worker.ask(study, lambda f: cell_counts(f.outcomes[name], judge, held_out=held_out))
+        counts = door.ask(study, lambda f: cell_counts(f.outcomes[name], judge, held_out=held_out))
         cell = _chosen_cell(criterion, counts)
-    items = worker.ask(study, lambda f: disagreements(f.outcomes[name], judge, held_out=held_out, cell=cell))
+    items = door.ask(study, lambda f: disagreements(f.outcomes[name], judge, held_out=held_out, cell=cell))
 
     def described(findings: Findings, item: str, title: str) -> Block:
         return example(findings, item, title, criterion=name, judges=[judge])
@@ -46,13 +45,13 @@ def _open_held_out(study: StudyInfo, criterion: str) -> bool:
         is_open = opened(outcomes)
         return bool(is_open.any()), bool((outcomes.labelled & ~are_tuning(findings.study) & ~is_open).any())
 
-    some_open, some_closed = worker.ask(study, state)
+    some_open, some_closed = door.ask(study, state)
     if some_closed:
         cost = "Once they are opened, a new version needs a fresh round to be calibrated. The report records it."
         show([Card("Held-out cases are what proves a revised judge.", cost, "unproven")])
         if st.button("Open the held-out cases"):
-            with database() as db:
-                use_held_out(db, study.id, current_lead().name, None)
+            with door.database() as db:
+                use_held_out(db, study.id, door.current_lead().name, None)
             done()
     elif not some_open:
         show([Text("No held-out case has been labelled.")])
@@ -85,8 +84,7 @@ def _chosen_cell(criterion: Criterion, counts: dict[Cell, int]) -> Cell | None:
                         f"cell {cell.judge} {cell.human}",
                         type="primary" if cell == chosen else "secondary",
                         disabled=not counts.get(cell) and cell != chosen,
-                        on_click=toggle,
-                        args=(cell,),
+                        on_click=door.callback(toggle, cell),
                         width=64,
                     )
     return chosen

@@ -9,11 +9,11 @@ from calibration.judge.definition import MOST_EXAMPLES, WorkedExample
 from calibration.report.document import Example
 from calibration.store.studies import StudyInfo
 from calibration.tuning.worked_examples import example_candidates, example_without, texts_of_example, worked_example
+from calibration.web.lead import door
 from calibration.web.lead.item_picker import pick_item, show_item
 from calibration.web.lead.judge_draft import Draft
 from calibration.web.lead.page import show
 from calibration.web.lead.personal_data_form import pieces_to_remove
-from calibration.web.server import worker
 
 
 def examples_form(study: StudyInfo, draft: Draft) -> list[WorkedExample]:
@@ -22,7 +22,7 @@ def examples_form(study: StudyInfo, draft: Draft) -> list[WorkedExample]:
             labels = [Remark(name, label) for name, label in example.labels.items()]
             show([Example("", example.view.inputs, example.view.titled_responses, labels)])
             why = st.text_area("Why that is right", example.explanation, key=key)
-            st.button("Remove", f"remove {key}", on_click=draft.remove, args=(key,))
+            st.button("Remove", f"remove {key}", on_click=door.callback(draft.remove, key))
         draft.examples[key] = example.model_copy(update={"explanation": why})
     count = len(draft.examples)
     if count < MOST_EXAMPLES and st.toggle("Add a worked example", key=f"{draft.key} {count}"):
@@ -37,7 +37,7 @@ def _add_an_example(study: StudyInfo, draft: Draft) -> None:
     if item is None:
         return
     show_item(study, item)
-    example = worker.ask(study, lambda findings: worked_example(findings, item))
+    example = door.ask(study, lambda findings: worked_example(findings, item))
     removed = pieces_to_remove(texts_of_example(example), study, f"example {study.id} {item}")
     if st.button("Use as an example", f"use {item}"):
         draft.examples[secrets.token_hex(4)] = example_without(example, removed)

@@ -7,12 +7,11 @@ import streamlit as st
 from calibration.exploring import EXPLORING
 from calibration.store.rubric_edits import RubricEdit, save_rubric
 from calibration.store.studies import StudyInfo
-from calibration.web.lead.page import database
-from calibration.web.server import worker
+from calibration.web.lead import door
 
 
 def exploring_offer(study: StudyInfo, started: Callable[[], None]) -> None:
-    rubric = worker.ask(study, lambda findings: findings.study.rubric)
+    rubric = door.ask(study, lambda findings: findings.study.rubric)
     if rubric.criteria:
         return
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
@@ -21,6 +20,6 @@ def exploring_offer(study: StudyInfo, started: Callable[[], None]) -> None:
             "You then turn their notes into criteria."
         )
         if st.button("Start by exploring"):
-            with database() as db:
+            with door.database() as db:
                 save_rubric(db, study.id, RubricEdit(rubric, rubric.with_criteria([EXPLORING])))
             started()

@@ -11,9 +11,9 @@ from calibration.store.failure_modes import link_to_criterion, merge_mode, remov
 from calibration.store.rubric_edits import RubricEdit, save_rubric
 from calibration.store.studies import StudyInfo
 from calibration.study import FailureMode
+from calibration.web.lead import door
 from calibration.web.lead.live import show_findings
-from calibration.web.lead.page import database, done, problems_shown, show
-from calibration.web.server import worker
+from calibration.web.lead.page import done, problems_shown, show
 
 
 def failure_modes_panel(study: StudyInfo, modes: list[FailureMode]) -> None:
@@ -37,12 +37,12 @@ def failure_modes_panel(study: StudyInfo, modes: list[FailureMode]) -> None:
 
 def _make_a_criterion(study: StudyInfo, mode: FailureMode) -> None:
     """The exploring question has then done its work, and makes way."""
-    rubric = worker.ask(study, lambda findings: findings.study.rubric)
+    rubric = door.ask(study, lambda findings: findings.study.rubric)
     if any(criterion.name.casefold() == mode.name.casefold() for criterion in rubric.criteria):
         raise InputError(f"The rubric already has {quote(mode.name)}. Rename this failure mode first.")
     kept = [criterion for criterion in rubric.criteria if criterion.name != EXPLORING.name]
     criterion = criterion_against(mode.name)
-    with database() as db, writing(db):
+    with door.database() as db, writing(db):
         save_rubric(db, study.id, RubricEdit(rubric, rubric.with_criteria([*kept, criterion])))
         link_to_criterion(db, study.id, mode.name)
     replaced = (
@@ -54,17 +54,17 @@ def _make_a_criterion(study: StudyInfo, mode: FailureMode) -> None:
 def _change(study: StudyInfo, mode: FailureMode, others: list[str], key: str) -> None:
     name = st.text_input("Name", mode.name, key=f"{key} name")
     if st.button("Rename", f"{key} rename"):
-        with problems_shown(), database() as db:
+        with problems_shown(), door.database() as db:
             rename_mode(db, study.id, mode.name, name)
             done(f"It is now named {quote(name.strip())}.")
     if others:
         into = st.selectbox("Move its notes into", others, None, key=f"{key} into")
         if st.button("Merge the two", f"{key} merge", disabled=into is None) and into:
-            with database() as db:
+            with door.database() as db:
                 merge_mode(db, study.id, mode.name, into)
             done(f"Merged {quote(mode.name)} into {quote(into)}.")
     st.caption("Removing it keeps its notes, and any criterion that was made of it.")
     if st.button("Remove it", f"{key} remove"):
-        with database() as db:
+        with door.database() as db:
             remove_mode(db, study.id, mode.name)
         done(f"Removed {quote(mode.name)}.")

@@ -15,11 +15,11 @@ from calibration.report.document import Card, Example, Text
 from calibration.review.personal_data import personal_data, without
 from calibration.store.golden_cases import add_golden_case
 from calibration.store.studies import StudyInfo
+from calibration.web.lead import door
 from calibration.web.lead.item_picker import pick_item, show_item
-from calibration.web.lead.page import database, done, lines_of, show
+from calibration.web.lead.page import done, lines_of, show
 from calibration.web.lead.personal_data_form import pieces_to_remove
 from calibration.web.lead.saved_golden_cases import saved_golden_cases
-from calibration.web.server import worker
 
 
 def golden_view(study: StudyInfo) -> None:
@@ -30,7 +30,7 @@ def golden_view(study: StudyInfo) -> None:
     if item is None:
         return
     show_item(study, item)
-    start = worker.ask(study, lambda findings: start_from(findings, item))
+    start = door.ask(study, lambda findings: start_from(findings, item))
     key = f"golden {study.id} {item}"
     if start.example_of:
         why = "The gate blocks a golden case that its judge has been shown."
@@ -82,6 +82,6 @@ def golden_view(study: StudyInfo) -> None:
     if not (checks := case.assertions or case.rubric):
         st.caption("Give the case a requirement or a phrase, or the gate will have nothing to check.")
     if st.button("Add to the golden cases", f"{key} add", type="primary", disabled=is_idle or not checks):
-        with database() as db:
+        with door.database() as db:
             add_golden_case(db, study.id, record)
         done(f"Added {case.id}.", "It is in the download, and under Saved cases.")

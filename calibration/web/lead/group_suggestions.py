@@ -10,8 +10,8 @@ from calibration.report.document import Text
 from calibration.store.failure_modes import regroup
 from calibration.store.studies import StudyInfo
 from calibration.tuning.note_groups import Group, Ungrouped, groups_by_a_model, groups_by_their_words
-from calibration.web.lead.page import database, done, problems_shown, show
-from calibration.web.server import worker
+from calibration.web.lead import door
+from calibration.web.lead.page import done, problems_shown, show
 
 _NOTES_SHOWN = 3
 _LONGEST_SHOWN = 160
@@ -26,12 +26,12 @@ def group_suggestions(study: StudyInfo) -> None:
             by_a_model = st.button("Have a model suggest them", help=about)
             model = st.text_input("With the model", DEFAULT_MODEL, key="grouping model", width=260).strip()
         if by_words:
-            st.session_state[key] = worker.ask(study, lambda findings: groups_by_their_words(Ungrouped.of(findings)))
+            st.session_state[key] = door.ask(study, lambda findings: groups_by_their_words(Ungrouped.of(findings)))
         if by_a_model:
             provider_for(model).check_credentials()
-            ungrouped = worker.ask(study, Ungrouped.of)
+            ungrouped = door.ask(study, Ungrouped.of)
             with st.spinner("The model is reading the notes", show_time=True):
-                st.session_state[key] = worker.start(lambda _: groups_by_a_model(ungrouped, model)).result()
+                st.session_state[key] = door.submit_api_job(lambda _: groups_by_a_model(ungrouped, model)).result()
         groups: list[Group] = st.session_state.get(key, [])
         if (by_words or by_a_model) and not groups:
             show([Text("The notes that are left have too little in common. Group them one by one, below.")])
@@ -50,7 +50,7 @@ def _offer(study: StudyInfo, group: Group, groups: list[Group]) -> None:
             if not samples:
                 st.caption("These are all on held-out cases, which must not shape a judge's question.")
         if naming.button("Keep this group", f"{key} keep"):
-            with database() as db:
+            with door.database() as db:
                 regroup(db, study.id, name, adding=[id_ for note in group.notes for id_ in note.ids])
             groups.remove(group)
             done("Kept.", "Its notes are below, where you can move any that do not belong.")

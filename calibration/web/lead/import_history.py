@@ -9,12 +9,13 @@ from calibration.store.database import Database
 from calibration.store.import_records import import_records
 from calibration.store.studies import StudyInfo
 from calibration.store.undoing import set_undone
+from calibration.web.lead import door
 from calibration.web.lead.long_work import with_progress
-from calibration.web.lead.page import database, done, problems_shown, show
+from calibration.web.lead.page import done, problems_shown, show
 
 
 def import_history(study: StudyInfo) -> None:
-    with database() as db:
+    with door.database() as db:
         records = import_records(db, study.id)
     show([Heading("Imports", 3), *import_list(records)])
     choices = {f"{'Redo' if one.is_undone else 'Undo'} import {one.number}": one for one in reversed(records)}

@@ -4,7 +4,8 @@ import streamlit as st
 
 from calibration.report.document import Text
 from calibration.store import people
-from calibration.web.lead.page import database, lines_of, problems_shown, show
+from calibration.web.lead import door
+from calibration.web.lead.page import lines_of, problems_shown, show
 from calibration.web.server.address import join_link
 
 
@@ -16,7 +17,7 @@ def invite_form(study_id: int | None) -> None:
         asked = st.form_submit_button(f"Create {role} links", type="primary" if study_id else "secondary")
     for name in dict.fromkeys(lines_of(typed) or [""]) if asked else ():
         # One name that cannot be used holds up no other.
-        with problems_shown(), database() as db:
+        with problems_shown(), door.database() as db:
             st.session_state.setdefault(f"links {study_id}", {})[name] = people.invite(db, name, study_id)
     _show_links(study_id)
 
@@ -34,7 +35,7 @@ def _show_links(study_id: int | None) -> None:
         who, link = st.columns([1, 4], vertical_alignment="center")
         with who:
             show([Text(name)])
-        with database() as db:
+        with door.database() as db:
             works = people.is_a_working_link(db, token)
         link.code(join_link(token, st.context.url) if works else "This link has been replaced.", None, wrap_lines=True)
     if links and any(host in join_link("", st.context.url) for host in ("//127.", "//localhost")):

@@ -12,19 +12,18 @@ from calibration.report.sections.items import example
 from calibration.stats.arrays import Mask
 from calibration.store.studies import StudyInfo
 from calibration.study import are_tuning, facets_by_item
-from calibration.web.lead import address
+from calibration.web.lead import address, door
 from calibration.web.lead.item_picker import show_page_of
 from calibration.web.lead.live import show_findings
-from calibration.web.server import worker
 
 
 def item_browser(study: StudyInfo) -> None:
     show_findings(study, progress.contents)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         text = address.typed("Find an item by its id, text or notes", "find")
-        ways = worker.ask(study, lambda findings: list(_filters(findings)))
+        ways = door.ask(study, lambda findings: list(_filters(findings)))
         chosen = address.several("Only", "only", ways, "All items")
-    items = worker.ask(study, lambda findings: _matching(findings, text, chosen))
+    items = door.ask(study, lambda findings: _matching(findings, text, chosen))
     st.caption(f"Judges' labels are shown on tuning cases only. {words.TUNING_AND_HELD_OUT}")
     show_page_of(study, items, _described, empty="No item matches.")
 

@@ -11,9 +11,8 @@ from calibration.report.sections.items import example
 from calibration.rubric import Criterion
 from calibration.store.studies import StudyInfo
 from calibration.study import Study, are_pairs, are_tuning
-from calibration.web.lead import address
+from calibration.web.lead import address, door
 from calibration.web.lead.page import show
-from calibration.web.server import worker
 
 _PAGE = 5
 
@@ -23,7 +22,7 @@ def pick_item(study: StudyInfo, items: Callable[[Findings], list[str]], key: str
     key = f"{key} {study.id}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         text = st.text_input("Find an item by its text or id", key=f"{key} search", width=400)
-        found = worker.ask(study, lambda findings: containing(findings.study, items(findings), text))
+        found = door.ask(study, lambda findings: containing(findings.study, items(findings), text))
         step = -st.button("Previous", f"{key} previous") + st.button("Next", f"{key} next") if found else 0
         if found:
             item = st.query_params.get("item")
@@ -41,7 +40,7 @@ def pick_item(study: StudyInfo, items: Callable[[Findings], list[str]], key: str
 def show_item(study: StudyInfo, item: str) -> None:
     """Blind, with the reviewers' labels and notes."""
     raw = st.toggle("Raw text")
-    show([worker.ask(study, lambda findings: example(findings, item, _caution(findings.study, item)))], raw=raw)
+    show([door.ask(study, lambda findings: example(findings, item, _caution(findings.study, item)))], raw=raw)
 
 
 def _caution(study: Study, item: str) -> str:
@@ -59,7 +58,7 @@ def show_page_of(
         start = address.first_on_the_page(len(items), _PAGE)
         raw = st.toggle("Raw text")
     titled = [(item, f"{n:,} of {len(items):,}") for n, item in enumerate(items[start : start + _PAGE], start + 1)]
-    return show(worker.ask(study, lambda findings: [describe(findings, *entry) for entry in titled]), raw=raw)
+    return show(door.ask(study, lambda findings: [describe(findings, *entry) for entry in titled]), raw=raw)
 
 
 def _asked(findings: Findings, item: str) -> list[tuple[Criterion, int]]:
@@ -71,7 +70,7 @@ def _asked(findings: Findings, item: str) -> list[tuple[Criterion, int]]:
 def lead_answers(study: StudyInfo, item: str, key: str) -> dict[str, str]:
     """The level chosen for each criterion that has one, starting from the rulings so far."""
     answers = {}
-    for criterion, ruled in worker.ask(study, lambda findings: _asked(findings, item)):
+    for criterion, ruled in door.ask(study, lambda findings: _asked(findings, item)):
         show([Text(f"{criterion.name}: {criterion.asked}")])
         names = {level: criterion.in_words(level) for level in criterion.order}
         names |= {level: f"{names[level]}: {text}" for level, text in criterion.levels.items() if text}

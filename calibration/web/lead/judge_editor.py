@@ -17,16 +17,16 @@ from calibration.rubric import Rubric
 from calibration.store.revisions import drop_revision, kept_revision
 from calibration.store.studies import StudyInfo
 from calibration.study import Rater
+from calibration.web.lead import door
 from calibration.web.lead.ci_panel import ci_button
 from calibration.web.lead.judge_draft import Draft, changes, current_draft, forget_draft, start_draft
 from calibration.web.lead.judge_form import file_loader, judge_form
 from calibration.web.lead.live import show_findings
 from calibration.web.lead.long_work import with_progress
-from calibration.web.lead.page import database, done, link_to, problems_shown, show
+from calibration.web.lead.page import done, link_to, problems_shown, show
 from calibration.web.lead.proof_panel import proof_panel
 from calibration.web.lead.run_panel import run_button, run_options, show_last_run, watch_runs
 from calibration.web.lead.trial_panel import file_dialog, forget_trial, show_prompt, show_trial, start_trial
-from calibration.web.server import worker
 
 EDIT = "Edit and run"
 NEW_JUDGE = "A new judge…"
@@ -45,7 +45,7 @@ def judge_editor(study: StudyInfo, base: Rater | None, running: set[str]) -> Non
 
 def _first_draft(study: StudyInfo, base: Rater | None) -> Draft:
     name = base.name if base else None
-    with database() as db:
+    with door.database() as db:
         revision = kept_revision(db, study.id)
     if revision and revision.base == name:
         return start_draft(study, Draft.of_revision(revision))
@@ -62,7 +62,7 @@ def _other_starts(study: StudyInfo, draft: Draft, rubric: Rubric) -> None:
 
 def _leave(study: StudyInfo, draft: Draft) -> None:
     if draft.revision:
-        with database() as db:
+        with door.database() as db:
             drop_revision(db, draft.revision.id)
     forget_draft(study, draft.base)
 
@@ -74,7 +74,7 @@ def _go_on_to(study: StudyInfo, draft: Draft, version: Rater) -> None:
 
 
 def _results(study: StudyInfo, version: Rater) -> None:
-    if not worker.ask(study, lambda findings: version.name in findings.judge_names):
+    if not door.ask(study, lambda findings: version.name in findings.judge_names):
         return
     show_findings(study, lambda f: agreement.verdicts(f, f.of_version(version.name)))
     proof_panel(study, version)
@@ -84,12 +84,12 @@ def _results(study: StudyInfo, version: Rater) -> None:
 
 
 def _editor(study: StudyInfo, draft: Draft, base: Rater | None, running: set[str]) -> None:
-    rubric = worker.ask(study, lambda findings: findings.study.rubric)
+    rubric = door.ask(study, lambda findings: findings.study.rubric)
     _other_starts(study, draft, rubric)
     if draft.revision:
         show([Card("The model's reasons for this revision.", draft.revision.why)])
     judge = judge_form(study, draft, rubric).under(rubric)
-    version = worker.ask(study, lambda findings: version_of(findings.study, judge))
+    version = door.ask(study, lambda findings: version_of(findings.study, judge))
     show([Card("Take care.", caution, "unproven") for caution in judge.cautions(study.systems)])
     show([Heading(version.name + ("" if version.id else " (new)"))])
     if base and not version.id:
@@ -104,7 +104,7 @@ def _editor(study: StudyInfo, draft: Draft, base: Rater | None, running: set[str
             done("Saved.")
         if st.button("Judge file", icon=":material/download:"):
             file_dialog(study, judge)
-        cost = worker.ask(study, lambda findings: trial_cost(findings.study, grader_for(judge)))
+        cost = door.ask(study, lambda findings: trial_cost(findings.study, grader_for(judge)))
         priced = "" if cost is None else f", for about {dollars(cost)}".replace("$", r"\$")
         trying = st.button(f"Try it on five items{priced}", "try it")
         reading = st.toggle("Show the exact prompt")

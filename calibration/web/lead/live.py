@@ -8,9 +8,8 @@ import streamlit as st
 from calibration.analysis.findings import Findings
 from calibration.report.document import Block, Text
 from calibration.store.studies import StudyInfo, study_with_id
-from calibration.web.lead.page import current_lead, problems_shown, show
-from calibration.web.server import database_threads
-from calibration.web.server.latest_answers import latest
+from calibration.web.lead import door
+from calibration.web.lead.page import problems_shown, show
 
 Result = TypeVar("Result")
 _SECONDS = 1
@@ -19,24 +18,22 @@ _SECONDS_FOR_A_LIST = 3
 _UPDATING = '<div class="updating" role="status">Updating with new votes…</div>'
 
 
-@st.fragment(run_every=_SECONDS)
+@door.fragment(_SECONDS)
 def follow(drawn_for: StudyInfo, question: Callable[[Findings], Result], draw: Callable[[Result], None]) -> None:
-    current_lead()
     with problems_shown():
-        study = database_threads.reader.call(lambda db: study_with_id(db, drawn_for.id))
+        study = door.read(lambda db: study_with_id(db, drawn_for.id))
         # After a change of shape, what the page has chosen may be gone.
         if study is None or study.reshaped != drawn_for.reshaped:
             st.rerun()
-        answer, is_updating = latest(study, question)
+        answer, is_updating = door.latest(study, question)
         draw(answer)
         if is_updating:
             st.html(_UPDATING)
 
 
-@st.fragment(run_every=_SECONDS_FOR_A_LIST)
+@door.fragment(_SECONDS_FOR_A_LIST)
 def keep_drawing(draw: Callable[[], None]) -> None:
     """For what is read straight from the database, and quickly."""
-    current_lead()
     with problems_shown():
         draw()
 

@@ -8,7 +8,7 @@ import streamlit as st
 
 from calibration.progress import Headway
 from calibration.store.database import Database
-from calibration.web.server import worker
+from calibration.web.lead import door
 
 Result = TypeVar("Result")
 _SECONDS_UNSHOWN = 1
@@ -16,7 +16,7 @@ _SECONDS_BETWEEN_DRAWINGS = 0.3
 
 
 def with_progress(doing: str, work: Callable[[Database], Result]) -> Result:
-    job = worker.begin(work)
+    job = door.submit_write(work)
     place = st.empty()
     wait([job.future], _SECONDS_UNSHOWN)
     while not job.future.done():

@@ -8,12 +8,12 @@ from calibration.report.document import Card
 from calibration.review.mask_audit import MaskAudit, audit
 from calibration.store.lead_decisions import leave_out
 from calibration.store.studies import StudyInfo
-from calibration.web.lead.page import database, done, show
-from calibration.web.server import worker
+from calibration.web.lead import door
+from calibration.web.lead.page import done, show
 
 
 def mask_audit(study: StudyInfo) -> MaskAudit:
-    return worker.ask(study, lambda findings: findings.kept("masks", lambda: audit(findings.study)))
+    return door.ask(study, lambda findings: findings.kept("masks", lambda: audit(findings.study)))
 
 
 def giveaway_notice(study: StudyInfo, *, on_blinding_page: bool = False) -> None:
@@ -25,6 +25,6 @@ def giveaway_notice(study: StudyInfo, *, on_blinding_page: bool = False) -> None
         why = "Nearly every masked name is in its responses, so a reviewer who sees [name] can tell who wrote it."
         show([Card(f"The masks would give {found.given_away} away on {counted(len(items), 'item')}.", why, "unproven")])
         if st.button("Leave those items out"):
-            with database() as db:
+            with door.database() as db:
                 leave_out(db, study.id, items, Reason.MASKS)
             done(f"Left out {counted(len(items), 'item')}.", "Blinding, on the Data page, can put them back.")

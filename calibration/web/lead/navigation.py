@@ -4,8 +4,9 @@ import streamlit as st
 
 from calibration.report.html import stylesheet
 from calibration.store.studies import StudyInfo, all_studies
+from calibration.web.lead import door
 from calibration.web.lead.changes import when_changed
-from calibration.web.lead.page import choose_study, chosen_study, current_lead, database, page_file, problems_shown
+from calibration.web.lead.page import choose_study, chosen_study, page_file, problems_shown
 
 MENU = [
     ("home", "Calibration", "verified"),
@@ -37,7 +38,7 @@ h1 { font-size: 2rem !important; padding-block: .25rem !important; }
 
 def lead_app() -> None:
     st.set_page_config(layout="wide", page_icon="🎯")
-    current_lead()
+    door.current_lead()
     st.html(f"<style>{stylesheet()}{_PAGE_STYLE}</style>")
     pages = {name: st.Page(page_file(name), title=title, icon=f":material/{icon}:") for name, title, icon in MENU}
     new_study = st.Page(page_file("new_study"), title="New study", icon=":material/add:")
@@ -54,7 +55,7 @@ def lead_app() -> None:
 
 
 def _study_chooser() -> StudyInfo | None:
-    with database() as db:
+    with door.database() as db:
         names = {other.id: other.name for other in all_studies(db)}
     if not names:
         return None
@@ -62,8 +63,13 @@ def _study_chooser() -> StudyInfo | None:
     if study:
         choose_study(study.id)
     st.session_state["chooser"] = study.id if study else None
-    on_change = when_changed("chooser", _change_study)
-    st.selectbox("Study", list(names), format_func=names.__getitem__, key="chooser", on_change=on_change)
+    st.selectbox(
+        "Study",
+        list(names),
+        format_func=names.__getitem__,
+        key="chooser",
+        on_change=when_changed("chooser", _change_study),
+    )
     return study
 
 

@@ -14,13 +14,12 @@ from calibration.report.sections.items import example
 from calibration.store.failure_modes import regroup
 from calibration.store.studies import StudyInfo
 from calibration.study import FailureMode
-from calibration.web.lead import address
+from calibration.web.lead import address, door
 from calibration.web.lead.changes import when_changed
 from calibration.web.lead.failure_modes_panel import failure_modes_panel
 from calibration.web.lead.group_suggestions import group_suggestions
 from calibration.web.lead.live import follow
-from calibration.web.lead.page import database, problems_shown, show
-from calibration.web.server import worker
+from calibration.web.lead.page import problems_shown, show
 
 _PAGE = 10
 _ALL = "All notes"
@@ -28,7 +27,7 @@ _UNGROUPED = "Notes in no failure mode"
 
 
 def notes_view(study: StudyInfo) -> None:
-    notes, modes = worker.ask(study, lambda findings: (reviewer_notes(findings), findings.study.failure_modes))
+    notes, modes = door.ask(study, lambda findings: (reviewer_notes(findings), findings.study.failure_modes))
     if not notes:
         show([Text("No reviewer has written a note yet. They press N to write one; an exploring round asks for them.")])
         follow(study, _count_of_notes, lambda count: st.rerun() if count else None)
@@ -55,7 +54,7 @@ def notes_view(study: StudyInfo) -> None:
         return
     start = address.first_on_the_page(len(listed), _PAGE)
     page = listed[start : start + _PAGE]
-    items = worker.ask(study, lambda findings: [_item_of(findings, note) for note in page])
+    items = door.ask(study, lambda findings: [_item_of(findings, note) for note in page])
     for place, (note, item) in enumerate(zip(page, items, strict=True), start + 1):
         left, right = st.columns([2, 3])
         with left:
@@ -122,7 +121,7 @@ def _note(study: StudyInfo, note: ReviewerNote, modes: list[FailureMode], place:
 
 
 def _move(study_id: int, note: ReviewerNote, before: list[str], after: list[str]) -> None:
-    with problems_shown(), database() as db:
+    with problems_shown(), door.database() as db:
         for name in set(before) - set(after):
             regroup(db, study_id, name, taking=note.ids)
         for name in set(after) - set(before):

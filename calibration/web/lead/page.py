@@ -3,7 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from typing import Literal
 from urllib.parse import quote
 
@@ -14,12 +14,9 @@ from calibration.paths import ROOT
 from calibration.report import words
 from calibration.report.document import Block, Card, Text
 from calibration.report.html import fragment
-from calibration.store.database import Database, connect, default_path
-from calibration.store.people import Person
 from calibration.store.studies import StudyInfo, all_studies, study_by_id
+from calibration.web.lead import door
 from calibration.web.lead.remedy_words import with_controls
-from calibration.web.server import database_threads
-from calibration.web.server.access import lead_among
 
 _UNPACK = """<script>
 for (const holder of document.querySelectorAll("[data-markup]")) {
@@ -29,22 +26,8 @@ for (const holder of document.querySelectorAll("[data-markup]")) {
 </script>"""
 
 
-def database() -> AbstractContextManager[Database]:
-    return connect(default_path())
-
-
 def page_file(name: str) -> str:
     return str(ROOT / "pages" / f"{name}.py")
-
-
-def current_lead() -> Person:
-    """Asks the database on every run, because an open page keeps the cookies that it started with."""
-    cookies = st.context.cookies
-    lead = database_threads.reader.call(lambda db: lead_among(db, cookies))
-    if lead is None:
-        st.error("You are signed out. Open your sign-in link again.")
-        st.stop()
-    return lead
 
 
 def asked_for_study() -> str | None:
@@ -55,7 +38,7 @@ def asked_for_study() -> str | None:
 
 def chosen_study() -> StudyInfo | None:
     """None too where the study asked for is gone: a click that was meant for it must reach no other."""
-    with database() as db:
+    with door.database() as db:
         studies = all_studies(db)
     wanted = asked_for_study()
     return next((study for study in studies if wanted in (None, str(study.id))), None)
@@ -73,7 +56,7 @@ def choose_study(study_id: int) -> None:
 
 def study_page(title: str) -> StudyInfo:
     """Checks the role, draws the title and returns the study."""
-    current_lead()
+    door.current_lead()
     if (study := chosen_study()) is None:
         if asked_for_study() is None:
             st.switch_page(page_file("new_study"))
@@ -113,6 +96,7 @@ def download(
 ) -> None:
     stem = "-".join(re.findall(r"[a-z0-9]+", study.name.lower()))[:60] or "study"
     kind: Literal["primary", "secondary"] = "primary" if primary else "secondary"
+    data = door.when_downloaded(data) if callable(data) else data
     st.download_button(label, data, f"{stem}-{ending}", on_click="ignore", type=kind, icon=":material/download:")
 
 
@@ -122,7 +106,7 @@ def link_to(page: str, label: str, **address: str) -> None:
 
 def current_study(study: StudyInfo) -> StudyInfo:
     """For a download, which must be as the study is when it is clicked."""
-    with database() as db:
+    with door.database() as db:
         return study_by_id(db, study.id)
 
 

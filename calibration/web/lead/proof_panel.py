@@ -8,19 +8,19 @@ from calibration.report.document import Text
 from calibration.store.lead_decisions import use_held_out
 from calibration.store.studies import StudyInfo
 from calibration.study import Rater
-from calibration.web.lead.page import current_lead, database, done, show
-from calibration.web.server import worker
+from calibration.web.lead import door
+from calibration.web.lead.page import done, show
 
 
 def proof_panel(study: StudyInfo, version: Rater) -> None:
     if not version.tuned:
         return
     try:
-        show([Text(worker.ask(study, lambda findings: proof_terms(findings, version.name)), quiet=True)])
+        show([Text(door.ask(study, lambda findings: proof_terms(findings, version.name)), quiet=True)])
     except InputError as why_not:
         show([Text(str(why_not), quiet=True)])
         return
     if st.button("Prove this version", icon=":material/verified:"):
-        with database() as db:
-            use_held_out(db, study.id, current_lead().name, version)
+        with door.database() as db:
+            use_held_out(db, study.id, door.current_lead().name, version)
         done()

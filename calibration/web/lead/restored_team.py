@@ -5,13 +5,14 @@ import streamlit as st
 from calibration.errors import listed
 from calibration.report.document import Card
 from calibration.store import people
-from calibration.web.lead.page import database, done, link_to, show
+from calibration.web.lead import door
+from calibration.web.lead.page import done, link_to, show
 
 _TITLE = "This database was restored from a backup."
 
 
 def restored_notice(study_id: int) -> None:
-    with database() as db:
+    with door.database() as db:
         is_waiting = people.suspended_people(db, study_id) or people.suspended_people(db, None)
     if is_waiting:
         show([Card(_TITLE, "People's links stay off until you confirm the team.", "unproven")])
@@ -20,7 +21,7 @@ def restored_notice(study_id: int) -> None:
 
 def confirm_team(study_id: int | None) -> None:
     """For a study's reviewers or, with None, the leads."""
-    with database() as db:
+    with door.database() as db:
         waiting = people.suspended_people(db, study_id)
         if not waiting:
             return

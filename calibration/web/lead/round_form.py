@@ -17,11 +17,11 @@ from calibration.sample_design import Stratifier
 from calibration.store.rounds import open_round
 from calibration.store.studies import StudyInfo
 from calibration.study import HUMAN
+from calibration.web.lead import door
 from calibration.web.lead.long_work import with_progress
 from calibration.web.lead.mask_warning import giveaway_notice
 from calibration.web.lead.page import problems_shown, show
 from calibration.web.lead.sampling_panel import sampling_panel
-from calibration.web.server import worker
 
 _USUAL_ITEMS = 300
 _ITEMS_TO_EXPLORE = 100
@@ -38,16 +38,16 @@ class _Ways:
 
 def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
     # What a skewed round left is skewed too, and the answer decides how the next one must be drawn.
-    if worker.ask(study, lambda findings: findings.skewed_rounds):
+    if door.ask(study, lambda findings: findings.skewed_rounds):
         sampling_panel(study, pressing=True)
         return
-    unlabelled = worker.ask(study, lambda findings: _available(findings, "unlabelled"))
+    unlabelled = door.ask(study, lambda findings: _available(findings, "unlabelled"))
     # What was labelled before a criterion was added still lacks that one.
-    from_all = not any(unlabelled.values()) or worker.ask(study, _has_a_new_criterion)
-    is_exploring = worker.ask(study, lambda findings: list(findings.outcomes) == [EXPLORING.name])
+    from_all = not any(unlabelled.values()) or door.ask(study, _has_a_new_criterion)
+    is_exploring = door.ask(study, lambda findings: list(findings.outcomes) == [EXPLORING.name])
     first, second = st.columns(2)
     among = first.selectbox("Draw from", list(AMONG), int(from_all), AMONG.__getitem__)
-    sizes = worker.ask(study, lambda findings: _available(findings, among))
+    sizes = door.ask(study, lambda findings: _available(findings, among))
     if not (most := max(sizes.values(), default=0)):
         needs = "Items need a rubric (see Rubric) and responses' texts (see Data); pairs need two to a case."
         show([Card("There is nothing to draw from here.", needs)])
@@ -61,7 +61,7 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
         key += " exploring"
         st.session_state.setdefault(key, _ITEMS_TO_EXPLORE)
     elif key not in st.session_state:
-        expected = worker.ask(study, lambda findings: forecast(findings, Plan(1, among=among, by=by), sizes))
+        expected = door.ask(study, lambda findings: forecast(findings, Plan(1, among=among, by=by), sizes))
         needed = expected.items_needed if expected and not expected.is_settled else None
         st.session_state[key] = needed or _USUAL_ITEMS
     st.session_state[key] = min(st.session_state[key], most)
@@ -74,8 +74,8 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
     )
     plan = Plan(items, reviewers, overlap / 100, among, by)
     with problems_shown():
-        show(worker.ask(study, lambda findings: outlook_blocks(outlook(findings, plan, sizes))))
-        for fault in worker.ask(study, lambda findings: findings.study.rubric.faults())[:1]:
+        show(door.ask(study, lambda findings: outlook_blocks(outlook(findings, plan, sizes))))
+        for fault in door.ask(study, lambda findings: findings.study.rubric.faults())[:1]:
             show([Card("Reviewers will lack guidance.", f"On the Rubric page, {fault}.", "unproven")])
         giveaway_notice(study)
         if st.button("Open for review", type="primary"):
@@ -104,7 +104,7 @@ def _ways(findings: Findings, among: Among) -> _Ways:
 
 
 def _chosen_way(study: StudyInfo, among: Among) -> Stratifier | None:
-    ways = worker.ask(study, lambda findings: _ways(findings, among))
+    ways = door.ask(study, lambda findings: _ways(findings, among))
     if ways.choices == [None]:
         return None
     named = {f"By {way}" if way else "At random": way for way in ways.choices}

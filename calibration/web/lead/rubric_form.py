@@ -17,8 +17,8 @@ from calibration.report.words import STANDARD
 from calibration.rubric import MOST_LEVELS, PAIR_LEVELS, PASS_FAIL_LEVELS, Criterion, Rubric
 from calibration.store.rubric_edits import Consequences, RubricEdit, consequences_of, save_rubric
 from calibration.store.studies import StudyInfo
-from calibration.web.lead.page import current_lead, database, problems_shown, show
-from calibration.web.server import worker
+from calibration.web.lead import door
+from calibration.web.lead.page import problems_shown, show
 
 _SCALES = {"pairwise": "Compare two", "pass_fail": "Pass or fail", "ordinal": "Numbered levels", "choice": "Choice"}
 _READY = {file.stem.replace("-", " ").capitalize(): file for file in sorted((DATA / "rubrics").glob("*.toml"))}
@@ -64,9 +64,9 @@ def rubric_form(
     study: StudyInfo, button: str, saved: Callable[[list[str]], None], *, for_reviewers: bool = False
 ) -> None:
     """A changed criterion must be fully described. `for_reviewers` asks that of the unchanged ones too."""
-    stored = worker.ask(study, lambda findings: findings.study.rubric)
+    stored = door.ask(study, lambda findings: findings.study.rubric)
     name = f"rubric {study.id}"
-    unsaved_key = (current_lead().id, study.id)
+    unsaved_key = (door.current_lead().id, study.id)
     if name not in st.session_state:
         st.session_state[name] = _resumed(stored, _unsaved.get(unsaved_key))
     _starters(st.session_state[name], name)
@@ -83,7 +83,7 @@ def rubric_form(
         statistics = ["kappa", "alpha"]
         chosen = statistics.index(draft.start.statistic)
         statistic = st.selectbox("Decide on", statistics, chosen, key=f"{draft.key} statistic", width=160)
-    with problems_shown(), database() as db:
+    with problems_shown(), door.database() as db:
         fields = {"criteria": criteria, "guidelines": guidelines, "threshold": threshold, "statistic": statistic}
         edit = draft.edited_to(validated(Rubric, fields, "The rubric"))
         is_edited = edit.after != draft.stored
@@ -97,7 +97,7 @@ def rubric_form(
         answers = _answers(edit, consequences_of(db, study.id, edit), draft.key)
         with st.container(horizontal=True):
             is_saving = st.button(button, type="primary")
-            st.button("Discard the changes", disabled=not is_edited, on_click=_forget, args=(name, unsaved_key))
+            st.button("Discard the changes", disabled=not is_edited, on_click=door.callback(_forget, name, unsaved_key))
         if is_saving:
             _refuse_faults(edit, answers, for_reviewers=for_reviewers)
             same_meaning = [criterion for criterion, is_the_same in answers.items() if is_the_same]
@@ -165,7 +165,7 @@ def _criterion(draft: _Draft, key: str) -> dict[str, Any]:
         name = named.text_input("Name", start.name, key=f"{key} name")
         scales = list(_SCALES)
         scale = scaled.selectbox("Scale", scales, scales.index(start.scale), _SCALES.__getitem__, key=f"{key} scale")
-        removed.button("Remove", f"{key} remove", on_click=draft.remove, args=(key,), width="stretch")
+        removed.button("Remove", f"{key} remove", on_click=door.callback(draft.remove, key), width="stretch")
         question = st.text_input("Question", start.question, key=f"{key} question")
         given = start.levels if scale == start.scale else {}
         fields = {"ordinal": _ordinal, "choice": _choice}.get(scale, _fixed)(start, scale, given, f"{key} {scale}")

@@ -11,10 +11,9 @@ from calibration.report.document import Text
 from calibration.store import lead_decisions
 from calibration.store.database import writing
 from calibration.store.studies import StudyInfo
-from calibration.web.lead import address
+from calibration.web.lead import address, door
 from calibration.web.lead.item_picker import lead_answers, pick_item, show_item
-from calibration.web.lead.page import current_lead, current_study, database, done, show
-from calibration.web.server import worker
+from calibration.web.lead.page import current_study, done, show
 
 
 def rulings_view(study: StudyInfo) -> None:
@@ -38,9 +37,9 @@ def _split_items(study: StudyInfo) -> None:
         answers = lead_answers(study, item, "split")
         note = st.text_input("Why (optional)", key=f"why {item}")
         if st.button("Settle", f"settle {item}", type="primary", disabled=not answers):
-            with database() as db:
-                lead_decisions.add_ruling(db, study.id, item, current_lead().name, answers, note)
-            unsettled = worker.ask(current_study(study), lambda findings: item_lists.still_split_on(findings, item))
+            with door.database() as db:
+                lead_decisions.add_ruling(db, study.id, item, door.current_lead().name, answers, note)
+            unsettled = door.ask(current_study(study), lambda findings: item_lists.still_split_on(findings, item))
             done(f"Saved, but it is still split on {listed(unsettled)}." if unsettled else "Settled.")
 
 
@@ -57,20 +56,20 @@ def _known_answers(study: StudyInfo) -> None:
         with st.container(horizontal=True):
             label = "Save this answer" if marked else "Use as a known answer"
             if st.button(label, f"mark {item}", type="primary", disabled=not answers):
-                with database() as db, writing(db):
-                    lead_decisions.add_ruling(db, study.id, item, current_lead().name, answers)
+                with door.database() as db, writing(db):
+                    lead_decisions.add_ruling(db, study.id, item, door.current_lead().name, answers)
                     lead_decisions.set_known_answer(db, study.id, item, known=True)
                 done("Saved.")
             if marked and st.button("Stop using it", f"unmark {item}"):
-                with database() as db:
+                with door.database() as db:
                     lead_decisions.set_known_answer(db, study.id, item, known=False)
                 done("It is an ordinary item again.")
 
 
 def _broken_items(study: StudyInfo) -> None:
-    with database() as db:
+    with door.database() as db:
         flags = lead_decisions.flags(db, study.id)
-    left_out = worker.ask(study, lambda f: list(f.study.items.index[f.study.items["left_out"] == Reason.BROKEN]))
+    left_out = door.ask(study, lambda f: list(f.study.items.index[f.study.items["left_out"] == Reason.BROKEN]))
     flagged = list(dict.fromkeys([*(flag["item"] for flag in flags), *left_out]))
     if item := pick_item(study, lambda _: flagged, "broken", empty="No reviewer has reported an item as broken."):
         reports = [flag for flag in flags if flag["item"] == item]
@@ -79,7 +78,7 @@ def _broken_items(study: StudyInfo) -> None:
         show_item(study, item)
         is_out = item in left_out or any(flag["left_out"] for flag in reports)
         if st.button("Put it back" if is_out else "Leave it out", f"leave {item}", type="primary"):
-            with database() as db:
+            with door.database() as db:
                 lead_decisions.leave_out(db, study.id, [item], None if is_out else Reason.BROKEN)
             done("It is back in the study." if is_out else "It is left out of review and of every figure.")
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import streamlit as st
 
-from calibration.analysis.findings import Findings
 from calibration.digest import digest
 from calibration.errors import counted
 from calibration.judge.definition import Judge
@@ -13,6 +12,7 @@ from calibration.judge.kinds import grader_for
 from calibration.judge.plan import Options
 from calibration.judge.quoting import Quote, quote
 from calibration.judge.run import prepare, run_judge
+from calibration.judge.versions import version_of
 from calibration.providers import CONCURRENCY
 from calibration.providers.lookup import provider_for
 from calibration.report.document import Card, Text
@@ -20,16 +20,16 @@ from calibration.store import judge_runs
 from calibration.store.database import Database
 from calibration.store.studies import StudyInfo
 from calibration.study import Rater
+from calibration.web.lead import door
 from calibration.web.lead.long_work import with_progress
-from calibration.web.lead.page import database, problems_shown, show
-from calibration.web.server import worker
+from calibration.web.lead.page import problems_shown, show
 
 _CLICKED = "run clicked"
 
 
 def watch_runs(study: StudyInfo, versions: Iterable[Rater], key: str = "") -> set[str]:
     """Keeps showing each of these versions that is running. Returns their names."""
-    with database() as db:
+    with door.database() as db:
         runs = judge_runs.last_runs(db, study.id)
     running = [version for version in versions if version.id in runs and not runs[version.id].ending]
     for version in running:
@@ -38,16 +38,16 @@ def watch_runs(study: StudyInfo, versions: Iterable[Rater], key: str = "") -> se
 
 
 def show_last_run(version: Rater) -> None:
-    with database() as db:
+    with door.database() as db:
         progress = judge_runs.last_run(db, version.id) if version.id else None
     if progress and progress.ending:
         tone = "calibrated" if progress.is_a_success else "unproven"
         show([Card(f"Last run: {progress.ending}", str(progress), tone)])
 
 
-@st.fragment(run_every=1)
+@door.fragment(seconds=1)
 def _watch(version: Rater, key: str) -> None:
-    with database() as db:
+    with door.database() as db:
         progress = judge_runs.last_run(db, version.id)
         stopping = judge_runs.stop_asked(db, version.id)
     if progress is None or progress.ending:
@@ -59,17 +59,17 @@ def _watch(version: Rater, key: str) -> None:
         if progress.waiting:
             show([Card(progress.waiting, "", "note" if progress.in_a_batch else "unproven")])
         label = "Stopping, once the calls under way end" if stopping else "Stop the run"
-        st.button(label, f"stop {version.id} {key}", disabled=stopping, on_click=_stop, args=(version,))
+        st.button(label, f"stop {version.id} {key}", disabled=stopping, on_click=door.callback(_stop, version))
 
 
 def _stop(version: Rater) -> None:
-    with database() as db:
+    with door.database() as db:
         judge_runs.ask_to_stop(db, version.id)
 
 
 def run_options(study: StudyInfo, judge: Judge) -> Options:
     """The budget starts as that of the study's last run, so that a limit holds until someone lifts it."""
-    with database() as db:
+    with door.database() as db:
         runs = judge_runs.last_runs(db, study.id).values()
     budget = max(runs, key=lambda progress: progress.heard_at).budget if runs else None
     key = f"run options {study.id}"
@@ -104,14 +104,14 @@ def run_button(study: StudyInfo, judge: Judge, options: Options, label: str) -> 
         return None
     # A click comes together with any edit that was still being typed. It counts only for the offer that was on screen.
     offer = digest(judge.model_dump(mode="json"), repr(options), str(expected))
-    if not st.button(label, f"run {offer}", type="primary", on_click=_note_click, args=(offer,)):
+    if not st.button(label, f"run {offer}", type="primary", on_click=door.callback(_note_click, offer)):
         if st.session_state.pop(_CLICKED, offer) != offer:
             show([Card("Nothing was run.", "The judge or its cost has just changed. Check it, then run.", "unproven")])
         return None
     st.session_state.pop(_CLICKED, None)
     with st.spinner("Starting"):
         version = with_progress("Starting", lambda db: _prepare(db, study.id, judge, options))
-    worker.start(lambda db: run_judge(db, study.id, version, grader_for(judge), options))
+    door.submit_api_job(lambda db: run_judge(db, study.id, version, grader_for(judge), options))
     return version
 
 
@@ -127,11 +127,10 @@ def _is_ready(judge: Judge) -> bool:
 
 
 def _quote(study: StudyInfo, judge: Judge, options: Options) -> Quote:
-    def quoted(findings: Findings) -> Quote:
-        with database() as db:
-            return quote(findings.study, grader_for(judge), options, lambda id_: judge_runs.submitted(db, id_))
-
-    return worker.ask(study, quoted)
+    version = door.ask(study, lambda findings: version_of(findings.study, judge))
+    with door.database() as db:
+        out = judge_runs.submitted(db, version.id)
+    return door.ask(study, lambda findings: quote(findings.study, grader_for(judge), options, out))
 
 
 def _prepare(db: Database, study_id: int, judge: Judge, options: Options) -> Rater:

@@ -12,9 +12,9 @@ from calibration.report.document import Block, Card
 from calibration.report.sample_words import round_name, skew_evidence
 from calibration.sample_design import Stratifier
 from calibration.store.studies import StudyInfo
+from calibration.web.lead import door
 from calibration.web.lead.adjusting import save, show_effect
 from calibration.web.lead.page import problems_shown, show
-from calibration.web.server import worker
 
 _UNKNOWN = "Not known"
 
@@ -71,7 +71,7 @@ def chosen_answer(question: SamplingQuestion, key: str) -> str:
 
 def sampling_panel(study: StudyInfo, *, pressing: bool) -> None:
     """Shows the questions that hold up a verdict or, if not `pressing`, the others, folded away."""
-    questions = [one for one in worker.ask(study, sampling_questions) if bool(one.evidence) == pressing]
+    questions = [one for one in door.ask(study, sampling_questions) if bool(one.evidence) == pressing]
     if not questions:
         return
     with st.container() if pressing else st.expander("How the imported labels' items were picked"):

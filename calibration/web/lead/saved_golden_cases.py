@@ -12,15 +12,16 @@ from calibration.messages.json_text import json_in
 from calibration.store.database import writing
 from calibration.store.golden_cases import add_golden_case, golden_cases, remove_golden_case
 from calibration.store.studies import StudyInfo
-from calibration.web.lead.page import database, done, download, problems_shown
+from calibration.web.lead import door
+from calibration.web.lead.page import done, download, problems_shown
 
 
 def saved_golden_cases(study: StudyInfo) -> None:
     def as_a_file() -> bytes:
-        with database() as db:
+        with door.database() as db:
             return golden_text(golden_cases(db, study.id).values()).encode()
 
-    with database() as db:
+    with door.database() as db:
         made = golden_cases(db, study.id)
     if not made:
         return
@@ -36,7 +37,7 @@ def saved_golden_cases(study: StudyInfo) -> None:
         if saving:
             _save(study, case_id, typed)
         if removing:
-            with database() as db:
+            with door.database() as db:
                 remove_golden_case(db, study.id, case_id)
             done(f"Took out {case_id}.")
 
@@ -48,7 +49,7 @@ def _save(study: StudyInfo, case_id: str, typed: str) -> None:
     [case] = checked_cases("Not saved", [(1, record)], "case")
     Assertions(case, "Not saved")
     record.pop("id", None)
-    with database() as db, writing(db):
+    with door.database() as db, writing(db):
         remove_golden_case(db, study.id, case_id)
         add_golden_case(db, study.id, record | {"eval_id": case.id})
     done(f"Saved {case.id}.")

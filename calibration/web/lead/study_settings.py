@@ -8,12 +8,13 @@ from calibration.store import studies
 from calibration.store.deleting import delete_study
 from calibration.store.loading import load_rounds
 from calibration.store.studies import StudyInfo
+from calibration.web.lead import door
 from calibration.web.lead.long_work import with_progress
-from calibration.web.lead.page import database, done, forget_study, problems_shown, show
+from calibration.web.lead.page import done, forget_study, problems_shown, show
 
 
 def study_settings(study: StudyInfo) -> None:
-    with problems_shown(), database() as db:
+    with problems_shown(), door.database() as db:
         name = st.text_input("Name", study.name, key=f"name {study.id} {study.name}", width=500)
         if st.button("Rename"):
             studies.rename_study(db, study.id, name)
@@ -37,7 +38,7 @@ def study_settings(study: StudyInfo) -> None:
 
 def _all_studies() -> None:
     rows = []
-    with database() as db:
+    with door.database() as db:
         for study in studies.all_studies(db):
             rounds = load_rounds(db, study.id)
             reviews = f"{rounds[-1].done:,} of {rounds[-1].planned:,}" if rounds else "not open"

@@ -10,18 +10,19 @@ from calibration.store.lead_decisions import reviewer_progress
 from calibration.store.people import Person
 from calibration.store.rounds import current_round
 from calibration.store.studies import StudyInfo
+from calibration.web.lead import door
 from calibration.web.lead.invite_form import forget_link, invite_form
 from calibration.web.lead.live import keep_drawing
-from calibration.web.lead.page import current_lead, database, done, show
+from calibration.web.lead.page import done, show
 from calibration.web.lead.restored_team import confirm_team
 from calibration.web.server.address import join_link, review_path
 
 
 def review_button(study: StudyInfo) -> None:
-    with database() as db:
+    with door.database() as db:
         is_open = current_round(db, study.id) is not None and not study.closed
     if is_open:
-        st.link_button("Review it yourself", review_path(study.id, current_lead().id))
+        st.link_button("Review it yourself", review_path(study.id, door.current_lead().id))
     elif study.closed:
         show([Text("This study is closed to review. Data has the switch that reopens it.")])
 
@@ -39,8 +40,8 @@ def team_view(study: StudyInfo) -> None:
 
 
 def _rows(study: StudyInfo, team_of: int | None) -> None:
-    me = current_lead()
-    with database() as db:
+    me = door.current_lead()
+    with door.database() as db:
         progress = reviewer_progress(db, study.id)
         team = people.team(db, team_of)
     for person in team:
@@ -61,7 +62,7 @@ def _row(person: Person, progress: tuple[int, int], *, is_me: bool) -> None:
     with revoking.popover("Revoke", key=f"revoking {person.id} {person.revoked}", disabled=bool(person.revoked)):
         show([Text(f"{person.name} is signed out at once. Their labels still count.")])
         if st.button("Yes, revoke", key=f"revoke {person.id}", disabled=bool(person.revoked)):
-            with database() as db:
+            with door.database() as db:
                 people.revoke(db, person.id)
             forget_link(person.study_id, person.name)
             st.session_state.pop(f"new link {person.id}", None)
@@ -72,8 +73,7 @@ def _replace(person: Person) -> None:
     key = f"new link {person.id}"
 
     def replace() -> None:
-        current_lead()
-        with database() as db:
+        with door.database() as db:
             st.session_state[key] = people.replace_link(db, person.id)
 
     if key in st.session_state:
@@ -81,4 +81,4 @@ def _replace(person: Person) -> None:
         st.code(join_link(st.session_state[key], st.context.url), language=None, wrap_lines=True)
     else:
         show([Text(f"The old link of {person.name} stops working.")])
-        st.button("Yes, replace it", key=f"replace {person.id}", on_click=replace)
+        st.button("Yes, replace it", key=f"replace {person.id}", on_click=door.callback(replace))

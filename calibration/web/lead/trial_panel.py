@@ -11,11 +11,11 @@ from calibration.judge.trial import Trial, exact_prompts, trial_calls, try_out
 from calibration.report.document import Text
 from calibration.report.sections.trial import trial_blocks
 from calibration.store.studies import StudyInfo
+from calibration.web.lead import door
 from calibration.web.lead.page import download, problems_shown, show
-from calibration.web.server import worker
 
 
-@st.dialog("Judge file", width="large")
+@door.dialog("Judge file")
 def file_dialog(study: StudyInfo, judge: Judge) -> None:
     """A download that was ready on the page would miss the edit that is still being typed."""
     text = judge_text(judge)
@@ -25,7 +25,7 @@ def file_dialog(study: StudyInfo, judge: Judge) -> None:
 
 
 def show_prompt(study: StudyInfo, judge: Judge) -> None:
-    prompts = worker.ask(study, lambda findings: exact_prompts(findings.study, grader_for(judge)))
+    prompts = door.ask(study, lambda findings: exact_prompts(findings.study, grader_for(judge)))
     st.code(prompts, None, wrap_lines=True)
 
 
@@ -33,8 +33,8 @@ def start_trial(study: StudyInfo, judge: Judge) -> None:
     """The session keeps it from the start, so that no click, even one while it runs, wastes it."""
     with problems_shown():
         grader_for(judge).check_ready()
-        calls = worker.ask(study, lambda findings: trial_calls(findings.study, judge))
-        st.session_state[f"trial {study.id}"] = worker.start(lambda _: try_out(grader_for(judge), calls))
+        calls = door.ask(study, lambda findings: trial_calls(findings.study, judge))
+        st.session_state[f"trial {study.id}"] = door.submit_api_job(lambda _: try_out(grader_for(judge), calls))
 
 
 def forget_trial(study: StudyInfo) -> None:

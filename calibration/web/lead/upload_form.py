@@ -18,13 +18,13 @@ from calibration.remedies import Option, Remedy
 from calibration.report.document import Card
 from calibration.store.database import Database
 from calibration.store.studies import StudyInfo
+from calibration.web.lead import door
 from calibration.web.lead.long_work import with_progress
-from calibration.web.lead.page import current_lead, lines_of, show
+from calibration.web.lead.page import lines_of, show
 from calibration.web.lead.remedy_words import with_controls
 from calibration.web.lead.sampling_panel import chosen_answer
 from calibration.web.lead.upload_columns import chosen_columns, fields_to_offer
 from calibration.web.lead.upload_jobs import Preview, Upload, guesses
-from calibration.web.server import worker
 
 Result = TypeVar("Result")
 _OLD_LABELS: dict[str, OldLabels] = {"Ask if in doubt": None, "Keep the newer": "keep", "Restore the file's": "restore"}
@@ -42,7 +42,7 @@ def upload_form(study: StudyInfo | None, imported: Callable[[int, list[str]], No
     )
     tables = [file for file in files if not file.name.lower().endswith(".toml")]
     if not tables:
-        worker.expect_an_import()
+        door.expect_an_import()
         st.caption(
             "A row for each label, a column for each rater, or a column for each system. "
             "Files from Label Studio, promptfoo, Inspect, Ragas, DeepEval, Arena, FastChat and AlpacaEval "
@@ -82,7 +82,7 @@ def upload_form(study: StudyInfo | None, imported: Callable[[int, list[str]], No
         stem = PurePath(tables[0].name).stem
         into = study.id if study else NewStudy(st.text_input("Name of the study", stem, width=500))
         if st.button("Add to this study" if study else "Create the study", type="primary"):
-            person = current_lead().name
+            person = door.current_lead().name
             result = with_progress("Importing", lambda db: answered.store(db, into, person))
             st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
             imported(*result)
@@ -144,7 +144,7 @@ def _offer_answers(error: InputError) -> None:
         for number, remedy in enumerate(error.remedies):
             if all(setting.option in _LISTS and setting.value is not None for setting in remedy.settings):
                 label = remedy.purpose[0].upper() + remedy.purpose[1:]
-                st.button(label, key=f"answer {number}", on_click=_add_to_lists, args=(remedy,))
+                st.button(label, key=f"answer {number}", on_click=door.callback(_add_to_lists, remedy))
 
 
 def _add_to_lists(remedy: Remedy) -> None:

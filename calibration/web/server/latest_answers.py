@@ -46,12 +46,12 @@ def latest(study: StudyInfo, question: Callable[[Findings], Result]) -> Latest[R
         under_way = _under_way(study)
         known = _questions.pop(key, None)
         if known is None or _has_failed(known.last.job):
-            known = _Question(_Asking(study, worker.put(study, question)))
+            known = _Question(_Asking(study, worker.submit_query(study, question)))
         _take_up(known)
         if known.next is None and known.last.study.revision < study.revision:
             # Findings that are being worked out serve every question, or each would start them afresh.
             as_of = under_way if under_way and under_way.revision > known.last.study.revision else study
-            known.next = _Asking(as_of, worker.put(as_of, question))
+            known.next = _Asking(as_of, worker.submit_query(as_of, question))
         _questions[key] = known
         while len(_questions) > _MOST_KEPT:
             del _questions[next(iter(_questions))]

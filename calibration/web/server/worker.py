@@ -20,16 +20,12 @@ _starting = threading.Lock()
 _loaded: dict[int, "Findings"] = {}
 
 
-def ask(study: StudyInfo, question: Callable[["Findings"], Result]) -> Result:
-    return put(study, question).result()
-
-
-def put(study: StudyInfo, question: Callable[["Findings"], Result]) -> Job[Result]:
+def submit_query(study: StudyInfo, question: Callable[["Findings"], Result]) -> Job[Result]:
     """Puts a question to findings no older than `study`. So a page's questions share them, though votes go on."""
     return _process("questions").submit(_answer, default_path(), study, question)
 
 
-def begin(job: Callable[[Database], Result]) -> Job[Result]:
+def submit_write(job: Callable[[Database], Result]) -> Job[Result]:
     """For long writes, which get a process of their own so that pages stay quick meanwhile."""
     return _process("jobs").submit(_run, default_path(), job)
 
@@ -41,7 +37,7 @@ async def formatted(job: Callable[[], Result]) -> Result:
     return begun.result()
 
 
-def start(job: Callable[[Database], Result]) -> Job[Result]:
+def submit_api_job(job: Callable[[Database], Result]) -> Job[Result]:
     """For work that waits on the API. It gets a process to itself, which outlives the page but not the server."""
     process = Process()
     name = f"api {id(process)}"

@@ -1,0 +1,49 @@
+"""A revoked lead's tab is still open, and still connected."""
+
+import pytest
+from playwright.sync_api import expect
+
+from calibration.store import judge_runs, people
+from tests.support.browser import click, go
+from tests.support.server import wait_until
+from tests.support.studies import SAFE, add, graded_responses, rubric_of, stored
+
+
+@pytest.fixture
+def colleague(served, shared_server, new_page, request):
+    add(served, [row | {"note": "Rude tone"} for row in graded_responses(4)], rubric=rubric_of(SAFE))
+    page = new_page()
+    # With no refreshes, nothing tells the tab before its next click.
+    page.add_init_script("window.setInterval = () => 0")
+    page.goto(shared_server.invite(request.node.name[:40]))
+    return page
+
+
+def revoke_the_last_lead(db):
+    people.revoke(db, people.team(db, None)[-1].id)
+
+
+def test_it_cannot_regroup_notes(served, colleague):
+    go(colleague, "Rubric", "Notes")
+    box = colleague.get_by_role("combobox", name="Failure modes").first
+    box.fill("Rudeness")
+    revoke_the_last_lead(served)
+    box.press("Enter")
+    expect(colleague.get_by_text("You are signed out.").first).to_be_visible()
+    assert stored(served).failure_modes == []
+
+
+def test_it_cannot_stop_a_run(served, colleague, api):
+    api.delay = 8
+    go(colleague, "Judges")
+    click(colleague, "Run the judge")
+    stop = colleague.get_by_role("button", name="Stop the run").first
+    expect(stop).to_be_visible()
+    wait_until(lambda: api.requests)
+    revoke_the_last_lead(served)
+    stop.click()
+    expect(colleague.get_by_text("You are signed out.").first).to_be_visible()
+    version = stored(served).raters["claude v1"].id
+    assert not judge_runs.stop_asked(served, version)
+    judge_runs.ask_to_stop(served, version)
+    wait_until(lambda: judge_runs.last_run(served, version).ending)
