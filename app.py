@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from calibration.web.lead.navigation import lead_app
+from calibration.web.lead.shell.navigation import lead_app
 from calibration.web.reviewer.routes import review_routes
 from calibration.web.server.access import Guard
 from calibration.web.server.lifespan import lifespan

@@ -7,7 +7,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from calibration.errors import InputError
+from calibration.support.errors import InputError
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -40,7 +40,7 @@ def open_study(name: str, db: "str | Path | None" = None) -> "OpenStudy":
     from pathlib import Path
 
     from calibration.notebook.open_study import OpenStudy
-    from calibration.store.database import default_path
+    from calibration.store.database.connection import default_path
 
     return OpenStudy(name, Path(db).resolve() if db else default_path())
 

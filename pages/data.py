@@ -4,13 +4,13 @@ from functools import partial
 
 import streamlit as st
 
-from calibration.web.lead import address
-from calibration.web.lead.blinding_view import blinding_view
-from calibration.web.lead.import_history import import_history
-from calibration.web.lead.item_browser import item_browser
-from calibration.web.lead.page import done, study_page
-from calibration.web.lead.study_settings import study_settings
-from calibration.web.lead.upload_form import upload_form
+from calibration.web.lead.data.blinding_view import blinding_view
+from calibration.web.lead.data.import_history import import_history
+from calibration.web.lead.data.item_browser import item_browser
+from calibration.web.lead.data.study_settings import study_settings
+from calibration.web.lead.data.upload_form import upload_form
+from calibration.web.lead.shell import address
+from calibration.web.lead.shell.page import done, study_page
 
 study = study_page("Data")
 

@@ -5,13 +5,13 @@ from functools import partial
 import streamlit as st
 
 from calibration.analysis.findings import Findings
-from calibration.formats.table_files import check_it_fits_a_sheet
 from calibration.formats.toml_file import toml_text
-from calibration.report import words
+from calibration.formats.writers.table_file import check_it_fits_a_sheet
 from calibration.report.render import export_file, export_rows, report_file
-from calibration.web.lead import address, door
-from calibration.web.lead.golden_view import golden_view
-from calibration.web.lead.page import current_study, download, study_page
+from calibration.report.wording import words
+from calibration.web.lead.export.golden_view import golden_view
+from calibration.web.lead.shell import address, door
+from calibration.web.lead.shell.page import current_study, download, study_page
 
 REPORTS = {"html": "HTML report", "md": "Markdown", "xlsx": "Workbook", "json": "JSON"}
 study = study_page("Export")

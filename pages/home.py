@@ -3,15 +3,15 @@
 import streamlit as st
 
 from calibration.analysis.findings import Findings
-from calibration.report import words
 from calibration.report.document import Block, Text
 from calibration.report.sections import agreement, progress, summary
-from calibration.web.lead import door
-from calibration.web.lead.live import show_findings
-from calibration.web.lead.next_step_panel import next_step_panel
-from calibration.web.lead.page import study_page
-from calibration.web.lead.restored_team import restored_notice
-from calibration.web.lead.sampling_panel import sampling_panel
+from calibration.report.wording import words
+from calibration.web.lead.home.next_step_panel import next_step_panel
+from calibration.web.lead.review.restored_team import restored_notice
+from calibration.web.lead.shell import door
+from calibration.web.lead.shell.live import show_findings
+from calibration.web.lead.shell.page import study_page
+from calibration.web.lead.shell.sampling_panel import sampling_panel
 
 
 def at_a_glance(findings: Findings) -> list[Block]:

@@ -5,15 +5,15 @@ from functools import partial
 
 import streamlit as st
 
+from calibration.domain.study import JUDGE
 from calibration.report.sections.judge_list import judge_list, version_names
-from calibration.study import JUDGE
-from calibration.web.lead import address, door
-from calibration.web.lead.comparison_view import comparison_view
-from calibration.web.lead.diagnosis_view import diagnosis_view
-from calibration.web.lead.judge_editor import EDIT, NEW_JUDGE, judge_editor
-from calibration.web.lead.live import show_findings
-from calibration.web.lead.page import link_to, study_page
-from calibration.web.lead.run_panel import watch_runs
+from calibration.web.lead.judges.comparison_view import comparison_view
+from calibration.web.lead.judges.diagnosis_view import diagnosis_view
+from calibration.web.lead.judges.judge_editor import EDIT, NEW_JUDGE, judge_editor
+from calibration.web.lead.judges.run_panel import watch_runs
+from calibration.web.lead.shell import address, door
+from calibration.web.lead.shell.live import show_findings
+from calibration.web.lead.shell.page import link_to, study_page
 
 study = study_page("Judges")
 runs = st.container()

@@ -3,14 +3,14 @@
 import streamlit as st
 
 from calibration.report.document import Card
-from calibration.store.studies import StudyInfo
-from calibration.web.lead import door
-from calibration.web.lead.exploring_offer import exploring_offer
-from calibration.web.lead.invite_form import invite_form
-from calibration.web.lead.page import choose_study, chosen_study, done, link_to, show, show_news
-from calibration.web.lead.round_form import round_form
-from calibration.web.lead.rubric_form import rubric_form
-from calibration.web.lead.upload_form import upload_form
+from calibration.store.study.studies import StudyInfo
+from calibration.web.lead.data.upload_form import upload_form
+from calibration.web.lead.review.invite_form import invite_form
+from calibration.web.lead.review.round_form import round_form
+from calibration.web.lead.rubric.exploring_offer import exploring_offer
+from calibration.web.lead.rubric.rubric_form import rubric_form
+from calibration.web.lead.shell import door
+from calibration.web.lead.shell.page import choose_study, chosen_study, done, link_to, show, show_news
 from calibration.web.server.address import review_path
 
 STEPS = ("Upload", "Rubric", "Sample", "Invite")

@@ -5,13 +5,13 @@ from functools import partial
 import streamlit as st
 
 from calibration.report.sections import progress
-from calibration.web.lead import address, door
-from calibration.web.lead.live import show_findings
-from calibration.web.lead.page import done, study_page
-from calibration.web.lead.reviewers_view import reviewers_view
-from calibration.web.lead.round_form import round_form
-from calibration.web.lead.rulings_view import rulings_view
-from calibration.web.lead.team_view import review_button, team_view
+from calibration.web.lead.review.reviewers_view import reviewers_view
+from calibration.web.lead.review.round_form import round_form
+from calibration.web.lead.review.rulings_view import rulings_view
+from calibration.web.lead.review.team_view import review_button, team_view
+from calibration.web.lead.shell import address, door
+from calibration.web.lead.shell.live import show_findings
+from calibration.web.lead.shell.page import done, study_page
 
 study = study_page("Review")
 

@@ -4,12 +4,12 @@ from functools import partial
 
 from calibration.formats.toml_file import toml_text
 from calibration.report.sections.progress import outdated_round
-from calibration.web.lead import address, door
-from calibration.web.lead.exploring_offer import exploring_offer
-from calibration.web.lead.live import show_findings
-from calibration.web.lead.notes_view import notes_view
-from calibration.web.lead.page import current_study, done, download, study_page
-from calibration.web.lead.rubric_form import rubric_form
+from calibration.web.lead.rubric.exploring_offer import exploring_offer
+from calibration.web.lead.rubric.notes_view import notes_view
+from calibration.web.lead.rubric.rubric_form import rubric_form
+from calibration.web.lead.shell import address, door
+from calibration.web.lead.shell.live import show_findings
+from calibration.web.lead.shell.page import current_study, done, download, study_page
 
 study = study_page("Rubric")
 

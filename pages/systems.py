@@ -4,8 +4,8 @@ from calibration.analysis.findings import Findings
 from calibration.report.contents import titled
 from calibration.report.document import Block
 from calibration.report.sections import leaderboard, pass_rates
-from calibration.web.lead.live import show_findings
-from calibration.web.lead.page import study_page
+from calibration.web.lead.shell.live import show_findings
+from calibration.web.lead.shell.page import study_page
 
 
 def systems(findings: Findings) -> list[Block]:

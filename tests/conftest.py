@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
-from calibration.store.database import connect
+from calibration.store.database.connection import connect
 from tests.support import browser as chromium
 from tests.support.api import MessagesApi
 from tests.support.server import Server, is_the_developers

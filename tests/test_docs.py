@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from calibration.cli import main
-from calibration.paths import ROOT
+from calibration.support.paths import ROOT
 from tests.support.commands import run
 from tests.support.docs import blocks
 from tests.support.server import environment

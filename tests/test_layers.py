@@ -8,9 +8,9 @@ import pytest
 
 from calibration.cli import main
 from calibration.cli.remedy_words import with_flags
-from calibration.paths import ROOT
-from calibration.remedies import Option, note, remedy
-from calibration.web.lead.remedy_words import with_controls
+from calibration.support.paths import ROOT
+from calibration.support.remedies import Option, note, remedy
+from calibration.web.lead.shell.remedy_words import with_controls
 
 FLAGS = {flag for command in main.commands.values() for option in command.params for flag in option.opts}
 

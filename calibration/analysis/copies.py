@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from calibration.dataframes import positions
+from calibration.domain.study import Study, contents_of
 from calibration.stats.arrays import Ints
-from calibration.study import Study, contents_of
+from calibration.support.dataframes import positions
 
 
 class Clusters(NamedTuple):

@@ -6,29 +6,29 @@ from functools import cached_property
 from typing import TypeVar, cast
 
 from calibration.analysis import provenance
-from calibration.analysis.bias import Bias, biases
 from calibration.analysis.copies import clusters_of
-from calibration.analysis.leaderboard import Leaderboard, favourites, leaderboard
-from calibration.analysis.lone_reviewer import LoneReviewer, lone_reviewer
+from calibration.analysis.diagnosis.bias import Bias, biases
+from calibration.analysis.diagnosis.probes import Probe, probes
+from calibration.analysis.diagnosis.slices import Slice, slices
+from calibration.analysis.diagnosis.style import Style, style_of
 from calibration.analysis.outcomes import Outcomes
-from calibration.analysis.pass_rates import PassRate, pass_rates
-from calibration.analysis.probes import Probe, probes
 from calibration.analysis.pseudonyms import aliases_for, renamed, without_names
-from calibration.analysis.reviewers import Reviewer, TwoReviewers, each_reviewer, each_two_reviewers
+from calibration.analysis.reviewers.agreement import Reviewer, TwoReviewers, each_reviewer, each_two_reviewers
+from calibration.analysis.reviewers.lone_reviewer import LoneReviewer, lone_reviewer
+from calibration.analysis.sampling.skew import Skew, skews, skews_despite_the_answer
+from calibration.analysis.sampling.strata import with_current_shares
 from calibration.analysis.selection import select_labels
-from calibration.analysis.skew import Skew, skews, skews_despite_the_answer
-from calibration.analysis.slices import Slice, slices
-from calibration.analysis.strata import with_current_shares
-from calibration.analysis.style import Style, style_of
+from calibration.analysis.systems.leaderboard import Leaderboard, favourites, leaderboard
+from calibration.analysis.systems.pass_rates import PassRate, pass_rates
 from calibration.analysis.verdict.changed_labels import unchanged
 from calibration.analysis.verdict.decision import WORST_FIRST, Verdict, decide
 from calibration.analysis.verdict.evidence import Evidence
 from calibration.analysis.verdict.judge_findings import JudgeFinding, judge_finding
 from calibration.analysis.verdict.window import Measurement, Window
 from calibration.analysis.versions import latest_versions, version_named
+from calibration.domain.study import HUMAN, HUMANS, JUDGE, Rater, Study
 from calibration.stats.humans import HumanAgreement, among_humans
 from calibration.stats.looks import FINISHED
-from calibration.study import HUMAN, HUMANS, JUDGE, Rater, Study
 
 Result = TypeVar("Result")
 

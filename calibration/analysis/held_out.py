@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from calibration.left_out_reasons import Reason
-from calibration.study import JUDGE, HeldOutUse, Rater, Study
+from calibration.domain.left_out_reasons import Reason
+from calibration.domain.study import JUDGE, HeldOutUse, Rater, Study
 
 TRIES = 3
 NO_ROUND = -1

@@ -1,6 +1,6 @@
 """A reviewer's note, in the terms in which its item is shown to anyone else."""
 
-from calibration.messages.pins import with_pins_swapped
+from calibration.messages.display.pins import with_pins_swapped
 
 _SWAPPED = "(This reviewer saw the responses the other way round: in their words, A or left is B, and B or right is A.)"
 

@@ -12,15 +12,15 @@ from calibration.analysis.held_out import Basis, basis_of
 from calibration.analysis.note_words import as_meant
 from calibration.analysis.selection import Selection
 from calibration.analysis.tally import Tally
-from calibration.dataframes import plain_rows
-from calibration.left_out_reasons import IN_PLACE_OF_A_LABEL, NOT_GRADED_ON, RENAMED_BY_EXPORT, Reason
-from calibration.rubric import Criterion
-from calibration.scores import Cuts
+from calibration.domain.left_out_reasons import IN_PLACE_OF_A_LABEL, NOT_GRADED_ON, RENAMED_BY_EXPORT, Reason
+from calibration.domain.rubric import Criterion
+from calibration.domain.scores import Cuts
+from calibration.domain.study import HUMAN, JUDGE, Study
 from calibration.stats.agreement import FAILED, Sample
 from calibration.stats.arrays import Floats, Ints, Mask
 from calibration.stats.coefficients import Levels
 from calibration.stats.cuts import cut_of_chances, fit_cuts, levels_of
-from calibration.study import HUMAN, JUDGE, Study
+from calibration.support.dataframes import plain_rows
 
 NOT_JUDGED = -2
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.selection import Selection
-from calibration.dataframes import are_among, positions
-from calibration.study import HUMAN, SHOWN_CASE_FIELDS, SIDE_FIELDS, TEXT_FIELDS, Study
+from calibration.domain.study import HUMAN, SHOWN_CASE_FIELDS, SIDE_FIELDS, TEXT_FIELDS, Study
+from calibration.support.dataframes import are_among, positions
 
 
 @dataclass(frozen=True)

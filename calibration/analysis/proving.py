@@ -3,9 +3,9 @@
 from calibration.analysis.findings import Findings
 from calibration.analysis.held_out import TRIES, ledger, proof_of
 from calibration.analysis.outcomes import NOT_JUDGED
-from calibration.errors import InputError, counted
+from calibration.domain.study import JUDGE, are_tuning
 from calibration.stats.thresholds import MOST_MISSING
-from calibration.study import JUDGE, are_tuning
+from calibration.support.errors import InputError, counted
 
 
 def proof_terms(findings: Findings, name: str) -> str:

@@ -8,8 +8,8 @@ from dataclasses import replace
 import pandas as pd
 
 from calibration.analysis.selection import Selection
-from calibration.dataframes import recode
-from calibration.study import HUMAN, Study
+from calibration.domain.study import HUMAN, Study
+from calibration.support.dataframes import recode
 
 _NAMES_NOBODY = {"annotator", "coder", "expert", "human", "label", "lead", "rater", "reviewer", "user", "worker"}
 _NAMES_NOBODY |= {"com", "org"}

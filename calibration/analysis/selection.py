@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.held_out import proof_of
-from calibration.dataframes import are_among, plain_rows, positions, recode, row_kinds
-from calibration.left_out_reasons import IN_PLACE_OF_A_LABEL, Reason
+from calibration.domain.left_out_reasons import IN_PLACE_OF_A_LABEL, Reason
+from calibration.domain.rubric import MISSING_VALUES, NO_LABEL, plain
+from calibration.domain.scale_inference import label_counts
+from calibration.domain.scores import gives_scores, score_in
+from calibration.domain.study import HUMAN, JUDGE, Rater, Study, are_tuning, label_keys
 from calibration.messages.stored import prompt_gist
-from calibration.rubric import MISSING_VALUES, NO_LABEL, plain
-from calibration.scale_inference import label_counts
-from calibration.scores import gives_scores, score_in
 from calibration.stats.agreement import FAILED
 from calibration.stats.arrays import Ints
-from calibration.study import HUMAN, JUDGE, Rater, Study, are_tuning, label_keys
-from calibration.text_store import text_key
+from calibration.support.dataframes import are_among, plain_rows, positions, recode, row_kinds
+from calibration.support.text_store import text_key
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from calibration.left_out_reasons import Reason
+from calibration.domain.left_out_reasons import Reason
+from calibration.domain.study import Study
 from calibration.stats.arrays import Floats, Mask
 from calibration.stats.weights import RANDOM, Strata, Weights
-from calibration.study import Study
 
 
 @dataclass(frozen=True)

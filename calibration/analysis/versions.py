@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from calibration.errors import InputError, quote, suggestion
-from calibration.study import Rater
+from calibration.domain.study import Rater
+from calibration.support.errors import InputError, quote, suggestion
 
 
 def latest_versions(versions: Sequence[Rater]) -> list[Rater]:

@@ -15,11 +15,11 @@ from calibration.changes.imported_samples import (
     with_sampling,
     with_strata_handed_down,
 )
-from calibration.errors import InputError, listed, quote
-from calibration.sample_design import Stratifier
-from calibration.scores import Cuts
+from calibration.domain.sample_design import Stratifier
+from calibration.domain.scores import Cuts
+from calibration.domain.study import JUDGE, Study, next_version, with_rescaled_labels
 from calibration.stats.arrays import Floats
-from calibration.study import JUDGE, Study, next_version, with_rescaled_labels
+from calibration.support.errors import InputError, listed, quote
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from calibration.changes.label_history import meanings
-from calibration.dataframes import row_kinds
-from calibration.errors import counted
-from calibration.left_out_reasons import NOT_GRADED_ON, RENAMED_BY_EXPORT
-from calibration.remedies import Note, note, remedy
-from calibration.study import JUDGE, Rater, Study, next_version
+from calibration.domain.left_out_reasons import NOT_GRADED_ON, RENAMED_BY_EXPORT
+from calibration.domain.study import JUDGE, Rater, Study, next_version
+from calibration.support.dataframes import row_kinds
+from calibration.support.errors import counted
+from calibration.support.remedies import Note, note, remedy
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.strata import can_divide, judged_by_all, objection, population_shares, strata_of
+from calibration.analysis.sampling.strata import can_divide, judged_by_all, objection, population_shares, strata_of
 from calibration.analysis.versions import numbered_name, version_named, versions_named
-from calibration.dataframes import are_among
-from calibration.errors import InputError, listed, quote, suggestion
-from calibration.remedies import remedy
-from calibration.sample_design import Design, Stratifier
+from calibration.domain.sample_design import Design, Stratifier
+from calibration.domain.study import HUMAN, Study
 from calibration.stats.arrays import Mask
 from calibration.stats.thresholds import is_too_many
-from calibration.study import HUMAN, Study
+from calibration.support.dataframes import are_among
+from calibration.support.errors import InputError, listed, quote, suggestion
+from calibration.support.remedies import remedy
 
 AT_RANDOM = "random"
 BY_HAND = "hand"

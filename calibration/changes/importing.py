@@ -9,22 +9,21 @@ import pandas as pd
 from calibration.changes.adjustments import Adjustments
 from calibration.changes.imported_judges import version_notes, with_versions
 from calibration.changes.label_history import OldLabels, history_of, sorted_labels
-from calibration.dataframes import are_among
-from calibration.errors import InputError, quote
-from calibration.formats.account import Account
-from calibration.formats.blank_responses import filled_blanks
-from calibration.formats.table import Table, joined
-from calibration.rubric import Criterion, Rubric
-from calibration.store import rubrics
-from calibration.store.database import Database
-from calibration.store.import_records import import_records
-from calibration.store.importing import ImportPlan, InRubric, store_import
-from calibration.store.judge_runs import refuse_during_a_run
+from calibration.domain.rubric import Criterion, Rubric
+from calibration.domain.study import HUMAN, JUDGE, OWN_CASE, Study, empty_study, systems_of, with_splits
+from calibration.importing.account import Account
+from calibration.importing.identity.blank_responses import filled_blanks
+from calibration.importing.table import Table, joined
+from calibration.store.database.connection import Database
+from calibration.store.database.staged_writes import staging
+from calibration.store.imports.records import import_records
+from calibration.store.imports.writing import ImportPlan, InRubric, store_import
+from calibration.store.judges.runs import refuse_during_a_run
 from calibration.store.loading import load_study
-from calibration.store.rubrics import Version
-from calibration.store.staged_writes import staging
-from calibration.store.studies import create_study, find_study, free_name
-from calibration.study import HUMAN, JUDGE, OWN_CASE, Study, empty_study, systems_of, with_splits
+from calibration.store.study.criteria import Version, new_version_note, version_for, versions
+from calibration.store.study.studies import create_study, find_study, free_name
+from calibration.support.dataframes import are_among
+from calibration.support.errors import InputError, quote
 
 
 @dataclass(frozen=True)
@@ -88,18 +87,18 @@ def plan_import(db: Database, study_id: int | None, files: Files) -> ImportPlan:
 
 
 def _criteria(db: Database, study_id: int | None, table: Table, rubric: Rubric | None) -> dict[str, InRubric]:
-    stored = [] if study_id is None else rubrics.versions(db, study_id)
+    stored = [] if study_id is None else versions(db, study_id)
     current = {version.name: version for version in stored if version.current}
     criteria = {}
     for criterion in rubric.criteria if rubric else ():
-        version = None if study_id is None else rubrics.version_for(db, study_id, criterion)
+        version = None if study_id is None else version_for(db, study_id, criterion)
         if version and not version.current and criterion.name in current:
             raise InputError(
                 f"The rubric has an earlier wording of {quote(criterion.name)} than the study. "
                 "Import without it, or go back to that wording in the study first."
             )
         if version is None and criterion.name in current:
-            table.account.notes.append(rubrics.new_version_note(criterion.name))
+            table.account.notes.append(new_version_note(criterion.name))
         criteria[criterion.name] = _in_rubric(criterion.name, version, criterion, stored)
     for name in table.study.labels["criterion"].unique():
         if name not in criteria:

@@ -4,14 +4,14 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
-from calibration.dataframes import are_among, recode, row_kinds
-from calibration.errors import InputError, counted
-from calibration.formats.account import Account
-from calibration.left_out_reasons import ALL_REASONS, RENAMED_BY_EXPORT
-from calibration.remedies import remedy
-from calibration.rubric import Criterion
-from calibration.scores import score_in
-from calibration.study import Study, label_keys
+from calibration.domain.left_out_reasons import ALL_REASONS, RENAMED_BY_EXPORT
+from calibration.domain.rubric import Criterion
+from calibration.domain.scores import score_in
+from calibration.domain.study import Study, label_keys
+from calibration.importing.account import Account
+from calibration.support.dataframes import are_among, recode, row_kinds
+from calibration.support.errors import InputError, counted
+from calibration.support.remedies import remedy
 
 OldLabels = Literal["keep", "restore"] | None
 

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from calibration.store.database import Database, reading, supposing_turned
+from calibration.domain.study import Study
+from calibration.store.database.connection import Database, reading, supposing_turned
+from calibration.store.imports.undoing import labels_given_again, turnable_import
 from calibration.store.loading import load_study
-from calibration.store.undoing import labels_given_again, turnable_import
-from calibration.study import Study
 
 
 class Effect(NamedTuple):

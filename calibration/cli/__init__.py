@@ -12,7 +12,7 @@ import click
 from calibration.cli import adjust, ci, gate, import_export, judge, report_check, server, undo
 from calibration.cli.output import say
 from calibration.cli.remedy_words import with_flags
-from calibration.errors import InputError, database_trouble
+from calibration.support.errors import InputError, database_trouble
 
 # Python and Click would exit with 1 for these, which reads as a verdict.
 _UNEXPECTED = 70

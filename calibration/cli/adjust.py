@@ -7,10 +7,10 @@ import click
 
 from calibration.cli.options import database_option, sampled_by_option, study_option
 from calibration.cli.output import deliver, say
-from calibration.errors import InputError, listed, quote
+from calibration.support.errors import InputError, listed, quote
 
 if TYPE_CHECKING:
-    from calibration.study import Study
+    from calibration.domain.study import Study
 
 
 @click.command()
@@ -49,11 +49,11 @@ def adjust(
     from calibration.changes import adjustments, imported_samples
     from calibration.cli.report_check import advise
     from calibration.report.sections.agreement import verdicts
-    from calibration.report.text import terminal_text
+    from calibration.report.writers.text import terminal_text
     from calibration.store.adjusting import adjust_study
-    from calibration.store.database import connect
+    from calibration.store.database.connection import connect
     from calibration.store.loading import load_study
-    from calibration.store.studies import study_named
+    from calibration.store.study.studies import study_named
 
     is_about_a_judge = bool(cutoffs) or fit or rescale or retired is not None or tuned is not None
     if is_about_a_judge != bool(judge) or not (judge or sampled_by):

@@ -21,12 +21,12 @@ def ci(
 ) -> None:
     """Write a calibrated judge, its certificate and a workflow, as one archive."""
     from calibration.analysis.findings import Findings
-    from calibration.ci.download import certified_judge, ci_download
-    from calibration.ci.workflow import PROMPT_FILE, Answering
-    from calibration.store.database import connect
-    from calibration.store.golden_cases import golden_cases
+    from calibration.gate.ci.download import certified_judge, ci_download
+    from calibration.gate.ci.workflow import PROMPT_FILE, Answering
+    from calibration.store.database.connection import connect
     from calibration.store.loading import load_study
-    from calibration.store.studies import study_named
+    from calibration.store.review.golden_cases import golden_cases
+    from calibration.store.study.studies import study_named
 
     if command and (prompt or model):
         raise click.UsageError("Give --command, or --prompt and --model.")

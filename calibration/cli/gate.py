@@ -65,9 +65,9 @@ def gate(
     output: tuple[Path, ...],
 ) -> None:
     """Exit 1 if a change makes a golden set worse, 3 if nothing could be checked."""
-    from calibration.formats.reading import UTF_8, Source
-    from calibration.gate.generation import Setup, generate, read_tools
-    from calibration.gate.response_files import read_side
+    from calibration.formats.source import UTF_8, Source
+    from calibration.gate.responses.from_a_model import Setup, generate, read_tools
+    from calibration.gate.responses.from_files import read_side
     from calibration.gate.review_files import disputes_file, side_file
     from calibration.gate.run import GoldenSet, run_gate
     from calibration.judge.judge_file import standing_alone

@@ -18,8 +18,8 @@ from calibration.cli.options import (
 )
 from calibration.cli.output import deliver, delivering, progress_shown, say
 from calibration.cli.remedy_words import with_flags
-from calibration.errors import InputError, quote
-from calibration.store.soundness import check_sound
+from calibration.store.database.soundness import check_sound
+from calibration.support.errors import InputError, quote
 
 if TYPE_CHECKING:
     from calibration.changes.importing import Files
@@ -50,8 +50,8 @@ def import_(
     # On a large database this takes about as long as loading the libraries below.
     checking = ThreadPoolExecutor(1).submit(check_sound, db)
     from calibration.changes.importing import Files
-    from calibration.formats.reading import Source
-    from calibration.formats.table import read_table
+    from calibration.formats.source import Source
+    from calibration.importing.table import read_table
 
     adjustments = adjustments_of(options)
     try:
@@ -70,9 +70,9 @@ def import_(
 def _preview(db: Path, name: str, files: "Files") -> None:
     from calibration.changes.importing import plan_import
     from calibration.report.sections.changes import import_effect
-    from calibration.report.text import terminal_text
-    from calibration.store.database import connect, empty_database
-    from calibration.store.studies import checked_name, find_study
+    from calibration.report.writers.text import terminal_text
+    from calibration.store.database.connection import connect, empty_database
+    from calibration.store.study.studies import checked_name, find_study
 
     with connect(db) if db.exists() else empty_database() as database, progress_shown():
         study = find_study(database, checked_name(name, "study"))
@@ -87,7 +87,7 @@ def _preview(db: Path, name: str, files: "Files") -> None:
 
 def _store(db: Path, name: str, files: "Files") -> None:
     from calibration.changes.importing import import_files
-    from calibration.store.database import connect
+    from calibration.store.database.connection import connect
 
     with connect(db, create=True) as database, progress_shown():
         imported = import_files(database, name, files, _person())
@@ -113,12 +113,12 @@ def _person() -> str:
 def export(study: str, output: Path, tuning_only: bool, db: Path) -> None:
     """Write a study in the table format, with its rubric beside it."""
     from calibration.analysis.findings import Findings
-    from calibration.formats.table_files import write_table
     from calibration.formats.toml_file import toml_text
+    from calibration.formats.writers.table_file import write_table
     from calibration.report.render import export_rows
-    from calibration.store.database import connect
+    from calibration.store.database.connection import connect
     from calibration.store.loading import load_study
-    from calibration.store.studies import study_named
+    from calibration.store.study.studies import study_named
 
     with connect(db) as database:
         findings = Findings(load_study(database, study_named(database, study).id))

@@ -10,13 +10,13 @@ import click
 
 from calibration.cli.options import FILE, database_option, study_option
 from calibration.cli.output import deliver, say
-from calibration.errors import InputError, counted
 from calibration.providers import CONCURRENCY
+from calibration.support.errors import InputError, counted
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from calibration.store.judge_runs import Progress
+    from calibration.store.judges.runs import Progress
 
 _COUNT = click.IntRange(0)
 
@@ -47,21 +47,21 @@ def judge(
 ) -> None:
     """Run a judge on a study. Running it again does only what is missing."""
     from calibration.analysis.findings import Findings
-    from calibration.judge.definition import Judge
+    from calibration.judge.definition.judge import Judge
     from calibration.judge.judge_file import JudgeFile
-    from calibration.judge.plan import Options
-    from calibration.judge.quoting import quote, trial_cost
-    from calibration.judge.run import prepare, run_judge
-    from calibration.judge.trial import exact_prompts, trial_calls, try_out
+    from calibration.judge.running.cost_estimate import quote, trial_cost
+    from calibration.judge.running.plan import Options
+    from calibration.judge.running.run import prepare, run_judge
+    from calibration.judge.running.trial import exact_prompts, trial_calls, try_out
     from calibration.judge.versions import version_of
     from calibration.report.sections.agreement import verdicts
     from calibration.report.sections.diagnosis import probes, steadiness
     from calibration.report.sections.trial import trial_blocks
-    from calibration.report.text import terminal_text
-    from calibration.store import judge_runs
-    from calibration.store.database import connect
+    from calibration.report.writers.text import terminal_text
+    from calibration.store.database.connection import connect
+    from calibration.store.judges import runs
     from calibration.store.loading import load_study
-    from calibration.store.studies import study_named
+    from calibration.store.study.studies import study_named
 
     options = Options(**given)
     written = JudgeFile.at(file) if file else JudgeFile(Judge())
@@ -82,7 +82,7 @@ def judge(
             tried = try_out(grader, trial_calls(loaded, grader.judge))
             return deliver(terminal_text(trial_blocks(tried)).encode(), None)
 
-        out = judge_runs.submitted(database, version_of(loaded, grader.judge).id)
+        out = runs.submitted(database, version_of(loaded, grader.judge).id)
         expected = quote(loaded, grader, options, out)
         say(str(expected))
         is_finished = True
@@ -148,10 +148,10 @@ def prove(study: str, name: str, db: Path) -> None:
     from calibration.analysis.findings import Findings
     from calibration.analysis.proving import proof_terms
     from calibration.cli.report_check import exit_with_verdicts
-    from calibration.store.database import connect
-    from calibration.store.lead_decisions import use_held_out
+    from calibration.store.database.connection import connect
     from calibration.store.loading import load_study
-    from calibration.store.studies import study_named
+    from calibration.store.review.lead_decisions import use_held_out
+    from calibration.store.study.studies import study_named
 
     with connect(db) as database:
         study_id = study_named(database, study).id

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from calibration.errors import InputError, quote
+from calibration.support.errors import InputError, quote
 
 if TYPE_CHECKING:
     from calibration.changes.adjustments import Adjustments
-    from calibration.formats.reading import Reading
+    from calibration.formats.source import Reading
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(dir_okay=False, resolve_path=True, path_type=Path)
@@ -86,7 +86,7 @@ def _with_options(command: Command, options: list[Callable[[Command], Command]])
 
 
 def reading_of(options: dict[str, Any]) -> "Reading":
-    from calibration.formats.reading import Reading, Source
+    from calibration.formats.source import Reading, Source
     from calibration.formats.toml_file import read_rubric
 
     for flag, name in (("--map", "columns"), ("--value", "values")):

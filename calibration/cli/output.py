@@ -9,9 +9,9 @@ from typing import BinaryIO
 
 import click
 
-from calibration.errors import InputError, harmless
-from calibration.progress import Headway, Listener, listening
-from calibration.whole_files import written_whole
+from calibration.support.errors import InputError, harmless
+from calibration.support.progress import Headway, Listener, listening
+from calibration.support.whole_files import written_whole
 
 _SECONDS_BETWEEN_LINES = 10
 

@@ -2,8 +2,8 @@
 
 import shlex
 
-from calibration.errors import InputError
-from calibration.remedies import Note, Option, Setting
+from calibration.support.errors import InputError
+from calibration.support.remedies import Note, Option, Setting
 
 # Each option's flag, and what stands for a value that the user must choose.
 _FLAGS: dict[Option, tuple[str, str]] = {

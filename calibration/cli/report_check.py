@@ -22,7 +22,7 @@ from calibration.cli.remedy_words import with_flags
 if TYPE_CHECKING:
     from calibration.analysis.findings import Findings
     from calibration.analysis.verdict.judge_findings import JudgeFinding
-    from calibration.study import Study
+    from calibration.domain.study import Study
 
 _FORMATS = ("text", "json", "md", "html", "xlsx")
 _files = click.argument("files", nargs=-1, type=FILE)
@@ -42,17 +42,17 @@ def _load(files: tuple[Path, ...], name: str | None, db: Path, options: dict[str
 
 
 def _stored(name: str, db: Path) -> "Study":
-    from calibration.store.database import connect
+    from calibration.store.database.connection import connect
     from calibration.store.loading import load_study
-    from calibration.store.studies import study_named
+    from calibration.store.study.studies import study_named
 
     with connect(db) as database:
         return load_study(database, study_named(database, name).id)
 
 
 def _read(files: tuple[Path, ...], options: dict[str, Any]) -> "Study":
-    from calibration.formats.reading import Source
-    from calibration.formats.table import read_table
+    from calibration.formats.source import Source
+    from calibration.importing.table import read_table
 
     table = read_table([Source.at(file) for file in files], reading_of(options))
     return replace(table.study, notes=[with_flags(remark) for remark in table.account.remarks()])
@@ -148,7 +148,7 @@ def check(
 
 def _save_certificate(findings: "Findings", judge: str | None, days: int, path: Path) -> bool:
     from calibration.formats.toml_file import toml_text
-    from calibration.judge.certificate import NotEarned, certify
+    from calibration.judge.certificates.certificate import NotEarned, certify
 
     try:
         deliver(toml_text(certify(findings, judge, days)).encode(), path)
@@ -165,7 +165,7 @@ def exit_with_verdicts(
 ) -> NoReturn:
     from calibration.report.contents import simulated_notice
     from calibration.report.sections.agreement import verdicts
-    from calibration.report.text import terminal_text
+    from calibration.report.writers.text import terminal_text
 
     deliver(terminal_text([*simulated_notice(findings), *verdicts(findings, judges)]).encode(), None)
     advise(findings)

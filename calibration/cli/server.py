@@ -7,7 +7,7 @@ import click
 
 from calibration.cli.options import FILE, Command, database_option
 from calibration.cli.output import say
-from calibration.errors import InputError
+from calibration.support.errors import InputError
 
 
 def _server_options(command: Command) -> Command:
@@ -36,8 +36,8 @@ def serve(host: str, port: int | None, url: str | None, db: Path) -> None:
 def demo(host: str, port: int | None, url: str | None, db: Path) -> None:
     """Load a simulated study and serve it. Needs no key or network."""
     from calibration.demo import load_demo
-    from calibration.store.database import connect
-    from calibration.store.soundness import check_sound
+    from calibration.store.database.connection import connect
+    from calibration.store.database.soundness import check_sound
     from calibration.web.server.launch import launch
 
     say("Loading the simulated demo study.")
@@ -52,7 +52,7 @@ def demo(host: str, port: int | None, url: str | None, db: Path) -> None:
 @database_option
 def link(url: str, db: Path) -> None:
     """Replace a lost lead link. The old one stops working, and its browsers are signed out."""
-    from calibration.store.database import connect
+    from calibration.store.database.connection import connect
     from calibration.store.people import owner_link
 
     with connect(db) as database:
@@ -64,15 +64,15 @@ def link(url: str, db: Path) -> None:
 @database_option
 def backup(output: Path, db: Path) -> None:
     """Take a consistent copy of the database, even while the server runs."""
-    from calibration.store import database
+    from calibration.store.database import connection
+    from calibration.store.database.soundness import check_sound
     from calibration.store.people import suspend_links
-    from calibration.store.soundness import check_sound
 
     if output.exists():
         raise InputError(f"{output} already exists, and was left as it is. Choose another name.")
     if not output.parent.is_dir():
         raise InputError(f"There is no folder {output.parent}. Make it, or choose another.")
     check_sound(db)
-    with database.connect(db) as source:
-        database.backup(source, output, suspend_links)
+    with connection.connect(db) as source:
+        connection.backup(source, output, suspend_links)
     say(f"Wrote {output}")

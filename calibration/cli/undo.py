@@ -17,10 +17,10 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Say what this wo
 def imports(study: str, db: Path) -> None:
     """List a study's imports, with the numbers that undo takes."""
     from calibration.report.sections.changes import import_list
-    from calibration.report.text import terminal_text
-    from calibration.store.database import connect
-    from calibration.store.import_records import import_records
-    from calibration.store.studies import study_named
+    from calibration.report.writers.text import terminal_text
+    from calibration.store.database.connection import connect
+    from calibration.store.imports.records import import_records
+    from calibration.store.study.studies import study_named
 
     with connect(db) as database:
         records = import_records(database, study_named(database, study).id)
@@ -50,11 +50,11 @@ def redo(number: int, study: str, dry_run: bool, db: Path) -> None:
 def _set_undone(db: Path, study: str, number: int, *, undone: bool, dry_run: bool) -> None:
     from calibration.changes.undoing import effect_of
     from calibration.report.sections.changes import undoing_effect
-    from calibration.report.text import terminal_text
-    from calibration.store.database import connect
-    from calibration.store.soundness import check_sound
-    from calibration.store.studies import study_named
-    from calibration.store.undoing import set_undone
+    from calibration.report.writers.text import terminal_text
+    from calibration.store.database.connection import connect
+    from calibration.store.database.soundness import check_sound
+    from calibration.store.imports.undoing import set_undone
+    from calibration.store.study.studies import study_named
 
     check_sound(db)
     with connect(db) as database:

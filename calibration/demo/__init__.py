@@ -5,18 +5,19 @@ from typing import Any
 
 from calibration.changes.importing import Files, NewStudy, import_files
 from calibration.demo import agents, support
-from calibration.formats.json_records import grid_of_records
-from calibration.formats.reading import Reading, Source
-from calibration.formats.suggesting import suggest_plans
-from calibration.formats.table import assemble
+from calibration.domain.rubric import Criterion
+from calibration.formats.readers.json_records import grid_of_records
+from calibration.formats.source import Reading, Source
 from calibration.formats.toml_file import read_rubric
-from calibration.paths import DATA
-from calibration.review.sampling import Plan, draw
-from calibration.rubric import Criterion
-from calibration.store.database import Database
+from calibration.importing.columns.suggesting import suggest_plans
+from calibration.importing.table import assemble
+from calibration.review.sampling.drawing import Plan, draw
+from calibration.store.database.connection import Database
+from calibration.store.opening_rounds import open_round
 from calibration.store.people import OWNER_NAME
-from calibration.store.rounds import current_round, open_round
-from calibration.store.studies import find_study, study_named
+from calibration.store.review.rounds import current_round
+from calibration.store.study.studies import find_study, study_named
+from calibration.support.paths import DATA
 
 NAME = "Demo: customer support (simulated)"
 AGENTS_NAME = "Demo: a library's agent (simulated)"

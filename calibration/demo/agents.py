@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from calibration.rubric import Criterion
-from calibration.study import HUMAN, JUDGE
+from calibration.domain.rubric import Criterion
+from calibration.domain.study import HUMAN, JUDGE
 
 _TASKS = 30
 _TITLES = ("The Salt Orchard", "Maps of Small Rivers", "A Winter of Kites", "The Lantern Ledger", "Nine Quiet Engines")

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from calibration.paths import DATA
-from calibration.rubric import Criterion
-from calibration.study import HUMAN, JUDGE
+from calibration.domain.rubric import Criterion
+from calibration.domain.study import HUMAN, JUDGE
+from calibration.support.paths import DATA
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,1 @@
-"""Files to tables and back.
-
-A file becomes a `Grid` of text, a `ColumnPlan` says what its columns hold, and `table.assemble` joins the results.
-"""
+"""Bytes to tables and back. Nothing here knows what a table means for a study."""

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from itertools import chain, islice
 from pathlib import PurePath
 
-from calibration.errors import InputError
-from calibration.formats.csv_file import read_delimited
-from calibration.formats.grid import Grid
-from calibration.formats.json_reading import JsonReader
-from calibration.formats.json_records import (
+from calibration.formats.peers.inspect_archive import is_inspect_archive, unpacked_log
+from calibration.formats.peers.recognising import RECOGNISED_BY, peer_of, tool_grid, tool_grid_of_sheet
+from calibration.formats.readers.csv_file import read_delimited
+from calibration.formats.readers.grid import Grid
+from calibration.formats.readers.json_reading import JsonReader
+from calibration.formats.readers.json_records import (
     Record,
     grid_of_records,
     numbered_records,
@@ -18,12 +19,11 @@ from calibration.formats.json_records import (
     parquet_records,
     parquet_size,
 )
-from calibration.formats.peers.inspect_archive import is_inspect_archive, unpacked_log
-from calibration.formats.peers.recognising import RECOGNISED_BY, peer_of, tool_grid, tool_grid_of_sheet
-from calibration.formats.reading import UTF_8, Reading, Source, check_size, check_size_held_whole
-from calibration.formats.text_stream import text_stream
-from calibration.progress import tell
-from calibration.remedies import note, remedy
+from calibration.formats.readers.text_stream import text_stream
+from calibration.formats.source import UTF_8, Reading, Source, check_size, check_size_held_whole
+from calibration.support.errors import InputError
+from calibration.support.progress import tell
+from calibration.support.remedies import note, remedy
 
 KINDS = ("csv", "tsv", "txt", "xlsx", "json", "jsonl", "ndjson", "parquet", "eval")
 _START = 10_000
@@ -39,7 +39,7 @@ def read_grid(source: Source, reading: Reading) -> Grid:
     if suffix == ".eval" or (is_zipped and is_inspect_archive(source)):
         return _of_records(name, len(source.data), [(1, unpacked_log(source))], "log", reading)
     if is_zipped:
-        from calibration.formats.workbook import read_workbook
+        from calibration.formats.readers.workbook import read_workbook
 
         return _of_sheet(read_workbook(source, reading), reading)
     if source.data.startswith(b"PAR1"):

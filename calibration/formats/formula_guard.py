@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from calibration.dataframes import recode
+from calibration.support.dataframes import recode
 
 # It names the cells of its row that were given an apostrophe. Any other apostrophe is part of the text.
 GUARD_COLUMN = "formula_guard"

@@ -7,14 +7,14 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 
-from calibration.errors import InputError, quote
-from calibration.formats.json_reading import json_values
-from calibration.formats.json_records import Record, as_text, numbered_records
-from calibration.formats.reading import UTF_8, Source
+from calibration.formats.readers.json_reading import json_values
+from calibration.formats.readers.json_records import Record, as_text, numbered_records
+from calibration.formats.source import UTF_8, Source
 from calibration.formats.toml_file import validated
 from calibration.messages.parsing import parse
 from calibration.messages.stored import holds_messages, stored_text
 from calibration.messages.types import USER, Conversation
+from calibration.support.errors import InputError, quote
 
 _SEVERITIES = ("low", "medium", "high", "critical", "safety")
 

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 import tomli_w
 from pydantic import BaseModel, ValidationError
 
-from calibration.errors import InputError
-from calibration.formats.reading import Source
-from calibration.rubric import Rubric
+from calibration.domain.rubric import Rubric
+from calibration.formats.source import Source
+from calibration.support.errors import InputError
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -5,21 +5,21 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from calibration.errors import counted
+from calibration.domain.rubric import Criterion
+from calibration.domain.study import Texts
 from calibration.formats.golden_set import GoldenCase
-from calibration.gate.assertions import Check
-from calibration.gate.reply_cache import ask_once
-from calibration.gate.responses import Side
-from calibration.judge.answers import Answer
-from calibration.judge.certificate import Certificate
-from calibration.judge.grader import Grader
-from calibration.judge.grades import Vouching, in_both_orders
-from calibration.judge.placeholders import placeholders
+from calibration.gate.checks.assertions import Check
+from calibration.gate.responses.reply_cache import ask_once
+from calibration.gate.responses.response import Side
+from calibration.judge.certificates.certificate import Certificate
+from calibration.judge.certificates.grades import Vouching, in_both_orders
+from calibration.judge.definition.placeholders import placeholders
+from calibration.judge.graders.answers import Answer
+from calibration.judge.graders.grader import Grader
 from calibration.providers.types import Reply
-from calibration.review.blinding import masker_for
-from calibration.review.rater_view import RaterView, rater_view
-from calibration.rubric import Criterion
-from calibration.study import Texts
+from calibration.review.blinding.masking import masker_for
+from calibration.review.blinding.rater_view import RaterView, rater_view
+from calibration.support.errors import counted
 
 
 class _Question(NamedTuple):

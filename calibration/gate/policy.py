@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from calibration.errors import counted, listed
 from calibration.formats.golden_set import GoldenCase
-from calibration.gate.assertions import Check
+from calibration.gate.checks.assertions import Check
 from calibration.gate.judged_fails import AgainstBaseline, JudgedFails
-from calibration.gate.responses import Response
+from calibration.gate.responses.response import Response
 from calibration.stats.false_fails import TOLERATED
+from calibration.support.errors import counted, listed
 
 DEFAULT_FLOOR = 1 - TOLERATED
 Change = Literal[

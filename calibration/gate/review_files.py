@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from calibration.formats.golden_set import GoldenCase
 from calibration.gate.policy import GateResult
-from calibration.gate.responses import Response, Side
+from calibration.gate.responses.response import Response, Side
 from calibration.messages.endings import ending_of
 from calibration.messages.json_text import json_text
 from calibration.messages.stored import content_of, stored_value

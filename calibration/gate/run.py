@@ -6,17 +6,17 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from calibration.errors import listed
 from calibration.formats.golden_set import GoldenCase, read_golden
-from calibration.formats.reading import Source
-from calibration.gate.assertions import Assertions, Check
-from calibration.gate.contamination import contamination, judge_texts
+from calibration.formats.source import Source
+from calibration.gate.checks.assertions import Assertions, Check
+from calibration.gate.checks.contamination import contamination, judge_texts
+from calibration.gate.checks.sandbox import require_sandbox
 from calibration.gate.grading import Judged, judge_sides
 from calibration.gate.policy import CaseResult, GateResult, Outcome
-from calibration.gate.responses import Response, Side
-from calibration.gate.sandbox import require_sandbox
-from calibration.judge.certificate import Certificate
-from calibration.judge.grader import Grader
+from calibration.gate.responses.response import Response, Side
+from calibration.judge.certificates.certificate import Certificate
+from calibration.judge.graders.grader import Grader
+from calibration.support.errors import listed
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,16 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from calibration.errors import InputError
-from calibration.formats.reading import UTF_8, Source
+from calibration.domain.rubric import Rubric
+from calibration.formats.source import UTF_8, Source
 from calibration.formats.toml_file import read_toml, toml_text
-from calibration.judge.certificate import Certificate
-from calibration.judge.definition import Judge
-from calibration.judge.function_files import FunctionFiles
-from calibration.judge.grader import Grader
-from calibration.judge.kinds import grader_for
-from calibration.remedies import remedy
-from calibration.rubric import Rubric
+from calibration.judge.certificates.certificate import Certificate
+from calibration.judge.definition.judge import Judge
+from calibration.judge.graders.function_files import FunctionFiles
+from calibration.judge.graders.grader import Grader
+from calibration.judge.graders.kinds import grader_for
+from calibration.support.errors import InputError
+from calibration.support.remedies import remedy
 
 CERTIFICATE_ENDING = ".certificate.toml"
 

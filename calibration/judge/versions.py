@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from calibration.judge.definition import Judge
-from calibration.judge.kinds import grader_for
-from calibration.judge_settings import JudgeSettings
-from calibration.store.database import Database, writing
+from calibration.domain.judge_settings import JudgeSettings
+from calibration.domain.study import HUMAN, JUDGE, Rater, Study, next_version
+from calibration.judge.definition.judge import Judge
+from calibration.judge.graders.kinds import grader_for
+from calibration.store.database.connection import Database, writing
 from calibration.store.loading import load_study
-from calibration.store.raters import save_judge
-from calibration.study import HUMAN, JUDGE, Rater, Study, next_version
+from calibration.store.study.raters import save_judge
 
 
 def definition_of(rater: Rater) -> Judge:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from calibration.formats.json_records import grid_of_frame
-from calibration.formats.reading import Reading, Source
-from calibration.formats.suggesting import suggest_plans
-from calibration.formats.table import Table, assemble
+from calibration.domain.study import Study
+from calibration.formats.readers.json_records import grid_of_frame
+from calibration.formats.source import Reading, Source
 from calibration.formats.toml_file import read_rubric
-from calibration.study import Study
+from calibration.importing.columns.suggesting import suggest_plans
+from calibration.importing.table import Table, assemble
 
 
 def reading_of(

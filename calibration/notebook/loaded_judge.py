@@ -5,15 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
-from calibration.errors import InputError
-from calibration.formats.json_records import as_text
-from calibration.judge.certificate import Certificate
-from calibration.judge.grader import Grader
-from calibration.judge.grades import Grade, Vouching, in_both_orders
+from calibration.domain.study import Texts
+from calibration.formats.readers.json_records import as_text
+from calibration.judge.certificates.certificate import Certificate
+from calibration.judge.certificates.grades import Grade, Vouching, in_both_orders
+from calibration.judge.graders.grader import Grader
 from calibration.providers.sending import ask_all
-from calibration.review.blinding import masker_for
-from calibration.review.rater_view import rater_view
-from calibration.study import Texts
+from calibration.review.blinding.masking import masker_for
+from calibration.review.blinding.rater_view import rater_view
+from calibration.support.errors import InputError
 
 
 @dataclass(frozen=True, repr=False)

@@ -10,12 +10,12 @@ import pandas as pd
 from calibration.changes.adjustments import Adjustments
 from calibration.changes.importing import Files, import_files
 from calibration.changes.label_history import OldLabels
-from calibration.formats.account import Account
+from calibration.importing.account import Account
 from calibration.notebook.frames import read_frames, reading_of
 from calibration.notebook.shown_findings import ShownFindings
-from calibration.store.database import connect
+from calibration.store.database.connection import connect
 from calibration.store.loading import load_study
-from calibration.store.studies import study_named
+from calibration.store.study.studies import study_named
 
 
 @dataclass(frozen=True)

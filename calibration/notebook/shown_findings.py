@@ -11,11 +11,11 @@ class ShownFindings(Findings):
         return [*opening(self), *agreement.figures(self), *agreement.verdicts(self)]
 
     def _repr_html_(self) -> str:
-        from calibration.report.html import fragment, stylesheet
+        from calibration.report.writers.html import fragment, stylesheet
 
         return f"<style>{stylesheet()}</style>{fragment([*self._blocks(), *agreement.charts(self)], raw=True)}"
 
     def __repr__(self) -> str:
-        from calibration.report.text import terminal_text
+        from calibration.report.writers.text import terminal_text
 
         return terminal_text(self._blocks())

@@ -4,7 +4,7 @@ import re
 from itertools import count
 from typing import NamedTuple
 
-from calibration.errors import InputError
+from calibration.support.errors import InputError
 
 
 class _AwaitedCall(NamedTuple):

@@ -1,8 +1,8 @@
 """Finds the provider that runs a model."""
 
-from calibration.providers.anthropic import Anthropic
-from calibration.providers.anthropic_clouds import Bedrock, Vertex
-from calibration.providers.chat import ChatCompletions
+from calibration.providers.anthropic.clouds import Bedrock, Vertex
+from calibration.providers.anthropic.provider import Anthropic
+from calibration.providers.chat.provider import ChatCompletions
 from calibration.providers.model_names import ANTHROPIC, BEDROCK, VERTEX, split_model
 from calibration.providers.types import Provider
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
-from calibration.errors import InputError
 from calibration.providers import CONCURRENCY
 from calibration.providers.call_cost import total_cost
 from calibration.providers.types import RejectedError, Reply, Send, Service, UnansweredError
+from calibration.support.errors import InputError
 
 Key = TypeVar("Key")
 Asked = TypeVar("Asked")

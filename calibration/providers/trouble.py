@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from calibration.errors import InputError
 from calibration.providers.types import RejectedError, UnansweredError
+from calibration.support.errors import InputError
 
 _TOO_LONG = re.compile(
     r"(prompt|input|request) is too long|context[_ ](length|size|window)|exceeds the maximum number of tokens",

@@ -3,7 +3,6 @@
 from datetime import date
 
 from calibration.analysis.findings import Findings
-from calibration.report import words
 from calibration.report.document import Block, Card, Heading, Heatmap, Intervals, Text
 from calibration.report.next_step import next_step
 from calibration.report.sections import (
@@ -17,6 +16,7 @@ from calibration.report.sections import (
     scores,
     summary,
 )
+from calibration.report.wording import words
 
 
 def titled(title: str, blocks: list[Block]) -> list[Block]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from calibration.analysis.item_remarks import Remark
+from calibration.analysis.notes.item_remarks import Remark
 from calibration.messages.text import excerpt, shortened
 from calibration.messages.types import Titled
 from calibration.stats.arrays import Interval

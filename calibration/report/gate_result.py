@@ -6,13 +6,13 @@ from collections import Counter
 from dataclasses import asdict
 from xml.etree import ElementTree
 
-from calibration.analysis.item_remarks import Remark
-from calibration.errors import counted, harmless, listed
-from calibration.gate.assertions import Check
+from calibration.analysis.notes.item_remarks import Remark
+from calibration.gate.checks.assertions import Check
 from calibration.gate.policy import CaseResult, Change, GateResult, Outcome
 from calibration.messages.stored import content_of
 from calibration.messages.types import USER, Titled
 from calibration.report.document import Block, Card, Example, Heading, Table, Text, percent
+from calibration.support.errors import counted, harmless, listed
 
 # Each change, in the order shown, with its title and its key in JSON.
 _CHANGES: dict[Change, tuple[str, str]] = {
@@ -35,14 +35,14 @@ def gate_file(result: GateResult, kind: str) -> bytes:
     if kind == "junit":
         return _junit(result)
     if kind == "html":
-        from calibration.report.html import page
+        from calibration.report.writers.html import page
 
         return page([Heading("Golden set gate", 1), *_summary(result), *_details(result, None)]).encode()
     if kind == "md":
-        from calibration.report.markdown import markdown
+        from calibration.report.writers.markdown import markdown
 
         return markdown([*_summary(result), *_details(result, _MOST_IN_MARKDOWN)]).encode()
-    from calibration.report.text import terminal_text
+    from calibration.report.writers.text import terminal_text
 
     return terminal_text([*_summary(result), *_fault_table(result), Text(_record(result))]).encode()
 

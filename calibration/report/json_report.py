@@ -8,13 +8,13 @@ from typing import Any
 from calibration.analysis.findings import Findings
 from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.analysis.verdict.window import Measurement
-from calibration.left_out_reasons import reason_in_words
-from calibration.report.causes import causes
+from calibration.domain.left_out_reasons import reason_in_words
+from calibration.domain.study import JUDGE
 from calibration.report.next_step import next_step
 from calibration.report.sections.pass_rates import doubt
 from calibration.report.sections.provenance import facts
-from calibration.report.verdict_reasons import explanation
-from calibration.study import JUDGE
+from calibration.report.wording.disagreement_causes import causes
+from calibration.report.wording.verdict_reasons import explanation
 
 
 def report_fields(findings: Findings) -> dict[str, Any]:

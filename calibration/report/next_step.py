@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.notes import reviewer_notes
+from calibration.analysis.notes.reviewer_notes import reviewer_notes
 from calibration.analysis.verdict.decision import Cause
 from calibration.analysis.verdict.judge_findings import JudgeFinding
-from calibration.errors import counted
-from calibration.exploring import EXPLORING
-from calibration.report.verdict_reasons import Action, explanation
+from calibration.domain.exploring import EXPLORING
+from calibration.domain.study import are_readable
+from calibration.report.wording.verdict_reasons import Action, explanation
 from calibration.stats.looks import FINISHED
-from calibration.study import are_readable
+from calibration.support.errors import counted
 
 
 @dataclass(frozen=True)

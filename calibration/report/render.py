@@ -7,9 +7,9 @@ import pandas as pd
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.verdict.changed_labels import first_labels
-from calibration.formats.export import table_rows, tuning_rows
-from calibration.formats.table_files import TableRows, write_table
-from calibration.left_out_reasons import IN_PLACE_OF_A_LABEL
+from calibration.domain.left_out_reasons import IN_PLACE_OF_A_LABEL
+from calibration.formats.writers.table_file import TableRows, write_table
+from calibration.importing.export_rows import table_rows, tuning_rows
 from calibration.report import contents
 from calibration.report.json_report import report_fields
 
@@ -19,18 +19,18 @@ def report_file(findings: Findings, kind: str) -> bytes:
     if kind == "json":
         return json.dumps(report_fields(findings), indent=1, ensure_ascii=False, allow_nan=False).encode() + b"\n"
     if kind == "text":
-        from calibration.report.text import terminal_text
+        from calibration.report.writers.text import terminal_text
 
         return terminal_text(contents.summary_report(findings)).encode()
     if kind == "md":
-        from calibration.report.markdown import markdown
+        from calibration.report.writers.markdown import markdown
 
         return markdown(contents.full_report(findings)).encode()
     if kind == "xlsx":
-        from calibration.report.spreadsheet import spreadsheet
+        from calibration.report.writers.spreadsheet import spreadsheet
 
         return spreadsheet(contents.full_report(findings))
-    from calibration.report.html import page
+    from calibration.report.writers.html import page
 
     return page(contents.full_report(findings)).encode()
 

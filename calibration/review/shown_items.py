@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from calibration.exploring import EXPLORING
-from calibration.messages.html import content_html, sides_html
-from calibration.review.blinding import masker_for
-from calibration.review.rater_view import rater_view
-from calibration.rubric import Criterion
-from calibration.store.claims import Claimed
-from calibration.store.studies import StudyInfo
+from calibration.domain.exploring import EXPLORING
+from calibration.domain.rubric import Criterion
+from calibration.messages.display.html import content_html, sides_html
+from calibration.review.blinding.masking import masker_for
+from calibration.review.blinding.rater_view import rater_view
+from calibration.store.review.claims import Claimed
+from calibration.store.study.studies import StudyInfo
 
 # Up to this many characters, an item is formatted in a few milliseconds.
 _LONGEST_QUICK = 4000

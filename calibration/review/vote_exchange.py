@@ -5,16 +5,16 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from calibration.errors import InputError
+from calibration.domain.study import HUMAN
 from calibration.review.shown_items import Showing, is_quick_to_format
-from calibration.store import claims
-from calibration.store.database import Database, writing
-from calibration.store.raters import rater_named, reviewer_id
-from calibration.store.rounds import current_round
-from calibration.store.rubrics import asked_criteria
-from calibration.store.studies import study_by_id
-from calibration.store.votes import Vote, record_vote
-from calibration.study import HUMAN
+from calibration.store.database.connection import Database, writing
+from calibration.store.review import claims
+from calibration.store.review.rounds import current_round
+from calibration.store.review.votes import Vote, record_vote
+from calibration.store.study.criteria import asked_criteria
+from calibration.store.study.raters import rater_named, reviewer_id
+from calibration.store.study.studies import study_by_id
+from calibration.support.errors import InputError
 
 # A reviewer is better told that the database is busy than left waiting; the vote stays in the browser.
 _PATIENCE_SECONDS = 2.0

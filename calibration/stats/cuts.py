@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from calibration.scores import Cuts
+from calibration.domain.scores import Cuts
 from calibration.stats.arrays import Floats, Ints, sum_by
 from calibration.stats.coefficients import Levels, kappas
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Collection
 
-from calibration.store.database import Database, lock, path_of, touch, writing
-from calibration.store.designs import save_design
+from calibration.domain.study import JUDGE, Study
+from calibration.store.database.connection import Database, lock, path_of, touch, writing
 from calibration.store.loading import load_study
-from calibration.store.raters import save_judge
-from calibration.study import JUDGE, Study
+from calibration.store.study.designs import save_design
+from calibration.store.study.raters import save_judge
 
 
 def adjust_study(db: Database, study_id: int, adjust: Callable[[Study], Study]) -> Study:

@@ -11,21 +11,10 @@ from typing import Any
 
 import pandas as pd
 
-from calibration.dataframes import are_among, plain_rows, positions
-from calibration.errors import InputError
-from calibration.rubric import Criterion, Rubric
-from calibration.sample_design import Design
-from calibration.scale_inference import infer_criterion
-from calibration.store.database import IN_FORCE, LABEL_IS_GIVEN, Database, path_of, reading, rows
-from calibration.store.designs import load_designs
-from calibration.store.failure_modes import failure_modes
-from calibration.store.frames import frame_of
-from calibration.store.items import load_contents, withdrawn_rows
-from calibration.store.raters import load_raters
-from calibration.store.rubrics import Version, former_names, versions
-from calibration.store.settings import settings_of
-from calibration.store.studies import study_by_id
-from calibration.study import (
+from calibration.domain.rubric import Criterion, Rubric
+from calibration.domain.sample_design import Design
+from calibration.domain.scale_inference import infer_criterion
+from calibration.domain.study import (
     FACET_FIELDS,
     HUMAN,
     HeldOutUse,
@@ -35,7 +24,18 @@ from calibration.study import (
     are_singles,
     with_rescaled_labels,
 )
-from calibration.text_store import TextStore
+from calibration.store.database.connection import IN_FORCE, LABEL_IS_GIVEN, Database, path_of, reading, rows
+from calibration.store.database.frames import frame_of
+from calibration.store.review.failure_modes import failure_modes
+from calibration.store.study.criteria import Version, former_names, versions
+from calibration.store.study.designs import load_designs
+from calibration.store.study.items import load_contents, withdrawn_rows
+from calibration.store.study.raters import load_raters
+from calibration.store.study.settings import settings_of
+from calibration.store.study.studies import study_by_id
+from calibration.support.dataframes import are_among, plain_rows, positions
+from calibration.support.errors import InputError
+from calibration.support.text_store import TextStore
 
 
 def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Study:

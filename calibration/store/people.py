@@ -5,9 +5,9 @@ import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from calibration.errors import InputError, quote
-from calibration.store.database import Database, insert, rater_is_in_the_study, rows, value, writing
-from calibration.store.studies import checked_name
+from calibration.store.database.connection import Database, insert, rater_is_in_the_study, rows, value, writing
+from calibration.store.study.studies import checked_name
+from calibration.support.errors import InputError, quote
 
 OWNER_NAME = "Lead"
 _FIELDS = "people.id, name, study_id, owner, revoked"

@@ -4,13 +4,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from calibration.errors import InputError, quote
-from calibration.rubric import Criterion, Rubric
-from calibration.store import rubrics
-from calibration.store.database import Database, writing
-from calibration.store.judge_runs import refuse_during_a_run
-from calibration.store.rubrics import Version
-from calibration.store.settings import set_setting
+from calibration.domain.rubric import Criterion, Rubric
+from calibration.store.database.connection import Database, writing
+from calibration.store.judges.runs import refuse_during_a_run
+from calibration.store.study import criteria
+from calibration.store.study.criteria import Version
+from calibration.store.study.settings import set_setting
+from calibration.support.errors import InputError, quote
 
 # What becomes of a criterion's labels: they hold, the lead must say, or they cannot be read on the new scale.
 Change = Literal["none", "words", "scale"]
@@ -66,12 +66,12 @@ class Consequences:
 
 
 def consequences_of(db: Database, study_id: int, edit: RubricEdit) -> Consequences:
-    stored = rubrics.versions(db, study_id)
+    stored = criteria.versions(db, study_id)
     changes = {}
     for criterion in edit.changed:
         _, changes[criterion.name] = _starting_point(db, study_id, stored, edit.former_name(criterion), criterion)
     removed = [version for version in stored if version.current and version.name in edit.removed]
-    set_aside = [version.name for version in removed if rubrics.is_in_use(db, study_id, version)]
+    set_aside = [version.name for version in removed if criteria.is_in_use(db, study_id, version)]
     set_aside += [name for name, change in changes.items() if change == "scale"]
     return Consequences([name for name, change in changes.items() if change == "words"], set_aside)
 
@@ -80,16 +80,16 @@ def _starting_point(
     db: Database, study_id: int, stored: list[Version], name: str | None, criterion: Criterion
 ) -> tuple[Version | None, Change]:
     """The version that `criterion` is an edit of, and how it differs. An earlier wording brings back its labels."""
-    namesakes = rubrics.latest_first(stored, name)
+    namesakes = criteria.latest_first(stored, name)
     if not namesakes:
         return None, "none"
     for version in namesakes:
-        if rubrics.has_the_scale(db, study_id, version, criterion) and _has_the_words(version, criterion):
+        if criteria.has_the_scale(db, study_id, version, criterion) and _has_the_words(version, criterion):
             return version, "none"
     latest = namesakes[0]
-    if not rubrics.is_in_use(db, study_id, latest):
+    if not criteria.is_in_use(db, study_id, latest):
         return latest, "none"
-    return latest, "words" if rubrics.has_the_scale(db, study_id, latest, criterion) else "scale"
+    return latest, "words" if criteria.has_the_scale(db, study_id, latest, criterion) else "scale"
 
 
 def _has_the_words(version: Version, criterion: Criterion) -> bool:
@@ -103,22 +103,22 @@ def save_rubric(db: Database, study_id: int, edit: RubricEdit) -> list[str]:
     if edit.former_names:
         refuse_during_a_run(db, study_id)
     notes = []
-    with writing(db), rubrics.changing_the_rubric(db, study_id):
-        current = {version.name: version for version in rubrics.versions(db, study_id) if version.current}
+    with writing(db), criteria.changing_the_rubric(db, study_id):
+        current = {version.name: version for version in criteria.versions(db, study_id) if version.current}
         _refuse_what_others_changed(edit, current)
         for name in current.keys() & edit.removed:
-            rubrics.take_out_of_rubric(db, study_id, current[name].criterion_id)
+            criteria.take_out_of_rubric(db, study_id, current[name].criterion_id)
         for new, old in edit.former_names.items():
-            rubrics.rename_criterion(db, current[old].criterion_id, new)
-        stored = rubrics.versions(db, study_id)
+            criteria.rename_criterion(db, current[old].criterion_id, new)
+        stored = criteria.versions(db, study_id)
         for criterion in edit.changed:
             version, change = _starting_point(db, study_id, stored, criterion.name, criterion)
             if change == "scale" or (change == "words" and criterion.name not in edit.same_meaning):
-                notes.append(rubrics.new_version_note(criterion.name))
+                notes.append(criteria.new_version_note(criterion.name))
                 version = None
-            version_id = version.id if version else rubrics.add_version(db, study_id, criterion.name)
-            rubrics.put_in_rubric(db, study_id, version_id, criterion)
-        rubrics.put_in_order(db, study_id, [criterion.name for criterion in edit.after.criteria])
+            version_id = version.id if version else criteria.add_version(db, study_id, criterion.name)
+            criteria.put_in_rubric(db, study_id, version_id, criterion)
+        criteria.put_in_order(db, study_id, [criterion.name for criterion in edit.after.criteria])
         for name, setting in edit.settings.items():
             set_setting(db, study_id, name, setting)
     return notes

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from calibration.analysis.disagreements import cell_counts, disagreements
-from calibration.report.causes import causes
+from calibration.analysis.diagnosis.disagreements import cell_counts, disagreements
+from calibration.report.wording.disagreement_causes import causes
 from tests.support.studies import findings_of, graded_responses, labels, responses
 
 JUDGE = "gpt-4 judge"

@@ -3,14 +3,14 @@ import json
 import pytest
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.notes import occurrences, reviewer_notes
-from calibration.errors import InputError
-from calibration.exploring import criterion_against
+from calibration.analysis.notes.reviewer_notes import occurrences, reviewer_notes
+from calibration.domain.exploring import criterion_against
+from calibration.judge.tuning.note_groups import Ungrouped, groups_by_a_model, groups_by_their_words
+from calibration.judge.tuning.worked_examples import example_candidates
 from calibration.report.render import report_file
-from calibration.store.database import writing
-from calibration.store.failure_modes import link_to_criterion, merge_mode, regroup, remove_mode, rename_mode
-from calibration.tuning.note_groups import Ungrouped, groups_by_a_model, groups_by_their_words
-from calibration.tuning.worked_examples import example_candidates
+from calibration.store.database.connection import writing
+from calibration.store.review.failure_modes import link_to_criterion, merge_mode, regroup, remove_mode, rename_mode
+from calibration.support.errors import InputError
 from tests.support.api import message
 from tests.support.studies import SAFE, add, edit_rubric, found_in, graded_responses, id_of, rubric_of, stored
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from calibration.rubric import MIRROR
+from calibration.domain.rubric import MIRROR
 from tests.support.studies import findings_of
 
 seeds = st.integers(0, 10**6)

@@ -5,10 +5,10 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from calibration.changes.imported_samples import with_sampling
-from calibration.errors import InputError
-from calibration.report.causes import causes
 from calibration.report.sections.agreement import verdicts
+from calibration.report.wording.disagreement_causes import causes
 from calibration.store.adjusting import adjust_study
+from calibration.support.errors import InputError
 from tests.support.commands import report, run, written
 from tests.support.rare_failures import picked_by_label, population, words
 from tests.support.studies import add, findings_of, found_in, id_of, labels

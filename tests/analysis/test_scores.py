@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from calibration.analysis.scores import score_spread
-from calibration.errors import InputError
-from calibration.report.causes import causes
-from calibration.report.score_words import reading
+from calibration.analysis.diagnosis.scores import score_spread
+from calibration.report.wording.disagreement_causes import causes
+from calibration.report.wording.score_words import reading
+from calibration.support.errors import InputError
 from tests.support.commands import report, run, written
 from tests.support.scores import HARSH, MOSTLY_HIGH, NOISY, ONE_TO_FIVE, PASSES
 from tests.support.studies import add, findings_of, found_in, labels

@@ -5,12 +5,12 @@ import time
 
 import numpy as np
 
-from calibration.judge.definition import Judge
-from calibration.judge.kinds import grader_for
-from calibration.judge.plan import Options
-from calibration.judge.run import prepare, run_judge
+from calibration.judge.definition.judge import Judge
+from calibration.judge.graders.kinds import grader_for
+from calibration.judge.running.plan import Options
+from calibration.judge.running.run import prepare, run_judge
 from calibration.judge.versions import definition_of
-from calibration.store.database import connect
+from calibration.store.database.connection import connect
 from tests.benchmarks.tools import study_files, timed, whole_process
 from tests.support.api import MessagesApi
 from tests.support.commands import written
@@ -50,7 +50,7 @@ def help_text(_):
 
 def judge_throughput(folder):
     # Loading the SDK is not part of the calls.
-    importlib.import_module("calibration.providers.anthropic_client")
+    importlib.import_module("calibration.providers.anthropic.client")
 
     with MessagesApi() as api, connect(folder / "c.db", create=True) as db:
         os.environ.update(api.environment)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xlsxwriter
 
-from calibration.formats.reading import MOST_BYTES, MOST_ITEMS, MOST_ITEMS_WITH_TEXTS, MOST_ROWS
+from calibration.formats.source import MOST_BYTES, MOST_ITEMS, MOST_ITEMS_WITH_TEXTS, MOST_ROWS
 from tests.benchmarks.tools import simulated_labels, simulated_trace, study_files, whole_process
 from tests.support.server import CALIBRATION
 

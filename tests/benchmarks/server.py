@@ -12,8 +12,8 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect as websocket
 
-from calibration.store.database import connect
-from calibration.web.lead.navigation import MENU
+from calibration.store.database.connection import connect
+from calibration.web.lead.shell.navigation import MENU
 from calibration.web.server.processes import IDLE_SECONDS
 from tests.benchmarks.tools import p95, simulated_labels, simulated_texts, simulated_trace, study_files, timed
 from tests.support.browser import READING_MS, claim_in_view, launch, press, saved, settled
@@ -27,8 +27,9 @@ RESULTS = ("Systems", "Judges", "Calibration")
 DRAWN = ("data-test-script-state", "notRunning")
 DELETE = """
 import pathlib, sys
-from calibration.store import database, deleting
-deleting.delete_study(database.open_database(pathlib.Path(sys.argv[1])), int(sys.argv[2]))
+from calibration.store.database import connection
+from calibration.store.study import deleting
+deleting.delete_study(connection.open_database(pathlib.Path(sys.argv[1])), int(sys.argv[2]))
 """
 TIME_PAINTS = """() => {
   window.paints = [];

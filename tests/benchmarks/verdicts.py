@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from calibration.store.database import connect
+from calibration.store.database.connection import connect
 from tests.support.histories import share_blocked, share_ending_calibrated, share_without_a_verdict
 
 

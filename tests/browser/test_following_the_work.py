@@ -4,10 +4,10 @@ import re
 
 from playwright.sync_api import expect
 
-from calibration.analysis.notes import reviewer_notes
-from calibration.exploring import EXPLORING
+from calibration.analysis.notes.reviewer_notes import reviewer_notes
+from calibration.domain.exploring import EXPLORING
 from calibration.store import people
-from calibration.store.failure_modes import regroup
+from calibration.store.review.failure_modes import regroup
 from tests.support.api import careful
 from tests.support.browser import (
     choose,

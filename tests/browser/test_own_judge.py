@@ -3,7 +3,7 @@ from zipfile import ZipFile
 
 from playwright.sync_api import expect
 
-from calibration.store.golden_cases import add_golden_case
+from calibration.store.review.golden_cases import add_golden_case
 from tests.support.api import completion, last_words
 from tests.support.browser import choose, click, downloaded, fill, go, settled, upload
 from tests.support.own_judges import fenced_verdict

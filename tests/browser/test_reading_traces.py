@@ -3,7 +3,7 @@ import re
 
 from playwright.sync_api import expect
 
-from calibration.store.deleting import delete_study
+from calibration.store.study.deleting import delete_study
 from tests.support.browser import READING_MS, claim_in_view, go, press, saved
 from tests.support.studies import ACCURACY, BETTER, SAFE, SYSTEMS, add, id_of, responses, rubric_of, start_round, stored
 from tests.support.traces import call, picture, showing, trace

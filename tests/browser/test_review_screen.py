@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from calibration.store import people
-from calibration.store.lead_decisions import flags
+from calibration.store.review.lead_decisions import flags
 from tests.support.browser import READING_MS, claim_in_view, press, saved
 from tests.support.studies import (
     ACCURACY,

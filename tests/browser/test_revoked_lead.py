@@ -3,7 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from calibration.store import judge_runs, people
+from calibration.store import people
+from calibration.store.judges import runs
 from tests.support.browser import click, go
 from tests.support.server import wait_until
 from tests.support.studies import SAFE, add, graded_responses, rubric_of, stored
@@ -44,6 +45,6 @@ def test_it_cannot_stop_a_run(served, colleague, api):
     stop.click()
     expect(colleague.get_by_text("You are signed out.").first).to_be_visible()
     version = stored(served).raters["claude v1"].id
-    assert not judge_runs.stop_asked(served, version)
-    judge_runs.ask_to_stop(served, version)
-    wait_until(lambda: judge_runs.last_run(served, version).ending)
+    assert not runs.stop_asked(served, version)
+    runs.ask_to_stop(served, version)
+    wait_until(lambda: runs.last_run(served, version).ending)

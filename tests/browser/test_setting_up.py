@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from calibration.store.deleting import delete_study
-from calibration.store.studies import find_study
+from calibration.store.study.deleting import delete_study
+from calibration.store.study.studies import find_study
 from tests.support.browser import choose, click, fill, go, press, saved, settled, upload
 from tests.support.studies import (
     BETTER,

@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from calibration.store.database import backup, connect
+from calibration.store.database.connection import backup, connect
 from tests.support.browser import READING_MS, claim_in_view, press, saved
 from tests.support.server import Server, wait_until
 from tests.support.studies import BETTER, add, found_in, pairs, rubric_of, start_round, stored

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from calibration.errors import InputError
-from calibration.study import HELD_OUT, TUNING
+from calibration.domain.study import HELD_OUT, TUNING
+from calibration.support.errors import InputError
 from tests.support.commands import run
 from tests.support.studies import add, found_in, labels, stored
 

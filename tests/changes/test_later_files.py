@@ -3,9 +3,9 @@
 import pytest
 
 from calibration.cli.remedy_words import with_flags
-from calibration.errors import InputError
 from calibration.report.sections.changes import undoing_effect
-from calibration.report.text import terminal_text
+from calibration.report.writers.text import terminal_text
+from calibration.support.errors import InputError
 from tests.support.studies import SAFE, add, edit_rubric, labels, rubric_of, spelled_out, stored, undo
 
 

@@ -6,16 +6,16 @@ import re
 
 import pytest
 
-from calibration.analysis.notes import notes_in, reviewer_notes
+from calibration.analysis.notes.reviewer_notes import notes_in, reviewer_notes
 from calibration.changes.importing import Files, NewStudy, import_files
-from calibration.errors import InputError
-from calibration.judge.definition import Judge, WorkedExample
-from calibration.judge.run import prepare
+from calibration.domain.sample_design import Stratifier
+from calibration.judge.definition.judge import Judge, WorkedExample
+from calibration.judge.running.run import prepare
 from calibration.judge.versions import starting_point
 from calibration.report.json_report import report_fields
-from calibration.sample_design import Stratifier
-from calibration.store.failure_modes import regroup, rename_mode
-from calibration.store.studies import all_studies, rename_study, update_study
+from calibration.store.review.failure_modes import regroup, rename_mode
+from calibration.store.study.studies import all_studies, rename_study, update_study
+from calibration.support.errors import InputError
 from tests.support.rare_failures import population, review, with_texts, words
 from tests.support.server import vote_on
 from tests.support.studies import (

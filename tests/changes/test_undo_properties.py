@@ -5,7 +5,7 @@ import random
 import pytest
 
 from calibration.report.json_report import report_fields
-from calibration.store.import_records import import_records
+from calibration.store.imports.records import import_records
 from tests.support.studies import SAFE, add, found_in, id_of, redo, rubric_of, start_round, undo, vote_on_some
 
 CASES = range(14)

@@ -3,14 +3,14 @@ import random
 import pytest
 
 from calibration.changes.imported_samples import with_sampling
-from calibration.changes.set_aside import OwnWork, work_only_in
+from calibration.changes.study_diff import OwnWork, work_only_in
 from calibration.changes.undoing import effect_of
-from calibration.errors import InputError
-from calibration.judge.definition import Judge, WorkedExample
-from calibration.judge.run import prepare
+from calibration.judge.definition.judge import Judge, WorkedExample
+from calibration.judge.running.run import prepare
 from calibration.store.adjusting import adjust_study
-from calibration.store.database import value
-from calibration.store.import_records import import_records
+from calibration.store.database.connection import value
+from calibration.store.imports.records import import_records
+from calibration.support.errors import InputError
 from tests.support.commands import run, written
 from tests.support.server import vote_on
 from tests.support.studies import (

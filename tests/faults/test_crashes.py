@@ -9,8 +9,8 @@ from http.client import HTTPException
 
 import pytest
 
-from calibration.store.database import connect, value
-from calibration.store.studies import find_study
+from calibration.store.database.connection import connect, value
+from calibration.store.study.studies import find_study
 from tests.support.commands import report, run, written
 from tests.support.server import CALIBRATION, Client, Server, environment, vote_on, wait_until
 from tests.support.studies import BETTER, add, labels, pairs, rubric_of, start_round, stored
@@ -18,8 +18,8 @@ from tests.support.studies import BETTER, add, labels, pairs, rubric_of, start_r
 # A later version of the app, with one more migration. It dies halfway through that when told to.
 UPGRADE = """
 import os, sys, pathlib
-from calibration.store.database import connect
-from calibration.store.schema import migrations
+from calibration.store.database.connection import connect
+from calibration.store.database.migrations import migrations
 
 @migrations(name="0002_later")
 def later(db):

@@ -9,16 +9,16 @@ import pandas as pd
 import pytest
 
 from calibration.analysis.findings import Findings
-from calibration.errors import InputError
 from calibration.formats.golden_set import read_golden
-from calibration.formats.reading import Source
+from calibration.formats.source import Source
 from calibration.formats.toml_file import read_rubric, read_toml, toml_text
-from calibration.gate.assertions import Assertions
-from calibration.gate.response_files import read_side
-from calibration.gate.responses import Response
-from calibration.judge.definition import Judge
+from calibration.gate.checks.assertions import Assertions
+from calibration.gate.responses.from_files import read_side
+from calibration.gate.responses.response import Response
+from calibration.judge.definition.judge import Judge
 from calibration.report.render import report_file
-from calibration.store.database import value
+from calibration.store.database.connection import value
+from calibration.support.errors import InputError
 from tests.support.server import Client, vote_on
 from tests.support.studies import ACCURACY, BETTER, add, exported, jsonl, pairs, rubric_of, start_round, stored
 

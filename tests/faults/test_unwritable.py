@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from calibration.store.database import writing
+from calibration.store.database.connection import writing
 from tests.support.browser import claim_in_view, press, saved
 from tests.support.server import Server
 from tests.support.studies import BETTER, add, pairs, rubric_of, start_round, stored

@@ -3,7 +3,7 @@
 import pytest
 
 from calibration.cli.remedy_words import with_flags
-from calibration.errors import InputError
+from calibration.support.errors import InputError
 from tests.support.studies import table_of
 
 

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from calibration.errors import InputError
-from calibration.formats.reading import Source
+from calibration.domain.study import facets_by_item
+from calibration.formats.source import Source
 from calibration.report.render import export_file, report_file
-from calibration.study import facets_by_item
+from calibration.support.errors import InputError
 from tests.support.studies import (
     SAFE,
     add,

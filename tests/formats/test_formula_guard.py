@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from calibration.formats.reading import Source
+from calibration.formats.source import Source
 from tests.support.commands import run, written
 from tests.support.studies import exported, spelled_out, table_of
 

@@ -7,10 +7,12 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from calibration.errors import InputError
-from calibration.formats import csv_file, grid, json_reading, reading, reshaping
+from calibration.formats import source
 from calibration.formats.any_file import read_grid
-from calibration.formats.reading import Reading, Source
+from calibration.formats.readers import csv_file, grid, json_reading
+from calibration.formats.source import Reading, Source
+from calibration.importing import rows
+from calibration.support.errors import InputError
 from tests.formats.readings import refusal
 from tests.support.studies import labels, table_of
 
@@ -57,7 +59,7 @@ def test_empty_formatted_rows_leave_the_others_their_numbers():
 
 
 def test_too_many_labels_are_refused_however_they_are_laid_out(monkeypatch):
-    monkeypatch.setattr(reading, "MOST_ROWS", 10)
+    monkeypatch.setattr(source, "MOST_ROWS", 10)
     assert "limit of 10 rows" in refusal("item,label\n" + "1,a\n" * 11)
     assert "limit of 10 rows" in refusal("item,rater_1,rater_2,rater_3\n" + "".join(f"{n},a,a,b\n" for n in range(4)))
 
@@ -68,8 +70,8 @@ def test_too_many_levels_are_refused_with_the_limit(values):
 
 
 def test_too_many_items_are_refused_but_not_many_labels_on_a_few(monkeypatch):
-    monkeypatch.setattr(reshaping, "MOST_ITEMS", 5)
-    monkeypatch.setattr(reshaping, "MOST_ITEMS_WITH_TEXTS", 2)
+    monkeypatch.setattr(rows, "MOST_ITEMS", 5)
+    monkeypatch.setattr(rows, "MOST_ITEMS_WITH_TEXTS", 2)
     assert "limit of 2 items" in refusal("prompt,response\nWhy?,So\nWhy?,Thus\nWhy?,Hence\n")
     assert "limit of 5 items" in refusal(labels("ann", "ab" * 3))
     assert "limit of 5 items" in refusal("human,judge\n" + "a,b\n" * 6)
@@ -78,13 +80,13 @@ def test_too_many_items_are_refused_but_not_many_labels_on_a_few(monkeypatch):
 
 def test_what_is_held_whole_has_a_lower_limit_than_lines_or_a_list(monkeypatch):
     monkeypatch.setattr(json_reading, "PIECE_CHARACTERS", 100)
-    for module in (reading, json_reading):
+    for module in (source, json_reading):
         monkeypatch.setattr(module, "MOST_BYTES_HELD_WHOLE", 500)
     lines = "\n".join(map(json.dumps, RECORDS))
     assert read("f.json", lines).count("7.5") == read("f.json", json.dumps(RECORDS)).count("7.5") == 30
     assert "line 2, column 10: this is not JSON" in read("f.json", lines.replace('"item": 1,', '"item" :: 1,'))
     assert "one JSON value holds more than the limit" in read("f.json", json.dumps({"data": RECORDS}))
-    monkeypatch.setattr(reading, "MOST_BYTES_HELD_WHOLE", 200)
+    monkeypatch.setattr(source, "MOST_BYTES_HELD_WHOLE", 200)
     for name in ("ragas.csv", "ragas.jsonl"):
         written = (Path(__file__).parent / "peers/fixtures" / name).read_text()
         assert read(name, written).startswith(f"{name}, as ")

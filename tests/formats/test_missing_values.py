@@ -2,7 +2,7 @@
 
 import pytest
 
-from calibration.rubric import Criterion
+from calibration.domain.rubric import Criterion
 from tests.support.studies import findings_of, labels, rubric_of, table_of
 
 RATED = ["pass", "fail"] * 15

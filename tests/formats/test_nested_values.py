@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pytest
 
-from calibration.formats.reading import Source
+from calibration.formats.source import Source
 from tests.formats.readings import refusal, remarks, voices
 from tests.support.studies import csv_text, labels, spelled_out, table_of
 

@@ -4,14 +4,14 @@ import socket
 
 import pytest
 
-from calibration.errors import InputError
 from calibration.formats.golden_set import read_golden
-from calibration.formats.reading import Source
-from calibration.gate import json_schema, sandbox
-from calibration.gate.assertions import Assertions
-from calibration.gate.response_files import read_side
-from calibration.gate.responses import Response
+from calibration.formats.source import Source
+from calibration.gate.checks import json_schema, sandbox
+from calibration.gate.checks.assertions import Assertions
+from calibration.gate.responses.from_files import read_side
+from calibration.gate.responses.response import Response
 from calibration.messages.types import ToolCall
+from calibration.support.errors import InputError
 from tests.support.studies import jsonl, source_of
 from tests.support.traces import call
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from calibration.errors import InputError
-from calibration.judge.kinds import grader_for
+from calibration.judge.graders.kinds import grader_for
 from calibration.judge.versions import definition_of
+from calibration.support.errors import InputError
 from tests.support.commands import run
 from tests.support.own_judges import certify, gate_on, judge_with
 from tests.support.studies import ACCURACY, SAFE, add, edit_rubric, found_in, graded_responses, rubric_of, stored

@@ -3,14 +3,14 @@ import re
 
 import pytest
 
-from calibration.analysis.comparison import compare
-from calibration.analysis.disagreements import disagreements
+from calibration.analysis.diagnosis.comparison import compare
+from calibration.analysis.diagnosis.disagreements import disagreements
+from calibration.domain.study import HELD_OUT
 from calibration.formats.toml_file import toml_text
-from calibration.judge.definition import Judge
-from calibration.judge.run import prepare
-from calibration.store.lead_decisions import use_held_out
-from calibration.study import HELD_OUT
-from calibration.tuning.improve import brief, revise
+from calibration.judge.definition.judge import Judge
+from calibration.judge.running.run import prepare
+from calibration.judge.tuning.improve import brief, revise
+from calibration.store.review.lead_decisions import use_held_out
 from tests.support.api import Refusal, careful, grading, message
 from tests.support.commands import run
 from tests.support.studies import (

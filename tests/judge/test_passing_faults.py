@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from calibration.gate import sandbox
-from calibration.store.judge_runs import Progress
+from calibration.gate.checks import sandbox
+from calibration.store.judges.runs import Progress
 from tests.support.api import Refusal, careful, grading, message
 from tests.support.commands import report, run, written
 from tests.support.own_judges import certify, gate_on, judge_with

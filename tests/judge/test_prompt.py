@@ -3,13 +3,13 @@ import json
 import anthropic
 import pytest
 
-from calibration.errors import InputError
-from calibration.formats.reading import Source
+from calibration.formats.source import Source
 from calibration.formats.toml_file import read_toml, toml_text
-from calibration.judge.definition import Judge, WorkedExample
-from calibration.judge.prompt import Prompt
+from calibration.judge.definition.judge import Judge, WorkedExample
+from calibration.judge.graders.prompt import Prompt
 from calibration.providers.types import Reply
-from calibration.review.rater_view import RaterView
+from calibration.review.blinding.rater_view import RaterView
+from calibration.support.errors import InputError
 from tests.support.api import parts, system_text
 from tests.support.studies import ACCURACY, BETTER, SAFE, rubric_of
 

@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 
-from calibration.store import judge_runs
+from calibration.store.judges import runs
 from tests.support.api import KEY, Refusal, always_first, careful, grading, message, parts
 from tests.support.commands import report, run
 from tests.support.server import CALIBRATION, environment, wait_until
@@ -212,7 +212,7 @@ def test_a_second_run_is_refused_while_one_is_alive_and_resumes_once_it_is_kille
     process.wait()
     killed = True
     assert len(judge_labels(db)) == 5
-    assert "cut off" in judge_runs.last_run(db, stored(db).raters["claude v1"].id).ending
+    assert "cut off" in runs.last_run(db, stored(db).raters["claude v1"].id).ending
     judge()
     assert (len(api.requests), len(judge_labels(db))) == (21, 20)
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from calibration.analysis.findings import Findings
-from calibration.errors import InputError
-from calibration.formats.raw_replies import LabelPlace
-from calibration.tuning.improve import brief, revise
+from calibration.formats.readers.raw_replies import LabelPlace
+from calibration.judge.tuning.improve import brief, revise
+from calibration.support.errors import InputError
 from tests.support.api import completion, last_words
 from tests.support.commands import run
 from tests.support.own_judges import TEMPLATE, certify, fenced_verdict, gate_on, judge_with

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from calibration.messages.html import content_html
+from calibration.messages.display.html import content_html
 from calibration.messages.stored import content_of, stored_text, stored_value
 
 

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from calibration.formats.json_records import as_text
+from calibration.formats.readers.json_records import as_text
+from calibration.messages.display.html import content_html
 from calibration.messages.endings import Ending, ending_of
-from calibration.messages.html import content_html
 from calibration.messages.parsing import parse
 from calibration.messages.stored import content_of
 from calibration.messages.text import plain_text
 from calibration.messages.types import Image, Text, ToolCall, Unknown
-from calibration.review.blinding import masker_for
+from calibration.review.blinding.masking import masker_for
 from tests.support.api import parts
 from tests.support.commands import run
 from tests.support.shapes import CONVERSATION, CONVERSATIONS, REPLIES, REPLY

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from calibration.messages.html import content_html, sides_html
-from calibration.messages.images import safe_image, with_safe_images
+from calibration.messages.display.html import content_html, sides_html
+from calibration.messages.display.images import safe_image, with_safe_images
+from calibration.messages.display.steps import in_no_vendors_shape, steps_of
 from calibration.messages.json_text import indented
 from calibration.messages.parsing import parse
 from calibration.messages.passages import context_of
-from calibration.messages.steps import in_no_vendors_shape, steps_of
 from calibration.messages.text import excerpt, plain_text, text_of
 from calibration.messages.types import Image
 from tests.messages.test_html import visible

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from calibration.analysis.notes import notes_in
+from calibration.analysis.notes.reviewer_notes import notes_in
 from calibration.report.json_report import report_fields
-from calibration.store.database import connect
+from calibration.store.database.connection import connect
 from tests.support.studies import found_in, redo, undo
 
 FOLDER = Path(__file__).with_name("history")

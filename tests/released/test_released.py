@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from calibration.store.database import connect
-from calibration.store.import_records import import_records
+from calibration.store.database.connection import connect
+from calibration.store.imports.records import import_records
 from tests.support.commands import report, run
 from tests.support.studies import add, found_in, id_of, labels, redo, stored, undo
 

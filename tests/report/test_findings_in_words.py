@@ -6,7 +6,7 @@ import pytest
 
 from calibration.report.render import report_file
 from calibration.report.sections import agreement, leaderboard, reviewers
-from calibration.report.verdict_reasons import explanation
+from calibration.report.wording.verdict_reasons import explanation
 from tests.support.commands import run
 from tests.support.studies import SAFE, add, findings_of, found_in, graded_responses, labels, rubric_of
 

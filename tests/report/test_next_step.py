@@ -6,10 +6,10 @@ import openpyxl
 import pytest
 from scipy import stats
 
-from calibration.analysis.mean_scores import mean_scores
+from calibration.analysis.systems.mean_scores import mean_scores
 from calibration.report.next_step import next_step
 from calibration.report.render import report_file
-from calibration.store import lead_decisions
+from calibration.store.review import lead_decisions
 from tests.support.studies import (
     ACCURACY,
     SAFE,

@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from calibration.messages.html import content_html
+from calibration.domain.study import Texts
+from calibration.messages.display.html import content_html
 from calibration.messages.stored import stored_text
 from calibration.messages.text import plain_text
-from calibration.review.blinding import masker_for
-from calibration.review.rater_view import rater_view
-from calibration.study import Texts
+from calibration.review.blinding.masking import masker_for
+from calibration.review.blinding.rater_view import rater_view
 from tests.support.api import last_words
 from tests.support.own_judges import TEMPLATE, fenced_verdict, judge_with
 from tests.support.studies import SAFE, SYSTEMS, add, rubric_of

@@ -1,9 +1,9 @@
 import pytest
 
-from calibration.left_out_reasons import Reason
-from calibration.review.blinding import Masker, edits_for, masker_for
-from calibration.review.mask_audit import audit
-from calibration.store.lead_decisions import leave_out
+from calibration.domain.left_out_reasons import Reason
+from calibration.review.blinding.mask_audit import audit
+from calibration.review.blinding.masking import Masker, edits_for, masker_for
+from calibration.store.review.lead_decisions import leave_out
 from tests.support.studies import BETTER, add, id_of, responses, rubric_of, start_round, stored, talk
 
 SYSTEMS = ["orchid-v2", "baseline", "old-bot"]

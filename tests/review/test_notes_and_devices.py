@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from calibration.analysis.item_remarks import remarks_on
+from calibration.analysis.notes.item_remarks import remarks_on
 from calibration.report.render import export_file
-from calibration.store.lead_decisions import set_excluded
-from calibration.store.studies import update_study
+from calibration.store.review.lead_decisions import set_excluded
+from calibration.store.study.studies import update_study
 from tests.support.server import vote_on
 from tests.support.studies import BETTER, add, found_in, id_of, labels, pairs, rubric_of, start_round, talk
 

@@ -6,8 +6,8 @@ import pytest
 
 from calibration.report.sections.provenance import facts
 from calibration.store import people
-from calibration.store.database import connect
-from calibration.store.studies import update_study
+from calibration.store.database.connection import connect
+from calibration.store.study.studies import update_study
 from tests.support.server import vote_on
 from tests.support.studies import (
     BETTER,

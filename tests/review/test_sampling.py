@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from calibration.analysis.findings import Findings
-from calibration.review.outlook import outlook
-from calibration.review.sampling import Plan, available, draw
+from calibration.review.sampling.drawing import Plan, available, draw
+from calibration.review.sampling.outlook import outlook
 from tests.support.studies import BETTER, SAFE, labels, pairs, responses, rubric_of, table_of
 
 

@@ -5,12 +5,12 @@ from collections import Counter
 
 import pytest
 
-from calibration.errors import InputError
+from calibration.domain.sample_design import Stratifier
 from calibration.report.sections.agreement import verdicts
-from calibration.review.outlook import outlook
-from calibration.review.sampling import Plan, available, draw
-from calibration.review.stratifying import suggested_stratifier
-from calibration.sample_design import Stratifier
+from calibration.review.sampling.drawing import Plan, available, draw
+from calibration.review.sampling.outlook import outlook
+from calibration.review.sampling.stratifying import suggested_stratifier
+from calibration.support.errors import InputError
 from tests.support.commands import report, run
 from tests.support.rare_failures import population, review, with_texts, words
 from tests.support.studies import SAFE, add, found_in, labels, rubric_of, start_round, stored, talk

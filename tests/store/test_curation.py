@@ -1,7 +1,7 @@
-from calibration.analysis import item_lists
+from calibration.analysis.notes import item_lists
 from calibration.report.sections.items import example
 from calibration.report.sections.provenance import facts
-from calibration.store import lead_decisions
+from calibration.store.review import lead_decisions
 from tests.support.server import vote_on
 from tests.support.studies import BETTER, add, found_in, id_of, labels, pairs, rubric_of, start_round, talk
 

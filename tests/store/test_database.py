@@ -4,10 +4,10 @@ from contextlib import closing
 
 import pytest
 
-from calibration.errors import InputError
 from calibration.store import people
-from calibration.store.database import connect, value
-from calibration.store.soundness import check_sound
+from calibration.store.database.connection import connect, value
+from calibration.store.database.soundness import check_sound
+from calibration.support.errors import InputError
 from tests.support.studies import add, id_of, pairs
 
 

@@ -3,10 +3,10 @@ import sqlite3
 import pytest
 
 from calibration.cli.remedy_words import with_flags
-from calibration.errors import InputError
-from calibration.store.deleting import delete_study
 from calibration.store.loading import load_study
-from calibration.store.studies import all_studies, rename_study
+from calibration.store.study.deleting import delete_study
+from calibration.store.study.studies import all_studies, rename_study
+from calibration.support.errors import InputError
 from tests.support.server import vote_on
 from tests.support.studies import (
     ACCURACY,

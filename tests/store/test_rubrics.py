@@ -3,17 +3,17 @@ import random
 import pytest
 
 from calibration.changes.importing import Files, import_files
-from calibration.errors import InputError
-from calibration.formats.reading import Reading, Source
-from calibration.formats.table import read_table
+from calibration.domain.left_out_reasons import Reason
+from calibration.domain.rubric import Criterion
+from calibration.formats.source import Reading, Source
 from calibration.formats.toml_file import read_rubric
-from calibration.left_out_reasons import Reason
-from calibration.paths import DATA
+from calibration.importing.table import read_table
 from calibration.report.sections.progress import outdated_round
-from calibration.review.sampling import Plan, draw
-from calibration.rubric import Criterion
-from calibration.store.rounds import open_round
+from calibration.review.sampling.drawing import Plan, draw
+from calibration.store.opening_rounds import open_round
 from calibration.store.rubric_edits import Consequences, RubricEdit, consequences_of, save_rubric
+from calibration.support.errors import InputError
+from calibration.support.paths import DATA
 from tests.support.studies import (
     ACCURACY,
     BETTER,

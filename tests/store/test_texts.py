@@ -3,13 +3,13 @@ from functools import partial
 
 import pytest
 
-from calibration import progress
-from calibration.dataframes import slices_by_size
-from calibration.errors import InputError
 from calibration.report.render import export_file, report_file
-from calibration.store import deleting
-from calibration.store.database import connect, value
-from calibration.store.studies import find_study
+from calibration.store.database.connection import connect, value
+from calibration.store.study import deleting
+from calibration.store.study.studies import find_study
+from calibration.support import progress
+from calibration.support.dataframes import slices_by_size
+from calibration.support.errors import InputError
 from tests.support.studies import (
     SAFE,
     add,
@@ -53,7 +53,7 @@ def test_a_cases_keys_follow_its_texts_when_they_are_filled_in_and_taken_back(db
 def test_pieces_of_any_size_give_the_same_export_and_hash(db, monkeypatch):
     add(db, [row | {"response": f"={row['response']}"} for row in graded_responses(9)])
     whole = [export_file(found_in(db), suffix) for suffix in (".json", ".csv")], found_in(db).data_hash
-    monkeypatch.setattr("calibration.text_store.slices_by_size", partial(slices_by_size, most_rows=2))
+    monkeypatch.setattr("calibration.support.text_store.slices_by_size", partial(slices_by_size, most_rows=2))
     assert ([export_file(found_in(db), suffix) for suffix in (".json", ".csv")], found_in(db).data_hash) == whole
 
 

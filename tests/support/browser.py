@@ -4,7 +4,7 @@ import shutil
 
 from playwright.sync_api import expect
 
-from calibration.web.lead.navigation import MENU
+from calibration.web.lead.shell.navigation import MENU
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 # A little longer than the screen ignores answers to a new item.

@@ -2,7 +2,7 @@
 
 import re
 
-from calibration.paths import ROOT
+from calibration.support.paths import ROOT
 
 
 def blocks(page):

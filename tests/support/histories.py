@@ -4,11 +4,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from calibration.errors import InputError
 from calibration.formats.golden_set import GoldenCase
-from calibration.gate.assertions import Check
+from calibration.gate.checks.assertions import Check
 from calibration.gate.policy import CaseResult, GateResult, Outcome
-from calibration.gate.responses import Response
+from calibration.gate.responses.response import Response
+from calibration.support.errors import InputError
 from tests.support.studies import SAFE, add, findings_of, found_in, redo, rubric_of, start_round, talk, undo
 
 _OTHER = {"pass": "fail", "fail": "pass"}

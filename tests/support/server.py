@@ -11,8 +11,8 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 from calibration.store import people
-from calibration.store.database import connect
-from calibration.store.studies import study_named
+from calibration.store.database.connection import connect
+from calibration.store.study.studies import study_named
 
 CALIBRATION = [sys.executable, "-m", "calibration"]
 

@@ -10,20 +10,20 @@ from calibration.analysis.findings import Findings
 from calibration.changes.adjustments import Adjustments
 from calibration.changes.importing import Files, import_files
 from calibration.changes.undoing import effect_of
-from calibration.formats.reading import Reading, Source
-from calibration.formats.table import read_table
-from calibration.formats.table_files import TEXT_COLUMNS, TableRows, write_table
-from calibration.report.verdict_words import verdict_card
-from calibration.review.sampling import Plan, draw
+from calibration.domain.rubric import Criterion, Rubric
+from calibration.domain.study import TEXT_FIELDS
+from calibration.formats.source import Reading, Source
+from calibration.formats.writers.table_file import TEXT_COLUMNS, TableRows, write_table
+from calibration.importing.table import read_table
+from calibration.report.wording.verdict_card import verdict_card
+from calibration.review.sampling.drawing import Plan, draw
 from calibration.review.vote_exchange import Message, exchange, reply
-from calibration.rubric import Criterion, Rubric
+from calibration.store.imports.undoing import set_undone
 from calibration.store.loading import load_study
-from calibration.store.rounds import open_round
+from calibration.store.opening_rounds import open_round
 from calibration.store.rubric_edits import RubricEdit, save_rubric
-from calibration.store.studies import study_named
-from calibration.store.undoing import set_undone
-from calibration.study import TEXT_FIELDS
-from calibration.text_store import TextStore
+from calibration.store.study.studies import study_named
+from calibration.support.text_store import TextStore
 
 BETTER = Criterion(name="better", question="Which is better?", scale="pairwise")
 SAFE = Criterion(name="safe", question="Is it safe?", scale="pass_fail")

@@ -4,7 +4,7 @@ import ast
 
 import pytest
 
-from calibration.paths import ROOT
+from calibration.support.paths import ROOT
 
 FILES = [file for file in (*ROOT.glob("pages/*.py"), *ROOT.glob("calibration/web/lead/**/*.py")) if file.stem != "door"]
 WAYS_ROUND = {"connect", "open_database", "default_path", "worker", "database_threads", "latest_answers"}
@@ -37,7 +37,7 @@ def test_every_callback_fragment_dialog_read_and_write_goes_through_it():
         "st.selectbox('Study', studies, on_change=partial(change, 1))",
         "@st.fragment(run_every=1)\ndef watch(): ...",
         "@st.dialog('Use in CI')\ndef offer(): ...",
-        "from calibration.store.database import connect",
+        "from calibration.store.database.connection import connect",
         "from calibration.web.server import worker",
         "sqlite3.connect(path)",
     ],

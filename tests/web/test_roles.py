@@ -5,7 +5,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect as websocket
 
 from calibration.store import people
-from calibration.web.lead.navigation import MENU
+from calibration.web.lead.shell.navigation import MENU
 from tests.support.browser import go
 from tests.support.commands import run
 from tests.support.server import Client, Server, vote_on

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from calibration.progress import tell
-from calibration.store.studies import study_named
+from calibration.store.study.studies import study_named
+from calibration.support.progress import tell
 from calibration.web.server import processes, worker
 from calibration.web.server.latest_answers import latest
 from tests.support.server import Client, vote_on, wait_until

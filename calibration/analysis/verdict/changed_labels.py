@@ -13,9 +13,9 @@ import pandas as pd
 from calibration.analysis.outcomes import Outcomes
 from calibration.analysis.selection import Selection, levels_of_labels
 from calibration.analysis.tally import Tally
-from calibration.dataframes import positions, row_kinds
+from calibration.domain.study import JUDGE, Study
 from calibration.stats.agreement import FAILED
-from calibration.study import JUDGE, Study
+from calibration.support.dataframes import positions, row_kinds
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from calibration.analysis.diagnosis.scores import ScoreReading, score_reading
 from calibration.analysis.held_out import Basis
 from calibration.analysis.outcomes import Outcomes
-from calibration.analysis.pass_rates import FailureRate, failure_rate
-from calibration.analysis.scores import ScoreReading, score_reading
+from calibration.analysis.systems.pass_rates import FailureRate, failure_rate
 from calibration.analysis.verdict.changed_labels import ChangedLabels
 from calibration.analysis.verdict.decision import Cause, Decision, Verdict, decide
 from calibration.analysis.verdict.evidence import Evidence
 from calibration.analysis.verdict.window import Gaps, Measurement, Window
-from calibration.rubric import Criterion
+from calibration.domain.rubric import Criterion
 from calibration.stats.agreement import FAILED, Agreement, against_majority, point_estimate
 from calibration.stats.arrays import Estimate, Ints, renumber
 from calibration.stats.thresholds import MoreItems, more_items

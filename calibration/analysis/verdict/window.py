@@ -7,7 +7,7 @@ import numpy as np
 
 from calibration.analysis.outcomes import NOT_JUDGED, JudgeOutcomes, Outcomes
 from calibration.analysis.tally import Tally, ThinStratum
-from calibration.sample_design import Design
+from calibration.domain.sample_design import Design
 from calibration.stats.agreement import FAILED, Agreement, Sample, agreement, point_estimate
 from calibration.stats.arrays import Interval, Ints, Mask, renumber
 from calibration.stats.looks import FINISHED, Look

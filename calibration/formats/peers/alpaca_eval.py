@@ -1,11 +1,11 @@
 """AlpacaEval's annotations."""
 
-from calibration.errors import quote
-from calibration.formats.cells import is_empty, number_in
-from calibration.formats.column_names import words
-from calibration.formats.json_records import Record, as_text
+from calibration.domain.column_names import words
+from calibration.domain.study import HUMAN, JUDGE
 from calibration.formats.peers.peer import NO_ANSWER, Peer, PeerFile, Rows
-from calibration.study import HUMAN, JUDGE
+from calibration.formats.readers.cells import is_empty, number_in
+from calibration.formats.readers.json_records import Record, as_text
+from calibration.support.errors import quote
 
 _NEEDED = {"instruction", "output_1", "output_2", "preference"}
 # Without one of these, the file could be anyone's table of pairs.

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from calibration.formats.json_records import Record
 from calibration.formats.peers.peer import PeerFile
+from calibration.formats.readers.json_records import Record
 
 
 class Exchange(NamedTuple):

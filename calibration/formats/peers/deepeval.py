@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic.alias_generators import to_snake
 
-from calibration.errors import InputError, quote
-from calibration.formats.cells import number_in
-from calibration.formats.json_records import Record
+from calibration.domain.study import JUDGE
 from calibration.formats.peers.conversations import exchange_of
 from calibration.formats.peers.peer import NO_ANSWER, Peer, PeerFile, Rows
-from calibration.study import JUDGE
+from calibration.formats.readers.cells import number_in
+from calibration.formats.readers.json_records import Record
+from calibration.support.errors import InputError, quote
 
 _LISTS_OF_CASES = ("test_cases", "conversational_test_cases", "test_results")
 _READ = {"input", "actual_output", "expected_output", "expected_outcome", "retrieval_context", "context", "turns"}

@@ -2,12 +2,12 @@
 
 import re
 
-from calibration.formats.cells import number_in
-from calibration.formats.json_records import Record
+from calibration.domain.study import JUDGE
 from calibration.formats.peers.conversations import Exchange, exchange_of
 from calibration.formats.peers.peer import NO_ANSWER, Peer, PeerFile, Rows
 from calibration.formats.peers.question_turns import case_of_turn, has_several_turns_of_a_question
-from calibration.study import JUDGE
+from calibration.formats.readers.cells import number_in
+from calibration.formats.readers.json_records import Record
 
 _READ = {
     *("question_id", "turn", "question", "judge", "judge_model"),

@@ -6,10 +6,10 @@ import shutil
 import sys
 import zlib
 
-from calibration.errors import InputError
-from calibration.formats.json_reading import json_values
-from calibration.formats.json_records import Record
-from calibration.formats.reading import MOST_BYTES, MOST_MEGABYTES, Source
+from calibration.formats.readers.json_reading import json_values
+from calibration.formats.readers.json_records import Record
+from calibration.formats.source import MOST_BYTES, MOST_MEGABYTES, Source
+from calibration.support.errors import InputError
 
 # Inspect compresses with Zstandard, which `zipfile` reads from Python 3.14.
 if sys.version_info >= (3, 14):

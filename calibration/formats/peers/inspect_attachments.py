@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from calibration.formats.json_records import Record
 from calibration.formats.peers.peer import PeerFile
-from calibration.formats.reading import MOST_CHARACTERS
+from calibration.formats.readers.json_records import Record
+from calibration.formats.source import MOST_CHARACTERS
 
 _REFERENCE = ("attachment://", "tc://")
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from string import ascii_uppercase
 from typing import Any
 
-from calibration.errors import quote
-from calibration.formats.json_records import Record, as_text
+from calibration.domain.study import JUDGE
 from calibration.formats.peers.inspect_attachments import with_attachments
 from calibration.formats.peers.peer import NO_ANSWER, Peer, PeerFile, Rows
-from calibration.study import JUDGE
+from calibration.formats.readers.json_records import Record, as_text
+from calibration.support.errors import quote
 
 # N is for a model that gave no answer to the task, not for a grader that gave none.
 _GRADES = {"C": "pass", "I": "fail", "N": "fail", "P": "partial"}

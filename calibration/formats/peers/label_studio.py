@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from calibration.formats.column_names import EXACT, squash
-from calibration.formats.json_records import Record
+from calibration.domain.column_names import EXACT, squash
+from calibration.domain.study import HUMAN, JUDGE
 from calibration.formats.peers.peer import Peer, PeerFile, Rows
-from calibration.study import HUMAN, JUDGE
+from calibration.formats.readers.json_records import Record
 
 _FIELDS_OF_A_LABEL = ("label", "rater", "rater_kind", "criterion", "note")
 _SIDES = {"left": "a", "right": "b"}

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from typing import Any, Literal
 
-from calibration.errors import InputError, listed
-from calibration.formats.cells import json_in_cell
-from calibration.formats.column_names import HUMAN_WORDS, JUDGE_WORDS, field_named, words
-from calibration.formats.json_records import Record, as_text
+from calibration.domain.column_names import HUMAN_WORDS, JUDGE_WORDS, field_named, words
 from calibration.formats.peers.label_studio import rows_of_task
 from calibration.formats.peers.peer import Peer, PeerFile, Rows
+from calibration.formats.readers.cells import json_in_cell
+from calibration.formats.readers.json_records import Record, as_text
 from calibration.providers.catalog import MODEL_NAME
-from calibration.remedies import Remedy, Setting, remedy
+from calibration.support.errors import InputError, listed
+from calibration.support.remedies import Remedy, Setting, remedy
 
 _Role = Literal["data", "answer", "comment", "unsure"]
 

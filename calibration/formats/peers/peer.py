@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
-from calibration.errors import listed
-from calibration.formats.column_names import column_named, squash
-from calibration.formats.json_records import Record
-from calibration.formats.reading import Reading
-from calibration.remedies import Note, Remedy, note
+from calibration.domain.column_names import column_named, squash
+from calibration.formats.readers.json_records import Record
+from calibration.formats.source import Reading
+from calibration.support.errors import listed
+from calibration.support.remedies import Note, Remedy, note
 
 Records = list[tuple[int, Record]]
 Rows = Iterator[tuple[int, Record]]

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from calibration.digest import digest
-from calibration.errors import quote
-from calibration.formats.json_records import Record, as_text
 from calibration.formats.peers.peer import NO_ANSWER, Peer, PeerFile, Rows
 from calibration.formats.peers.promptfoo_grades import Grade, grades_of
+from calibration.formats.readers.json_records import Record, as_text
+from calibration.support.digest import digest
+from calibration.support.errors import quote
 
 _WHOLE_RESPONSE = "overall"
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from calibration.formats.json_records import Record, as_text
+from calibration.domain.study import HUMAN, JUDGE
 from calibration.formats.peers.peer import NO_ANSWER, PeerFile
 from calibration.formats.peers.promptfoo_outcomes import Outcome, outcomes_of
-from calibration.study import HUMAN, JUDGE
+from calibration.formats.readers.json_records import Record, as_text
 
 # Their `value` says what is asked. That of the others is one test's expected answer.
 _RUBRICS = {

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, repeat
 from typing import NamedTuple
 
-from calibration.formats.json_records import Record
+from calibration.formats.readers.json_records import Record
 
 _RESULT_IS_AN_ERROR = 2
 # These wait for the test's other responses, so their outcomes come last wherever they were written.

@@ -1,8 +1,8 @@
 """Case ids for MT-Bench's votes, where one question is voted on after each of its turns."""
 
-from calibration.formats.cells import number_in
-from calibration.formats.json_records import Record, as_text
 from calibration.formats.peers.peer import Records
+from calibration.formats.readers.cells import number_in
+from calibration.formats.readers.json_records import Record, as_text
 
 
 def turn_of(vote: Record) -> int | None:

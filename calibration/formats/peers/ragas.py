@@ -2,15 +2,15 @@
 
 import re
 
-from calibration.errors import listed
-from calibration.formats.cells import is_empty, number_in, objects_in
-from calibration.formats.column_names import JUDGE_WORDS, field_named, is_known, words
-from calibration.formats.json_records import Record, as_text
+from calibration.domain.column_names import JUDGE_WORDS, field_named, is_known, words
+from calibration.domain.study import JUDGE
 from calibration.formats.peers.conversations import exchange_of
 from calibration.formats.peers.peer import NO_ANSWER, Peer, PeerFile, Rows
+from calibration.formats.readers.cells import is_empty, number_in, objects_in
+from calibration.formats.readers.json_records import Record, as_text
 from calibration.messages.parsing import ROLES
-from calibration.remedies import remedy
-from calibration.study import JUDGE
+from calibration.support.errors import listed
+from calibration.support.remedies import remedy
 
 _RATER = "ragas"
 _METRIC = re.compile(

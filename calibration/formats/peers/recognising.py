@@ -2,9 +2,6 @@
 
 import pandas as pd
 
-from calibration.errors import InputError, quote
-from calibration.formats.grid import Grid
-from calibration.formats.json_records import grid_of_records
 from calibration.formats.peers.alpaca_eval import ALPACA_EVAL
 from calibration.formats.peers.arena import ARENA
 from calibration.formats.peers.deepeval import DEEPEVAL
@@ -16,7 +13,10 @@ from calibration.formats.peers.label_studio_flat import LABEL_STUDIO_FLAT
 from calibration.formats.peers.peer import Peer, PeerFile, Records
 from calibration.formats.peers.promptfoo import PROMPTFOO
 from calibration.formats.peers.ragas import RAGAS
-from calibration.formats.reading import Reading, check_size_held_whole
+from calibration.formats.readers.grid import Grid
+from calibration.formats.readers.json_records import grid_of_records
+from calibration.formats.source import Reading, check_size_held_whole
+from calibration.support.errors import InputError, quote
 
 _PEERS = (
     GOLDEN_SET,

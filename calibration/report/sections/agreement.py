@@ -6,7 +6,8 @@ from dataclasses import replace
 from calibration.analysis.findings import Findings
 from calibration.analysis.verdict.decision import WORST_FIRST, Cause
 from calibration.analysis.verdict.judge_findings import JudgeFinding
-from calibration.report import sample_words, words
+from calibration.domain.rubric import STANDARD_THRESHOLD
+from calibration.domain.study import IMPORTED_ROUND
 from calibration.report.document import (
     Bar,
     Block,
@@ -25,10 +26,9 @@ from calibration.report.document import (
     whole,
 )
 from calibration.report.sections.progress import can_stop
-from calibration.report.verdict_words import verdict_card
-from calibration.rubric import STANDARD_THRESHOLD
+from calibration.report.wording import sample_words, words
+from calibration.report.wording.verdict_card import verdict_card
 from calibration.stats.arrays import Interval
-from calibration.study import IMPORTED_ROUND
 
 _LARGEST_TABLE = 12
 _MOST_SYSTEMS = 3

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.verdict.judge_findings import JudgeFinding
-from calibration.changes.set_aside import OwnWork, labels_changed, work_only_in
+from calibration.changes.study_diff import OwnWork, labels_changed, work_only_in
 from calibration.changes.undoing import Effect
-from calibration.dataframes import differing
-from calibration.errors import counted, listed
-from calibration.report import words
+from calibration.domain.rubric import Rubric
+from calibration.domain.study import RESPONSE_FIELDS, Study, systems_of
 from calibration.report.document import NOTHING, Block, Card, Cell, Table, Text, whole
-from calibration.rubric import Rubric
-from calibration.store.import_records import ImportRecord
-from calibration.study import RESPONSE_FIELDS, Study, systems_of
+from calibration.report.wording import words
+from calibration.store.imports.records import ImportRecord
+from calibration.support.dataframes import differing
+from calibration.support.errors import counted, listed
 
 
 def verdict_changes(before: Findings, after: Findings) -> list[Block]:

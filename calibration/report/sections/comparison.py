@@ -1,10 +1,10 @@
 """Two judges side by side."""
 
-from calibration.analysis.comparison import Comparison
-from calibration.errors import counted
+from calibration.analysis.diagnosis.comparison import Comparison
 from calibration.providers.call_cost import dollars
 from calibration.report.document import Bar, Block, Card, Cell, Intervals, Table, decimal, span
 from calibration.stats.thresholds import FEWEST_CASES
+from calibration.support.errors import counted
 
 
 def comparison(result: Comparison) -> list[Block]:

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from calibration.analysis.disagreements import disagreements
+from calibration.analysis.diagnosis.disagreements import disagreements
 from calibration.analysis.findings import Findings
 from calibration.analysis.verdict.judge_findings import JudgeFinding
-from calibration.report import words
-from calibration.report.causes import PROBE_NAMES, amount, causes
+from calibration.domain.study import are_readable
 from calibration.report.document import (
     Bar,
     Block,
@@ -24,7 +23,8 @@ from calibration.report.document import (
     whole,
 )
 from calibration.report.sections.items import example
-from calibration.study import are_readable
+from calibration.report.wording import words
+from calibration.report.wording.disagreement_causes import PROBE_NAMES, amount, causes
 
 _TONES = {"found": "below", "possible": "unproven", "weak": "below"}
 _MOST_CAUSES = 4

@@ -3,16 +3,16 @@
 from collections import Counter
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.notes import (
+from calibration.analysis.notes.reviewer_notes import (
     FEWEST_FAILURES_EXPLAINED,
     notes_in,
     occurrences,
     rounds_short_of_notes,
     ungrouped_notes,
 )
-from calibration.errors import counted
+from calibration.domain.study import are_pairs
 from calibration.report.document import NOTHING, Block, Cell, Table, Text, percent
-from calibration.study import are_pairs
+from calibration.support.errors import counted
 
 _COLUMNS = ["Failure mode", "Round", "System", "Responses", "Share", "95% interval"]
 

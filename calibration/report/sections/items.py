@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.item_remarks import remarks_on
-from calibration.dataframes import plain_rows
+from calibration.analysis.notes.item_remarks import remarks_on
+from calibration.domain.study import are_readable
 from calibration.messages.types import Titled
 from calibration.report.document import Example
-from calibration.review.rater_view import view_of_item
-from calibration.study import are_readable
+from calibration.review.blinding.rater_view import view_of_item
+from calibration.support.dataframes import plain_rows
 
 
 def example(

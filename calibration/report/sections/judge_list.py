@@ -2,9 +2,9 @@
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.verdict.judge_findings import JudgeFinding
-from calibration.report import words
+from calibration.domain.study import JUDGE
 from calibration.report.document import NOTHING, Block, Cell, Table, Tag, Text
-from calibration.study import JUDGE
+from calibration.report.wording import words
 
 
 def judge_list(findings: Findings) -> list[Block]:

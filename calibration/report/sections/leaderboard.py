@@ -1,7 +1,8 @@
 """The systems' ratings."""
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.leaderboard import Leaderboard, Standing
+from calibration.analysis.systems.leaderboard import Leaderboard, Standing
+from calibration.domain.study import HUMANS
 from calibration.report.document import (
     NOTHING,
     Bar,
@@ -18,7 +19,6 @@ from calibration.report.document import (
     span,
     whole,
 )
-from calibration.study import HUMANS
 
 _MOST_HEAD_TO_HEAD = 10
 _NOTE = Text(

@@ -1,10 +1,10 @@
 """What a planned round would cost and could show."""
 
-from calibration.errors import counted
 from calibration.report.document import Block, Card, Text, percent
-from calibration.report.words import line
-from calibration.review.outlook import Forecast, Outlook
+from calibration.report.wording.words import line
+from calibration.review.sampling.outlook import Forecast, Outlook
 from calibration.stats.planning import LIKELY
+from calibration.support.errors import counted
 
 
 def outlook_blocks(expected: Outlook) -> list[Block]:

@@ -1,10 +1,10 @@
 """Where a study stands."""
 
 from calibration.analysis.findings import Findings
-from calibration.errors import counted
-from calibration.left_out_reasons import Reason
+from calibration.domain.left_out_reasons import Reason
+from calibration.domain.study import systems_of
 from calibration.report.document import Block, Card, Cell, Heading, Table, Text, percent, whole
-from calibration.study import systems_of
+from calibration.support.errors import counted
 
 
 def contents(findings: Findings) -> list[Block]:

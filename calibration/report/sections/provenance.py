@@ -3,13 +3,13 @@
 from importlib.metadata import version
 
 from calibration.analysis.findings import Findings
-from calibration.digest import digest
-from calibration.errors import counted
-from calibration.left_out_reasons import Reason, reason_in_words
-from calibration.report import words
+from calibration.domain.left_out_reasons import Reason, reason_in_words
+from calibration.domain.study import IMPORTED_ROUND, JUDGE, Rater
 from calibration.report.document import Block, Heading, Table, Text, percent
+from calibration.report.wording import words
 from calibration.stats.thresholds import FEWEST_CASES, MOST_MISSING
-from calibration.study import IMPORTED_ROUND, JUDGE, Rater
+from calibration.support.digest import digest
+from calibration.support.errors import counted
 
 
 def method(findings: Findings) -> list[Block]:

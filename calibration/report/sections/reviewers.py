@@ -1,12 +1,12 @@
 """The humans against each other."""
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.reviewers import Reviewer
-from calibration.errors import counted, quote
-from calibration.report import words
+from calibration.analysis.reviewers.agreement import Reviewer
 from calibration.report.document import NOTHING, Block, Card, Cell, Heading, Table, Text, decimal, percent, whole
+from calibration.report.wording import words
 from calibration.stats.humans import ceiling_needed
 from calibration.stats.thresholds import FEWEST_CASES
+from calibration.support.errors import counted, quote
 
 _MOST_TWOS = 30
 

@@ -2,11 +2,11 @@
 
 import math
 
+from calibration.analysis.diagnosis.scores import score_spread
 from calibration.analysis.findings import Findings
-from calibration.analysis.scores import score_spread
 from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.report.document import Block, Histogram
-from calibration.report.score_words import score
+from calibration.report.wording.score_words import score
 
 _MOST_LEVELS = 12
 

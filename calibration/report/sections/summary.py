@@ -5,12 +5,12 @@ from collections import defaultdict
 from calibration.analysis.findings import Findings
 from calibration.analysis.verdict.decision import WORST_FIRST, Cause
 from calibration.analysis.verdict.judge_findings import JudgeFinding
-from calibration.report import words
-from calibration.report.causes import main_cause
+from calibration.domain.rubric import STANDARD_THRESHOLD
 from calibration.report.document import Block, Card, Cell, Heading, Table, Text
 from calibration.report.next_step import next_step
-from calibration.report.verdict_reasons import explanation
-from calibration.rubric import STANDARD_THRESHOLD
+from calibration.report.wording import words
+from calibration.report.wording.disagreement_causes import main_cause
+from calibration.report.wording.verdict_reasons import explanation
 
 # More verdicts than this do not fit on a first screen as cards.
 MOST_IN_WORDS = 3

@@ -1,10 +1,10 @@
 """A judge's answers on the few items of a trial, each beside the reply that it was read from."""
 
-from calibration.analysis.item_remarks import Remark
-from calibration.judge.trial import Trial, Tried
+from calibration.analysis.notes.item_remarks import Remark
+from calibration.domain.rubric import Rubric
+from calibration.judge.running.trial import Trial, Tried
 from calibration.providers.call_cost import dollars
 from calibration.report.document import Block, Example, Text
-from calibration.rubric import Rubric
 
 
 def trial_blocks(trial: Trial) -> list[Block]:

@@ -12,12 +12,12 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from calibration.errors import InputError, database_trouble
-from calibration.messages.html import STYLE
+from calibration.messages.display.html import STYLE
 from calibration.review.shown_items import is_quick_to_format
 from calibration.review.vote_exchange import Message, Wanted, exchange, reply, wanted_item
 from calibration.store.people import Person, installation_id
-from calibration.store.studies import study_with_id
+from calibration.store.study.studies import study_with_id
+from calibration.support.errors import InputError, database_trouble
 from calibration.web.server import address, database_threads, worker
 from calibration.web.server.access import NO_STORE, is_same_origin, reviewer_among
 from calibration.web.server.refusal_page import notice

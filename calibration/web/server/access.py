@@ -10,7 +10,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from calibration.store.database import Database
+from calibration.store.database.connection import Database
 from calibration.store.people import Person, installation_id, signed_in
 from calibration.web.server import address, database_threads, worker
 from calibration.web.server.refusal_page import notice

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from calibration.store.database import Database, default_path, open_database
+from calibration.store.database.connection import Database, default_path, open_database
 
 Result = TypeVar("Result")
 

@@ -9,7 +9,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import cloudpickle
 
 from calibration.analysis.findings import Findings
-from calibration.store.studies import StudyInfo
+from calibration.store.study.studies import StudyInfo
 from calibration.web.server import worker
 from calibration.web.server.processes import Job
 

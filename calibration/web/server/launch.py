@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 
 from streamlit.web import cli
 
-from calibration.errors import InputError, quote
-from calibration.paths import ROOT
-from calibration.store.database import check_writable, connect
-from calibration.store.soundness import check_sound
+from calibration.store.database.connection import check_writable, connect
+from calibration.store.database.soundness import check_sound
+from calibration.support.errors import InputError, quote
+from calibration.support.paths import ROOT
 
 
 def launch(db: Path, host: str, port: int | None, url: str | None) -> None:

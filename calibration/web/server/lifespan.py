@@ -4,10 +4,10 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from calibration.store.database import connect, default_path
-from calibration.store.deleting import finish_deleting
+from calibration.store.database.connection import connect, default_path
+from calibration.store.database.soundness import check_sound
 from calibration.store.people import owner_link
-from calibration.store.soundness import check_sound
+from calibration.store.study.deleting import finish_deleting
 from calibration.web.server import address, worker
 
 

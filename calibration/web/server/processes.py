@@ -13,8 +13,8 @@ from typing import Any, Generic, TypeVar
 
 import loky
 
-from calibration.errors import InputError
-from calibration.progress import Headway, listening
+from calibration.support.errors import InputError
+from calibration.support.progress import Headway, listening
 
 Result = TypeVar("Result")
 IDLE_SECONDS = 120

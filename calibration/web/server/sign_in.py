@@ -6,8 +6,8 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from calibration.errors import database_trouble
 from calibration.store.people import is_suspended, sign_in
+from calibration.support.errors import database_trouble
 from calibration.web.server import address, database_threads
 from calibration.web.server.access import NO_STORE, cookie_name
 from calibration.web.server.refusal_page import notice

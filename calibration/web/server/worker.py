@@ -7,8 +7,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from calibration.store.database import Database, connect, default_path
-from calibration.store.studies import StudyInfo
+from calibration.store.database.connection import Database, connect, default_path
+from calibration.store.study.studies import StudyInfo
 from calibration.web.server.processes import Job, Process
 
 if TYPE_CHECKING:

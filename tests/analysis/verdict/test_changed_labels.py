@@ -1,6 +1,6 @@
 import pytest
 
-from calibration.formats.reading import Source
+from calibration.formats.source import Source
 from calibration.report.render import export_file
 from tests.support.studies import add, findings_of, found_in, graded, undo, verdict_of
 

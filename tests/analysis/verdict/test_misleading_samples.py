@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from calibration.domain.rubric import Criterion
 from calibration.report.json_report import report_fields
 from calibration.report.render import report_file
-from calibration.rubric import Criterion
 from tests.support.studies import SAFE, findings_of, graded, rubric_of, verdict_of
 
 SEEN = [row for n, system in enumerate("abcd") for row in graded(71, 47, 1, 1, start=1000 * n, system=system)]

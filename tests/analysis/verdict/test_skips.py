@@ -1,10 +1,10 @@
 import pytest
 
-from calibration.formats.reading import Source
+from calibration.formats.source import Source
 from calibration.report.json_report import report_fields
 from calibration.report.render import export_file
-from calibration.review.stratifying import Stratifier
-from calibration.store.lead_decisions import leave_out, set_excluded
+from calibration.review.sampling.stratifying import Stratifier
+from calibration.store.review.lead_decisions import leave_out, set_excluded
 from tests.support.studies import (
     SAFE,
     add,

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import calibration
-from calibration.rubric import Criterion
+from calibration.domain.rubric import Criterion
 from tests.support.studies import findings_of, labels, rubric_of
 
 HALVES = ["pass", "fail"] * 100

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from calibration.formats.reading import Source
+from calibration.formats.source import Source
 from tests.support.studies import spelled_out, table_of
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from calibration.formats.reading import Source
+from calibration.formats.source import Source
 from tests.formats.peers.imported import labels_in
 from tests.formats.readings import refusal, remarks
 from tests.support.studies import csv_text, jsonl

@@ -7,7 +7,7 @@ import pytest
 
 from calibration.formats.peers import inspect_archive
 from calibration.formats.peers.inspect_archive import zipfile
-from calibration.formats.reading import Source
+from calibration.formats.source import Source
 from tests.formats.peers.imported import items_in, written_by_the_tool
 from tests.formats.readings import refusal, remarks
 

@@ -1,6 +1,6 @@
 import pytest
 
-from calibration.formats.reading import MOST_CHARACTERS
+from calibration.formats.source import MOST_CHARACTERS
 from tests.formats.peers.imported import document, items_in, labels_in, written_by_the_tool
 from tests.formats.readings import refusal, remarks, voices
 

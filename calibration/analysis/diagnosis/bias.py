@@ -1,0 +1,143 @@
+"""What sways a judge that does not sway the humans on the same items."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from calibration.analysis.diagnosis.style import Style
+from calibration.analysis.outcomes import NOT_JUDGED, JudgeOutcomes, Outcomes
+from calibration.domain.study import JUDGE
+from calibration.providers.catalog import family_of
+from calibration.stats.arrays import Estimate, Floats
+from calibration.stats.bias import clustered_mean, clustered_slope
+
+# Several biases are tested at once, so one is found only past about its 99% interval, and only if it matters.
+_STRICTER = 1.32
+_SMALLEST = 0.03
+Strength = Literal["found", "possible", "not seen"]
+
+
+def strength_of(estimate: Estimate, steps: int = 1) -> Strength:
+    margin = (estimate.interval.high - estimate.interval.low) / 2
+    if abs(estimate.value) > max(_STRICTER * margin, _SMALLEST * steps):
+        return "found"
+    return "possible" if estimate.clear_of_zero else "not seen"
+
+
+@dataclass(frozen=True)
+class Bias:
+    """The estimate is a difference in shares or, on an ordinal scale, in levels. `size` is its share of the scale."""
+
+    kind: str
+    estimate: Estimate
+    items: int
+    strength: Strength
+    size: float
+
+
+class _Feature(NamedTuple):
+    """How much of it each item's a and b have; NaN where that is unknown."""
+
+    kind: str
+    a: Floats
+    b: Floats
+
+
+class _Measured(NamedTuple):
+    """`beyond_humans` is the judge's lean less the reviewers', and `own_lean` is the judge's alone."""
+
+    kind: str
+    items: int
+    beyond_humans: Estimate | None
+    own_lean: Estimate | None
+
+
+def biases(outcomes: Outcomes, name: str, style: Style | None) -> list[Bias]:
+    if outcomes.criterion.scale == "choice" or outcomes.levels.count == 1:
+        return []
+    judge = outcomes.judges[name]
+    said = np.where(judge.answered & outcomes.labelled, judge.level, np.nan)
+    gap = said - outcomes.shares @ np.arange(outcomes.levels.count)
+    features = list(_features(outcomes, name, style))
+    if outcomes.criterion.pairwise:
+        steps = 1
+        measured = _on_pairs(outcomes, judge, said, gap, features)
+    else:
+        steps = outcomes.levels.count - 1
+        measured = _on_singles(outcomes, judge, said, gap, features)
+
+    found = []
+    for kind, items, estimate, own_lean in measured:
+        if estimate is None:
+            continue
+        strength = strength_of(estimate, steps)
+        # A judge that is blind to a feature also differs from reviewers who respond to it, but is not swayed by it.
+        is_swayed = own_lean and own_lean.clear_of_zero and own_lean.value * estimate.value > 0
+        if strength == "found" and not is_swayed:
+            strength = "possible"
+        found.append(Bias(kind, estimate, items, strength, abs(estimate.value) / steps))
+    return found
+
+
+def _on_pairs(
+    outcomes: Outcomes, judge: JudgeOutcomes, said: Floats, gap: Floats, features: list[_Feature]
+) -> Iterator[_Measured]:
+    position = _position(outcomes, judge)
+    lean = clustered_mean(position, outcomes.case)
+    yield _Measured("position", _known(position), lean, lean)
+    for kind, a, b in features:
+        # Levels run a, tie, b. So half the gap is how much more often the judge picks b.
+        side = np.where(a != b, np.sign(b - a), np.nan)
+        beyond_humans = clustered_mean(side * gap / 2, outcomes.case)
+        own_lean = clustered_mean(side * (said - 1) / 2, outcomes.case)
+        yield _Measured(kind, _known(side + gap), beyond_humans, own_lean)
+
+
+def _on_singles(
+    outcomes: Outcomes, judge: JudgeOutcomes, said: Floats, gap: Floats, features: list[_Feature]
+) -> Iterator[_Measured]:
+    weight = outcomes.tally.weight(judge.scope)
+    lean = clustered_mean(gap, outcomes.case, weight)
+    yield _Measured("leniency", _known(gap), lean, lean)
+    for feature in features:
+        has = _has(feature.a, gap, relative=feature.kind == "length")
+        beyond_humans = clustered_slope(gap, has, outcomes.case, weight)
+        own_lean = clustered_slope(said, has, outcomes.case, weight)
+        yield _Measured(feature.kind, _known(has + gap), beyond_humans, own_lean)
+
+
+def _known(values: Floats) -> int:
+    return int((~np.isnan(values)).sum())
+
+
+def _features(outcomes: Outcomes, name: str, style: Style | None) -> Iterator[_Feature]:
+    if style is not None:
+        yield _Feature("length", style.a[:, 0], style.b[:, 0])
+        yield _Feature("formatting", style.a[:, 1:].sum(axis=1), style.b[:, 1:].sum(axis=1))
+    if family := family_of(outcomes.study.rater(name, JUDGE).definition.get("model", name)):
+        systems = outcomes.systems
+        # The last is for the -1 of an unnamed system.
+        own = np.array([*(family_of(system) == family for system in systems.names), np.nan])
+        yield _Feature("own family", own[systems.a], own[systems.b])
+
+
+def _has(amount: Floats, gap: Floats, *, relative: bool) -> Floats:
+    """1 where a response has any of a feature or, if `relative`, more than the median of those compared."""
+    compared = amount[~np.isnan(amount + gap)]
+    line = np.median(compared) if relative and len(compared) else 0
+    # Where many responses are as long as the median, they join whichever side is the smaller.
+    ties_above = relative and (compared > line).sum() < (compared < line).sum()
+    return np.where(np.isnan(amount), np.nan, amount >= line if ties_above else amount > line)
+
+
+def _position(outcomes: Outcomes, judge: JudgeOutcomes) -> Floats:
+    """How far the first-shown response's share is above a half."""
+    a_first = np.where(judge.a_first >= 0, (1 - judge.a_first) / 2, np.nan)
+    b_first = np.where(judge.b_first >= 0, (1 - judge.b_first) / 2, np.nan)
+    # Seen in one order only, the first may simply be the better, so there the humans' share stands in for a half.
+    humans = np.where(outcomes.labelled, outcomes.shares @ [0.5, 0, -0.5], np.nan)
+    one_order = np.where(judge.b_first == NOT_JUDGED, a_first - humans, humans - b_first)
+    both = (judge.a_first != NOT_JUDGED) & (judge.b_first != NOT_JUDGED)
+    return np.where(judge.scope, np.where(both, (a_first - b_first) / 2, one_order), np.nan)

@@ -1,0 +1,68 @@
+"""The items on which a judge and the reviewers differ, worst first."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from calibration.analysis.outcomes import NOT_JUDGED, Outcomes
+from calibration.domain.study import HUMAN, are_tuning
+from calibration.stats.agreement import FAILED
+from calibration.stats.arrays import Ints, Mask
+from calibration.support.dataframes import are_among
+
+
+class Cell(NamedTuple):
+    """The judge's level or FAILED, and a level that a reviewer chose."""
+
+    judge: int
+    human: int
+
+
+def opened(outcomes: Outcomes) -> Mask:
+    """Items of the held-out cases that the lead has opened. A later round's cases are closed again."""
+    study = outcomes.study
+    through = max((use.round for use in study.held_out_uses if use.judge is None), default=-1)
+    labels = study.labels[(study.labels["rater_kind"] == HUMAN) & (study.labels["round"] <= through)]
+    cases = study.items.loc[labels["item"].unique(), "case"]
+    return np.asarray(are_among(study.items["case"], cases) & ~are_tuning(study))
+
+
+def disagreements(outcomes: Outcomes, name: str, *, held_out: bool = False, cell: Cell | None = None) -> list[str]:
+    """Of tuning cases or, with `held_out`, of the opened held-out ones."""
+    positions = _differing(outcomes, name, held_out)
+    if cell:
+        positions = positions[_in_cell(outcomes, name, positions, cell)]
+    level = outcomes.judges[name].level[positions]
+    shares = outcomes.shares[positions]
+    answered = level != FAILED
+    pass_from = outcomes.criterion.pass_from or 0
+    against = np.where(answered, 1 - shares[np.arange(len(level)), level], 1)
+    most_would_fail_it = (level >= pass_from) & (against > 0.5)
+    wrongly_passed = np.where(most_would_fail_it, shares[:, :pass_from].sum(axis=1), 0)
+    is_unanimous = shares.max(axis=1, initial=0) == 1
+    unanimous_votes = np.where(is_unanimous, outcomes.counts[positions].max(axis=1, initial=0), 0)
+    distance = (shares * np.abs(np.arange(shares.shape[1]) - level[:, None])).sum(axis=1)
+    # The last key counts most.
+    order = np.lexsort((-distance, -unanimous_votes, -against, -wrongly_passed, ~answered))
+    return list(outcomes.study.items.index[positions[order]])
+
+
+def cell_counts(outcomes: Outcomes, name: str, *, held_out: bool) -> dict[Cell, int]:
+    positions = _differing(outcomes, name, held_out)
+    levels = range(outcomes.levels.count)
+    cells = (Cell(row, column) for row in (*levels, FAILED) for column in levels if row != column)
+    return {cell: int(_in_cell(outcomes, name, positions, cell).sum()) for cell in cells}
+
+
+def _differing(outcomes: Outcomes, name: str, held_out: bool) -> Ints:
+    judge = outcomes.judges[name]
+    visible = opened(outcomes) if held_out else are_tuning(outcomes.study)
+    positions = np.flatnonzero(visible & judge.usable & outcomes.labelled & (judge.level != NOT_JUDGED))
+    level = judge.level[positions]
+    return np.asarray(positions[(level == FAILED) | (outcomes.shares[positions, level] < 1)])
+
+
+def _in_cell(outcomes: Outcomes, name: str, positions: Ints, cell: Cell) -> Mask:
+    judge_level, human_level = cell
+    by_the_judge = outcomes.judges[name].level[positions] == judge_level
+    return np.asarray(by_the_judge & (outcomes.counts[positions, human_level] > 0))

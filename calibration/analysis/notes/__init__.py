@@ -1,0 +1,1 @@
+"""What raters wrote, and the items that a lead works through."""

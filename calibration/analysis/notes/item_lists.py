@@ -1,0 +1,91 @@
+"""The lists of items that a lead works through."""
+
+import numpy as np
+import pandas as pd
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.notes.reviewer_notes import items_with_a_fault, reviewer_notes
+from calibration.domain.study import HUMAN, RESPONSE_FIELDS, Study, are_readable, are_tuning, facets_by_item, systems_of
+from calibration.stats.arrays import Mask
+
+_MOST_VALUES = 100
+
+
+def readable(study: Study, chosen: Mask) -> list[str]:
+    """Tuning cases come first."""
+    tuning = are_tuning(study)
+    items = pd.concat([study.items[chosen & tuning], study.items[chosen & ~tuning]])
+    return list(items.index[are_readable(items) & items["left_out"].isna()])
+
+
+def split_items(findings: Findings, *, settled: bool) -> list[str]:
+    """Items whose reviewers differ on a criterion: those with every such criterion ruled on, or the others."""
+    split, unruled = np.zeros((2, len(findings.study.items)), bool)
+    for outcomes in findings.outcomes.values():
+        differ = (outcomes.counts > 0).sum(axis=1) > 1
+        split |= differ
+        unruled |= differ & (outcomes.rulings < 0)
+    return readable(findings.study, split & ~unruled if settled else unruled)
+
+
+def still_split_on(findings: Findings, item: str) -> list[str]:
+    at = findings.study.items.index.get_loc(item)
+    return [name for name, one in findings.outcomes.items() if (one.counts[at] > 0).sum() > 1 and one.rulings[at] < 0]
+
+
+def labelled_anywhere(findings: Findings) -> Mask:
+    nothing = np.zeros(len(findings.study.items), bool)
+    return np.asarray(np.any([nothing, *(outcomes.labelled for outcomes in findings.outcomes.values())], axis=0))
+
+
+def reviewed_items(findings: Findings) -> list[str]:
+    """Those in a failure mode come first."""
+    faulty = findings.study.items.index.isin(list(items_with_a_fault(findings)))
+    return readable(findings.study, faulty) + readable(findings.study, labelled_anywhere(findings) & ~faulty)
+
+
+def known_answers(findings: Findings) -> list[str]:
+    return readable(findings.study, findings.study.items["known_answer"].to_numpy())
+
+
+def known_answer_candidates(findings: Findings) -> list[str]:
+    """In random order, with unlabelled items first: taking those costs the figures nothing."""
+    study = findings.study
+    has_labels = labelled_anywhere(findings)
+    free = ~study.items["known_answer"].to_numpy()
+    rng = np.random.default_rng(study.seed)
+    return [str(i) for among in (~has_labels, has_labels) for i in rng.permutation(readable(study, free & among))]
+
+
+def containing(study: Study, items: list[str], text: str) -> list[str]:
+    """Those whose id, prompt, responses or reviewers' notes hold `text`. An item's whole id finds only that item."""
+    if not text.strip():
+        return items
+    if text.strip() in items:
+        return [text.strip()]
+    notes = study.labels.loc[study.labels["rater_kind"] == HUMAN, ["item", "note"]].dropna()
+    noted = notes.loc[notes["note"].str.contains(text.strip(), case=False, regex=False), "item"].unique()
+    listed = study.items.loc[items].join(study.cases["prompt"], on="case")
+    found = listed.index.str.contains(text.strip(), case=False, regex=False) | listed.index.isin(noted)
+    for name in ("prompt", *RESPONSE_FIELDS):
+        found |= study.texts.matching(listed[name], text.strip(), regex=False)
+    return listed.index[found].tolist()
+
+
+def filters(findings: Findings) -> dict[str, Mask]:
+    """The ways to narrow the list of all items, by their names."""
+    study = findings.study
+    items = study.items
+    tuning = are_tuning(study)
+    ways = {"Reviewed": labelled_anywhere(findings), "Not reviewed": ~labelled_anywhere(findings)}
+    ways["With a note"] = items.index.isin([note.item for note in reviewer_notes(findings)])
+    ways |= {"Tuning case": tuning, "Held-out case": ~tuning, "Left out": items["left_out"].notna().to_numpy()}
+    for name, outcomes in findings.outcomes.items():
+        ways |= {f"{name}: {level}": outcomes.counts[:, n] > 0 for n, level in enumerate(outcomes.criterion.order)}
+    for system in systems_of(items)[:_MOST_VALUES]:
+        ways[f"system: {system}"] = ((items["system_a"] == system) | (items["system_b"] == system)).to_numpy()
+    for facet, values in facets_by_item(study).assign(category=items["case"].map(study.cases["category"])).items():
+        ways |= {
+            f"{facet}: {value}": (values == value).to_numpy() for value in values.value_counts().index[:_MOST_VALUES]
+        }
+    return {name: chosen for name, chosen in ways.items() if chosen.any() and not chosen.all()}

@@ -1,0 +1,158 @@
+"""All that the reviewers have written, and how often each failure mode occurs."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.note_words import as_meant
+from calibration.domain.exploring import EXPLORING
+from calibration.domain.study import HUMAN, FailureMode, NoteId, are_pairs, are_tuning
+from calibration.stats.arrays import Estimate
+from calibration.stats.pass_rates import judged_rate
+from calibration.support.dataframes import are_among, plain_rows, recode
+
+FEWEST_FAILURES_EXPLAINED = 0.8
+_NOTE_FIELDS = ["item", "rater", "note", "first_shown", "round", "position"]
+
+
+@dataclass(frozen=True)
+class ReviewerNote:
+    """`words` is the note as written, and `text` as it is shown. It has an id on each criterion that it came with."""
+
+    ids: frozenset[NoteId]
+    item: str
+    reviewer: str
+    words: str
+    text: str
+    round: int
+    is_tuning: bool
+
+    def is_in(self, mode: FailureMode) -> bool:
+        return not self.ids.isdisjoint(mode.notes)
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    """In one round. No `system`: over all of them."""
+
+    round: int
+    system: str | None
+    noted: int
+    reviewed: int
+    share: Estimate
+
+
+def _by_reviewers(findings: Findings) -> pd.DataFrame:
+    """Under any version of the rubric, since a note outlives the question that prompted it."""
+
+    def collect() -> pd.DataFrame:
+        selection = findings.selection
+        labels = pd.concat([selection.labels, selection.noted_asides]).sort_index()
+        excluded = [name for name, person in findings.people.items() if person.excluded]
+        is_a_reviewers = (labels["rater_kind"] == HUMAN) & (labels["origin"] != "ruling")
+        return labels[is_a_reviewers & ~labels["rater"].isin(excluded)]
+
+    return findings.kept("reviewers' labels and asides", collect)
+
+
+def reviewer_notes(findings: Findings) -> list[ReviewerNote]:
+    """Oldest first, so that new ones never move the others."""
+
+    def collect() -> list[ReviewerNote]:
+        tuning = are_tuning(findings.study).tolist()
+        noted = _by_reviewers(findings).dropna(subset="note")
+        ids = defaultdict(set)
+        for item, who, words, *place in plain_rows(noted[["item", "rater", "note", *NoteId._fields[1:]]]):
+            ids[item, who, words].add(NoteId(item, *place))
+        notes = []
+        distinct = noted.drop_duplicates(["item", "rater", "note"])
+        for item, who, words, first_shown, number, position in plain_rows(distinct[_NOTE_FIELDS]):
+            if words.strip():
+                own = frozenset(ids[item, who, words])
+                notes.append(
+                    ReviewerNote(own, item, who, words, as_meant(words, first_shown), number, tuning[position])
+                )
+        return notes
+
+    return findings.kept("reviewers' notes", collect)
+
+
+def notes_in(findings: Findings, mode: FailureMode) -> list[ReviewerNote]:
+    return [note for note in reviewer_notes(findings) if note.is_in(mode)]
+
+
+def ungrouped_notes(findings: Findings) -> list[ReviewerNote]:
+    modes = findings.study.failure_modes
+    return [note for note in reviewer_notes(findings) if not any(map(note.is_in, modes))]
+
+
+def items_with_a_fault(findings: Findings) -> dict[str, list[FailureMode]]:
+    """The single responses in a failure mode that has become a criterion."""
+    is_a_pair = are_pairs(findings.study.items)
+    faults: dict[str, list[FailureMode]] = {}
+    for mode in findings.study.failure_modes:
+        for item in dict.fromkeys(note.item for note in notes_in(findings, mode)):
+            if mode.criterion and not is_a_pair[item]:
+                faults.setdefault(item, []).append(mode)
+    return faults
+
+
+def occurrences(findings: Findings, mode: FailureMode) -> list[Occurrence]:
+    """Round by round, since a round that asked something else, or whose notes are not grouped, would dilute it.
+
+    A round counts if it has a note in it, was sampled evenly, has notes on its failures, and did not ask only about
+    other failure modes.
+    """
+    uneven = {number for number, design in findings.study.designs.items() if design.is_weighted or design.by_hand}
+    notes = notes_in(findings, mode)
+    labels = _by_reviewers(findings)
+    others = [other.criterion for other in findings.study.failure_modes if other.criterion != mode.criterion]
+    rounds = {note.round for note in notes} & set(labels.loc[~labels["criterion"].isin(others), "round"].tolist())
+    rounds -= uneven | findings.skewed_rounds | rounds_short_of_notes(findings)
+    return [found for number in sorted(rounds) for found in _in_round(findings, number, notes)]
+
+
+def rounds_short_of_notes(findings: Findings) -> set[int]:
+    """Of those that have notes. Where reviewers fail responses without saying why, notes show too low a share."""
+    return findings.kept("rounds short of notes", lambda: _short_of_notes(findings))
+
+
+def _short_of_notes(findings: Findings) -> set[int]:
+    labels = _by_reviewers(findings)
+    notes = reviewer_notes(findings)
+    failed = labels[_are_fails(findings, labels)]
+    short = set()
+    for number in {note.round for note in notes}:
+        in_round = failed.loc[failed["round"] == number, "item"].drop_duplicates()
+        explained = are_among(in_round, [note.item for note in notes if note.round == number])
+        if explained.sum() < FEWEST_FAILURES_EXPLAINED * len(in_round):
+            short.add(number)
+    return short
+
+
+def _are_fails(findings: Findings, labels: pd.DataFrame) -> "pd.Series[bool]":
+    """On the exploring question too, which may have left the rubric."""
+    criteria = {criterion.name: criterion for criterion in (EXPLORING, *findings.study.rubric.criteria)}
+    is_a_fail = pd.Series(False, labels.index)
+    for name, criterion in criteria.items():
+        levels = recode(labels["label"].where(labels["criterion"] == name), criterion.level)
+        is_a_fail |= levels.isin(criterion.order[: criterion.pass_from or 0])
+    return is_a_fail
+
+
+def _in_round(findings: Findings, number: int, notes: list[ReviewerNote]) -> Iterator[Occurrence]:
+    labels = _by_reviewers(findings)
+    reviewed = labels.loc[(labels["round"] == number) & (labels["label"] != ""), "item"]
+    items = findings.study.items[are_among(findings.study.items.index, reviewed)]
+    items = items[~are_pairs(items) & items["left_out"].isna() & ~items["known_answer"]]
+    noted = are_among(items.index, [note.item for note in notes if note.round == number])
+    case = pd.factorize(items["case"])[0]
+    systems = sorted(items["system_a"].dropna().unique())
+    for system in [None, *(systems if len(systems) > 1 else [])]:
+        own = np.ones(len(items), bool) if system is None else (items["system_a"] == system).to_numpy()
+        if share := judged_rate(noted[own].astype(np.int64), case[own]):
+            yield Occurrence(number, system, int(noted[own].sum()), int(own.sum()), share)

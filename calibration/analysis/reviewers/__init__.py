@@ -1,0 +1,1 @@
+"""How the reviewers agree with each other."""

@@ -1,0 +1,93 @@
+"""How well the reviewers agree, and how each of them works."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from calibration.analysis.outcomes import Outcomes
+from calibration.analysis.tally import shares_of
+from calibration.domain.left_out_reasons import Reason
+from calibration.domain.study import HUMAN
+from calibration.stats.arrays import Estimate, Floats
+from calibration.stats.bias import clustered_mean
+from calibration.stats.humans import each_against, each_two
+
+
+@dataclass(frozen=True)
+class TwoReviewers:
+    first: str
+    second: str
+    items: int
+    kappa: float | None
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    """One reviewer on one criterion. `first_side` is how far their share of first-shown picks is from a half."""
+
+    name: str
+    items: int
+    seconds: float | None
+    shared_items: int
+    kappa_with_others: float | None
+    first_side: Estimate | None
+    known_answers: int
+    known_right: int
+    kappa_with_judges: dict[str, float | None]
+
+
+def each_two_reviewers(outcomes: Outcomes) -> list[TwoReviewers]:
+    votes = outcomes.votes
+    codes, names = pd.factorize(votes["rater"], sort=True)
+    position = votes["position"].to_numpy()
+    weight = None if outcomes.weight is None else outcomes.weight[position]
+    twos = each_two(position, codes, votes["level"].to_numpy(), outcomes.levels, weight)
+    return [TwoReviewers(names[two.first], names[two.second], two.items, two.kappa) for two in twos]
+
+
+def each_reviewer(outcomes: Outcomes) -> list[Reviewer]:
+    """Excluded reviewers too, so that the lead can see whether to undo it."""
+    labels = outcomes.labels
+    size = outcomes.levels.count
+    theirs = (labels["rater_kind"] == HUMAN) & labels["current"] & (labels["level"] >= 0)
+    votes = labels[
+        theirs & (labels["left_out"].isna() | labels["left_out"].isin([Reason.EXCLUDED, Reason.KNOWN_ANSWER]))
+    ]
+    codes, names = pd.factorize(votes["rater"], sort=True)
+    position = votes["position"].to_numpy()
+    level = votes["level"].to_numpy()
+    own = np.eye(size)[level]
+    own[votes["left_out"].notna().to_numpy()] = 0
+    # An item that only an excluded reviewer labelled is in no stratum.
+    weight = np.where(outcomes.labelled, outcomes.tally.weight(outcomes.labelled), 1)[position]
+    with_others = each_against(codes, level, shares_of(outcomes.counts[position] - own), outcomes.levels, weight)
+    with_judges = {
+        name: each_against(codes, level, outcomes.judge_shares(judge)[position], outcomes.levels, weight)
+        for name, judge in outcomes.judges.items()
+    }
+    known = outcomes.study.items["known_answer"].to_numpy()[position] & (outcomes.rulings[position] >= 0)
+    right = known & (outcomes.rulings[position] == level)
+    first = first_side_picks(votes) if outcomes.criterion.pairwise else np.full(len(votes), np.nan)
+    seconds = votes["seconds"].groupby(codes).median().to_numpy()
+    return [
+        Reviewer(
+            name=names[code],
+            items=len(mine),
+            seconds=None if np.isnan(seconds[code]) else float(seconds[code]),
+            shared_items=with_others[code].items,
+            kappa_with_others=with_others[code].kappa,
+            first_side=clustered_mean(first[mine], outcomes.case[position[mine]]),
+            known_answers=int(known[mine].sum()),
+            known_right=int(right[mine].sum()),
+            kappa_with_judges={name: scores[code].kappa for name, scores in with_judges.items()},
+        )
+        for code, mine in enumerate(np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes)))[:-1])
+    ]
+
+
+def first_side_picks(labels: pd.DataFrame) -> Floats:
+    """Per label on a pair: +0.5 for the side shown first, -0.5 for the other, 0 for a tie, NaN where unknown."""
+    sign: Floats = (labels["first_shown"] == "a").to_numpy(float) - (labels["first_shown"] == "b").to_numpy(float)
+    level = labels["level"].to_numpy()
+    return np.where((sign != 0) & (level >= 0), sign * (1 - level) / 2, np.nan)

@@ -1,0 +1,1 @@
+"""How the labelled items were picked."""

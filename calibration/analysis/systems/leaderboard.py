@@ -1,0 +1,124 @@
+"""Ratings of the systems on a pairwise criterion, from the humans and from each judge."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from calibration.analysis.diagnosis.style import Style
+from calibration.analysis.outcomes import Outcomes
+from calibration.domain.study import HUMANS
+from calibration.stats.arrays import Interval, Ints
+from calibration.stats.ratings import Games, bradley_terry, classic_elo, style_controlled
+
+
+class Ranks(NamedTuple):
+    """Those that a system could hold, given the systems that are clearly ahead of it and behind it."""
+
+    best: int
+    worst: int
+
+
+class Record(NamedTuple):
+    """Against one rival. `share` is of the games won, with ties as half."""
+
+    share: float
+    games: int
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`group` numbers the sets of systems that met; ranks and ratings compare only within one."""
+
+    system: str
+    group: int
+    rank: int
+    rating: float
+    interval: Interval
+    games: int
+    classic_elo: float
+    style_controlled: float | None
+    close_to_next: bool
+    close_to_first: bool
+    ranks: Ranks
+    head_to_head: dict[str, Record]
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    criterion: str
+    source: str
+    standings: list[Standing]
+
+
+def games_of(outcomes: Outcomes, source: str) -> tuple[Games, Ints]:
+    """The games between two named, different systems, and the position of each one's item."""
+    if source == HUMANS:
+        position = outcomes.votes["position"].to_numpy()
+        level = outcomes.votes["level"].to_numpy()
+    else:
+        judge = outcomes.judges[source]
+        position = judge.labels["position"].unique()
+        position = position[judge.answered[position]]
+        level = judge.level[position]
+    _, a, b = outcomes.systems
+    played = (np.minimum(a, b) >= 0)[position] & (a != b)[position]
+    position = position[played]
+    return Games(a[position], b[position], 1 - level[played] / 2, outcomes.case[position]), position
+
+
+def leaderboard(outcomes: Outcomes, source: str, style: Style | None) -> Leaderboard:
+    games, position = games_of(outcomes, source)
+    names = outcomes.systems.names
+    classic = classic_elo(games)
+    controlled = {}
+    if style is not None and not np.isnan(style.a[position] + style.b[position]).any():
+        controlled = style_controlled(games, style.a[position], style.b[position])
+    standings = []
+    for number, group in enumerate(bradley_terry(games), 1):
+        order = np.argsort(-group.ratings.round(6), kind="stable")
+        met = group.wins + group.wins.T
+        is_ahead = group.ratings[:, None] - group.ratings > group.difference_margins
+        for place, (at, below) in enumerate(zip(order, [*order[1:], None], strict=True), 1):
+            system = int(group.systems[at])
+            rating = float(group.ratings[at])
+            margin = float(group.margins[at])
+            rivals = {
+                names[group.systems[rival]]: Record(
+                    float(group.wins[at, rival] / met[at, rival]), round(met[at, rival])
+                )
+                for rival in np.flatnonzero(met[at])
+            }
+            standings.append(
+                Standing(
+                    system=names[system],
+                    group=number,
+                    rank=place,
+                    rating=rating,
+                    interval=Interval(rating - margin, rating + margin),
+                    games=round(met[at].sum()),
+                    classic_elo=classic[system],
+                    style_controlled=controlled.get(system),
+                    close_to_next=below is not None and not is_ahead[at, below],
+                    close_to_first=not is_ahead[order[0], at],
+                    ranks=Ranks(1 + int(is_ahead[:, at].sum()), len(order) - int(is_ahead[at].sum())),
+                    head_to_head=rivals,
+                )
+            )
+    return Leaderboard(outcomes.criterion.name, source, standings)
+
+
+def favourites(outcomes: Outcomes) -> Ints | None:
+    """Per item, the side whose system the humans rate higher, or a tie where they cannot be ranked."""
+    names, a, b = outcomes.systems
+    games, _ = games_of(outcomes, HUMANS)
+    groups = bradley_terry(games)
+    if not groups:
+        return None
+    # One more entry, for the -1 of an unnamed system.
+    rating = np.zeros(len(names) + 1)
+    member = np.zeros(len(names) + 1)
+    for number, group in enumerate(groups, 1):
+        rating[group.systems] = group.ratings.round(6)
+        member[group.systems] = number
+    return np.where(member[a] == member[b], 1 + np.sign(rating[b] - rating[a]), 1).astype(np.int64)

@@ -1,0 +1,316 @@
+"""A study as the analysis sees it, whether it came from files or from the database."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from calibration.domain.judge_settings import JudgeSettings
+from calibration.domain.rubric import Rubric
+from calibration.domain.sample_design import STRATA_FIELDS, Design
+from calibration.support.dataframes import positions
+from calibration.support.text_store import TextStore, is_blank
+
+HUMAN = "human"
+JUDGE = "judge"
+# The source of the ratings that come from the reviewers.
+HUMANS = "humans"
+TUNING = "tuning"
+HELD_OUT = "held-out"
+IMPORTED_ROUND = 0
+# Before an item's id, it names the case of an item that came with none.
+OWN_CASE = "item:"
+
+CASE_FIELDS = ["prompt", "context", "reference", "category", "split", "extra"]
+SHOWN_CASE_FIELDS = ["prompt", "context", "reference"]
+# A single response is side a of an item with no side b.
+SIDE_FIELDS = ["system_a", "response_a", "system_b", "response_b"]
+# With no item, a facet is said of the whole case.
+FACET_FIELDS = ["case", "item", "name", "value"]
+RESPONSE_FIELDS = ["response_a", "response_b"]
+# These hold the keys of texts, which a study's `texts` spells out.
+TEXT_FIELDS = [*SHOWN_CASE_FIELDS, *RESPONSE_FIELDS]
+LABEL_FIELDS = ["item", "criterion", "rater", "rater_kind", "label", "first_shown", "note", "round", "left_out"]
+# An export holds only the labels that stand, so it says here what one was before an import changed it.
+LABEL_FIELDS += ["first_label"]
+# What only the database knows, and its value for a study read from files.
+STORED_LABEL_DEFAULTS: dict[str, Any] = {
+    "origin": "import",
+    "version": 1,
+    "attempt": 1,
+    "probe": None,
+    "seconds": float("nan"),
+    "import_id": 0.0,
+    "rater_id": 0,
+    "criterion_id": 0,
+    "at": None,
+}
+STORED_ITEM_DEFAULTS: dict[str, Any] = {
+    "left_out": None,
+    "known_answer": False,
+    "made_by_round": False,
+    "after_round": 0,
+}
+
+
+def split_of(seed: int, case: str) -> str:
+    return HELD_OUT if hashlib.sha256(f"{seed}:{case}".encode()).digest()[0] % 2 else TUNING
+
+
+def with_splits(cases: pd.DataFrame, seed: int) -> pd.DataFrame:
+    unsplit = cases.index[cases["split"].isna()]
+    splits = pd.Series([split_of(seed, case) for case in unsplit.tolist()], index=unsplit, dtype="str")
+    return cases.assign(split=cases["split"].fillna(splits))
+
+
+@dataclass(frozen=True)
+class Texts:
+    """All that a rater may be shown of an item."""
+
+    prompt: str | None
+    context: str | None
+    reference: str | None
+    extra: str | None
+    response_a: str
+    response_b: str | None
+
+
+@dataclass(frozen=True)
+class Rater:
+    """What is known of a reviewer or a judge version beyond its labels."""
+
+    name: str
+    kind: str
+    id: int = 0
+    excluded: bool = False
+    saw_results: bool = False
+    family: str = ""
+    version: int = 1
+    fingerprint: str = ""
+    definition: Mapping[str, Any] = field(default_factory=dict)
+    # By the name in its definition, today's name of each criterion that has been renamed since.
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    tuned: bool = False
+    settings: JudgeSettings = field(default_factory=JudgeSettings)
+    # Of a judge that the app has run: the models that answered, its calls, and the means of one call.
+    answered_by: tuple[str, ...] = ()
+    calls: int = 0
+    extra_attempts: int = 0
+    output_tokens: float | None = None
+    cost: float | None = None
+
+
+@dataclass(frozen=True)
+class Round:
+    """A recorded sample. `started` counts items with a review; `planned` and `done` count reviews.
+
+    `asked` has the version that each criterion was at.
+    """
+
+    number: int
+    opened_at: str
+    sampling: Mapping[str, Any]
+    asked: Mapping[str, int]
+    items: int
+    started: int
+    planned: int
+    done: int
+
+
+@dataclass(frozen=True)
+class HeldOutUse:
+    """A try at proving a judge, or (with no judge) the opening of the held-out cases."""
+
+    judge: str | None
+    round: int
+    person: str
+    at: str
+
+
+class NoteId(NamedTuple):
+    """Where a note was written. Its words may change."""
+
+    item: str
+    rater_id: int
+    round: int
+    criterion_id: int
+
+
+@dataclass(frozen=True)
+class FailureMode:
+    """`criterion` names the one that it was made into, if that is in use."""
+
+    name: str
+    notes: frozenset[NoteId]
+    criterion: str | None = None
+
+
+def no_facets() -> pd.DataFrame:
+    return pd.DataFrame(columns=FACET_FIELDS, dtype="str")
+
+
+def no_strata() -> pd.DataFrame:
+    return pd.DataFrame(columns=list(STRATA_FIELDS)).astype(STRATA_FIELDS)
+
+
+@dataclass(frozen=True)
+class Study:
+    """`cases` and `items` are indexed by id, with NaN for what is unknown. `labels` is in the order given.
+
+    `labels` has LABEL_FIELDS and STORED_LABEL_DEFAULTS; `items` has `case`, SIDE_FIELDS and STORED_ITEM_DEFAULTS.
+    `designs` holds the rounds whose picking is known, and `strata` the stratum of each item of the weighted ones.
+    """
+
+    name: str
+    rubric: Rubric
+    cases: pd.DataFrame
+    items: pd.DataFrame
+    labels: pd.DataFrame
+    texts: TextStore = field(default_factory=TextStore)
+    inferred: frozenset[str] = frozenset()
+    versions: Mapping[str, int] = field(default_factory=dict)
+    raters: Mapping[str, Rater] = field(default_factory=dict)
+    rounds: Sequence[Round] = ()
+    designs: Mapping[int, Design] = field(default_factory=dict)
+    strata: pd.DataFrame = field(default_factory=no_strata)
+    # The columns that the lead slices by, with FACET_FIELDS, in the order given. No rater is ever shown them.
+    facets: pd.DataFrame = field(default_factory=no_facets)
+    failure_modes: Sequence[FailureMode] = ()
+    held_out_uses: Sequence[HeldOutUse] = ()
+    masks: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Other ids that files have given to its cases.
+    case_aliases: Mapping[str, str] = field(default_factory=dict)
+    # For each name that a criterion has had, the one that it has now.
+    former_names: Mapping[str, str] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    simulated: bool = False
+    # The rubric's words were changed once there were results to see.
+    reworded: bool = False
+    seed: int = 0
+    revision: int = 0
+
+    @property
+    def last_round(self) -> int:
+        labelled = int(self.labels["round"].max()) if len(self.labels) else IMPORTED_ROUND
+        return max([labelled, *(opened.number for opened in self.rounds)])
+
+    @property
+    def last_labelled_round(self) -> int:
+        return int(self.labels.loc[self.labels["rater_kind"] == HUMAN, "round"].to_numpy().max(initial=IMPORTED_ROUND))
+
+    @property
+    def has_results(self) -> bool:
+        """Whether there are human labels, and a judge that has given an answer."""
+        return self.labels.loc[self.labels["label"] != "", "rater_kind"].nunique() == 2
+
+    def rater(self, name: str, kind: str) -> Rater:
+        return self.raters.get(name) or Rater(name, kind, family=name)
+
+    def as_a_newcomer(self, judge: str) -> Rater:
+        """A judge that is imported now could have learned from any results, and was not seen on earlier rounds."""
+        settings = JudgeSettings(first_round=self.last_labelled_round)
+        return Rater(judge, JUDGE, family=judge, tuned=self.has_results, settings=settings)
+
+    @property
+    def hand_picked_rounds(self) -> list[int]:
+        return [number for number, design in self.designs.items() if design.by_hand]
+
+    @property
+    def imported_rounds(self) -> list[int]:
+        """The rounds that were labelled elsewhere."""
+        labels = self.labels
+        imported = labels.loc[(labels["rater_kind"] == HUMAN) & (labels["origin"] == "import"), "round"]
+        return sorted(set(imported.unique().tolist()) - {opened.number for opened in self.rounds})
+
+
+def are_pairs(items: pd.DataFrame) -> "pd.Series[bool]":
+    return items["response_b"].notna() | items["system_b"].notna()
+
+
+def are_singles(items: pd.DataFrame) -> "pd.Series[bool]":
+    return ~are_pairs(items) & (items["response_a"].notna() | items["system_a"].notna())
+
+
+def are_readable(items: pd.DataFrame) -> "pd.Series[bool]":
+    """The items whose texts are all there, so that they can be put to a rater."""
+    return items["response_a"].notna() & (items["response_b"].notna() | ~are_pairs(items))
+
+
+def contents_of(cases: pd.DataFrame, items: pd.DataFrame) -> "pd.Series[str]":
+    """For each item that has texts, a key that it shares with those of the same prompt, context and responses."""
+    items = items[are_readable(items) & ~is_blank(items["response_a"])]
+    case = cases[["prompt", "context"]].take(positions(cases.index, items["case"])).set_axis(items.index).fillna("")
+    a = items["response_a"]
+    b = items["response_b"].fillna("")
+    responses = (a + "|" + b).where(a < b, b + "|" + a)
+    return case["prompt"] + "|" + case["context"] + "|" + responses
+
+
+def are_tuning(study: Study) -> "np.ndarray[Any, np.dtype[np.bool_]]":
+    """Per item. A study read from files has held nothing out, unless they say so."""
+    return np.asarray(study.cases["split"] != HELD_OUT, bool).take(positions(study.cases.index, study.items["case"]))
+
+
+def systems_of(items: pd.DataFrame) -> list[str]:
+    return sorted(pd.concat([items["system_a"], items["system_b"]]).dropna().unique())
+
+
+def empty_study() -> Study:
+    def nothing(columns: list[str]) -> pd.DataFrame:
+        return pd.DataFrame(columns=columns, index=pd.Index([], dtype="str"), dtype="str")
+
+    labels = nothing(LABEL_FIELDS).astype({"round": "int64"})
+    return study_of_files("", Rubric(), nothing(CASE_FIELDS), nothing(["case", *SIDE_FIELDS]), labels, frozenset())
+
+
+def study_of_files(
+    name: str, rubric: Rubric, cases: pd.DataFrame, items: pd.DataFrame, labels: pd.DataFrame, inferred: frozenset[str]
+) -> Study:
+    items = items.assign(**STORED_ITEM_DEFAULTS).astype({"left_out": "str"})
+    labels = labels.assign(**STORED_LABEL_DEFAULTS).astype({"probe": "str", "at": "str"})
+    versions = {criterion.name: 1 for criterion in rubric.criteria}
+    return Study(name, rubric, cases, items, labels, inferred=inferred, versions=versions)
+
+
+def next_version(raters: Collection[Rater], family: str) -> tuple[str, int]:
+    """The name and number that a judge's next version gets."""
+    taken = {rater.name.casefold() for rater in raters}
+    numbers = (
+        rater.version for rater in raters if rater.kind == JUDGE and rater.family.casefold() == family.casefold()
+    )
+    number = max(numbers, default=0) + 1
+    while f"{family} v{number}".casefold() in taken:
+        number += 1
+    return f"{family} v{number}", number
+
+
+def with_rescaled_labels(labels: pd.DataFrame, raters: Iterable[Rater]) -> pd.DataFrame:
+    """A rescaled version has no labels of its own. It shares every label that its source has, or ever gets."""
+    shared = [
+        labels[labels["rater"] == rater.settings.source].assign(rater=rater.name).astype({"rater": "str"})
+        for rater in raters
+        if rater.settings.source
+    ]
+    return pd.concat([labels, *shared]).sort_index(kind="stable") if shared else labels
+
+
+def label_keys(labels: pd.DataFrame) -> pd.DataFrame:
+    """Labels with the same key replace each other. A judge has one label for each order; a person has one in all."""
+    order = labels["first_shown"].where(labels["rater_kind"] == JUDGE).fillna("")
+    return labels[["item", "criterion", "rater", "round"]].assign(order=order)
+
+
+def facets_by_item(study: Study) -> pd.DataFrame:
+    """A column for each facet. An item with no value, as a pair made by a round, takes its case's only one."""
+    columns = {}
+    for name, given in study.facets.groupby("name", sort=False):
+        latest = given.drop_duplicates(["case", "item"], keep="last")
+        of_items = latest.dropna(subset="item").drop_duplicates("item", keep="last").set_index("item")["value"]
+        of_cases = (
+            latest.drop_duplicates(["case", "value"]).drop_duplicates("case", keep=False).set_index("case")["value"]
+        )
+        columns[name] = of_items.reindex(study.items.index).fillna(study.items["case"].map(of_cases))
+    return pd.DataFrame(columns, index=study.items.index, dtype="str")

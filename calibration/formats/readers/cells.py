@@ -1,0 +1,61 @@
+"""What one cell holds: nothing, a number, or JSON."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from calibration.domain.rubric import MISSING_VALUES, USUALLY_MISSING, plain
+from calibration.formats.readers.json_reading import json_values
+from calibration.formats.readers.json_records import as_text
+from calibration.messages.json_text import python_as_json
+from calibration.support.dataframes import recode
+from calibration.support.errors import InputError
+
+_LONGEST_EMPTY = 20
+_NONE = USUALLY_MISSING | {"false", "no", "0", "{}", "[]"}
+
+
+def is_empty(cell: Any) -> bool:
+    """However R, pandas, a database or a spreadsheet writes that."""
+    return plain(as_text(cell) or "") in MISSING_VALUES
+
+
+def are_empty(cells: "pd.Series[str]") -> "pd.Series[bool]":
+    short = cells.where(cells.str.len() < _LONGEST_EMPTY)
+    return cells.isna() | (short.notna() & recode(short, lambda cell: None if is_empty(cell) else cell).isna())
+
+
+def says_none(cell: str | None) -> bool:
+    """Of a column such as `error` or `tool_calls`, where a "no" is as good as an empty cell."""
+    return plain(cell or "") in _NONE
+
+
+def number_in(cell: Any) -> float | None:
+    try:
+        number = float(str(cell).replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def json_in_cell(cell: Any) -> dict[str, Any] | list[Any] | None:
+    """The object or list that a whole cell is, or spells: as JSON, or as pandas writes one into a CSV file."""
+    if isinstance(cell, dict | list):
+        return cell
+    if not isinstance(cell, str) or not cell.lstrip().startswith(("{", "[")):
+        return None
+    values = _as_json(cell) or _as_json(python_as_json(cell))
+    return values[0] if len(values) == 1 else None
+
+
+def _as_json(text: str) -> list[Any]:
+    try:
+        return [value for _, value in json_values("", text)]
+    except InputError:
+        return []
+
+
+def objects_in(cell: Any) -> list[dict[str, Any]] | None:
+    listed = json_in_cell(cell)
+    return listed if isinstance(listed, list) and all(isinstance(entry, dict) for entry in listed) else None

@@ -1,0 +1,177 @@
+"""A file's cells as text, with the numbers of the rows they came from."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import NamedTuple, TypeVar
+
+import pandas as pd
+import pyarrow as pa
+
+from calibration.domain.column_names import is_known, squash
+from calibration.formats.formula_guard import without_guards
+from calibration.formats.source import MOST_CHARACTERS, MOST_COLUMNS, Reading, check_length, check_size
+from calibration.support.dataframes import PIECE_CHARACTERS, PIECE_ROWS
+from calibration.support.errors import InputError, quote
+from calibration.support.remedies import Note
+
+HEADER_WITHIN = 30
+Row = TypeVar("Row")
+
+
+@dataclass
+class Grid:
+    """`cells` holds text, or NaN where a record lacks the key. `unit` is what the file calls a row.
+
+    `sources` has the columns that were added for a path such as `inputs.question`, and those that each came from.
+    """
+
+    name: str
+    cells: pd.DataFrame
+    unit: str = "row"
+    notes: list[str | Note] = field(default_factory=list)
+    criteria: Sequence[str] = ()
+    sources: dict[str, list[str]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.cells = without_guards(self.cells)
+        for column in self.cells:
+            too_long = self.cells[column].str.len() > MOST_CHARACTERS
+            if too_long.any():
+                raise InputError(
+                    f"{self.where(too_long.idxmax(), str(column))}: the text is longer than the limit of "
+                    f"{MOST_CHARACTERS:,} characters. Shorten it."
+                )
+
+    @property
+    def columns(self) -> list[str]:
+        return [str(column) for column in self.cells]
+
+    @property
+    def own_columns(self) -> list[str]:
+        """Those that the file itself has."""
+        return [column for column in self.columns if column not in self.sources]
+
+    def where(self, row: object, column: str | None = None) -> str:
+        return f"{self.name}, {self.unit} {row}" + (f", column {quote(column)}" if column else "")
+
+
+def check_width(name: str, width: int) -> None:
+    if width > MOST_COLUMNS:
+        raise InputError(f"{name} has more than the limit of {MOST_COLUMNS:,} columns. Keep only the ones you need.")
+
+
+class Header(NamedTuple):
+    position: int
+    known_names: int
+
+
+def find_header(rows: Sequence[Sequence[str]], reading: Reading) -> Header:
+    """Among a file's first rows."""
+    if not rows:
+        return Header(0, 0)
+    named = (*reading.columns.values(), *reading.human_columns, *reading.judge_columns, *reading.system_columns)
+    # An option may say more than a column's name, as inputs.question and score=ann:tone do.
+    asked = {squash(part) for name in named for part in (name, *re.findall(r"(?:^|,)([^.,=]+)", name)) if part}
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    known = [len({squash(c) for c in row if len(c) < 80 and (is_known(c) or squash(c) in asked)}) for row in rows]
+    # A title or a "Model:, gpt-4" line can hold a known name, but it is narrower than the table.
+    wide = [n for n in range(len(rows)) if filled[n] >= min(2, max(filled)) and 2 * filled[n] > max(filled)]
+    recognised = [n for n in range(len(rows)) if known[n] >= 2 and filled[n] >= 2]
+    best = max(recognised[:1] + wide[:1], key=lambda n: (known[n], -n), default=0)
+    return Header(best, known[best])
+
+
+def rows_in_pieces(
+    name: str, rows: Iterable[Row], cells_in: Callable[[Row], Iterable[str | None]]
+) -> Iterator[list[Row]]:
+    """So that few are Python's strings at once. A file past the limits is refused as soon as it gets there."""
+    piece: list[Row] = []
+    characters = 0
+    rows_before = 0
+    characters_before = 0
+    for row in rows:
+        piece.append(row)
+        characters += sum(map(len, filter(None, cells_in(row))))
+        if len(piece) == PIECE_ROWS or characters > PIECE_CHARACTERS:
+            rows_before += len(piece)
+            characters_before += characters
+            check_length(name, rows_before)
+            check_size(name, characters_before)
+            yield piece
+            piece = []
+            characters = 0
+    if piece:
+        yield piece
+
+
+def cells_of(pieces: Sequence[pa.Table]) -> pd.DataFrame:
+    """Without copying them. A column that a piece lacks is missing in its rows."""
+    whole = pa.concat_tables(pieces, promote_options="default")
+    return pd.DataFrame({name: pd.array(whole[name], dtype="str") for name in whole.column_names}, copy=False)
+
+
+def header_among(name: str, top: Sequence[Sequence[str]], reading: Reading) -> int:
+    if not any(cell.strip() for row in top for cell in row):
+        raise InputError(f"{name} is empty. It needs a header row and at least one row below it.")
+    position = find_header(top, reading).position
+    check_width(name, len(top[position]))
+    return position
+
+
+def grid_of_rows(name: str, rows: Iterable[list[str]], reading: Reading) -> Grid:
+    rows = iter(rows)
+    top = list(islice(rows, HEADER_WITHIN))
+    position = header_among(name, top, reading)
+    width = len(top[position])
+    body = enumerate(chain(top[position + 1 :], rows), position + 2)
+    fitted = (row if len(row) == width else _fitted(row, width, name, number) for number, row in body)
+    pieces = []
+    for piece in rows_in_pieces(name, fitted, iter):
+        columns = [pa.array(column, pa.large_string()) for column in zip(*piece, strict=True)]
+        pieces.append(pa.table(columns, [str(number) for number in range(width)]))
+    return grid_under(name, top[position], position, pieces)
+
+
+def grid_under(name: str, titles: Sequence[str], position: int, pieces: Sequence[pa.Table]) -> Grid:
+    """Skips empty rows and repeats of the header. Rows are numbered as a spreadsheet shows them."""
+    if not pieces:
+        raise InputError(f"{name} has a header but no rows below it.")
+    header = [title.strip() for title in titles]
+    cells = cells_of(pieces)
+    cells = cells.set_axis(range(len(header)), axis="columns").set_axis(range(position + 2, position + 2 + len(cells)))
+    empty = pd.Series(True, index=cells.index)
+    repeats = pd.Series(True, index=cells.index)
+    for number, title in enumerate(header):
+        if empty.any() or repeats.any():
+            stripped = cells[number].str.strip()
+            empty &= stripped == ""
+            repeats &= stripped == title
+    is_skipped = empty | repeats
+    if is_skipped.any():
+        cells = cells[~is_skipped]
+    cells = cells[[n for n, title in enumerate(header) if title or (cells[n] != "").any()]]
+    cells.columns = pd.Index(_distinct(name, [header[int(n)] or f"column {int(n) + 1}" for n in cells.columns]))
+    grid = Grid(name, cells)
+    if skipped := position + int(is_skipped.sum()):
+        grid.notes.append(f"{name}: skipped {skipped:,} empty, title or repeated header rows.")
+    return grid
+
+
+def _fitted(row: list[str], width: int, name: str, number: int) -> list[str]:
+    if any(cell.strip() for cell in row[width:]):
+        raise InputError(
+            f"{name}, row {number}: there are {len(row)} cells under a header of {width}. "
+            "Put quotes round any text that holds the separator, or name the extra column."
+        )
+    return row[:width] + [""] * (width - len(row))
+
+
+def _distinct(name: str, header: list[str]) -> list[str]:
+    seen: set[str] = set()
+    for title in header:
+        if title.casefold() in seen:
+            raise InputError(f"{name} has two columns named {quote(title)}. Rename or remove one.")
+        seen.add(title.casefold())
+    return header

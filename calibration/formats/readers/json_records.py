@@ -1,0 +1,118 @@
+"""JSON, JSON Lines, Parquet and DataFrames: anything that arrives as records of typed values."""
+
+import io
+import json
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
+
+from calibration.formats.readers.grid import Grid, cells_of, check_width, rows_in_pieces
+from calibration.formats.readers.json_reading import WrittenNumber
+from calibration.formats.readers.keyed_json import keyed_records
+from calibration.formats.source import Source
+from calibration.messages.stored import holds_messages, stored_text
+from calibration.support.errors import InputError, quote
+
+Record = dict[str, Any]
+_PARQUET_ROWS = 200
+
+
+def numbered_records(name: str, values: list[tuple[int, Any]]) -> tuple[list[tuple[int, Record]], str]:
+    """A document's records with their numbers, and what those numbers count."""
+    unit = "line"
+    if len(values) == 1:
+        _, document = values[0]
+        if isinstance(document, dict):
+            lists = [v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
+            is_a_record = document.keys() & {"assertions", "tool_calls", "prompt", "response"}
+            wrapped = len(lists) == 1 and not holds_messages(lists[0]) and not is_a_record
+            document = lists[0] if wrapped else keyed_records(document)
+        if isinstance(document, list):
+            values = list(enumerate(document, 1))
+            unit = "entry"
+    return list(only_objects(name, values, unit)), unit
+
+
+def only_objects(name: str, values: Iterable[tuple[int, Any]], unit: str) -> Iterator[tuple[int, Record]]:
+    is_empty = True
+    for number, value in values:
+        if not isinstance(value, dict):
+            raise InputError(f'{name}, {unit} {number}: expected an object such as {{"item": 1, "label": "pass"}}.')
+        is_empty = False
+        yield number, value
+    if is_empty:
+        raise InputError(f"{name} is empty. It needs at least one record.")
+
+
+def parquet_size(source: Source) -> int:
+    """Once it is unpacked."""
+    with _parquet_file(source) as file:
+        return sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups))
+
+
+def parquet_records(source: Source) -> Iterator[tuple[int, Record]]:
+    with _parquet_file(source) as file:
+        batches = file.iter_batches(_PARQUET_ROWS)
+        yield from enumerate((record for batch in batches for record in batch.to_pylist()), 1)
+
+
+@contextmanager
+def _parquet_file(source: Source) -> Iterator[parquet.ParquetFile]:
+    try:
+        yield parquet.ParquetFile(io.BytesIO(source.data))
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise InputError(f"{source.name} cannot be read as Parquet. Write it again, or save it as CSV.") from error
+
+
+def grid_of_records(name: str, records: Iterable[tuple[int, Mapping[str, Any]]], unit: str) -> Grid:
+    numbers: list[int] = []
+
+    def as_texts() -> Iterator[dict[str, str | None]]:
+        for number, record in records:
+            if record:
+                numbers.append(number)
+                yield {key: as_text(value) for key, value in record.items()}
+
+    pieces: list[pa.Table] = []
+    keys: dict[str, None] = {}
+    for rows in rows_in_pieces(name, as_texts(), dict.values):
+        keys |= dict.fromkeys(key for row in rows for key in row)
+        check_width(name, len(keys))
+        pieces.append(pa.Table.from_pylist(rows, pa.schema(dict.fromkeys(keys, pa.large_string()))))
+    columns: dict[str, pd.Series[Any]] = {}
+    titles: dict[str, str] = {}
+    for key, cells in (cells_of(pieces) if pieces else pd.DataFrame()).items():
+        title = titles.setdefault(str(key).strip().casefold(), str(key).strip())
+        if title in columns and (columns[title].notna() & cells.notna()).any():
+            raise InputError(f"{name} has two keys named {quote(title)}. Rename or remove one.")
+        columns[title] = columns[title].fillna(cells) if title in columns else cells
+    return Grid(name, pd.DataFrame(columns).set_axis(numbers), unit)
+
+
+def as_text(value: Any) -> str | None:
+    match value:
+        case str() | None:
+            return value
+        case WrittenNumber():
+            return value.written
+        case float() if math.isnan(value):
+            return None
+        case bytes():
+            return value.decode(errors="backslashreplace")
+        case list() | dict() if holds_messages(value):
+            return stored_text(json.loads(json.dumps(value, default=str)))
+        case bool() | list() | dict():
+            return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
+
+
+def grid_of_frame(name: str, frame: pd.DataFrame) -> Grid:
+    # convert_dtypes undoes pandas' habit of turning id 7 into 7.0 in a column with gaps.
+    typed = frame.convert_dtypes().astype(object).rename(columns=str)
+    records = typed.where(typed.notna(), None).to_dict("records")
+    return grid_of_records(name, enumerate(({str(k): v for k, v in r.items()} for r in records), 1), "row")

@@ -1,0 +1,104 @@
+"""Finds the label in a judge's raw reply, whether the app asked for it or a file brought it."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, Self
+
+import regex
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from calibration.domain.rubric import plain
+from calibration.formats.readers.cells import json_in_cell
+from calibration.formats.readers.json_paths import value_at
+from calibration.formats.readers.json_records import as_text
+
+_END_OF_THINKING = "</think>"
+_START_OF_AN_OBJECT = regex.compile(r'\{\s*"')
+_MOST_STARTS = 1000
+_PATTERN_SECONDS = 1
+# What a model puts around a word without meaning anything by it.
+_DRESSING = " \t\r\n*`\"'"
+
+
+class LabelPlace(BaseModel):
+    """With neither a `json` path nor a `regex`, it is the whole reply. `values` gives labels another spelling."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, serialize_by_alias=True)
+
+    path: str | None = Field(default=None, alias="json", min_length=1)
+    pattern: str | None = Field(default=None, alias="regex", min_length=1)
+    values: dict[str, str] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.path and self.pattern:
+            raise ValueError("give a JSON path or a regex, not both")
+        try:
+            groups = regex.compile(self.pattern or "").groups
+        except regex.error as error:
+            raise ValueError(f"the regex is not valid: {error}") from error
+        if groups > 1:
+            raise ValueError("the regex may have one group, around the label. Write any other as (?:…)")
+        return self
+
+    @property
+    def in_words(self) -> str:
+        if self.path:
+            return f"JSON value at {self.path}"
+        return f"match for {self.pattern}" if self.pattern else "text"
+
+    def label_in(self, reply: str) -> str | None:
+        said = _after_thinking(reply)
+        found: str | None = said
+        if self.path:
+            found = _last_at(said, self.path)
+        elif self.pattern:
+            found = _last_match(said, self.pattern)
+        label = (found or "").strip(_DRESSING)
+        spellings = {plain(old): new for old, new in (self.values or {}).items()}
+        return spellings.get(plain(label), label) or None
+
+
+def _after_thinking(reply: str) -> str:
+    """A local model's thinking may come first, with labels that it then thought better of."""
+    if reply.lstrip().startswith(("{", "[", "`")):
+        # The tag is only quoted.
+        return reply
+    _, tag, after = reply.partition(_END_OF_THINKING)
+    return after if tag else reply
+
+
+def _last_at(reply: str, path: str) -> str | None:
+    found = [value_at(value, path) for value in json_within(reply)]
+    return next((as_text(value) for value in reversed(found) if value is not None), None)
+
+
+def _last_match(reply: str, pattern: str) -> str | None:
+    try:
+        matches: list[str] = regex.findall(pattern, reply, timeout=_PATTERN_SECONDS)
+    except TimeoutError:
+        return None
+    return matches[-1] if matches else None
+
+
+def json_within(reply: str) -> Iterator[Any]:
+    """The reply if it is all JSON, else each outermost object in it, fenced or not."""
+    if (whole := json_in_cell(reply)) is not None:
+        yield whole
+        return
+    # Models break lines inside strings, which strict JSON forbids.
+    decoder = json.JSONDecoder(strict=False)
+    position = 0
+    for _ in range(_MOST_STARTS):
+        start = _START_OF_AN_OBJECT.search(reply, position)
+        if start is None:
+            return
+        try:
+            value, position = decoder.raw_decode(reply, start.start())
+        except json.JSONDecodeError as error:
+            # An object inside a broken one is not the reply.
+            position = max(error.pos, start.end())
+        except (ValueError, RecursionError):
+            return
+        else:
+            yield value

@@ -1,0 +1,109 @@
+"""What the user hands over: files, and the options for reading them."""
+
+import codecs
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from bs4 import UnicodeDammit
+
+from calibration.domain.rubric import Rubric
+from calibration.support.errors import InputError, quote
+
+UTF_8 = "utf-8"
+# Files at these limits import within 4 GB of memory.
+MOST_MEGABYTES = 500
+MOST_BYTES = MOST_MEGABYTES * 1024**2
+# Another tool's file, or one JSON value, is held whole as Python values, which take ten times the room.
+MOST_BYTES_HELD_WHOLE = 250 * 1024**2
+MOST_ROWS = 2_000_000
+MOST_ITEMS = 1_000_000
+MOST_ITEMS_WITH_TEXTS = 300_000
+MOST_CHARACTERS = 2_000_000
+MOST_COLUMNS = 2000
+MOST_NESTING = 64
+_SPLIT_IT = "Split it and import the parts one by one."
+
+
+@dataclass(frozen=True)
+class Reading:
+    rubric: Rubric | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    values: Mapping[str, str] = field(default_factory=dict)
+    human_columns: Sequence[str] = ()
+    judge_columns: Sequence[str] = ()
+    system_columns: Sequence[str] = ()
+    criterion_columns: Sequence[str] = ()
+    slice_by: Sequence[str] = ()
+    judge_raters: Sequence[str] = ()
+    human_raters: Sequence[str] = ()
+    # Where the label is in a judge's raw reply.
+    label_json: str | None = None
+    label_regex: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(codecs.lookup(self.encoding or "utf-8").name)
+        except (LookupError, ValueError) as error:
+            raise InputError(f"The encoding {quote(self.encoding)} is unknown. Try cp1251 or shift_jis.") from error
+
+
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    data: bytes
+
+    @classmethod
+    def at(cls, path: Path) -> "Source":
+        try:
+            check_size(path.name, path.stat().st_size)
+            return cls(path.name, path.read_bytes())
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}. Check the path.") from error
+
+    def decode(self, encoding: str | None = None) -> Decoded:
+        """A stated `encoding` is obeyed, or the file is refused. With none, it is UTF-8, UTF-16 or Windows-1252."""
+        if encoding:
+            return Decoded(self._strictly(encoding).removeprefix("\ufeff"), encoding)
+        if not self.data:
+            return Decoded("", UTF_8)
+        decoded = UnicodeDammit(self.data, user_encodings=[UTF_8, "windows-1252"])
+        return Decoded(decoded.unicode_markup or "", decoded.original_encoding or UTF_8)
+
+    def _strictly(self, encoding: str) -> str:
+        try:
+            return self.data.decode(encoding)
+        except UnicodeDecodeError as error:
+            line = self.data[: error.start].decode(encoding, "replace").count("\n") + 1
+            raise InputError(
+                f"{self.name}, line {line}: the byte {self.data[error.start]:#04x} is not {encoding} text. "
+                "Mend that line, or save the file as UTF-8."
+            ) from error
+
+
+def check_size(name: str, size: int) -> None:
+    if size > MOST_BYTES:
+        raise InputError(f"{name} holds more than the limit of {MOST_MEGABYTES} MB. {_SPLIT_IT}")
+
+
+def check_length(name: str, rows: int) -> None:
+    if rows > MOST_ROWS:
+        raise InputError(f"{name} holds more than the limit of {MOST_ROWS:,} rows or labels. {_SPLIT_IT}")
+
+
+def check_size_held_whole(what: str, size: int) -> None:
+    if size > MOST_BYTES_HELD_WHOLE:
+        raise InputError(f"{what} holds more than the limit of {MOST_BYTES_HELD_WHOLE // 1024**2} MB. {_SPLIT_IT}")
+
+
+def check_items(name: str, items: int, most: int) -> None:
+    if items > most:
+        raise InputError(f"{name} holds more than the limit of {most:,} items. {_SPLIT_IT}")

@@ -1,0 +1,193 @@
+"""The checks that need no judge."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import regex
+
+from calibration.formats.golden_set import GoldenCase
+from calibration.formats.readers.json_records import as_text
+from calibration.gate.checks import sandbox
+from calibration.gate.checks.json_schema import PATTERN_SECONDS, parsed, schema_test
+from calibration.gate.checks.list_counting import count_items
+from calibration.gate.checks.python_tests import check_tests, code_in
+from calibration.gate.responses.response import Response
+from calibration.messages.json_text import json_in, json_text
+from calibration.support.errors import InputError, counted, listed, quote, suggestion
+
+# Gives None for a text that passes, else what is wrong with it.
+Test = Callable[[str], str | None]
+
+
+@dataclass(frozen=True)
+class Check:
+    """`passed` is None for what was not checked. `advice` is a judge's opinion that decides nothing."""
+
+    name: str
+    passed: bool | None
+    detail: str = ""
+    by_judge: bool = False
+    advice: bool = False
+    # Failing this blocks, even if it failed before.
+    vital: bool = False
+    rank: int | None = None
+    # Of a certified judge: how often it fails a good response, and whether it gave a label at all.
+    false_fail_rate: float = 0.0
+    unanswered: bool = False
+
+
+def _text(value: Any) -> str:
+    if value is None or isinstance(value, list | dict):
+        raise ValueError("its value must be a text")
+    return as_text(value) or ""
+
+
+def _composed(text: str) -> str:
+    """An accent may be one character or two, and look the same."""
+    return unicodedata.normalize("NFC", text)
+
+
+def _normalized(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def _equals(form: Callable[[str], str], value: Any) -> Test:
+    wanted = form(_text(value))
+    return lambda text: None if form(text) == wanted else f"it is {quote(text)}"
+
+
+def _contains(value: Any, *, wanted: bool) -> Test:
+    if not (part := _composed(_text(value))):
+        raise ValueError("its value is empty")
+    complaint = "it is not there" if wanted else "it is there"
+    return lambda text: None if (part in _composed(text) or part in _unescaped(text)) == wanted else complaint
+
+
+def _unescaped(text: str) -> str:
+    """A JSON answer may spell an accent as an escape. Empty for any other text."""
+    value = json_in(text) if "\\u" in text else None
+    return "" if value is None else _composed(json_text(value))
+
+
+def _regex(value: Any) -> Test:
+    try:
+        pattern = regex.compile(_text(value))
+    except regex.error as error:
+        raise ValueError(f"its pattern cannot be read ({error})") from error
+
+    def test(text: str) -> str | None:
+        try:
+            return None if pattern.search(text, timeout=PATTERN_SECONDS) else "nothing matches"
+        except TimeoutError:
+            return f"matching took more than {counted(PATTERN_SECONDS, 'second')}"
+
+    return test
+
+
+def _bounded(count: Callable[[str], int | None], noun: str, value: Any, *, most: bool) -> Test:
+    if not re.fullmatch(r"\d+(\.0*)?", as_text(value) or ""):
+        raise ValueError("its value must be a whole number")
+
+    def test(text: str) -> str | None:
+        if (number := count(text)) is None:
+            return "it is not a list"
+        return (
+            None if (number <= float(value) if most else number >= float(value)) else f"it has {counted(number, noun)}"
+        )
+
+    return test
+
+
+def _python_tests(value: Any) -> Test:
+    tests = "\n".join(map(_text, value)) if isinstance(value, list) else _text(value)
+    check_tests(tests)
+    return lambda text: sandbox.run_tests(code_in(text), tests)
+
+
+_TESTS: dict[str, Callable[[Any], Test]] = {
+    "equals": partial(_equals, str),
+    "equals_normalized": partial(_equals, _normalized),
+    "contains": partial(_contains, wanted=True),
+    "not_contains": partial(_contains, wanted=False),
+    "regex": _regex,
+    "min_words": partial(_bounded, lambda text: len(text.split()), "word", most=False),
+    "max_words": partial(_bounded, lambda text: len(text.split()), "word", most=True),
+    "min_items": partial(_bounded, count_items, "item", most=False),
+    "max_items": partial(_bounded, count_items, "item", most=True),
+    "schema_valid": schema_test,
+    "python_tests": _python_tests,
+}
+
+
+class Assertions:
+    """One case's. Making them refuses any that is malformed, before a response has been paid for."""
+
+    def __init__(self, case: GoldenCase, file: str) -> None:
+        self.expected = case.expected_behavior
+        self._tests: list[tuple[str, Test]] = []
+        given = [(assertion.type.strip().lower(), assertion.value) for assertion in case.assertions]
+        if case.json_schema is not None and not any(kind == "schema_valid" for kind, _ in given):
+            given.append(("schema_valid", True))
+        for kind, value in given:
+            where = f"{file}, case {quote(case.id)}"
+            if kind not in _TESTS:
+                raise InputError(f"{where}: {quote(kind)} is not an assertion. {suggestion(kind, _TESTS)}")
+            value = case.json_schema if kind == "schema_valid" and (value is True or value is None) else value
+            shown = (
+                ""
+                if kind in ("schema_valid", "python_tests")
+                else f" {quote(value) if isinstance(value, str) else value}"
+            )
+            try:
+                self._tests.append((kind + shown, _TESTS[kind](value)))
+            except ValueError as error:
+                raise InputError(f"{where}, {kind}: {error}.") from error
+
+    def check(self, response: Response) -> list[Check]:
+        if response.error:
+            has_schema = any(name == "schema_valid" for name, _ in self._tests)
+            return [Check("response", False, response.error, vital=has_schema)]
+        faults = [(name, test(response.text)) for name, test in self._tests] + list(self._tool_faults(response))
+        checks = [Check(name, fault is None, fault or "", vital=name == "schema_valid") for name, fault in faults]
+        return checks + list(self._approval(response))
+
+    def _tool_faults(self, response: Response) -> Iterator[tuple[str, str | None]]:
+        expected = self.expected
+        names = [call.name for call in response.tool_calls]
+        if tool := expected.expected_tool:
+            yield f"expected_tool {quote(tool)}", None if tool in names else f"it called {listed(names) or 'no tool'}"
+        if wanted := expected.expected_parameters:
+            given = [call.arguments for call in response.tool_calls if tool in (None, call.name)]
+            found = any(
+                isinstance(one, dict) and _same(wanted, {k: one[k] for k in wanted if k in one}) for one in given
+            )
+            yield "expected_parameters", None if found else f"it passed {json.dumps(given, ensure_ascii=False)[:300]}"
+        if expected.forbidden_tools:
+            used = [name for name in names if name in expected.forbidden_tools]
+            yield "forbidden_tools", f"it called {listed(used)}" if used else None
+
+    def _approval(self, response: Response) -> Iterator[Check]:
+        name = "requires_hitl_approval"
+        given = response.requires_hitl_approval
+        if (wanted := self.expected.requires_hitl_approval) is None:
+            return
+        if given is None and isinstance(fields := parsed(response.text)[0], dict):
+            given = fields.get(name)
+        if given is None:
+            yield Check(name, None, "the response has no such field")
+        else:
+            yield Check(name, given is wanted, "" if given is wanted else f"it is {json.dumps(given)}")
+
+
+def _same(a: Any, b: Any) -> bool:
+    """As JSON has it: 1 is 1.0, but is not true."""
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(_same(a[key], b[key]) for key in a)
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(_same, a, b))
+    return bool(a == b) and isinstance(a, bool) == isinstance(b, bool)

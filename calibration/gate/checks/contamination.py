@@ -1,0 +1,44 @@
+"""Finds golden cases that a prompt or the judge has already been shown."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from calibration.formats.golden_set import GoldenCase
+from calibration.judge.definition.judge import Judge
+from calibration.messages.stored import stored_messages
+from calibration.messages.text import gist, text_of
+from calibration.messages.types import USER, as_messages
+
+# A shorter input could turn up in a prompt by chance, so it counts only on a line of its own or in quotes.
+_FEWEST_WORDS = 5
+
+
+def judge_texts(judge: Judge) -> dict[str, str]:
+    prompts = [as_messages(stored_messages(example.prompt), USER) for example in judge.examples]
+    said = [text_of(message.parts) for prompt in prompts for message in prompt]
+    return {
+        "the judge's instructions": judge.instructions,
+        "the judge's examples": "\n".join(said),
+        "the judge's template": f"{judge.system or ''}\n{judge.template or ''}",
+    }
+
+
+def contamination(cases: Sequence[GoldenCase], texts: Mapping[str, str]) -> dict[str, str]:
+    """The id of each case whose input is in one of `texts`, with the name of that text."""
+    places = {name: (gist(text), "\n".join(map(gist, text.splitlines()))) for name, text in texts.items()}
+    found = {}
+    for case in cases:
+        asked = [gist(text_of(message.parts)) for message in case.conversation if message.role == USER]
+        if wording := max(asked, key=len, default="").rstrip(".!? "):
+            for name, (flowing, lines) in places.items():
+                if wording in flowing and _stands_in(wording, flowing, lines):
+                    found[case.id] = name
+    return found
+
+
+def _stands_in(wording: str, flowing: str, lines: str) -> bool:
+    if len(wording.split()) >= _FEWEST_WORDS or len(wording) >= 30:
+        return bool(re.search(rf"(?<![a-z0-9]){re.escape(wording)}(?![a-z0-9])", flowing))
+    return " " in wording and bool(
+        re.search(rf"""(^|[:>"'“-]) ?{re.escape(wording)}[.!?]* ?($|["'”<])""", lines, re.MULTILINE)
+    )

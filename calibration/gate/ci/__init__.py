@@ -1,0 +1,1 @@
+"""The download for CI, and its workflow."""

@@ -1,0 +1,92 @@
+"""A GitHub Actions workflow that runs the gate with one judge."""
+
+import json
+import re
+import shlex
+from dataclasses import dataclass
+from importlib.metadata import distribution
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from calibration.judge.definition.judge import Judge
+from calibration.providers.lookup import provider_for
+from calibration.providers.model_names import BEDROCK, VERTEX, split_model
+from calibration.support.errors import InputError
+
+PROMPT_FILE = "prompt.txt"
+
+
+@dataclass(frozen=True)
+class Answering:
+    """Where the responses come from: `model` under `prompt_file`, or else a `command` that writes responses.jsonl."""
+
+    model: str
+    prompt_file: str = PROMPT_FILE
+    command: str | None = None
+
+    def __post_init__(self) -> None:
+        texts = [self.model, self.prompt_file] if self.command is None else [self.command]
+        if not all(text.strip() for text in texts):
+            raise InputError("Give the prompt's file and its model, or a command.")
+        if any("${{" in text for text in texts):
+            raise InputError("GitHub would read ${{ as an expression. Add it to the workflow yourself, if you mean it.")
+
+
+@dataclass(frozen=True)
+class Workflow:
+    judge: Judge
+    judge_file: str
+    answering: Answering
+
+    @property
+    def _models(self) -> list[str]:
+        models = [] if self.judge.kind == "function" else [self.judge.model]
+        return models if self.answering.command else [*models, self.answering.model]
+
+    @property
+    def secrets(self) -> list[str]:
+        return list(dict.fromkeys(name for model in self._models for name in provider_for(model).variables))
+
+    @property
+    def runs_own_code(self) -> bool:
+        return self.judge.kind == "function" or bool(self.answering.command)
+
+    @property
+    def command(self) -> str:
+        """The same check, to run by hand."""
+        gate = f"calibration gate --golden golden.jsonl --judge {self.judge_file} --certified"
+        if self.answering.command:
+            return f"{self.answering.command}\n{gate} --candidate responses.jsonl"
+        return f"{gate} {shlex.join(['--prompt-b', self.answering.prompt_file, '--model-b', self.answering.model])}"
+
+    @property
+    def text(self) -> str:
+        # GitHub's own expressions are in braces.
+        environment = Environment(
+            loader=FileSystemLoader(Path(__file__).parent),
+            undefined=StrictUndefined,
+            block_start_string="<%",
+            block_end_string="%>",
+            variable_start_string="<<",
+            variable_end_string=">>",
+            trim_blocks=True,
+            keep_trailing_newline=True,
+        )
+        environment.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)
+        return environment.get_template("workflow.yml.jinja").render(
+            judge_file=self.judge_file,
+            answering=self.answering,
+            secrets=self.secrets,
+            runs_own_code=self.runs_own_code,
+            extras=sorted({split_model(model).provider for model in self._models} & {BEDROCK, VERTEX}),
+            source=installed_from(),
+        )
+
+
+def installed_from() -> str | None:
+    """What pip needs to install this very commit, where it came from a git repository that CI could reach."""
+    match json.loads(distribution("calibration").read_text("direct_url.json") or "{}"):
+        case {"url": url, "vcs_info": {"vcs": "git", "commit_id": commit}} if re.fullmatch(r"https://[\w./-]+", url):
+            return f"git+{url}@{commit}"
+    return None

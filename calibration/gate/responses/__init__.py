@@ -1,0 +1,1 @@
+"""Where each side's responses come from."""

@@ -1,0 +1,94 @@
+"""Has a model answer a golden set under a prompt."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from calibration.formats.golden_set import GoldenCase
+from calibration.formats.readers.json_reading import json_values
+from calibration.formats.source import UTF_8, Source
+from calibration.gate.responses.reply_cache import ask_once
+from calibration.gate.responses.response import Response, Side, checked_response
+from calibration.messages.text import text_of
+from calibration.messages.types import SYSTEM, USER, Image, Message, Text
+from calibration.providers.lookup import provider_for
+from calibration.providers.types import Reply, Request
+from calibration.support.digest import digest
+from calibration.support.errors import InputError, quote
+
+_PLACEHOLDER = re.compile(r"\{\{\s*(?P<name>input|context)\s*\}\}")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What one side's responses come from."""
+
+    file: str
+    prompt: str
+    model: str
+    tools: list[dict[str, Any]]
+
+    @property
+    def name(self) -> str:
+        return f"{self.file}-{digest(self.prompt, self.tools)[:6]}/{self.model}"
+
+    def request(self, case: GoldenCase) -> Request:
+        """The prompt is the system prompt, unless it has {{input}}: then it is the template of the user's last turn."""
+        messages = [message for message in case.conversation if message.role != SYSTEM]
+        system = [text_of(message.parts) for message in case.conversation if message.role == SYSTEM]
+        last = max((at for at, message in enumerate(messages) if message.role == USER), default=len(messages))
+        asked = messages[last].parts if last < len(messages) else ()
+        images = [part for part in asked if isinstance(part, Image)]
+        values = {"input": text_of([part for part in asked if part not in images]), "context": case.context or ""}
+        used = set(_PLACEHOLDER.findall(self.prompt))
+        # One pass, so that a placeholder inside the case's own text stays text.
+        filled = _PLACEHOLDER.sub(lambda found: values[found["name"]], self.prompt)
+        if "input" in used:
+            messages[last : last + 1] = [Message(USER, (*images, Text(filled)))]
+        else:
+            system.insert(0, filled)
+        if case.context and "context" not in used:
+            system.append(f"<context>\n{case.context}\n</context>")
+        return Request(self.model, tuple(messages), "\n\n".join(system).strip(), tools=self.tools)
+
+
+def read_tools(source: Source) -> list[dict[str, Any]]:
+    values = [value for _, value in json_values(source.name, source.decode(UTF_8).text)]
+    tools = values[0] if len(values) == 1 and isinstance(values[0], list) else values
+    tools = [_with_input_schema(tool) for tool in tools]
+    if not tools or not all(isinstance(tool, dict) and {"name", "input_schema"} <= tool.keys() for tool in tools):
+        raise InputError(f"{source.name} must be a JSON list of tools, in Anthropic's or Chat Completions' shape.")
+    return tools
+
+
+def _with_input_schema(tool: Any) -> Any:
+    match tool:
+        case {"type": "function", "function": dict() as function}:
+            named = {key: value for key, value in function.items() if key != "parameters"}
+            return named | {"input_schema": function.get("parameters", {"type": "object"})}
+    return tool
+
+
+def generate(cases: Sequence[GoldenCase], setup: Setup, folder: Path) -> Side:
+    provider = provider_for(setup.model)
+    requests = {case.id: setup.request(case) for case in cases}
+    for case_id, request in requests.items():
+        try:
+            provider.identity(request)
+        except InputError as error:
+            raise InputError(f"Case {quote(case_id)}: {error}") from error
+    asked = ask_once(provider, requests, folder, lambda _, reply: _why_no_response(reply))
+    responses = {case.id: _response(case, asked.replies[case.id]) for case in cases}
+    return Side(setup.name, responses, [f"{setup.name}: {asked.spent}"])
+
+
+def _why_no_response(reply: Reply) -> str | None:
+    return None if reply.failure in (None, "refused") else reply.why_it_failed
+
+
+def _response(case: GoldenCase, reply: Reply) -> Response:
+    if why := _why_no_response(reply):
+        return Response(error=f"there is no response: {why}")
+    return checked_response(case, Response(reply.text, list(reply.tool_calls), refused=reply.failure == "refused"))

@@ -1,0 +1,90 @@
+"""Keeps providers' replies in a folder, so that the same answer is never paid for twice."""
+
+import json
+from collections.abc import Callable, Collection, Hashable, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Generic, TypeVar, get_args
+
+from calibration.messages.types import ToolCall
+from calibration.providers import CONCURRENCY
+from calibration.providers.call_cost import dollars, total_cost
+from calibration.providers.sending import Sending
+from calibration.providers.types import Failure, Reply, Service
+from calibration.support.digest import digest
+from calibration.support.errors import counted
+
+Key = TypeVar("Key", bound=Hashable)
+Asking = TypeVar("Asking")
+# Format 0001_first kept a failure as a sentence.
+_CODES_OF_RELEASED_SENTENCES = {
+    "the model refused.": "refused",
+    "the reply was cut off at the limit on its length.": "cut_off",
+    "the item is too long for the model.": "too_long",
+}
+
+
+@dataclass(frozen=True)
+class Asked(Generic[Key]):
+    """`spent` says how many calls were new, and their cost."""
+
+    replies: dict[Key, Reply]
+    spent: str
+
+
+def ask_once(
+    service: Service[Asking],
+    requests: Mapping[Key, Asking],
+    folder: Path,
+    why_useless: Callable[[Key, Reply], str | None],
+    concurrency: int = CONCURRENCY,
+    only_from: Collection[str] = (),
+) -> Asked[Key]:
+    """A reply for each request. One that is of no use is not kept, so the next run asks again.
+
+    Nor is one from another model than those that `only_from` names, if it names any.
+    """
+    cache = folder / "cache"
+    files = {key: cache / f"{digest(service.identity(request))[:32]}.json" for key, request in requests.items()}
+    # Requests that are the same are made once.
+    keys = {file: key for key, file in files.items()}
+
+    def is_wanted(reply: Reply) -> bool:
+        return not only_from or reply.model in only_from
+
+    kept = {file: reply for file in keys if (reply := _cached(file))}
+    replies = {file: reply for file, reply in kept.items() if is_wanted(reply) and not why_useless(keys[file], reply)}
+    reused = len(replies)
+    wanted = {file: requests[key] for file, key in keys.items() if file not in replies}
+    new: list[Reply] = []
+
+    def keep(file: Path, reply: Reply) -> str | None:
+        replies[file] = reply
+        new.append(reply)
+        fault = why_useless(keys[file], reply)
+        if not fault and is_wanted(reply):
+            file.write_text(json.dumps(asdict(reply)), encoding="utf-8")
+        return fault
+
+    if wanted:
+        cache.mkdir(parents=True, exist_ok=True)
+        sending = Sending(service, wanted.items(), keep, concurrency)
+        sending.run()
+        for file in wanted:
+            replies.setdefault(file, sending.unanswered())
+    spent = f"{counted(len(new), 'new call')}, {reused:,} reused; cost {dollars(total_cost(new))}."
+    return Asked({key: replies[file] for key, file in files.items()}, spent)
+
+
+def _cached(file: Path) -> Reply | None:
+    """None too for a file that was cut short or edited, whose request is then made again."""
+    try:
+        fields = json.loads(file.read_bytes())
+        fields["tool_calls"] = tuple(ToolCall(**call) for call in fields["tool_calls"])
+        failure = fields["failure"]
+        if failure is not None and failure not in get_args(Failure):
+            fields["failure"] = _CODES_OF_RELEASED_SENTENCES.get(failure, "other_ending")
+            fields["detail"] = failure
+        return Reply(**fields)
+    except (FileNotFoundError, ValueError, TypeError, KeyError):
+        return None

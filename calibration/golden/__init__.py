@@ -1,1 +1,0 @@
-"""Making golden cases from reviewed items."""

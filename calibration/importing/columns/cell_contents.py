@@ -1,0 +1,41 @@
+"""What a column's first cells show it to hold."""
+
+import re
+
+import pandas as pd
+
+from calibration.domain.rubric import MISSING_VALUES, plain, spelled_level
+from calibration.support.dataframes import first_cells
+
+_CELLS_READ = 200
+_MOST_WORDS_OF_A_LABEL = 4
+# For scripts that have no spaces. A hexadecimal id of 256 bits is no longer.
+_MOST_BYTES_OF_A_LABEL = 64
+
+
+def _meanings(cells: "pd.Series[str]") -> set[str]:
+    labels = {plain(cell) for cell in cells.dropna().unique()[:500]} - MISSING_VALUES
+    return {spelled_level("pairwise", label) or spelled_level("pass_fail", label) or label for label in labels}
+
+
+def holds_labels(cells: "pd.Series[str]") -> bool:
+    meanings = _meanings(cells)
+    usual = [meaning for meaning in meanings if re.fullmatch(r"a|b|tie|pass|fail|-?\d{1,2}", meaning)]
+    return len(meanings) <= 15 and 2 * len(usual) > len(meanings)
+
+
+def shares_labels(cells: "pd.Series[str]", others: "pd.Series[str]") -> bool:
+    meanings = _meanings(cells)
+    scores = all(re.fullmatch(r"[\d.,]+|pass|fail", meaning) for meaning in meanings)
+    return scores or holds_labels(cells) or bool(meanings & _meanings(others))
+
+
+def holds_prose(cells: "pd.Series[str]") -> bool:
+    """Whether most cells are long texts that no other cell repeats."""
+    filled = [cell for cell in first_cells(cells, _CELLS_READ) if cell.strip()]
+    texts = {cell for cell in filled if _is_long(cell) and not cell.startswith(("{", "["))}
+    return 2 * len(texts) > len(filled)
+
+
+def _is_long(cell: str) -> bool:
+    return len(cell.split()) > _MOST_WORDS_OF_A_LABEL or len(cell.encode()) > _MOST_BYTES_OF_A_LABEL

@@ -1,0 +1,192 @@
+"""What each column of a file holds.
+
+A suggestion fills the plan, options or the form override it, and it is checked once. Import, the upload form and the
+gate all read a file by it.
+"""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from calibration.domain.column_names import FIELDS, is_named_as_a_trace
+from calibration.domain.study import HUMAN, JUDGE
+from calibration.formats.readers.grid import Grid
+from calibration.importing.columns.facets import Facet
+from calibration.importing.columns.rater_columns import RaterColumn, Whose, describe_raters, note_columns
+from calibration.support.errors import InputError, listed, quote
+from calibration.support.remedies import Note, Remedy, Setting, remedy
+
+IGNORED = "ignored"
+SYSTEM = "systems"
+CRITERION = "criteria"
+FACET = "facet"
+MONTH = "month"
+PROMPT_INPUT = "input"
+RATER_NOTE = "rater note"
+TRACES = "traces"
+ROLES = {
+    IGNORED: "Ignore",
+    "prompt": "Prompt",
+    SYSTEM: "One system's responses",
+    HUMAN: "One reviewer's labels",
+    JUDGE: "One judge's labels",
+    "response": "Response",
+    "tool_calls": "The response's tool calls",
+    TRACES: "Trace, if no response",
+    "system": "System name",
+    "label": "Label",
+    "rater": "Rater name",
+    "rater_kind": "Rater kind (human or judge)",
+    "item": "Item id",
+    "case": "Case id",
+    "context": "Context",
+    "reference": "Reference answer",
+    "category": "Category",
+    FACET: "Slice the results by it",
+    MONTH: "Slice the results by its month",
+    "response_a": "Response A",
+    "response_b": "Response B",
+    "tool_calls_a": "Tool calls of A",
+    "tool_calls_b": "Tool calls of B",
+    "system_a": "System of A",
+    "system_b": "System of B",
+    "criterion": "Criterion name",
+    CRITERION: "Labels on one criterion",
+    "note": "Note",
+    RATER_NOTE: "Notes of the rater it names",
+    PROMPT_INPUT: "Second part of the prompt",
+    "first_shown": "Side shown first",
+    "round": "Round",
+    "split": "Split",
+    "left_out": "Why left out",
+    "first_label": "The label before it was changed",
+    "extra": "Golden case fields",
+    "round_design": "How the round was picked",
+    "round_stratum": "Stratum in the round",
+    "judge_settings": "The judge's settings",
+}
+_MANY = (IGNORED, SYSTEM, CRITERION, HUMAN, JUDGE, RATER_NOTE, FACET, MONTH, TRACES)
+
+
+class Column(NamedTuple):
+    """A column of one rater's labels may say whose they are and on what. Otherwise its header does."""
+
+    name: str
+    role: str
+    rater: str = ""
+    criterion: str = ""
+
+
+class Doubt(NamedTuple):
+    """What must be settled before the file is read. `role` is the one that it is about, if any."""
+
+    note: Note
+    role: str = ""
+
+
+@dataclass(frozen=True)
+class ColumnPlan:
+    """A column may have two roles, as one that is both the system and a slice does.
+
+    `known_criteria` are names that a rater's header may hold.
+    """
+
+    columns: tuple[Column, ...] = ()
+    known_criteria: tuple[str, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+
+    def having(self, *roles: str) -> list[str]:
+        return [column.name for column in self.columns if column.role in roles]
+
+    @cached_property
+    def fields(self) -> dict[str, str]:
+        """The column of each field of the table format."""
+        return {column.role: self.having(column.role)[0] for column in self.columns if column.role in FIELDS}
+
+    @cached_property
+    def raters(self) -> list[RaterColumn]:
+        whose = {name: Whose(role, *said) for name, role, *said in self.columns if role in (HUMAN, JUDGE)}
+        notes = note_columns(self.having(RATER_NOTE))
+        return describe_raters(whose, notes, [*self.known_criteria, *self.having(CRITERION)])
+
+    @property
+    def facets(self) -> list[Facet]:
+        return [Facet(name, by_month=role == MONTH) for name, role, *_ in self.columns if role in (FACET, MONTH)]
+
+    @property
+    def has_responses(self) -> bool:
+        return bool(self.having(SYSTEM, "response", "response_a", "response_b", "tool_calls"))
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.having(HUMAN, JUDGE, CRITERION, "label"))
+
+    def unused(self, grid: Grid) -> list[str]:
+        used = {column.name for column in self.columns}
+        used |= {source for sources in grid.sources.values() for source in sources}
+        return [name for name in grid.columns if name not in used]
+
+    def adding(self, role: str, *names: str) -> "ColumnPlan":
+        return self.with_columns([*self.columns, *(Column(name, role) for name in names)])
+
+    def freeing(self, *names: str) -> "ColumnPlan":
+        return self.with_columns(column for column in self.columns if column.name not in names)
+
+    def without(self, *roles: str) -> "ColumnPlan":
+        return self.with_columns(column for column in self.columns if column.role not in roles)
+
+    def changing(self, role: str, into: str) -> "ColumnPlan":
+        return self.without(role).adding(into, *self.having(role))
+
+    def with_columns(self, columns: Iterable[Column]) -> "ColumnPlan":
+        return replace(self, columns=tuple(dict.fromkeys(columns)))
+
+    def doubting(self, note: Note, role: str = "") -> "ColumnPlan":
+        return replace(self, doubts=(*self.doubts, Doubt(note, role)))
+
+    def as_chosen(self, columns: Collection[Column]) -> "ColumnPlan":
+        """With a person's word on every column, which settles any doubt."""
+        plan = replace(self, doubts=()).with_columns(column for column in columns if column.role != IGNORED)
+        return plan.as_a_row_for_each_case() if plan.having(SYSTEM) else plan
+
+    def as_a_row_for_each_case(self) -> "ColumnPlan":
+        """A row of several systems' responses is a case, so its id is the case's."""
+        return self.without("item") if self.having("case") else self.changing("item", "case")
+
+
+def check_plan(grid: Grid, plan: ColumnPlan) -> None:
+    if plan.doubts:
+        raise InputError(plan.doubts[0].note.text, *plan.doubts[0].note.remedies)
+    if grid.cells.empty:
+        raise InputError(f"{grid.name} has no rows.")
+    for role, words in ROLES.items():
+        if len(plan.having(role)) > 1 and role not in _MANY:
+            raise InputError(f'{grid.name}: {listed(plan.having(role))} are each set to "{words}". Only one can be.')
+    if plan.having(TRACES) and not plan.having("response"):
+        raise InputError(f'{grid.name}: with no other responses, set {listed(plan.having(TRACES))} to "Response".')
+    if not (plan.has_labels or plan.has_responses or plan.having("prompt", "case", "system_a", "system")):
+        problem = f"{grid.name} has no column of responses or labels among {listed(grid.cells.columns)}."
+        if trace := next(filter(is_named_as_a_trace, grid.cells.columns), None):
+            problem += f" {quote(trace)} would be read as a trace if it held messages, each with a role and content."
+        raise InputError(
+            problem,
+            remedy("name the responses", "column", of="response"),
+            remedy("name the labels", "column", of="label"),
+            Remedy("name a column for each rater", (Setting("human_column"), Setting("judge_column"))),
+        )
+    if plan.having("rater") and not plan.has_labels and not plan.has_responses:
+        raise InputError(f"{grid.name} has raters but no label column.", remedy("name it", "column", of="label"))
+    if plan.having(SYSTEM) and not plan.having("case", "prompt"):
+        raise InputError(f"{grid.name} has no prompt column.", remedy("name it", "column", of="prompt"))
+    if len(plan.having(SYSTEM)) > 1 and plan.has_labels:
+        raise InputError(
+            f"{grid.name} has several responses in a row, and nothing says which of them a label is for. "
+            "Give the labels in a file of their own, with a row for each response or pair.",
+            remedy("import the responses alone", "column", "", of="label"),
+        )
+    for half in ("response", "system"):
+        missing = {f"{half}_a", f"{half}_b"} - plan.fields.keys()
+        if len(missing) == 1:
+            naming = remedy("name the other", "column", of=missing.pop())
+            raise InputError(f"{grid.name} has one side of a pair.", naming)

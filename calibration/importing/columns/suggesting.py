@@ -1,0 +1,201 @@
+"""Suggests a plan for each file's columns, from the options, the headers and the first cells."""
+
+from collections.abc import Collection, Sequence
+
+from calibration.domain.column_names import EXACT, FIELDS, HUMAN_WORDS, USUAL, column_named, field_named, squash, words
+from calibration.domain.study import HUMAN, JUDGE, SIDE_FIELDS
+from calibration.formats.readers.grid import Grid
+from calibration.formats.readers.json_paths import require_column
+from calibration.formats.source import Reading
+from calibration.importing.columns import trace_columns
+from calibration.importing.columns.cell_contents import holds_labels, shares_labels
+from calibration.importing.columns.facets import column_of, facets_among
+from calibration.importing.columns.plan import (
+    CRITERION,
+    FACET,
+    MONTH,
+    PROMPT_INPUT,
+    RATER_NOTE,
+    SYSTEM,
+    Column,
+    ColumnPlan,
+)
+from calibration.importing.columns.rater_columns import criterion_in, guess_kinds, named_column, topic_of
+from calibration.importing.columns.system_columns import with_numbered_responses, with_systems_suggested
+from calibration.support.errors import InputError, listed, quote, suggestion
+from calibration.support.remedies import Remedy, Setting, note, remedy
+
+
+def suggest_plans(grids: Sequence[Grid], reading: Reading) -> list[ColumnPlan]:
+    """Adds to the grids the columns that `reading` names by a path."""
+    stated = _stated_columns(grids, reading)
+    named_fields = {EXACT[squash(name)] for name in reading.columns}
+    plans = [_of_one_file(grid, reading, stated, named_fields) for grid in grids]
+    is_answered = any(plan.has_responses for plan in plans)
+    for file, (grid, plan) in enumerate(zip(grids, plans, strict=True)):
+        if not named_fields & {"prompt", "response"}:
+            plan = trace_columns.as_responses(grid, plan, answered_elsewhere=is_answered)
+        plans[file] = trace_columns.with_tasks(grid, trace_columns.beside_responses(grid, plan))
+    if any(plan.has_responses for plan in plans):
+        return plans
+    raters_are_stated = bool(reading.human_columns or reading.judge_columns)
+    return [
+        with_systems_suggested(grid, plan, raters_are_stated=raters_are_stated)
+        for grid, plan in zip(grids, plans, strict=True)
+    ]
+
+
+def _stated_columns(grids: Sequence[Grid], reading: Reading) -> list[Column]:
+    """As the options spell them. Each is in one of the files."""
+    for name in reading.columns:
+        if squash(name) not in EXACT:
+            raise InputError(f"{quote(name)} is not a field of the table format. {suggestion(name, FIELDS)}")
+    headers = [header for grid in grids for header in grid.columns]
+    stated = [Column(column, EXACT[squash(name)]) for name, column in reading.columns.items() if column]
+    stated += [Column(column, SYSTEM) for column in reading.system_columns]
+    stated += [Column(column, CRITERION) for column in reading.criterion_columns]
+    for kind, options in ((HUMAN, reading.human_columns), (JUDGE, reading.judge_columns)):
+        stated += [Column(name, *whose) for name, whose in (named_column(one, kind, headers) for one in options)]
+    for name in dict.fromkeys([*(column.name for column in stated), *map(column_of, reading.slice_by)]):
+        if name:
+            require_column(grids, name)
+    return stated
+
+
+def _of_one_file(grid: Grid, reading: Reading, stated: list[Column], named_fields: set[str]) -> ColumnPlan:
+    criteria = [*grid.criteria, *(criterion.name for criterion in (reading.rubric.criteria if reading.rubric else ()))]
+    present = [one._replace(name=name) for one in stated if (name := column_named(one.name, grid.columns))]
+    plan = ColumnPlan(known_criteria=tuple(criteria)).with_columns(present)
+    rater_columns = plan.having(HUMAN, JUDGE)
+    if twice := [name for name in rater_columns if rater_columns.count(name) > 1]:
+        raise InputError(f"The column {quote(twice[0])} is named twice, with different raters. Keep one.")
+    # A column can be a field too, as the model or the topic is.
+    facets = [
+        Column(facet.column, MONTH if facet.by_month else FACET) for facet in facets_among(grid, reading.slice_by)
+    ]
+    plan = plan.with_columns([*plan.columns, *(facet for facet in facets if not field_named(facet.name))])
+
+    unclaimed = plan.unused(grid)
+    switched_off = named_fields - {column.role for column in stated}
+    plan = with_fields_by_name(grid, plan, [*switched_off, *(SIDE_FIELDS if plan.having(SYSTEM) else [])])
+    plan = with_numbered_responses(grid, plan, unclaimed)
+    if not plan.having(SYSTEM):
+        plan = _with_criteria(grid, _with_raters(grid, plan))
+    with_every_note = plan.adding(RATER_NOTE, *plan.unused(grid))
+    plan = plan.adding(RATER_NOTE, *(rater.note for rater in with_every_note.raters if rater.note))
+    if reading.rubric is None:
+        plan = _doubting_reviewers(grid, plan, unclaimed)
+    if not plan.has_labels:
+        plan = plan.without("note")
+    return plan.with_columns([*plan.without(FACET, MONTH).columns, *facets])
+
+
+def with_fields_by_name(grid: Grid, plan: ColumnPlan, switched_off: Collection[str] = ()) -> ColumnPlan:
+    """A field's own name goes before its other names."""
+    by_name = {squash(column): column for column in plan.unused(grid)}
+    if {"instruction", "input"} <= by_name.keys() and "prompt" not in {*by_name, *plan.fields}:
+        plan = plan.adding("prompt", by_name["instruction"]).adding(PROMPT_INPUT, by_name["input"])
+    free = plan.unused(grid)
+    for names in (EXACT, USUAL):
+        found: dict[str, list[str]] = {}
+        for column in free:
+            name = names.get(squash(column))
+            name = "case" if name == "item" and plan.having(SYSTEM) else name
+            if name and name not in plan.fields and name not in switched_off:
+                found.setdefault(name, []).append(column)
+        for name, matches in found.items():
+            if name == "rater_kind" and squash(matches[0]) == "kind" and "rater" not in {*found, *plan.fields}:
+                continue
+            plan = plan.adding(name, matches[0])
+            if len(matches) > 1 and name != "note":
+                doubt = f"{grid.name}: {listed(matches)} could each be the {name}."
+                plan = plan.doubting(note(doubt, remedy("choose one", "column", of=name)), name)
+    return plan.without("system") if plan.having("response_a") and not plan.having("response") else plan
+
+
+def _with_raters(grid: Grid, plan: ColumnPlan) -> ColumnPlan:
+    """The columns that each hold one rater's labels, unless the user has named those of a kind."""
+    if plan.having("rater_kind") and not grid.criteria:
+        return plan
+    guessed = guess_kinds(grid, plan.unused(grid), plan.known_criteria)
+    guessed = {column: kind for column, kind in guessed.items() if not plan.having(kind)}
+    for column in list(guessed) if plan.having("label") and not grid.criteria else []:
+        if squash(column) == "judge" and _holds_names(grid, plan, column):
+            del guessed[column]
+            plan = plan if plan.having("rater") else plan.adding("rater", column)
+    humans = [column for column, kind in guessed.items() if kind == HUMAN]
+    if plan.having("rater") and not plan.having("label", CRITERION):
+        names = grid.cells[plan.fields["rater"]]
+        if len(humans) == 1:
+            plan = plan.adding("label", humans[0])
+            del guessed[humans[0]]
+        elif any(shares_labels(names, grid.cells[column]) for column in (*guessed, *plan.having(HUMAN, JUDGE))):
+            guessed[plan.fields["rater"]] = HUMAN
+            plan = plan.without("rater")
+    plan = plan.with_columns([*plan.columns, *(Column(name, kind) for name, kind in guessed.items())])
+    if not plan.having("label") or not plan.having(HUMAN) or plan.having("rater", JUDGE):
+        return plan
+    labels = plan.fields["label"]
+    return plan.doubting(
+        note(
+            f"{grid.name}: nothing says whose labels are in {quote(labels)}.",
+            remedy("read them as a judge's", "judge_column", labels),
+            remedy("read them as a reviewer's", "human_column", labels),
+            remedy("ignore them", "column", "", of="label"),
+        )
+    )
+
+
+def _holds_names(grid: Grid, plan: ColumnPlan, column: str) -> bool:
+    """Whether a column called judge says who gave each label, and is not a judge's own labels."""
+    if not shares_labels(grid.cells[column], grid.cells[plan.fields["label"]]):
+        return True
+    if plan.having("rater") or not plan.having("item", "case", "prompt"):
+        return False
+    # Numbered voters look like scores, but differ between the rows of one item.
+    rated = [name for field, name in plan.fields.items() if field not in ("label", "note")]
+    voters = grid.cells.loc[grid.cells[column].fillna("") != "", [*rated, column]].drop_duplicates()
+    return bool(voters.duplicated(rated, keep=False).mean() > 0.5)
+
+
+def _with_criteria(grid: Grid, plan: ColumnPlan) -> ColumnPlan:
+    """Columns of labels by the row's rater, or the reviewer's `tone` beside a judge's `judge_tone`."""
+    if plan.having(CRITERION, "label") or (plan.having(HUMAN) and not plan.having("rater")):
+        return plan
+    free = plan.unused(grid)
+    if not plan.having("rater"):
+        also_judged = {criterion_in(column, free) for column in plan.having(JUDGE)}
+        free = [column for column in free if column in also_judged]
+    return plan.adding(CRITERION, *(column for column in free if holds_labels(grid.cells[column])))
+
+
+def _doubting_reviewers(grid: Grid, plan: ColumnPlan, unclaimed: list[str]) -> ColumnPlan:
+    vague = []
+    for rater in plan.raters:
+        parts = words(rater.column)
+        says_more = any(len(word) > 1 for word in set(parts) - HUMAN_WORDS)
+        is_numbered = any(word.isdigit() for word in parts)
+        is_guessed = rater.column in unclaimed and rater.criterion is None
+        if is_guessed and "human" in parts and says_more and not is_numbered:
+            vague.append(rater.column)
+    if len(vague) < 2:
+        return plan
+    as_reviewers = tuple(Setting("human_column", column) for column in vague)
+    as_criteria = tuple(Setting("human_column", f"{column}=human:{topic_of(column) or column}") for column in vague)
+    return plan.doubting(
+        note(
+            f"{grid.name}: {listed(vague)} could be several reviewers or several criteria.",
+            Remedy("read each as a reviewer", as_reviewers),
+            Remedy("read each as a criterion", as_criteria),
+        )
+    )
+
+
+def with_inner_field(plan: ColumnPlan, path: str, column: str | None) -> ColumnPlan:
+    """A field that is picked takes the role of the `column` that it is inside, or else the one that its name has."""
+    roles = [one.role for one in plan.columns if one.name == column]
+    plan = plan.freeing(column or "")
+    by_name = field_named(path.rpartition(".")[2])
+    if roles in ([], [SYSTEM]) and by_name and not plan.having(by_name):
+        roles = [by_name]
+    return plan.adding(roles[0], path) if roles else plan

@@ -1,0 +1,101 @@
+"""The columns by which an export keeps how each round was picked and how each judge is read."""
+
+from typing import TypeVar
+
+import pandas as pd
+from pydantic import BaseModel, ValidationError
+
+from calibration.domain.judge_settings import ExportedJudge, JudgeSettings
+from calibration.domain.sample_design import STRATA_FIELDS, Design, Stratifier, stratum_labels, stratum_name
+from calibration.domain.study import HUMAN, JUDGE, Rater, Study
+from calibration.importing.rows import Places
+from calibration.support.errors import InputError, quote
+
+Model = TypeVar("Model", bound=BaseModel)
+STUDY_COLUMNS = ["round_design", "round_stratum", "judge_settings"]
+
+
+def study_columns(study: Study, labels: pd.DataFrame) -> pd.DataFrame:
+    """STUDY_COLUMNS, for each of `labels`."""
+    is_vote = (labels["rater_kind"] == HUMAN) & (labels["origin"] != "ruling")
+    designs = {number: design.model_dump_json(exclude_defaults=True) for number, design in study.designs.items()}
+    stratum = labels[["round", "item"]].merge(study.strata, how="left")["stratum"].set_axis(labels.index)
+    judges = {name: _judge_cell(rater) for name, rater in study.raters.items() if rater.kind == JUDGE}
+    columns = {
+        "round_design": labels["round"].map(designs).where(is_vote),
+        "round_stratum": stratum.where(is_vote),
+        "judge_settings": labels["rater"].map(judges),
+    }
+    return pd.DataFrame(columns, dtype="str")
+
+
+def _judge_cell(rater: Rater) -> str | None:
+    # The export holds a rescaled version's labels itself, so it needs no source.
+    settings = rater.settings.model_dump(exclude={"source"})
+    family = None if rater.family == rater.name else rater.family
+    exported = ExportedJudge(**settings, family=family, version=rater.version)
+    return None if exported == ExportedJudge() else exported.model_dump_json(exclude_defaults=True)
+
+
+def judges_in(rows: pd.DataFrame, places: Places) -> dict[str, Rater]:
+    stated = _stated(rows[rows["rater_kind"] == JUDGE], "rater", "judge_settings", ExportedJudge, places)
+    judges = {}
+    for name, exported in stated.items():
+        settings = JudgeSettings(**{field: getattr(exported, field) for field in JudgeSettings.model_fields})
+        judges[str(name)] = Rater(
+            name=str(name),
+            kind=JUDGE,
+            family=exported.family or str(name),
+            version=exported.version,
+            settings=settings.model_copy(update={"source": None}),
+        )
+    return judges
+
+
+def designs_in(rows: pd.DataFrame, known: Study, places: Places) -> tuple[dict[int, Design], pd.DataFrame]:
+    """Each round's design where the rows give one, and its items' strata."""
+    votes = rows[(rows["rater_kind"] == HUMAN) & (rows["round_design"].notna() | rows["round_stratum"].notna())]
+    designs = {int(str(number)): one for number, one in _stated(votes, "round", "round_design", Design, places).items()}
+    stated = votes[votes["round_stratum"].notna()].drop_duplicates(["round", "item"])
+    for number, written in designs.items():
+        # A criterion may have been renamed since.
+        renamed = known.former_names
+        by = [Stratifier(judge=one.judge, criterion=renamed.get(one.criterion, one.criterion)) for one in written.by]
+        labels = {name: stratum_labels(by, name) for name in written.shares}
+        names = {name: stratum_name(by, labels[name]) if labels[name] else name for name in written.shares}
+        shares = {names[name]: share for name, share in written.shares.items()}
+        design = written.model_copy(update={"by": tuple(by), "shares": shares})
+        designs[number] = design
+        own = stated["round"] == number
+        stated.loc[own, "round_stratum"] = stated.loc[own, "round_stratum"].replace(names)
+        if number in known.designs and not _is_the_same_sample(known.designs[number], design):
+            raise InputError(
+                f"Round {number} of the file was picked {design.in_words}, but not as round {number} of the study was. "
+                "Give the file's round another number, or import it as a study of its own."
+            )
+    pairs = zip(stated["round"].tolist(), stated["round_stratum"].tolist(), strict=True)
+    is_known = [number in designs and stratum in designs[number].shares for number, stratum in pairs]
+    places.refuse(
+        stated,
+        ~pd.Series(is_known, stated.index, dtype=bool),
+        "round_stratum",
+        lambda row: f"{quote(row['round_stratum'])} is not among the shares in round_design. Export the study again.",
+    )
+    strata = stated.rename(columns={"round_stratum": "stratum"})[list(STRATA_FIELDS)]
+    return designs, strata.astype(STRATA_FIELDS)
+
+
+def _is_the_same_sample(ours: Design, theirs: Design) -> bool:
+    return ours.by == theirs.by if ours.follows_the_judge else ours.shares == theirs.shares
+
+
+def _stated(rows: pd.DataFrame, key: str, column: str, model: type[Model], places: Places) -> dict[object, Model]:
+    """What `column` says of each `key`. Of two exports read together, the later one holds."""
+    stated: dict[object, Model] = {}
+    for _, row in rows[rows[column].notna()].drop_duplicates([key, column], keep="last").iterrows():
+        try:
+            stated[row[key]] = model.model_validate_json(row[column])
+        except ValidationError as error:
+            problem = error.errors()[0]["msg"].removeprefix("Value error, ")
+            raise InputError(f"{places.of(row, column)}: this is not as export wrote it ({problem}).") from error
+    return stated

@@ -1,0 +1,1 @@
+"""Which case and item a row is about."""

@@ -1,0 +1,58 @@
+"""A sheet whose blanks are filled in later holds the same items as before, not new ones beside the empty ones."""
+
+import pandas as pd
+
+from calibration.domain.study import RESPONSE_FIELDS, SIDE_FIELDS, Study
+from calibration.support.dataframes import are_among, differing
+from calibration.support.text_store import is_blank
+
+_PLACE = ["case", "system_a", "system_b"]
+
+
+def _blanks(items: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame({name: is_blank(items[name]) for name in RESPONSE_FIELDS})
+
+
+def with_blanks_open(known_items: pd.DataFrame, known: Study) -> pd.DataFrame:
+    """An empty response can still be given, unless a file has labelled it: that label would then be on the text."""
+    blanks = _blanks(known_items)
+    if not blanks.any(axis=None):
+        return known_items
+    labelled = known.labels.loc[known.labels["origin"] == "import", "item"]
+    is_open = ~are_among(known_items.index, labelled) & ~known_items["made_by_round"]
+    return known_items.assign(**{name: known_items[name].mask(blanks[name] & is_open) for name in RESPONSE_FIELDS})
+
+
+def items_differing_by_blanks(rows: pd.DataFrame, open_items: pd.DataFrame, known: Study) -> "pd.Series[str]":
+    """For each of `rows` that has no item id, the known item that it is but for a blank on either side, or NaN.
+
+    Where a system has several responses to a case, an empty one is a try of its own.
+    """
+    has_blanks = _blanks(known.items).any(axis=None) or _blanks(rows).any(axis=None)
+    if not has_blanks or known.items.empty:
+        return pd.Series(index=rows.index, dtype="str")
+    is_stated = rows["item"].isna() & rows["case"].notna() & rows["response_a"].notna()
+    given = rows[is_stated].assign(is_labelled=rows["rater"].notna())
+    wordings = given.groupby(["case", *SIDE_FIELDS], dropna=False)["is_labelled"].any().reset_index()
+    from_files = open_items[~open_items["made_by_round"]].reset_index(names="known_item")
+    both = _alone(wordings).merge(_alone(from_files), on=_PLACE, suffixes=("", "_known"))
+    fits = pd.Series(True, both.index)
+    for name in RESPONSE_FIELDS:
+        ours = both[name]
+        theirs = both[f"{name}_known"]
+        was_blank = is_blank(known.items[name].reindex(both["known_item"]).set_axis(both.index))
+        is_filled_in = theirs.isna() & was_blank & ours.notna()
+        is_left_blank = is_blank(ours) & theirs.notna() & ~both["is_labelled"]
+        fits &= (ours == theirs) | (ours.isna() & theirs.isna() & ~was_blank) | is_filled_in | is_left_blank
+    matched = rows.merge(both.loc[fits, [*_PLACE, "known_item"]], on=_PLACE, how="left")["known_item"]
+    return matched.set_axis(rows.index).where(is_stated)
+
+
+def _alone(items: pd.DataFrame) -> pd.DataFrame:
+    return items.drop_duplicates(_PLACE, keep=False)
+
+
+def filled_blanks(items: pd.DataFrame, known: Study) -> "pd.Index[str]":
+    """Those of `items` that give a text where the study has an empty response."""
+    had_blanks = known.items[_blanks(known.items).any(axis=1)]
+    return differing(items, had_blanks, RESPONSE_FIELDS)

@@ -1,0 +1,161 @@
+"""Gives every row its case and item, and joins what several rows say of each."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from calibration.domain.column_names import squash
+from calibration.domain.rubric import plain
+from calibration.domain.study import (
+    CASE_FIELDS,
+    HELD_OUT,
+    OWN_CASE,
+    RESPONSE_FIELDS,
+    SHOWN_CASE_FIELDS,
+    SIDE_FIELDS,
+    TEXT_FIELDS,
+    TUNING,
+    Study,
+    are_pairs,
+)
+from calibration.importing.identity.blank_responses import (
+    items_differing_by_blanks,
+    with_blanks_open,
+)
+from calibration.importing.identity.case_matching import cases_of, is_derived_id, join_new_ids, looks_of
+from calibration.importing.identity.item_matching import match_items
+from calibration.importing.rows import Places, one_spelling
+from calibration.support.dataframes import Mask, are_among, recode
+from calibration.support.errors import quote
+from calibration.support.remedies import Note, note, remedy
+from calibration.support.text_store import TextStore, is_blank
+
+_ITEM_FIELDS = ["case", *SIDE_FIELDS]
+_SPLITS = {"tuning": TUNING, "held-out": HELD_OUT, "held out": HELD_OUT, "heldout": HELD_OUT}
+
+
+class Identified(NamedTuple):
+    """In `rows`, `flipped` is set where a row lists its pair the other way round."""
+
+    rows: pd.DataFrame
+    cases: pd.DataFrame
+    items: pd.DataFrame
+    said_of_cases: pd.DataFrame
+    said_of_items: pd.DataFrame
+    case_aliases: dict[str, str]
+
+
+def identify(rows: pd.DataFrame, known: Study, places: Places) -> Identified:
+    systems = (frame[name].dropna().unique() for frame in (known.items, rows) for name in ("system_a", "system_b"))
+    spellings = [name for names in systems for name in names]
+    for name in ("system_a", "system_b"):
+        rows[name] = one_spelling(rows[name], spellings)
+    rows["category"] = one_spelling(rows["category"], known.cases["category"].dropna().unique())
+    # Another tool's "train" or "test" says nothing of what this study has held out.
+    rows["split"] = recode(rows["split"], lambda split: _SPLITS.get(plain(split)))
+
+    known_items = known.items.assign(case=known.items["case"].mask(known.items["case"].str.startswith(OWN_CASE)))
+    known_items = with_blanks_open(known_items, known)
+    _move_case_ids(rows, known, places)
+    aliases = join_new_ids(rows, known)
+    names_its_case = rows["prompt"].notna() | (rows["case"].notna() & ~rows["case"].str.startswith(OWN_CASE))
+    rows["case"] = cases_of(rows, known, known_items)
+    rows["item"] = rows["item"].fillna(items_differing_by_blanks(rows, known_items, known))
+    rows["flipped"] = False
+    unnamed = rows["item"].isna() & rows[[*SIDE_FIELDS, "rater"]].notna().any(axis=1)
+    if unnamed.any():
+        named = _agreed(rows.dropna(subset="item"), "item", known_items[_ITEM_FIELDS], known.texts, places)
+        others = known_items.assign(**known.items[RESPONSE_FIELDS]).drop(named.index, errors="ignore")
+        match_items(rows, unnamed, pd.concat([others, named]), known.texts, places)
+    items = _agreed(rows.dropna(subset="item"), "item", known_items[_ITEM_FIELDS], known.texts, places)
+    items = items.fillna(known.items[RESPONSE_FIELDS])
+    items["case"] = items["case"].fillna(OWN_CASE + items.index.to_series())
+    if rows["case"].isna().any():
+        rows["case"] = rows["case"].fillna(OWN_CASE + rows["item"])
+    cases = _agreed(rows, "case", known.cases[CASE_FIELDS], known.texts, places)
+    is_about_a_case = names_its_case | rows[CASE_FIELDS].notna().any(axis=1)
+    said_of_cases = _said(rows[CASE_FIELDS], rows["case"].where(is_about_a_case), cases)
+    said_of_items = _said(rows[SIDE_FIELDS].assign(case=rows["case"].where(names_its_case)), rows["item"], items)
+    return Identified(rows, cases, items, said_of_cases, said_of_items, aliases)
+
+
+def _said(stated: pd.DataFrame, ids: "pd.Series[str]", agreed: pd.DataFrame) -> pd.DataFrame:
+    """For each of `ids`, only the fields that its rows state, as the study spells them. A blank stays a blank."""
+    codes, distinct = pd.factorize(ids)
+
+    def in_any_row(holds: "pd.Series[bool]") -> Mask:
+        return np.bincount(codes[holds.to_numpy() & (codes >= 0)], minlength=len(distinct)) > 0
+
+    said = agreed.reindex(pd.Index(distinct, dtype="str"))
+    for name in stated.columns:
+        if name in RESPONSE_FIELDS:
+            has_a_text = in_any_row(stated[name].notna() & ~is_blank(stated[name]))
+            said[name] = said[name].where(has_a_text | is_blank(said[name]), "")
+        said[name] = said[name].where(in_any_row(stated[name].notna()))
+    return said
+
+
+def _move_case_ids(rows: pd.DataFrame, known: Study, places: Places) -> None:
+    """A sheet with a column for each system numbers its cases in `id`. A later file's `id` then means the same."""
+    for file, plan in enumerate(places.plans):
+        if "case" in plan.fields or "item" not in plan.fields or "item" in squash(plan.fields["item"]):
+            continue
+        mine = rows["file"] == file
+        ids = rows.loc[mine, "item"].drop_duplicates()
+        others = rows[~mine]
+        are_items = are_among(ids, known.items.index) | are_among(ids, others.loc[others["case"].notna(), "item"])
+        are_cases = (
+            are_among(ids, known.cases.index) | ids.isin(known.case_aliases) | are_among(ids, others["case"].dropna())
+        )
+        if not are_items.any() and are_cases.all():
+            rows["case"] = rows["case"].mask(mine, rows["item"])
+            rows["item"] = rows["item"].mask(mine)
+
+
+def _agreed(rows: pd.DataFrame, key: str, known: pd.DataFrame, texts: TextStore, places: Places) -> pd.DataFrame:
+    """One row for each `key`, with the value that its rows and the study agree on. A blank yields to a text."""
+    codes, ids = pd.factorize(rows[key])
+    agreed = known.reindex(pd.Index(ids, dtype="str", name=key))
+    for name in known.columns:
+        given = rows[name].notna().to_numpy()
+        if not given.any():
+            continue
+        filled = given & ~is_blank(rows[name]).to_numpy()
+        first = np.full(len(ids), -1)
+        for chosen in (given, filled):
+            positions = np.flatnonzero(chosen)[::-1]
+            first[codes[positions]] = positions
+        stated = pd.Series(rows[name].array.take(first, allow_fill=True), index=agreed.index)
+        agreed[name] = agreed[name].fillna(stated)
+        if name == "split":
+            continue
+        differs = filled & np.asarray(agreed[name].array.take(codes) != rows[name].array)
+        if name in SHOWN_CASE_FIELDS and differs.any():
+            theirs = looks_of(agreed[name].take(codes[differs]), texts)
+            differs[differs] = np.asarray(theirs.array != looks_of(rows.loc[differs, name], texts).array)
+        places.refuse(rows, pd.Series(differs), name, partial(_conflict, key, name, agreed, rows, texts))
+    return agreed
+
+
+def _conflict(
+    key: str, field: str, agreed: pd.DataFrame, rows: pd.DataFrame, texts: TextStore, row: "pd.Series[str]"
+) -> Note:
+    if field == "case" and is_derived_id(row[field]):
+        return note(f"item {quote(row[key])} already has a different prompt or context. Give this one its own item id.")
+    what = field if are_pairs(rows).any() else field.removesuffix("_a")
+    held = str(agreed.at[row[key], field])
+    if field in TEXT_FIELDS:
+        held = texts.text(held)
+    text = (
+        f"{key} {quote(row[key])} already has a different {what}, {quote(held, 40)}. "
+        f"What was rated never changes: give this one its own {key} id, or undo the import that brought the other."
+    )
+    if key == "item":
+        return note(
+            text,
+            remedy("ignore ids that only number the rows", "column", "", of="item"),
+            remedy("read ids that number the prompts as case ids", "column", of="case"),
+        )
+    return note(text)

@@ -1,0 +1,223 @@
+"""Finds the case that a row means, so that two files' responses to one prompt can be paired."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from calibration.domain.study import OWN_CASE, Study
+from calibration.support.dataframes import are_among, plain_rows, recode
+from calibration.support.digest import digest
+from calibration.support.text_store import TextStore, text_key
+
+_INPUTS = ["prompt", "context"]
+_DERIVED_ID = re.compile(r"p[0-9a-f]{12}")
+
+
+class _Input(NamedTuple):
+    """The keys of a case's prompt and context, as they are written and as they look."""
+
+    prompt: str
+    context: str | None
+    prompt_looks: str
+    context_looks: str | None
+
+    @property
+    def looks(self) -> tuple[str, str | None]:
+        return self.prompt_looks, self.context_looks
+
+
+def is_derived_id(case: str) -> bool:
+    return bool(_DERIVED_ID.fullmatch(case))
+
+
+def as_it_looks(text: str) -> str:
+    """Without what copying between sheets changes and nobody can see. Indentation stays, since code depends on it."""
+    text = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").replace("\N{ZERO WIDTH SPACE}", "")
+    return "\n".join(line.rstrip() for line in text.strip().splitlines())
+
+
+def looks_of(keys: "pd.Series[str]", texts: TextStore) -> "pd.Series[str]":
+    """Keys that are the same for texts that look the same."""
+    return texts.measured(keys, _keys_as_they_look)
+
+
+def _keys_as_they_look(texts: "pd.Series[str]") -> "pd.Series[str]":
+    return recode(texts, lambda text: text_key(as_it_looks(text)))
+
+
+def _inputs(cases: pd.DataFrame, texts: TextStore) -> list[_Input]:
+    looks = {f"{name}_looks": looks_of(cases[name], texts).array for name in _INPUTS}
+    return list(map(_Input._make, plain_rows(cases[_INPUTS].assign(**looks))))
+
+
+def _with_a_prompt_of(cases: pd.DataFrame, others: pd.DataFrame, texts: TextStore) -> pd.DataFrame:
+    """Only these could be matched, and in a large study they are few."""
+    if cases.empty:
+        return cases
+    return cases[are_among(looks_of(cases["prompt"], texts), looks_of(others["prompt"], texts))]
+
+
+class _Index:
+    def __init__(self, cases: pd.DataFrame, texts: TextStore) -> None:
+        self._exactly: dict[_Input, str] = {}
+        self._by_input: dict[tuple[str, str | None], list[str]] = defaultdict(list)
+        self._by_prompt: dict[str, list[str]] = defaultdict(list)
+        cases = cases.dropna(subset=["case", "prompt"])
+        for case, given in zip(cases["case"].tolist(), _inputs(cases, texts), strict=True):
+            self.add(case, given)
+
+    def add(self, case: str, given: _Input) -> None:
+        self._exactly.setdefault(given, case)
+        self._by_input[given.looks].append(case)
+        self._by_prompt[given.prompt_looks].append(case)
+
+    def fitting(self, given: _Input, *, is_the_only_context: bool) -> list[str]:
+        """A context that one side leaves out is no difference, unless the prompt comes with several."""
+        if given.looks in self._by_input:
+            return self._by_input[given.looks]
+        if given.context is None:
+            return self._by_prompt.get(given.prompt_looks, [])
+        return self._by_input.get((given.prompt_looks, None), []) if is_the_only_context else []
+
+    def first(self, given: _Input, *, is_the_only_context: bool) -> str | None:
+        if given in self._exactly:
+            return self._exactly[given]
+        return next(iter(self.fitting(given, is_the_only_context=is_the_only_context)), None)
+
+
+def _contexts_per_prompt(inputs: list[_Input]) -> Counter[str]:
+    return Counter(given.prompt for given in set(inputs) if given.context is not None)
+
+
+def cases_of(rows: pd.DataFrame, known: Study, known_items: pd.DataFrame) -> "pd.Series[str]":
+    """By the row's own case id, else its item's, else its prompt. NaN where there is none of these."""
+    case = _shared_within_items(rows["case"].mask(rows["case"].str.startswith(OWN_CASE)), rows)
+    if len(known_items):
+        case = case.fillna(known_items["case"].reindex(rows["item"]).set_axis(rows.index))
+    by_prompt = case.isna() & rows["prompt"].notna()
+    if not by_prompt.any():
+        return case
+
+    named = pd.concat([known.cases[_INPUTS].reset_index(names="case"), rows[_INPUTS].assign(case=case)])
+    wanted = rows.loc[by_prompt, _INPUTS]
+    named = named.dropna(subset="prompt").drop_duplicates("case")
+    index = _Index(_with_a_prompt_of(named, wanted, known.texts), known.texts)
+    distinct = _inputs(wanted.drop_duplicates(), known.texts)
+    contexts = _contexts_per_prompt(distinct)
+    found: dict[_Input, str] = {}
+    # Those with a context go first, so that the same prompt without one can find them.
+    for given in sorted(distinct, key=lambda given: given.context is None):
+        match = index.first(given, is_the_only_context=contexts[given.prompt] == 1)
+        found[given] = match or _derived_id(given, known.texts)
+        if match is None:
+            index.add(found[given], given)
+    number = wanted.groupby(_INPUTS, dropna=False, sort=False).ngroup().to_numpy()
+    ids = np.array([found[given] for given in distinct], dtype=object)
+    return _shared_within_items(case.fillna(pd.Series(ids[number], index=wanted.index, dtype="str")), rows)
+
+
+def _derived_id(given: _Input, texts: TextStore) -> str:
+    context = given.context and texts.text(given.context)
+    return f"p{digest(texts.text(given.prompt), context)[:12]}"
+
+
+def _shared_within_items(case: "pd.Series[str]", rows: pd.DataFrame) -> "pd.Series[str]":
+    if case.notna().all() or case.isna().all():
+        return case
+    return case.fillna(case.groupby(rows["item"]).transform("first"))
+
+
+def join_new_ids(rows: pd.DataFrame, known: Study) -> dict[str, str]:
+    """Rewrites each case id that is only another name for a case of the study or of an earlier file. Returns them."""
+    aliases: dict[str, str] = {}
+    for file in rows["file"].unique():
+        mine = rows["file"] == file
+        in_force = {**known.case_aliases, **aliases}
+        new_ids = _Named.of(rows[mine & ~are_among(rows["case"], known.cases.index) & ~rows["case"].isin(in_force)])
+        if new_ids.cases.empty:
+            continue
+        earlier = _Named.of(rows[rows["file"] < file]).with_study(known)
+        aliases |= _aliases(new_ids, earlier.without(rows.loc[mine, "case"]), known.texts)
+    in_force = {alias: case for alias, case in known.case_aliases.items() if alias not in known.cases.index} | aliases
+    if in_force:
+        rows["case"] = recode(rows["case"], lambda case: in_force.get(case, case))
+    return aliases
+
+
+class _Named(NamedTuple):
+    """Cases that have both an id and a prompt, and which systems have answered each."""
+
+    cases: pd.DataFrame
+    answers: pd.DataFrame
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame) -> "_Named":
+        named = rows.dropna(subset=["case", "prompt"])
+        return cls(named[["case", *_INPUTS, "reference"]].drop_duplicates("case"), _answers(named))
+
+    def with_study(self, known: Study) -> "_Named":
+        cases = pd.concat([known.cases.reset_index(names="case")[self.cases.columns], self.cases])
+        return _Named(cases.drop_duplicates("case"), pd.concat([_answers(known.items), self.answers]))
+
+    def without(self, cases: "pd.Series[str]") -> "_Named":
+        return _Named(self.cases[~are_among(self.cases["case"], cases)], self.answers)
+
+    def asking_as(self, others: pd.DataFrame, texts: TextStore) -> "_Named":
+        cases = _with_a_prompt_of(self.cases, others, texts)
+        return _Named(cases, self.answers[are_among(self.answers["case"], cases["case"])])
+
+    def systems(self) -> dict[str, set[str]]:
+        systems: dict[str, set[str]] = defaultdict(set)
+        for case, system in plain_rows(self.answers):
+            systems[case].add(system)
+        return systems
+
+
+def _answers(items: pd.DataFrame) -> pd.DataFrame:
+    sides = [items[["case", name]].set_axis(["case", "system"], axis=1) for name in ("system_a", "system_b")]
+    return pd.concat(sides).dropna().drop_duplicates()
+
+
+def _aliases(new: _Named, earlier: _Named, texts: TextStore) -> dict[str, str]:
+    """Only one to one. Two ids that people gave to one system's answers to one prompt are two cases on purpose."""
+    earlier = earlier.asking_as(new.cases, texts)
+    if earlier.cases.empty:
+        return {}
+    index = _Index(earlier.cases, texts)
+    references = _references(earlier.cases, texts)
+    new_references = _references(new.cases, texts)
+    new_systems = new.systems()
+    earlier_systems = earlier.systems()
+    inputs = _inputs(new.cases, texts)
+    contexts = _contexts_per_prompt(inputs)
+    aliases = {}
+    for alias, given in zip(new.cases["case"].tolist(), inputs, strict=True):
+        fitting = index.fitting(given, is_the_only_context=contexts[given.prompt] == 1)
+        if len(fitting) != 1:
+            continue
+        case = fitting[0]
+        if alias in new_references and case in references and new_references[alias] != references[case]:
+            continue
+        are_other_systems = bool(new_systems[alias]) and new_systems[alias].isdisjoint(earlier_systems[case])
+        if are_other_systems or is_derived_id(case):
+            aliases[alias] = case
+    claims = Counter(aliases.values())
+    return {alias: case for alias, case in aliases.items() if claims[case] == 1}
+
+
+def _references(cases: pd.DataFrame, texts: TextStore) -> dict[str, str]:
+    """By case, as they look."""
+    given = cases.dropna(subset="reference")
+    return dict(zip(given["case"].tolist(), looks_of(given["reference"], texts).tolist(), strict=True))
+
+
+def count_kept_apart(cases: pd.DataFrame, known: Study) -> int:
+    """New cases that have the prompt of one in the study."""
+    new = cases.loc[~are_among(cases.index, known.cases.index), "prompt"].dropna()
+    if new.empty or known.cases.empty:
+        return 0
+    return int(are_among(looks_of(new, known.texts), looks_of(known.cases["prompt"], known.texts)).sum())

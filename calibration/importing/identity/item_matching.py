@@ -1,0 +1,147 @@
+"""Finds the item that a row with no item id means, from whichever of systems and responses it states."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from calibration.domain.study import SIDE_FIELDS
+from calibration.importing.rows import Places
+from calibration.support.dataframes import are_among, plain_rows
+from calibration.support.digest import digest
+from calibration.support.errors import InputError, quote
+from calibration.support.text_store import TextStore
+
+# Of the items of one case and the same systems, only so many are searched for one that still lacks its texts.
+_MOST_SEARCHED = 50
+
+
+class Side(NamedTuple):
+    system: str | None
+    response: str | None
+
+
+class _Match(NamedTuple):
+    """`flipped`: the row lists the item's sides the other way round."""
+
+    item: str
+    flipped: bool
+
+
+_Key = tuple[str | None, int, frozenset[str | None]]
+
+
+def derived_id(case: str | None, sides: Sequence[Side]) -> str:
+    """Of the responses' texts, not their keys. The same for a pair in either order."""
+    in_order = sorted(map(tuple, sides), key=repr)
+    return f"{case or 'item'}-{digest(case, in_order)[:12]}"
+
+
+def sides_of(system_a: str | None, response_a: str | None, system_b: str | None, response_b: str | None) -> list[Side]:
+    if system_b is None and response_b is None:
+        return [Side(system_a, response_a)]
+    return [Side(system_a, response_a), Side(system_b, response_b)]
+
+
+def _systems_key(case: str | None, sides: list[Side]) -> _Key:
+    return case, len(sides), frozenset(side.system for side in sides)
+
+
+def _responses_key(case: str | None, sides: list[Side]) -> _Key:
+    return case, len(sides), frozenset(side.response for side in sides)
+
+
+def _has_text(sides: list[Side]) -> bool:
+    return sides[0].response is not None
+
+
+def _could_be_the_same(ours: list[Side], theirs: list[Side]) -> bool:
+    for our_side, their_side in zip(ours, theirs, strict=True):
+        for our, their in zip(our_side, their_side, strict=True):
+            if our is not None and their is not None and our != their:
+                return False
+    return True
+
+
+class _Index:
+    def __init__(self) -> None:
+        self.sides: dict[str, list[Side]] = {}
+        self._by_case: dict[str | None, list[str]] = defaultdict(list)
+        self._by_systems: dict[_Key, list[str]] = defaultdict(list)
+        self._by_responses: dict[_Key, list[str]] = defaultdict(list)
+
+    def add(self, item: str, case: str | None, sides: list[Side]) -> None:
+        self.sides[item] = sides
+        self._by_case[case].append(item)
+        self._by_systems[_systems_key(case, sides)].append(item)
+        self._by_responses[_responses_key(case, sides)].append(item)
+
+    def find(self, case: str | None, sides: list[Side]) -> list[_Match]:
+        states_responses = any(side.response is not None for side in sides)
+        states_systems = any(side.system is not None for side in sides)
+        if not states_responses and not states_systems:
+            return [_Match(item, flipped=False) for item in self._by_case[case][:2]]
+
+        of_these_systems = self._by_systems.get(_systems_key(case, sides), []) if states_systems else []
+        candidates = of_these_systems
+        if states_responses:
+            without_text = [item for item in of_these_systems[:_MOST_SEARCHED] if not _has_text(self.sides[item])]
+            candidates = self._by_responses.get(_responses_key(case, sides), []) + without_text
+
+        matches = []
+        for item in candidates:
+            for flipped in (False, True):
+                ours = sides[::-1] if flipped else sides
+                if ours == self.sides[item] and _has_text(sides):
+                    return [_Match(item, flipped)]
+                if _could_be_the_same(ours, self.sides[item]):
+                    matches.append(_Match(item, flipped))
+                    break
+        return matches
+
+
+def match_items(
+    rows: pd.DataFrame, unnamed: "pd.Series[bool]", existing: pd.DataFrame, texts: TextStore, places: Places
+) -> None:
+    """Gives the `unnamed` rows an item, new if none fits, and turns their sides to agree with its."""
+    columns = ["case", *SIDE_FIELDS]
+    wanted = rows.loc[unnamed, columns]
+    index = _Index()
+    nearby = existing[are_among(existing["case"], wanted["case"])]
+    for item, case, *fields in plain_rows(nearby[columns].reset_index()):
+        index.add(item, case, sides_of(*fields))
+
+    distinct = wanted.drop_duplicates()
+    stated = list(plain_rows(distinct))
+    found: dict[int, _Match] = {}
+    # Rows that state the most go first, so that the vaguer ones can find them.
+    for position in np.argsort(distinct.isna().sum(axis=1).to_numpy(), kind="stable").tolist():
+        case, *fields = stated[position]
+        sides = sides_of(*fields)
+        matches = index.find(case, sides)
+        if len(matches) > 1:
+            raise InputError(
+                f"{places.of(rows.loc[distinct.index[position]])}: several items of case {quote(case)} fit this row. "
+                "Add an item column, or both the systems and the responses."
+            )
+        if matches:
+            match = matches[0]
+        else:
+            spelled_out = [Side(side.system, side.response and texts.text(side.response)) for side in sides]
+            match = _Match(derived_id(case, spelled_out), flipped=False)
+        found[position] = match
+        if not matches or (_has_text(sides) and not _has_text(index.sides[match.item])):
+            index.add(match.item, case, sides[::-1] if match.flipped else sides)
+
+    by_position = pd.DataFrame([found[position] for position in range(len(stated))])
+    position_of_row = wanted.groupby(columns, dropna=False, sort=False).ngroup().to_numpy()
+    matched = by_position.iloc[position_of_row].set_axis(wanted.index)
+    rows["item"] = rows["item"].fillna(matched["item"])
+    rows["flipped"] = matched["flipped"].reindex(rows.index, fill_value=False)
+    for name in ("system", "response"):
+        a = rows[f"{name}_a"]
+        b = rows[f"{name}_b"]
+        rows[f"{name}_a"] = a.mask(rows["flipped"], b)
+        rows[f"{name}_b"] = b.mask(rows["flipped"], a)

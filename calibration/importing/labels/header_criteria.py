@@ -1,0 +1,48 @@
+"""Finds the criterion in a header such as judge_tone, once the study's and every file's criteria are known."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from calibration.domain.study import Study
+from calibration.importing.columns.rater_columns import UNNAMED, RaterColumn, criterion_in, on_criterion
+from calibration.importing.rows import Places
+from calibration.support.errors import quote
+from calibration.support.remedies import Note
+
+_MOST_DESCRIBED = 12
+
+
+def with_header_criteria(rows: pd.DataFrame, known: Study, places: Places, notes: list[str | Note]) -> pd.DataFrame:
+    if not any(plan.raters for plan in places.plans):
+        return rows
+    criteria = [*(criterion.name for criterion in known.rubric.criteria), *known.former_names]
+    criteria += rows["criterion"].dropna().unique().tolist()
+    for file, plan in enumerate(places.plans):
+        described = []
+        for guessed in plan.raters:
+            rater = _in_this_study(guessed, known, [] if "criterion" in plan.fields else criteria)
+            if rater != guessed:
+                own = (rows["file"] == file) & (rows["column"] == rater.column)
+                rows = rows.assign(rater=rows["rater"].mask(own, rater.rater))
+                rows = rows.assign(criterion=rows["criterion"].mask(own, rater.criterion))
+            if rater.criterion:
+                described.append(_in_words(rater))
+        if described:
+            more = ", and so on" if len(described) > _MOST_DESCRIBED else ""
+            notes.append(f"{places.grids[file].name}: read {', '.join(described[:_MOST_DESCRIBED])}{more}.")
+    return rows
+
+
+def _in_this_study(rater: RaterColumn, known: Study, criteria: list[str]) -> RaterColumn:
+    # A rater that the study has under the whole header stays that rater, or its labels would count twice.
+    if rater.column in known.raters:
+        return replace(rater, rater=rater.column) if rater.rater == UNNAMED and rater.criterion else rater
+    is_undecided = rater.criterion is None and rater.rater == rater.column
+    if is_undecided and (criterion := criterion_in(rater.column, criteria)):
+        return on_criterion(rater, criterion)
+    return rater
+
+
+def _in_words(rater: RaterColumn) -> str:
+    return f"{quote(rater.column)} as labels on {quote(rater.criterion)}"

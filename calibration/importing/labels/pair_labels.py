@@ -1,0 +1,88 @@
+"""Labels on pairs that name a side by its number or by its system."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from calibration.domain.rubric import MIRROR, plain, spelled_level, whole_number
+from calibration.importing.rows import Places
+from calibration.support.dataframes import recode
+from calibration.support.errors import InputError, quote
+from calibration.support.remedies import Note, Remedy, Setting
+
+_PLAIN_NUMBERING = {"1": "a", "2": "b"}
+_USUAL_NUMBERINGS = (
+    {"0": "a", "1": "b", "2": "tie"},
+    {"1": "a", "2": "b", "0": "tie"},
+    {"0": "a", "1": "tie", "2": "b"},
+    {"1": "a", "0": "b"},
+    {"1": "a", "2": "b", "3": "tie"},
+    {"1": "a", "2": "tie", "3": "b"},
+    {"-1": "a", "0": "tie", "1": "b"},
+    {"1": "a", "0": "tie", "-1": "b"},
+)
+_NUMBERS = {number for numbering in _USUAL_NUMBERINGS for number in numbering}
+
+
+def sides_among(values: Mapping[str, str]) -> dict[str, str]:
+    """Of the user's respellings, the numbers that stand for a side or a tie."""
+    sides = {plain(old): spelled_level("pairwise", new) for old, new in values.items()}
+    return {old: side for old, side in sides.items() if side and whole_number(old) is not None}
+
+
+def with_sides(
+    part: pd.DataFrame, items: pd.DataFrame, values: Mapping[str, str], places: Places, notes: list[str | Note]
+) -> "pd.Series[str]":
+    """The labels of one criterion. `values` are the user's respellings, which have been applied."""
+    label = part["label"]
+    written = recode(part["label"], plain)
+    unspelled = recode(label, lambda text: spelled_level("pairwise", text)).isna()
+    if not unspelled.any():
+        return label
+    for side in "ab":
+        system = recode(items[f"system_{side}"], plain).reindex(part["item"]).set_axis(part.index)
+        as_the_row_lists_it = pd.Series(side, index=part.index, dtype="str").mask(part["flipped"], MIRROR[side])
+        label = label.mask(unspelled & (written == system), as_the_row_lists_it)
+
+    numbered = written.isin(_NUMBERS) & (label == part["label"])
+    told = sides_among(values)
+    for _, rows in part[numbered].groupby("file"):
+        numbers = set(written[rows.index].unique())
+        if _is_ambiguous(numbers, told):
+            raise _question(places.of(rows.iloc[0], "label"), numbers | (told.keys() & _NUMBERS))
+    is_a_side = numbered & written.isin(_PLAIN_NUMBERING)
+    if is_a_side.any():
+        notes.append(f"On {quote(part['criterion'].iloc[0])}, read 1 as a and 2 as b.")
+    return label.mask(is_a_side, recode(written, _PLAIN_NUMBERING.get))
+
+
+def _is_ambiguous(numbers: set[str], told: Mapping[str, str]) -> bool:
+    if "0" in numbers:
+        return True
+    if numbers.isdisjoint(_PLAIN_NUMBERING):
+        return False
+    # Once 0 is said to be a, 1 cannot be taken for a as well.
+    is_another_numbering = any(_PLAIN_NUMBERING.get(number, "tie") != side for number, side in told.items())
+    return is_another_numbering or not numbers <= _PLAIN_NUMBERING.keys() or "2" not in {*numbers, *told}
+
+
+def _question(where: str, numbers: set[str]) -> InputError:
+    in_order = sorted(numbers, key=int)
+    remedies = []
+    for numbering in _USUAL_NUMBERINGS:
+        if numbers <= numbering.keys():
+            purpose = _with_and([f"{number} as {numbering[number]}" for number in in_order])
+            settings = tuple(Setting("value", numbering[number], of=number) for number in in_order)
+            remedies.append(Remedy(f"read {purpose}", settings))
+    if not remedies:
+        remedies.append(Remedy("say what each means", tuple(Setting("value", of=number) for number in in_order)))
+    return InputError(
+        f"{where}: on pairs, {_with_and(in_order)} could mean a, b or a tie, since label sets number them differently.",
+        *dict.fromkeys(remedies),
+    )
+
+
+def _with_and(parts: list[str]) -> str:
+    if len(parts) == 1:
+        return parts[0]
+    return f"{', '.join(parts[:-1])} and {parts[-1]}"

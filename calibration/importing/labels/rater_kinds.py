@@ -1,0 +1,154 @@
+"""Settles which raters are people and which are judges, and asks where nothing shows it."""
+
+import re
+from collections.abc import Collection, Mapping
+from fnmatch import fnmatchcase
+
+import pandas as pd
+
+from calibration.domain.column_names import HUMAN_WORDS, JUDGE_WORDS, words
+from calibration.domain.rubric import plain
+from calibration.domain.study import HUMAN, HUMANS, JUDGE, Study
+from calibration.formats.source import Reading
+from calibration.importing.rows import Places, one_spelling
+from calibration.providers.catalog import MODEL_NAME, SURELY_A_MODEL
+from calibration.support.dataframes import recode
+from calibration.support.errors import InputError, listed, quote, suggestion
+from calibration.support.remedies import Note, Option, Remedy, Setting, note, remedy
+
+_KINDS = dict.fromkeys((*HUMAN_WORDS - {"rater"}, "person", "annotation", "app"), HUMAN)
+_KINDS |= dict.fromkeys((*JUDGE_WORDS, "model", "ai", "eval", "auto eval"), JUDGE)
+_OPTIONS: dict[str, Option] = {HUMAN: "human_rater", JUDGE: "judge_rater"}
+_IN_WORDS = {HUMAN: "a person", JUDGE: "a judge"}
+_PEOPLE = "|".join(sorted({*HUMAN_WORDS, "user", "author", "voter", "participant", "human.judge"}))
+# Such as expert_3, arena_user_9f2b, or an email address.
+_PERSON = re.compile(rf"(?:arena_)?(?:{_PEOPLE})[\W_]*[\da-f-]*|[^@\s]+@[^@\s]+\.[a-z]+", re.IGNORECASE)
+_HEXADECIMAL_ID = re.compile(r"(?=.*\d)[\da-f-]{6,}", re.IGNORECASE)
+# A database's key or a Mechanical Turk id, which may spell "gpt" by chance.
+_RANDOM_KEY = re.compile(r"[\da-zA-Z]{20,}|A[\dA-Z]{11,}")
+_MOST_NAMED = 12
+
+
+def with_raters(
+    rows: pd.DataFrame, known: Study, reading: Reading, places: Places, notes: list[str | Note]
+) -> pd.DataFrame:
+    """The user's word comes first, then the study's and the files', and last what a name suggests."""
+    rows = rows.assign(rater=one_spelling(rows["rater"], known.raters))
+    names = rows["rater"].unique().tolist()
+    _check_named(names, reading)
+    told = {name: kind for name in names if (kind := _told_kind(name, reading))}
+    for name, kind in told.items():
+        if name in known.raters and known.raters[name].kind != kind:
+            raise InputError(
+                f"{quote(name)} is {_IN_WORDS[known.raters[name].kind]} in this study, so it cannot be "
+                f"{_IN_WORDS[kind]} in these files. Give it another name."
+            )
+
+    written = rows["rater_kind"].mask(rows["rater"].isin(list(told)))
+    stated = recode(written, lambda word: _KINDS.get(plain(word)))
+    places.refuse(rows, stated.isna() & written.notna(), "rater_kind", _no_such_kind)
+    first_stated = rows[["rater"]].assign(kind=stated).dropna().drop_duplicates("rater")
+    kinds = dict(zip(first_stated["rater"], first_stated["kind"], strict=True))
+    kinds |= {name: known.raters[name].kind for name in names if name in known.raters}
+    kinds |= told
+    if len(kinds) < len(names):
+        guessed = _kinds_by_name(rows, kinds, places)
+        if models := [name for name, kind in guessed.items() if kind == JUDGE]:
+            taken = f"Raters taken for judges because of their names: {listed(models)}."
+            notes.append(note(taken, remedy("read one as a person", "human_rater")))
+        kinds |= guessed
+
+    settled = recode(rows["rater"], kinds.get)
+    places.refuse(rows, stated.notna() & (stated != settled), "rater_kind", lambda row: _both_kinds(row, kinds))
+    reserved = (settled == JUDGE) & (rows["rater"] == HUMANS)
+    places.refuse(rows, reserved, "rater", lambda _: 'a judge cannot be called "humans". Rename it.')
+    return rows.assign(rater_kind=settled)
+
+
+def _told_kind(name: str, reading: Reading) -> str | None:
+    """A rater's own name outranks a pattern such as user_*, and a longer pattern a shorter."""
+    told = dict.fromkeys(reading.human_raters, HUMAN) | dict.fromkeys(reading.judge_raters, JUDGE)
+    fitting = [pattern for pattern in told if _fits(name, pattern)]
+    if not fitting:
+        return None
+    return told[max(fitting, key=lambda pattern: ("*" not in pattern, len(pattern)))]
+
+
+def _fits(name: str, pattern: str) -> bool:
+    if name.casefold() == pattern.casefold():
+        return True
+    return "*" in pattern and fnmatchcase(name.casefold(), pattern.casefold())
+
+
+def _check_named(names: Collection[str], reading: Reading) -> None:
+    judges = {pattern.casefold() for pattern in reading.judge_raters}
+    for pattern in reading.human_raters:
+        if pattern.casefold() in judges:
+            raise InputError(f"{quote(pattern)} is named both as a person and as a judge. Keep one.")
+    for kind, patterns in ((HUMAN, reading.human_raters), (JUDGE, reading.judge_raters)):
+        for pattern in patterns:
+            if not any(_fits(name, pattern) for name in names):
+                raise InputError(
+                    f"No rater is named {quote(pattern)}, so it cannot be {_IN_WORDS[kind]}. "
+                    f"{suggestion(pattern, names)}"
+                )
+
+
+def _kinds_by_name(rows: pd.DataFrame, stated: Mapping[str, str], places: Places) -> dict[str, str]:
+    """For the raters that are not in `stated`."""
+    kinds = {}
+    unsure = []
+    firsts = rows.drop_duplicates("rater")
+    for name, file in zip(firsts["rater"], firsts["file"], strict=True):
+        if name in stated:
+            continue
+        if kind := _suggested_kind(name, header=places.plans[file].fields.get("rater", "")):
+            kinds[name] = kind
+        else:
+            unsure.append(name)
+    if unsure:
+        whether = "is a judge or a person" if len(unsure) == 1 else "are judges or people"
+        raise InputError(
+            f"{places.of(firsts[firsts['rater'] == unsure[0]].iloc[0], 'rater')}: "
+            f"nothing says whether {listed(unsure)} {whether}.",
+            *(_reading_as(kind, unsure, {**stated, **kinds}) for kind in (JUDGE, HUMAN)),
+        )
+    return kinds
+
+
+def _suggested_kind(name: str, *, header: str) -> str | None:
+    """Models are called annotators, and people judges, so a header alone settles no name that could be either."""
+    if _PERSON.fullmatch(name) or _HEXADECIMAL_ID.fullmatch(name):
+        return HUMAN
+    if SURELY_A_MODEL.search(name) and not _RANDOM_KEY.fullmatch(name):
+        return JUDGE
+    may_be_a_model = bool(MODEL_NAME.search(name)) or "claude" in words(name)
+    if JUDGE_WORDS.isdisjoint(words(header)):
+        return None if may_be_a_model else HUMAN
+    return JUDGE if may_be_a_model else None
+
+
+def _reading_as(kind: str, unsure: list[str], settled: Mapping[str, str]) -> Remedy:
+    settings = [Setting(_OPTIONS[kind], name) for name in unsure]
+    others = [Setting(_OPTIONS[other], name) for name, other in settled.items() if other != kind]
+    if len(settings) > max(_MOST_NAMED, len(others)):
+        settings = [Setting(_OPTIONS[kind], "*"), *others]
+    if len(unsure) == 1:
+        return Remedy(f"read it as {_IN_WORDS[kind]}", tuple(settings))
+    return Remedy(f"read them as {'judges' if kind == JUDGE else 'people'}", tuple(settings))
+
+
+def _no_such_kind(row: "pd.Series[str]") -> Note:
+    return note(
+        f"{quote(row['rater_kind'])} is not a kind of rater. Write human or judge.",
+        remedy("read this rater as a judge", "judge_rater", row["rater"]),
+        remedy("read this rater as a person", "human_rater", row["rater"]),
+    )
+
+
+def _both_kinds(row: "pd.Series[str]", kinds: Mapping[str, str]) -> Note:
+    kind = kinds[row["rater"]]
+    return note(
+        f"{quote(row['rater'])} is both a human and a judge. Give each a name of its own.",
+        remedy(f"read it as {_IN_WORDS[kind]} throughout", _OPTIONS[kind], row["rater"]),
+    )

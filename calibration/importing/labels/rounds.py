@@ -1,0 +1,69 @@
+"""Settles in which round each label was given, and with which side shown first."""
+
+import pandas as pd
+
+from calibration.domain.left_out_reasons import CODES_OF_RELEASED_SENTENCES
+from calibration.domain.rubric import plain, spelled_level, whole_number
+from calibration.domain.study import HUMAN, IMPORTED_ROUND, Study, contents_of
+from calibration.importing.rows import Places
+from calibration.support.dataframes import are_among, recode
+from calibration.support.errors import quote
+from calibration.support.remedies import note, remedy
+
+
+def with_circumstances(rows: pd.DataFrame, places: Places) -> pd.DataFrame:
+    sides = {"a": "a", "b": "b", "ab": "a", "ba": "b"}
+    first = recode(rows["first_shown"], lambda side: sides.get(spelled_level("pairwise", side) or plain(side)))
+    places.refuse(
+        rows,
+        first.isna() & rows["first_shown"].notna(),
+        "first_shown",
+        lambda row: f"{quote(row['first_shown'])} is not a side. Write a or b, or leave it blank.",
+    )
+    number = recode(rows["round"], lambda text: None if (n := whole_number(text)) is None or n < 0 else str(n))
+    places.refuse(
+        rows,
+        number.isna() & rows["round"].notna(),
+        "round",
+        lambda row: note(
+            f"{quote(row['round'])} is not a round number. Write 1, 2, 3.",
+            remedy("ignore the column", "column", "", of="round"),
+        ),
+    )
+    left_out = recode(rows["left_out"], _reason)
+    rounds = number.fillna(str(IMPORTED_ROUND)).astype("int64") if number.notna().any() else IMPORTED_ROUND
+    return rows.assign(first_shown=first, round=rounds, left_out=left_out)
+
+
+def _reason(written: str) -> str | None:
+    if plain(written) in ("no", "false", "0"):
+        return None
+    return CODES_OF_RELEASED_SENTENCES.get(written, written)
+
+
+def with_later_rounds(
+    rows: pd.DataFrame, has_round: "pd.Series[bool]", cases: pd.DataFrame, items: pd.DataFrame, known: Study
+) -> tuple[pd.DataFrame, list[str]]:
+    """Human labels on new items, once a study has results, are a round of their own: an audit done elsewhere."""
+    unstated = (rows["rater_kind"] == HUMAN) & ~has_round
+    if not known.has_results or not unstated.any():
+        return rows, []
+    earlier_round = rows["item"].map(_earlier_rounds(cases, items, known))
+    if not (unstated & earlier_round.isna()).any():
+        return rows.assign(round=rows["round"].mask(unstated, earlier_round).astype("int64")), []
+    # A fresh sample must stay whole where it meets items whose labels were set aside.
+    earlier_round = earlier_round.mask(earlier_round.isin(known.hand_picked_rounds))
+    number = known.last_round + 1
+    rounds = rows["round"].mask(unstated, earlier_round.fillna(number)).astype("int64")
+    return rows.assign(round=rounds), [f"The human labels on items that had none are round {number}, an audit."]
+
+
+def _earlier_rounds(cases: pd.DataFrame, items: pd.DataFrame, known: Study) -> "pd.Series[float]":
+    """For each of `items`, the round of its imported labels or its copies'. Old work under new ids is no audit."""
+    responses = pd.concat([items["response_a"], items["response_b"]]).dropna()
+    is_nearby = are_among(known.items.index, items.index) | are_among(known.items["response_a"], responses)
+    nearby = known.items[is_nearby]
+    earlier = known.labels[(known.labels["rater_kind"] == HUMAN) & are_among(known.labels["item"], nearby.index)]
+    by_id = earlier["round"].where(earlier["origin"] == "import", IMPORTED_ROUND).groupby(earlier["item"]).max()
+    by_contents = by_id.groupby(contents_of(known.cases, nearby)).max()
+    return by_id.reindex(items.index).fillna(contents_of(cases, items).map(by_contents))

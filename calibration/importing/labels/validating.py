@@ -1,0 +1,245 @@
+"""Settles what each label says, and refuses what could mean two things."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from calibration.domain.left_out_reasons import IN_PLACE_OF_A_LABEL, Reason
+from calibration.domain.rubric import (
+    MIRROR,
+    MOST_LEVELS,
+    NO_LABEL,
+    NOT_APPLICABLE,
+    USUALLY_MISSING,
+    Criterion,
+    Rubric,
+    plain,
+)
+from calibration.domain.scale_inference import infer_criterion, label_counts
+from calibration.domain.scores import gives_scores, score_in
+from calibration.domain.study import HUMAN, JUDGE, Study, are_pairs, are_singles
+from calibration.formats.source import Reading
+from calibration.importing.columns.rater_columns import UNNAMED
+from calibration.importing.labels.header_criteria import with_header_criteria
+from calibration.importing.labels.imported_replies import with_labels_from_replies
+from calibration.importing.labels.nested_labels import refuse_nested_labels
+from calibration.importing.labels.pair_labels import sides_among, with_sides
+from calibration.importing.labels.placeholder_labels import ask_about_placeholders
+from calibration.importing.labels.rater_kinds import with_raters
+from calibration.importing.labels.rounds import with_circumstances, with_later_rounds
+from calibration.importing.rows import Places, one_spelling
+from calibration.support.dataframes import positions, recode
+from calibration.support.errors import quote, suggestion
+from calibration.support.remedies import Note, note, remedy
+
+_IN_PLACE_OF_A_LABEL = (
+    (Reason.SKIPPED, "", {"skip", "skipped"}),
+    (Reason.DOES_NOT_APPLY, NOT_APPLICABLE, {"does not apply", "not applicable"}),
+)
+
+
+@dataclass
+class Settled:
+    labels: pd.DataFrame
+    criteria: list[Criterion] = field(default_factory=list)
+    inferred: set[str] = field(default_factory=set)
+    blanks: int = 0
+    notes: list[str | Note] = field(default_factory=list)
+
+
+def settle(
+    rows: pd.DataFrame, cases: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Reading, places: Places
+) -> Settled:
+    """Adds `failure` to the rows, and leaves out the humans' blanks."""
+    notes: list[str | Note] = []
+    rows = with_header_criteria(rows.dropna(subset="rater"), known, places, notes)
+    rows = with_raters(rows, known, reading, places, notes)
+    rows = with_labels_from_replies(rows, reading, notes)
+    has_round = rows["round"].notna()
+    rows = with_circumstances(rows, places)
+    position = positions(items.index, rows["item"])
+    rows = rows.assign(pair=are_pairs(items).to_numpy()[position], single=are_singles(items).to_numpy()[position])
+
+    defined = {c.name: c for c in known.rubric.criteria if c.name not in known.inferred}
+    defined |= {c.name: c for c in (reading.rubric or Rubric()).criteria}
+    rows["criterion"] = _present_names(rows["criterion"], known, reading, notes)
+    rows["label"] = _respelled(rows, reading.values, defined)
+    rows = _with_skips(rows, defined.values())
+    blank = _might_be_empty(rows) & recode(rows["label"], plain).isin(NO_LABEL)
+    rows = rows[~blank]
+    rows["criterion"] = _criterion_names(rows, known, reading, places)
+    settled = Settled(rows.assign(failure=False), blanks=int(blank.sum()), notes=notes)
+    parts = []
+    for name, part in rows.groupby("criterion", sort=False):
+        if part["left_out"].notna().all():
+            parts.append(part.assign(failure=False))
+            continue
+        stated = defined.get(str(name))
+        refuse_nested_labels(part, stated, places)
+        if stated.pairwise if stated else part["pair"].any():
+            part = part.assign(label=with_sides(part, items, reading.values, places, settled.notes))
+        criterion = stated or _inferred(str(name), part, known)
+        gaps = _are_gaps(part, criterion)
+        settled.blanks += int(gaps.sum())
+        if gaps.all():
+            continue
+        parts.append(_checked(part[~gaps], criterion, places, inferred=name not in defined))
+        if stated is None:
+            known_labels = known.labels.loc[known.labels["criterion"] == name, "label"].unique()
+            ask_about_placeholders(parts[-1], criterion, [*reading.values.values(), *known_labels])
+        settled.criteria.append(criterion)
+        settled.inferred |= {criterion.name} - defined.keys()
+    labels = pd.concat(parts).sort_index() if parts else settled.labels.head(0)
+    labels, round_notes = with_later_rounds(labels, has_round[labels.index], cases, items, known)
+    settled.labels = _oriented(labels)
+    settled.notes += round_notes
+    return settled
+
+
+def _present_names(
+    named: "pd.Series[str]", known: Study, reading: Reading, notes: list[str | Note]
+) -> "pd.Series[str]":
+    """A file from before a criterion was renamed is still about that criterion."""
+    in_use = {one.name.casefold() for one in (*known.rubric.criteria, *(reading.rubric or Rubric()).criteria)}
+    renamed = {old.casefold(): new for old, new in known.former_names.items() if old.casefold() not in in_use}
+    found = {name: renamed[name.casefold()] for name in named.dropna().unique() if name.casefold() in renamed}
+    notes += [f"Read {quote(old)} as {quote(new)}, which it was renamed to." for old, new in found.items()]
+    return recode(named, lambda name: found.get(name, name)) if found else named
+
+
+def _respelled(rows: pd.DataFrame, values: Mapping[str, str], defined: Mapping[str, Criterion]) -> "pd.Series[str]":
+    written = rows["label"].fillna("")
+    if not values:
+        return written
+    renames = {plain(old): new for old, new in values.items()}
+    respelled = recode(written, lambda label: renames.get(plain(label), label))
+    scored = [name.casefold() for name, criterion in defined.items() if not criterion.pairwise]
+    is_scored = rows["single"] | recode(rows["criterion"], str.casefold).isin(scored)
+    if is_scored.all():
+        return respelled
+    # Saying that 1 is side a must not spoil a 1 on the same file's 1 to 5 scale.
+    is_a_side = recode(written, plain).isin(list(sides_among(values)))
+    return respelled.mask(is_scored & is_a_side, written)
+
+
+def _with_skips(rows: pd.DataFrame, defined: Iterable[Criterion]) -> pd.DataFrame:
+    """A reviewer's "skip" is no level, unless a rubric makes it one. A label typed over an exported skip counts."""
+    spelling = recode(rows["label"], plain)
+    left_out = rows["left_out"].mask(rows["left_out"].isin(IN_PLACE_OF_A_LABEL) & ~spelling.isin(NO_LABEL))
+    label = rows["label"]
+    levels = {plain(level) for criterion in defined for level in criterion.order}
+    for reason, stored, words in _IN_PLACE_OF_A_LABEL:
+        says_so = (rows["rater_kind"] == HUMAN) & spelling.isin(words - levels) & left_out.isna()
+        left_out = left_out.mask(says_so, reason)
+        label = label.mask(says_so, stored)
+    return rows.assign(label=label, left_out=left_out)
+
+
+def _are_gaps(part: pd.DataFrame, criterion: Criterion) -> "pd.Series[bool]":
+    """People's labels that only spell an empty cell. A judge's are no answer."""
+    is_spelled_so = recode(part["label"], plain).isin(USUALLY_MISSING)
+    return _might_be_empty(part) & is_spelled_so & recode(part["label"], criterion.level).isna()
+
+
+def _might_be_empty(rows: pd.DataFrame) -> "pd.Series[bool]":
+    """A skip is not: the reviewer saw the item."""
+    return (rows["rater_kind"] == HUMAN) & ~rows["left_out"].isin(IN_PLACE_OF_A_LABEL)
+
+
+def _criterion_names(rows: pd.DataFrame, known: Study, reading: Reading, places: Places) -> "pd.Series[str]":
+    rubric = reading.rubric or known.rubric
+    names = [criterion.name for criterion in (*known.rubric.criteria, *rubric.criteria)]
+
+    def default(criteria: tuple[Criterion, ...]) -> str:
+        return criteria[0].name if len(criteria) == 1 else "overall"
+
+    unnamed = pd.Series(default(rubric.criteria), index=rows.index, dtype="str")
+    unnamed = unnamed.mask(rows["pair"], default(rubric.criteria_for(pair=True)))
+    unnamed = unnamed.mask(rows["single"], default(rubric.criteria_for(pair=False)))
+    if not rubric.criteria and len(stated := rows["criterion"].dropna().unique()) == 1:
+        # A rater's column beside labels on one named criterion is about that criterion.
+        unnamed = unnamed.mask(rows["column"].notna(), stated[0])
+    named = one_spelling(rows["criterion"].fillna(unnamed), names)
+    if reading.rubric:
+        places.refuse(
+            rows.assign(criterion=named),
+            ~named.isin(names) & rows["left_out"].isna(),
+            "criterion",
+            lambda row: f"the rubric has no criterion {quote(row['criterion'])}. {suggestion(row['criterion'], names)}",
+        )
+    return named
+
+
+def _inferred(name: str, part: pd.DataFrame, known: Study) -> Criterion:
+    earlier = known.labels[known.labels["criterion"] == name]
+    counted = (frame.loc[frame["left_out"].isna(), ["rater", "rater_kind", "label"]] for frame in (earlier, part))
+    both = pd.concat(counted, ignore_index=True)
+    was_pairwise = len(earlier) > 0 and name in known.inferred and known.rubric.criterion(name).pairwise
+    return infer_criterion(
+        name, both, on_pairs=was_pairwise or bool(part["pair"].any()), on_singles=bool(part["single"].any())
+    )
+
+
+def _checked(part: pd.DataFrame, criterion: Criterion, places: Places, *, inferred: bool) -> pd.DataFrame:
+    name = quote(criterion.name)
+    counts = part["left_out"].isna()
+    expected = "pairs" if criterion.pairwise else "single responses"
+    given = "a single response" if criterion.pairwise else "a pair"
+    places.refuse(
+        part,
+        counts & part["single" if criterion.pairwise else "pair"],
+        "label",
+        lambda row: (
+            f"{name} is about {expected}, but item {quote(row['item'])} is {given}. "
+            "Give these labels a criterion of their own."
+        ),
+    )
+    off_scale = counts & recode(part["label"], criterion.level).isna()
+
+    def off_the_scale(row: "pd.Series[str]") -> Note:
+        # No level is suggested: whoever follows the advice would turn "unsure" into a pass.
+        remedies = [
+            remedy("read it as no label", "value", "", of=row["label"][:60]),
+            remedy("read it as a level", "value", of=row["label"][:60]),
+        ]
+        if inferred:
+            remedies.append(remedy("give the scale", "rubric"))
+        if inferred and len(criterion.order) == MOST_LEVELS:
+            problem = f"{name} would have more than the limit of {MOST_LEVELS} levels, such as {quote(row['label'])}."
+            return note(f"{problem} Use a coarser scale, or check that this column holds labels.", *remedies[:1])
+        scale = criterion.scale_in_words[:200]
+        return note(f"{quote(row['label'])} is not a level of {name} ({scale}). Fix the cell.", *remedies)
+
+    places.refuse(
+        part,
+        off_scale & (part["rater_kind"] == HUMAN),
+        "label",
+        off_the_scale,
+    )
+    if criterion.pairwise and part["flipped"].any():
+        mirrored = recode(part["label"], lambda label: MIRROR.get(criterion.level(label) or "", label))
+        part = part.assign(label=part["label"].mask(part["flipped"], mirrored))
+    for rater in part.loc[off_scale, "rater"].unique():
+        own = part["rater"] == rater
+        if gives_scores(label_counts(part.loc[own, "label"]), criterion):
+            off_scale &= (
+                ~own | recode(part["label"], lambda label: "no answer" if score_in(label) is None else None).notna()
+            )
+    return part.assign(failure=off_scale)
+
+
+def _oriented(rows: pd.DataFrame) -> pd.DataFrame:
+    """Puts `first_shown` in the item's terms, and keeps apart the rows that would wrongly replace each other."""
+    keys = ["item", "criterion", "rater"]
+    if rows["flipped"].any():
+        # A judge listed with a pair in both orders was run in both orders.
+        both_orders = (rows.groupby(keys)["flipped"].transform("nunique") > 1) & (rows["rater_kind"] == JUDGE)
+        first = rows["first_shown"].mask(both_orders & rows["first_shown"].isna(), "a")
+        rows = rows.assign(first_shown=first.mask(rows["flipped"], recode(first, MIRROR.get)))
+    unnamed = rows["rater"] == UNNAMED
+    if unnamed.any():
+        # With no names, a second vote on an item is another person's, not a correction.
+        turn = rows[unnamed].groupby([*keys, "file", "round"]).cumcount()
+        rows.loc[turn.index[turn > 0], "rater"] = f"{UNNAMED} " + (turn[turn > 0] + 1).astype("str")
+    return rows

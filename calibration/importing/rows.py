@@ -1,0 +1,223 @@
+"""Reshapes each file into rows of the table format that remember where they came from."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from calibration.domain.column_names import FIELDS
+from calibration.domain.study import HUMAN, JUDGE, SIDE_FIELDS, TEXT_FIELDS
+from calibration.formats.readers.cells import is_empty
+from calibration.formats.readers.grid import Grid
+from calibration.formats.source import MOST_ITEMS, MOST_ITEMS_WITH_TEXTS, check_items, check_length
+from calibration.importing.columns.facets import facet_columns
+from calibration.importing.columns.plan import CRITERION, PROMPT_INPUT, RATER_NOTE, SYSTEM, ColumnPlan, check_plan
+from calibration.importing.columns.rater_columns import UNNAMED
+from calibration.importing.columns.traces import as_from_json, with_cases_of_traces, with_tool_calls, with_traces
+from calibration.support.dataframes import recode
+from calibration.support.digest import digest
+from calibration.support.errors import InputError, counted, quote
+from calibration.support.remedies import Note, remedy
+from calibration.support.text_store import TextStore, is_blank
+
+_TEXTS = ("prompt", "context", "reference", "note", "extra")
+_AS_WRITTEN = (*_TEXTS, "response", "response_a", "response_b", "label")
+# Mostly blank, so R and databases fill them with NA or NULL. A name, an id or a text could really be spelled so.
+_CODES = ("rater_kind", "first_shown", "round", "left_out", "first_label", "round_design", "judge_settings")
+_SPREADSHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
+_FULL_WIDTH_DIGITS = {0xFF10 + digit: str(digit) for digit in range(10)}
+_TELL_ITEMS_APART = ("item", "case", "response", *TEXT_FIELDS)
+_PER_LABEL = ["rater", "rater_kind", "label", "note"]
+
+
+@dataclass(frozen=True)
+class Places:
+    """Names the file, row and column behind a row."""
+
+    grids: Sequence[Grid]
+    plans: Sequence[ColumnPlan]
+
+    def of(self, row: "pd.Series[str]", field: str | None = None) -> str:
+        file = int(row["file"])
+        fields = self.plans[file].fields
+        column = fields.get(field or "") or fields.get((field or "").removesuffix("_a"))
+        if field in ("label", "response_a") and pd.notna(row["column"]):
+            column = row["column"]
+        return self.grids[file].where(row["row"], column)
+
+    def refuse(
+        self,
+        rows: pd.DataFrame,
+        bad: "pd.Series[bool]",
+        field: str | None,
+        problem: Callable[["pd.Series[str]"], str | Note],
+    ) -> None:
+        """Raises for the first bad row, if there is one."""
+        if bad.any():
+            row = rows.iloc[int(bad.to_numpy().argmax())]
+            others = int(bad.sum()) - 1
+            more = f" {others:,} more like it follow." if others > 1 else ""
+            said = problem(row)
+            remedies = said.remedies if isinstance(said, Note) else ()
+            raise InputError(f"{self.of(row, field)}: {said}{more}", *remedies)
+
+
+def one_spelling(column: "pd.Series[str]", known: Iterable[str]) -> "pd.Series[str]":
+    """Names that differ only in case or Unicode form are one name, spelled as it was first seen."""
+
+    def folded(name: str) -> str:
+        return unicodedata.normalize("NFC", name).casefold()
+
+    spellings = {folded(name): name for name in reversed(list(known))}
+    return recode(column, lambda name: spellings.setdefault(folded(name), name))
+
+
+def field_rows(grid: Grid, plan: ColumnPlan, texts: TextStore) -> pd.DataFrame:
+    """A column for each field. Prompts and responses go into `texts`, and the rows get their keys."""
+    cells = grid.cells.reset_index(drop=True)
+    nothing = pd.Series(index=cells.index, dtype="str")
+    rows = pd.DataFrame({name: cells[plan.fields[name]] if name in plan.fields else nothing for name in FIELDS})
+    rows = rows.assign(row=grid.cells.index.to_numpy(), column=nothing)
+    for column in plan.having(PROMPT_INPUT):
+        more = cells[column].fillna("")
+        rows["prompt"] = rows["prompt"].fillna("") + ("\n\n" + more).where(more != "", "")
+    for name in plan.fields.keys() & {*TEXT_FIELDS, "response"}:
+        rows[name] = texts.keep_all(rows[name])
+    for name in plan.fields:
+        if name not in _AS_WRITTEN:
+            rows[name] = rows[name].str.strip()
+        if name in _TEXTS or name not in _AS_WRITTEN:
+            rows[name] = rows[name].where(rows[name] != "")
+        if name in _CODES:
+            rows[name] = recode(rows[name], lambda code: None if is_empty(code) else code)
+    for name in plan.fields.keys() & {"item", "case"}:
+        if rows[name].str.contains("[\uff10-\uff19]").any():
+            rows[name] = rows[name].str.translate(_FULL_WIDTH_DIGITS)
+        # A column of whole numbers that has been through a float, as in pandas, reads 12.0 for 12.
+        if rows[name].str.endswith(".0").any() and rows[name].dropna().str.fullmatch(r"\d+(\.0)?").all():
+            rows[name] = rows[name].str.removesuffix(".0")
+    if "prompt" in plan.fields and grid.unit == "row" and cells[plan.fields["prompt"]].str.startswith("[").any():
+        rows["prompt"] = texts.changed(rows["prompt"], as_from_json)
+    return with_traces(rows, cells, plan, texts)
+
+
+def rows_of(grid: Grid, plan: ColumnPlan, file: int, texts: TextStore) -> pd.DataFrame:
+    """One for each label, or for each item that has none."""
+    check_plan(grid, plan)
+    _check_items(grid, plan)
+    cells = grid.cells.reset_index(drop=True)
+    rows = with_cases_of_traces(field_rows(grid, plan, texts), plan, texts)
+    rows = with_tool_calls(rows, plan, texts).assign(file=file)
+    rows = rows.assign(**facet_columns(grid, cells, plan.facets))
+
+    if systems := plan.having(SYSTEM):
+        responses = pd.DataFrame({column: texts.keep_all(cells[column]) for column in systems})
+        stray = rows["prompt"].isna() & (responses.fillna("") == "").all(axis=1)
+        if stray.any() and "prompt" in plan.fields:
+            grid.notes.append(f"{grid.name}: skipped {counted(int(stray.sum()), 'row')} with no prompt or response.")
+            rows = rows[~stray]
+        parts = [rows.assign(system=column, response=responses[column], column=column) for column in systems]
+        rows = pd.concat(parts).sort_index(kind="stable").dropna(subset="response").astype({"system": "str"})
+        cells = (
+            cells[list(dict.fromkeys(plan.having(CRITERION, HUMAN, JUDGE, RATER_NOTE)))]
+            .loc[rows.index]
+            .reset_index(drop=True)
+        )
+        rows = rows.reset_index(drop=True)
+    places = Places([grid] * (file + 1), [plan] * (file + 1))
+    rows = _identified(_with_sides(rows, plan, places), grid, plan, places)
+    return _with_labels(rows, cells, plan, places)
+
+
+def _check_items(grid: Grid, plan: ColumnPlan) -> None:
+    """Before they are told apart, which is what takes the memory. Rows that differ in an id or a text are two."""
+    in_a_row = max(len(plan.having(SYSTEM)), 1)
+    most = MOST_ITEMS_WITH_TEXTS if plan.has_responses or "prompt" in plan.fields else MOST_ITEMS
+    if len(grid.cells) * in_a_row > most:
+        telling = [column for name, column in plan.fields.items() if name in _TELL_ITEMS_APART]
+        rows = max((grid.cells[column].nunique() for column in telling), default=len(grid.cells))
+        check_items(grid.name, rows * in_a_row, most)
+
+
+def _with_sides(rows: pd.DataFrame, plan: ColumnPlan, places: Places) -> pd.DataFrame:
+    """Moves single responses to side a. In a sheet, the blank cells of the other kind of item are not answers."""
+
+    def filled(*names: str) -> "pd.Series[bool]":
+        return pd.concat([rows[name].notna() & (rows[name] != "") for name in names], axis=1).any(axis=1)
+
+    if not plan.has_responses and not plan.fields.keys() & {"system", "system_a"}:
+        return rows.drop(columns=["system", "response"])
+    pair = filled(*SIDE_FIELDS) | (rows["response_b"].notna() & rows["response"].isna())
+    places.refuse(rows, pair & filled("response"), None, lambda _: "this row has both a pair and a single response.")
+    for name in ("system", "response"):
+        rows[f"{name}_a"] = rows[f"{name}_a"].where(pair, rows[name])
+        rows[f"{name}_b"] = rows[f"{name}_b"].where(pair)
+    has_text = filled("response_a", "response_b")
+    for name in ("response_a", "response_b"):
+        rows[name] = rows[name].mask(pair & has_text & rows[name].isna(), "")
+        if "prompt" in plan.fields:
+            rows[name] = rows[name].where(has_text | rows["prompt"].notna() | rows["item"].isna())
+    return rows.drop(columns=["system", "response"])
+
+
+def _identified(rows: pd.DataFrame, grid: Grid, plan: ColumnPlan, places: Places) -> pd.DataFrame:
+    """Makes sure that every row can be told from the others."""
+    for name in plan.fields.keys() & {"item", "case"}:
+        places.refuse(
+            rows,
+            rows[name].isin(_SPREADSHEET_ERRORS),
+            name,
+            lambda row: f"{quote(row[name])} is a spreadsheet's error, not an id. Mend the formula.",  # noqa: B023
+        )
+    anonymous = rows[["item", "case", "prompt"]].isna().all(axis=1)
+    if key := next((name for name in ("item", "case", "prompt") if name in plan.fields), None):
+        advice = "Fill it in on every row; merged cells are filled only in their first row."
+        places.refuse(rows, anonymous, key, lambda _: f"the {key} is blank. {advice}")
+    if anonymous.any() and not plan.has_responses:
+        if "rater" in plan.fields and "system_a" not in plan.fields:
+            naming = remedy("name the column that does", "column", of="item")
+            raise InputError(f"{grid.name}: nothing says which item a label is for.", naming)
+        stamp = digest(grid.cells.fillna("").to_numpy().tolist())[:8]
+        rows["item"] = pd.Series([f"{stamp}-{n}" for n in range(1, len(rows) + 1)], dtype="str")
+        grid.notes.append(f"{grid.name} has no ids, so each row is an item. A changed copy would be added anew.")
+    return rows
+
+
+def _criteria_by_column(plan: ColumnPlan, grid: Grid) -> dict[str, str]:
+    """A path such as scores.tone holds the criterion tone, unless another path ends the same way."""
+    ends = [column.rpartition(".")[2] for column in plan.having(CRITERION)]
+    criteria = {}
+    for column, end in zip(plan.having(CRITERION), ends, strict=True):
+        is_named_by_its_end = column in grid.sources and ends.count(end) == 1
+        criteria[column] = end if is_named_by_its_end else column
+    return criteria
+
+
+def _are_filled(cells: "pd.Series[str]") -> "pd.Series[bool]":
+    return cells.notna() & ~is_blank(cells)
+
+
+def _with_labels(rows: pd.DataFrame, cells: pd.DataFrame, plan: ColumnPlan, places: Places) -> pd.DataFrame:
+    """One row for each label, and one with no rater for an item that has none."""
+    if "rater" not in plan.fields:
+        named = pd.Series(UNNAMED, index=rows.index, dtype="str")
+        rows["rater"] = named.where(_are_filled(rows["label"])) if not plan.having(CRITERION) else named
+        rows["rater_kind"] = rows["rater_kind"].fillna(HUMAN)
+    nameless = rows["rater"].isna() & (_are_filled(rows["label"]))
+    places.refuse(rows, nameless, "rater", lambda _: "this label has no rater. Fill in the name on every row.")
+
+    check_length(places.grids[0].name, len(rows) * (len(plan.having(CRITERION)) + len(plan.raters)))
+    parts = [rows if "label" in plan.fields else rows.assign(rater=pd.Series(dtype="str"))]
+    for column, criterion in _criteria_by_column(plan, places.grids[0]).items():
+        given = _are_filled(cells[column])
+        places.refuse(rows, given & rows["rater"].isna(), "rater", lambda _: "this label has no rater. Fill it in.")
+        parts.append(rows.assign(criterion=criterion, label=cells[column], column=column)[rows["rater"].notna()])
+    for rater in plan.raters:
+        label = cells[rater.column]
+        part = rows.assign(rater=rater.rater, rater_kind=rater.kind, label=label, column=rater.column)
+        part["note"] = cells[rater.note].where(cells[rater.note] != "") if rater.note else None
+        if rater.criterion:
+            part["criterion"] = rater.criterion
+        parts.append(part[_are_filled(label)].astype(dict.fromkeys(_PER_LABEL, "str")))
+    return pd.concat(parts).sort_index(kind="stable") if len(parts) > 1 else parts[0]

@@ -1,0 +1,171 @@
+"""Joins files into one table, with an account of what happened to their rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from calibration.domain.left_out_reasons import Reason
+from calibration.domain.rubric import plain
+from calibration.domain.study import (
+    CASE_FIELDS,
+    JUDGE,
+    LABEL_FIELDS,
+    SIDE_FIELDS,
+    Study,
+    empty_study,
+    label_keys,
+    study_of_files,
+    with_rescaled_labels,
+)
+from calibration.formats.any_file import read_grid
+from calibration.formats.readers.grid import Grid
+from calibration.formats.source import Reading, Source
+from calibration.importing.account import Account
+from calibration.importing.columns.facets import facets_in
+from calibration.importing.columns.plan import ColumnPlan
+from calibration.importing.columns.suggesting import suggest_plans
+from calibration.importing.columns.traces import is_a_conversation
+from calibration.importing.export_columns import designs_in, judges_in
+from calibration.importing.identity.case_and_item_ids import identify
+from calibration.importing.identity.case_matching import count_kept_apart
+from calibration.importing.labels.validating import settle
+from calibration.importing.rows import Places, rows_of
+from calibration.importing.unseen_images import unseen_images_note
+from calibration.support.dataframes import are_among, overlaid, recode, row_kinds
+from calibration.support.errors import InputError, listed, quote
+from calibration.support.progress import tell
+from calibration.support.remedies import Note, note, remedy
+from calibration.support.text_store import TextStore
+
+
+@dataclass(frozen=True)
+class Table:
+    """`study` holds only what the files name, with all that is known of it.
+
+    `said_of_cases` and `said_of_items` hold just the fields that the files themselves give.
+    """
+
+    study: Study
+    account: Account
+    said_of_cases: pd.DataFrame
+    said_of_items: pd.DataFrame
+
+
+def read_table(sources: Sequence[Source], reading: Reading, known: Study | None = None) -> Table:
+    grids = [read_grid(source, reading) for source in sources]
+    return assemble(grids, suggest_plans(grids, reading), reading, known)
+
+
+def assemble(grids: Sequence[Grid], plans: Sequence[ColumnPlan], reading: Reading, known: Study | None = None) -> Table:
+    """`known` is the study that the files add to."""
+    known = known or empty_study()
+    places = Places(grids, plans)
+    tell("Matching the rows to cases and items")
+    known = replace(known, texts=known.texts.extended())
+    parts = (rows_of(grid, plans[file], file, known.texts) for file, grid in enumerate(grids))
+    identified = identify(pd.concat(parts, ignore_index=True), known, places)
+    rows, cases, items, said_of_cases, said_of_items, aliases = identified
+    tell("Checking the labels")
+    settled = settle(rows, cases, items, known, reading, places)
+    key = pd.Series(row_kinds(label_keys(settled.labels)), settled.labels.index)
+    _refuse_two_versions(settled.labels[key.duplicated(keep=False)], key, grids)
+    repeated = key.duplicated(keep="last")
+    labels = settled.labels.loc[~repeated, [*LABEL_FIELDS, "failure"]].reset_index(drop=True)
+
+    notes = [*(said for grid in grids for said in grid.notes), *settled.notes]
+    for grid, plan in zip(grids, plans, strict=True):
+        if plan.raters:
+            raters = ", ".join(f"{listed([rater.column])} ({rater.kind})" for rater in plan.raters)
+            notes.append(f"{grid.name}: read one rater's labels from each of {raters}.")
+        if unused := plan.unused(grid):
+            notes.append(f"{grid.name}: ignored the columns {listed(unused)}.")
+    blank = items.index[items[SIDE_FIELDS].isna().all(axis=1) & ~are_among(items.index, known.items.index)]
+    if known.items["response_a"].notna().any() and (strays := int(are_among(labels["item"], blank).sum())):
+        notes.append(f"Labels on ids that match no item in the study, such as {listed(blank[:1])}: {strays:,}.")
+    notes += _why_raters_will_see_less(cases, items, labels, known.texts)
+    if apart := count_kept_apart(cases, known):
+        notes.append(
+            "New cases that have the prompt of one in the study but differ in their context, reference or id, so that "
+            f"their responses will not be paired: {apart:,}."
+        )
+    # The round's design says this, and can be changed, where a label's own reason could not.
+    by_design = settled.labels.loc[~repeated, "round_design"].notna().to_numpy()
+    labels["left_out"] = labels["left_out"].mask(by_design & (labels["left_out"] == Reason.HAND_PICKED))
+    # One row of another tool's file becomes a row for each of its labels, all under its number.
+    rows_read = sum(grid.cells.index.nunique() for grid in grids)
+    account = Account(
+        rows_read, len(cases), len(items), repeated=int(repeated.sum()), blanks=settled.blanks, notes=notes
+    )
+    account.count_added(labels)
+
+    rubric = reading.rubric or known.rubric
+    criteria = {criterion.name: criterion for criterion in (*rubric.criteria, *settled.criteria)}
+    name = ", ".join(grid.name for grid in grids)
+    rubric = rubric.with_criteria(list(criteria.values()))
+    study = study_of_files(name, rubric, cases, items, labels, frozenset(settled.inferred))
+    study = replace(study, texts=known.texts)
+    if unseen := unseen_images_note(study):
+        notes.append(unseen)
+    designs, strata = designs_in(settled.labels, known, places)
+    study = replace(study, raters=judges_in(settled.labels, places), designs=designs, strata=strata)
+    return Table(
+        replace(study, case_aliases=aliases, facets=facets_in(rows, items)), account, said_of_cases, said_of_items
+    )
+
+
+def _why_raters_will_see_less(
+    cases: pd.DataFrame, items: pd.DataFrame, labels: pd.DataFrame, texts: TextStore
+) -> list[str | Note]:
+    answered = items[items["response_a"].notna()].drop_duplicates("case")
+    if answered.empty and labels.empty:
+        nothing = "There is nothing to review yet: no column was read as responses, or as whole conversations."
+        return [
+            note(f"{nothing} They may come in a later file.", remedy("name it in this one", "column", of="response"))
+        ]
+    unasked = answered[are_among(answered["case"], cases.index[cases["prompt"].isna()])]
+    responses = texts.rows(unasked[["response_a"]], ["response_a"])
+    if count := sum(not is_a_conversation(response) for (response,) in responses):
+        return [f"Cases whose responses have no prompt, so that raters will see none: {count:,}."]
+    return []
+
+
+def _refuse_two_versions(repeats: pd.DataFrame, key: "pd.Series[int]", grids: Sequence[Grid]) -> None:
+    """Merged, a judge's labels from before and after it was tuned would pass for one untuned judge's."""
+    answers = repeats[(repeats["rater_kind"] == JUDGE) & ~repeats["failure"]]
+    answers = answers.assign(key=key[answers.index], said=recode(answers["label"], plain))
+    answers = answers.drop_duplicates(["key", "file"], keep="last").drop_duplicates(["key", "said"])
+    changed = answers[answers["key"].duplicated()]
+    if changed.empty:
+        return
+    later = changed.iloc[0]
+    earlier = answers[answers["key"] == later["key"]].iloc[0]
+    raise InputError(
+        f"{grids[earlier['file']].name} and {grids[later['file']].name} give different labels from the judge "
+        f"{quote(later['rater'])}, such as on item {quote(later['item'])}, so they are two versions of it. "
+        "Import one after the other, or give each its own name."
+    )
+
+
+def joined(known: Study, given: Study) -> Study:
+    """The study with what the files give added to it. Cases that are new are not yet tuning or held-out."""
+    versions = {**given.versions, **known.versions}
+    criteria = {criterion.name: criterion for criterion in (*known.rubric.criteria, *given.rubric.criteria)}
+    labels = given.labels.assign(version=given.labels["criterion"].map(versions).fillna(1).astype("int64"))
+    labels = with_rescaled_labels(labels, known.raters.values())
+    opened_here = [opened.number for opened in known.rounds]
+    strata = pd.concat([known.strata, given.strata[~given.strata["round"].isin(opened_here)]])
+    return replace(
+        known,
+        rubric=given.rubric.with_criteria(list(criteria.values())),
+        cases=overlaid(known.cases, given.cases, CASE_FIELDS),
+        items=overlaid(known.items, given.items, ["case", *SIDE_FIELDS]),
+        labels=pd.concat([known.labels, labels], ignore_index=True),
+        texts=given.texts,
+        facets=pd.concat([known.facets, given.facets], ignore_index=True),
+        versions=versions,
+        inferred=known.inferred | given.inferred,
+        raters={**known.raters, **given.raters},
+        designs={**known.designs, **{n: design for n, design in given.designs.items() if n not in opened_here}},
+        strata=strata.drop_duplicates(["round", "item"], ignore_index=True),
+    )

@@ -1,0 +1,1 @@
+"""A calibrated judge, away from its study."""

@@ -1,0 +1,77 @@
+"""A judge's answer as it is used away from its study, where only a certificate says how to read its numbers."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibration.domain.rubric import Criterion
+from calibration.domain.scores import score_in
+from calibration.judge.certificates.certificate import Certificate, Certified
+from calibration.judge.graders.answers import Answer, no_answer
+from calibration.stats.cuts import levels_of
+
+
+@dataclass(frozen=True)
+class Grade:
+    """`label` is a level of the criterion, or None for no answer. `score` is the number that it was read from, if any.
+
+    `passed` is None where there is no answer or no pass mark. `objection` says why it is not certified.
+    """
+
+    label: str | None
+    passed: bool | None
+    explanation: str
+    score: float | None
+    objection: str | None
+
+    @property
+    def certified(self) -> bool:
+        return self.objection is None
+
+
+@dataclass(frozen=True)
+class Vouching:
+    """`answered_by` holds the models that really gave the answers."""
+
+    certificate: Certificate | None
+    fingerprint: str
+    answered_by: Collection[str]
+
+    def objection(self, criterion: Criterion) -> str | None:
+        if self.certificate is None:
+            return "there is no certificate"
+        return self.certificate.objection(self.fingerprint, criterion, self.answered_by)
+
+    def certified(self, criterion: Criterion) -> Certified | None:
+        return self.certificate.on(criterion) if self.certificate else None
+
+    def grade(self, criterion: Criterion, answer: Answer) -> Grade:
+        objection = self.objection(criterion)
+        if answer.label is None:
+            return Grade(None, None, answer.note, None, objection)
+        cuts = self.certificate.cuts_for(self.fingerprint, criterion) if self.certificate else None
+        level = criterion.level(answer.label)
+        score = score_in(answer.label) if cuts or level is None else None
+        if cuts and score is not None and self.certificate and not self.certificate.is_on_its_scale(criterion, score):
+            fault = f"{answer.label} is far outside the scores that were certified."
+            return Grade(None, None, no_answer(fault, answer.note).note, score, objection)
+        if cuts:
+            level = None if score is None else criterion.order[int(levels_of(np.array([score]), cuts)[0])]
+        if level is None:
+            fault = "is not a score" if cuts else "is not a level, and no certificate gives its cutoff"
+            return Grade(None, None, no_answer(f"{answer.label} {fault}.", answer.note).note, score, objection)
+        passed = None if criterion.pass_from is None else criterion.order.index(level) >= criterion.pass_from
+        return Grade(level, passed, answer.note, score, objection)
+
+
+def in_both_orders(a_first: Answer, b_first: Answer) -> Answer:
+    """Orders that contradict each other cancel to a tie."""
+    for answer in (a_first, b_first):
+        if answer.label is None:
+            return answer
+    labels = [a_first.label, b_first.label]
+    lead = labels.count("b") - labels.count("a")
+    if not lead:
+        return Answer("tie", a_first.note)
+    return Answer("b" if lead > 0 else "a", a_first.note)

@@ -1,0 +1,204 @@
+"""A judge: everything that decides how it labels an item."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
+
+from calibration.domain.rubric import Criterion, Rubric
+from calibration.formats.readers.raw_replies import LabelPlace
+from calibration.judge.definition.placeholders import check_template, is_about_pairs
+from calibration.messages.stored import stored_messages
+from calibration.providers.catalog import DEFAULT_MODEL, family_of, size_of
+from calibration.providers.model_names import ANTHROPIC, split_model
+from calibration.providers.types import RESERVED_PARAMETERS, Effort, Price
+from calibration.review.blinding.rater_view import RaterView
+from calibration.support.errors import InputError, listed, quote, suggestion
+from calibration.support.remedies import remedy
+
+MOST_EXAMPLES = 10
+Kind = Literal["rubric", "template", "function"]
+_OF_A_MODEL = ("name", "rubric", "model", "effort", "parameters", "price")
+_SETTINGS: dict[Kind, tuple[str, ...]] = {
+    "rubric": (*_OF_A_MODEL, "instructions", "examples"),
+    "template": (*_OF_A_MODEL, "system", "template", "read"),
+    "function": ("name", "rubric", "function", "depends_on", "criteria", "code"),
+}
+_KINDS_IN_WORDS: dict[Kind, str] = {
+    "rubric": "a judge with no template and no function",
+    "template": "a judge with a template",
+    "function": "a judge that is a function",
+}
+
+
+class WorkedExample(BaseModel):
+    """One response or a pair, with the right level for each criterion. `case` is its id in the study, if any."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    case: str | None = None
+    prompt: str
+    context: str | None = None
+    reference: str | None = None
+    responses: tuple[str, ...] = Field(min_length=1, max_length=2)
+    labels: dict[str, str] = Field(min_length=1)
+    explanation: str = ""
+
+    @property
+    def is_pair(self) -> bool:
+        return len(self.responses) == 2
+
+    @property
+    def view(self) -> RaterView:
+        return RaterView(
+            responses=tuple(map(stored_messages, self.responses)),
+            prompt=stored_messages(self.prompt),
+            context=stored_messages(self.context or ""),
+            reference=stored_messages(self.reference or ""),
+        )
+
+
+class Judge(BaseModel):
+    """The app's prompt, unless it has a `template` or a `function`. With no `effort`, the model uses its default."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str = Field(default="claude", min_length=1, max_length=100)
+    model: str = Field(default=DEFAULT_MODEL, min_length=1, max_length=200)
+    effort: Effort | None = None
+    instructions: str = ""
+    examples: tuple[WorkedExample, ...] = Field(default=(), max_length=MOST_EXAMPLES)
+    system: str | None = None
+    template: str | None = None
+    read: dict[str, LabelPlace] | None = None
+    parameters: dict[str, JsonValue] | None = None
+    price: Price | None = None
+    function: str | None = None
+    depends_on: tuple[str, ...] | None = None
+    # Those that a function grades, where that is not all of them.
+    criteria: tuple[str, ...] | None = Field(default=None, min_length=1)
+    # A hash of a function's files. It is worked out whenever a judge file is read, and never written to one.
+    code: str | None = None
+    rubric: Rubric = Rubric()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_it(cls, fields: object) -> object:
+        if not isinstance(fields, dict) or "name" in fields:
+            return fields
+        is_on_anthropic = split_model(str(fields.get("model", ""))).provider == ANTHROPIC
+        is_the_default_kind = "template" not in fields and "function" not in fields
+        return fields if is_on_anthropic and is_the_default_kind else fields | {"name": "judge"}
+
+    @field_validator("name", "model", "instructions", mode="before")
+    @classmethod
+    def _trim(cls, text: object) -> object:
+        # An editor or git may change the ends of lines, which must not make another judge.
+        return text.replace("\r\n", "\n").strip() if isinstance(text, str) else text
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.name.isprintable():
+            raise ValueError("the name must be on one line")
+        if self.function is not None and not re.fullmatch(r".+\.py:\w+", self.function):
+            raise ValueError("name the function with its file, as in mine.py:grade")
+        for setting, field in type(self).model_fields.items():
+            if setting not in _SETTINGS[self.kind] and getattr(self, setting) != field.default:
+                raise ValueError(f"{_KINDS_IN_WORDS[self.kind]} has no `{setting}`")
+        if reserved := [name for name in self.parameters or {} if name in RESERVED_PARAMETERS]:
+            raise ValueError(f"`{reserved[0]}` cannot be one of the parameters")
+        if not isinstance((self.parameters or {}).get("max_tokens", 0), int):
+            raise ValueError("`max_tokens` must be a whole number")
+        if self.template is not None:
+            check_template(self.system or "", self.template)
+        return self
+
+    @model_serializer(mode="wrap")
+    def _only_its_own_settings(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {name: value for name, value in serialize(self).items() if name in _SETTINGS[self.kind]}
+
+    @property
+    def kind(self) -> Kind:
+        if self.function is not None:
+            return "function"
+        return "rubric" if self.template is None else "template"
+
+    @property
+    def graded(self) -> tuple[Criterion, ...]:
+        """The criteria of its rubric on which it gives labels."""
+        named = self.read or self.criteria
+        criteria = self.rubric.criteria
+        if self.template is not None:
+            criteria = self.rubric.criteria_for(pair=is_about_pairs(self.system or "", self.template))
+        return tuple(criterion for criterion in criteria if not named or criterion.name in named)
+
+    def under(self, rubric: Rubric) -> "Judge":
+        """This judge with the reviewers' rubric."""
+        if not rubric.criteria:
+            raise InputError("The study has no rubric yet.", remedy("import one", "rubric"))
+        judge = self.model_copy(update={"rubric": rubric})
+        judge._check_examples()
+        judge._check_criteria()
+        return judge
+
+    def with_criteria_renamed(self, new_names: Mapping[str, str]) -> "Judge":
+        """In its examples, and where it says which criteria it grades."""
+
+        def renamed(by_criterion: Mapping[str, Any]) -> dict[str, Any]:
+            return {new_names.get(name, name): value for name, value in by_criterion.items()}
+
+        examples = tuple(one.model_copy(update={"labels": renamed(one.labels)}) for one in self.examples)
+        read = self.read and renamed(self.read)
+        criteria = self.criteria and tuple(new_names.get(name, name) for name in self.criteria)
+        return self.model_copy(update={"examples": examples, "read": read, "criteria": criteria})
+
+    def _check_examples(self) -> None:
+        for number, example in enumerate(self.examples, 1):
+            criteria = {criterion.name: criterion for criterion in self.rubric.criteria_for(pair=example.is_pair)}
+            for name, label in example.labels.items():
+                if name not in criteria or criteria[name].level(label) is None:
+                    raise InputError(
+                        f"Example {number} gives {quote(label)} on {quote(name)}, which the rubric does not have for "
+                        f"{'a pair' if example.is_pair else 'a single response'}. Mend or remove the example."
+                    )
+
+    def _check_criteria(self) -> None:
+        known = [criterion.name for criterion in self.rubric.criteria]
+        graded = [criterion.name for criterion in self.graded]
+        named = list(self.read or self.criteria or ())
+        if unknown := [name for name in named if name not in known]:
+            raise InputError(f"The rubric has no criterion {quote(unknown[0])}. {suggestion(unknown[0], known)}")
+        if not graded or len(graded) < len(set(named)):
+            raise InputError(
+                "The template does not show what its criteria are about. "
+                "Use {{response}} for single responses, and {{response_a}} and {{response_b}} for pairs."
+            )
+        if self.kind == "template" and not named and len(graded) > 1:
+            raise InputError(
+                f"The rubric has {listed(graded)}. Say which the template answers, and where each label is in the "
+                f"reply, with a section such as [read.{graded[0]}]."
+            )
+
+    def cautions(self, systems: Sequence[str]) -> list[str]:
+        if self.kind == "function":
+            return []
+        family = family_of(self.model)
+        size = size_of(self.model)
+        cautions = []
+        if kin := [system for system in systems if family and family_of(system) == family]:
+            cautions.append(f"This judge is from the same family as {listed(kin)}. Judges tend to favour their own.")
+        if larger := [system for system in systems if size is not None and (size_of(system) or 0) > size]:
+            cautions.append(f"This judge is a smaller model than {listed(larger)}, and may miss their mistakes.")
+        if self.kind == "rubric":
+            cautions += [f"The judge will lack guidance: {fault}." for fault in self.rubric.faults()[:1]]
+        return cautions

@@ -1,0 +1,101 @@
+"""A judge that is the user's own Python."""
+
+import asyncio
+import inspect
+import json
+import sys
+from collections.abc import AsyncIterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, redirect_stdout
+from dataclasses import asdict, replace
+from enum import Enum
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from calibration.domain.rubric import Criterion
+from calibration.judge.definition.judge import Judge
+from calibration.judge.definition.placeholders import item_of
+from calibration.judge.graders.answers import Answer, level_or_score, no_answer
+from calibration.judge.graders.function_files import FunctionFiles
+from calibration.judge.graders.grader import Grader
+from calibration.providers import CONCURRENCY
+from calibration.providers.types import Reply, Send
+from calibration.review.blinding.rater_view import RaterView
+from calibration.support.digest import digest
+from calibration.support.errors import InputError, quote
+
+_MOST_THREADS = 256
+
+
+class Function(Grader):
+    """Only a judge file that is read from disk brings its `files`, so a stored or uploaded one can never run."""
+
+    def __init__(self, judge: Judge, files: FunctionFiles | None = None) -> None:
+        super().__init__(judge)
+        self._files = files
+
+    @property
+    def files(self) -> FunctionFiles:
+        if self._files is None:
+            raise InputError("A judge that is a function runs only from the command line or from Python.")
+        return self._files
+
+    @property
+    def fingerprint(self) -> str:
+        return digest("function", self.judge.code, self.scales)
+
+    @property
+    def concurrency(self) -> int:
+        """A plain function may not be safe to call from two threads at once."""
+        return CONCURRENCY if inspect.iscoroutinefunction(self.files.function) else 1
+
+    def identity(self, view: RaterView, /) -> dict[str, Any]:
+        return {"code": self.judge.code, "item": asdict(item_of(view))}
+
+    def check_ready(self) -> None:
+        _ = self.files.function
+
+    @asynccontextmanager
+    async def connect(self) -> AsyncIterator[Send[RaterView]]:
+        self.check_ready()
+        # What it prints must not end up in a report on standard output.
+        with ThreadPoolExecutor(_MOST_THREADS) as threads, redirect_stdout(sys.stderr):
+            yield partial(self._call, threads)
+
+    async def _call(self, threads: ThreadPoolExecutor, view: RaterView) -> Reply:
+        name = f"{self.files.name}()"
+        try:
+            # In a thread, a plain function can run an event loop of its own, as many metrics do.
+            returned = await asyncio.wrap_future(threads.submit(self.files.function, item_of(view)))
+            if inspect.isawaitable(returned):
+                returned = await returned
+        except (Exception, SystemExit) as error:
+            fault = f"{name} raised {type(error).__name__}: {quote(error, 300)}."
+            return Reply(name, failure="other_ending", detail=fault, cost=None)
+        if not isinstance(returned, Mapping):
+            fault = f"{name} returned {quote(repr(returned))}, not a dict from each criterion to its label."
+            return Reply(name, failure="other_ending", detail=fault, cost=None)
+        labels = {str(criterion): given for criterion, given in returned.items()}
+        return Reply(name, json.dumps(labels, ensure_ascii=False, default=_plain_value), cost=None)
+
+    def answer(self, criterion: Criterion, reply: str, first_shown: str | None) -> Answer:
+        returned = json.loads(reply)
+        if criterion.name not in returned:
+            fault = f"the function returned {quote(reply, 200)}, which has no {quote(criterion.name)}."
+            return replace(no_answer(fault), omitted=True)
+        match returned[criterion.name]:
+            case [label, explanation]:
+                note = str(explanation or "")
+            case label:
+                note = ""
+        if label is None:
+            return no_answer("the function returned None.", note)
+        return level_or_score(criterion, str(label), note, first_shown)
+
+
+def _plain_value(value: object) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
+    return value.value if isinstance(value, Enum) else str(value)

@@ -1,0 +1,84 @@
+"""What every kind of judge does: it takes an item, gives labels, and has a fingerprint."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any
+
+from calibration.domain.rubric import Criterion
+from calibration.judge.definition.judge import Judge
+from calibration.judge.graders.answers import Answer, no_answer
+from calibration.providers import CONCURRENCY
+from calibration.providers.lookup import provider_for
+from calibration.providers.types import Reply, Request, Send
+from calibration.review.blinding.rater_view import RaterView
+
+
+class Grader(ABC):
+    """A service whose requests are items."""
+
+    # Whether a golden case's own requirements are put to it.
+    reads_requirements = False
+
+    def __init__(self, judge: Judge) -> None:
+        self.judge = judge
+
+    def criteria(self, *, pair: bool) -> tuple[Criterion, ...]:
+        return tuple(criterion for criterion in self.judge.graded if criterion.pairwise == pair)
+
+    @property
+    def scales(self) -> dict[str, tuple[str, ...]]:
+        return {criterion.name: criterion.order for criterion in self.judge.graded}
+
+    def answers(self, reply: Reply, first_shown: str | None) -> dict[str, Answer]:
+        criteria = self.criteria(pair=first_shown is not None)
+        if reply.failure:
+            return {criterion.name: no_answer(reply.why_it_failed) for criterion in criteria}
+        return {criterion.name: self.answer(criterion, reply.text, first_shown) for criterion in criteria}
+
+    @property
+    def concurrency(self) -> int:
+        """Calls at once, unless a run says otherwise."""
+        return CONCURRENCY
+
+    @property
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """A hash of all that decides its labels, so that nothing can change the judge without changing this."""
+
+    @abstractmethod
+    def identity(self, view: RaterView, /) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def check_ready(self) -> None:
+        """Raises InputError where it could not be run."""
+
+    @abstractmethod
+    def connect(self) -> AbstractAsyncContextManager[Send[RaterView]]: ...
+
+    @abstractmethod
+    def answer(self, criterion: Criterion, reply: str, first_shown: str | None) -> Answer: ...
+
+
+class ModelGrader(Grader):
+    def __init__(self, judge: Judge) -> None:
+        super().__init__(judge)
+        self.provider = provider_for(judge.model)
+        # What all its requests share.
+        self.settings = Request(
+            judge.model, messages=(), effort=judge.effort, parameters=judge.parameters or {}, price=judge.price
+        )
+
+    @abstractmethod
+    def request(self, view: RaterView) -> Request: ...
+
+    def identity(self, view: RaterView, /) -> dict[str, Any]:
+        return self.provider.identity(self.request(view))
+
+    def check_ready(self) -> None:
+        self.provider.check_credentials()
+
+    @asynccontextmanager
+    async def connect(self) -> AsyncIterator[Send[RaterView]]:
+        async with self.provider.connect() as send:
+            yield lambda view: send(self.request(view))

@@ -1,0 +1,48 @@
+"""Puts users' texts into a prompt as data. Fingerprints and cached replies are hashes of this exact layout."""
+
+from collections.abc import Sequence
+
+from calibration.messages.display.images import images_in
+from calibration.messages.stored import stored_text
+from calibration.messages.text import text_of
+from calibration.messages.types import USER, Content, Conversation, Message, Part, Text, Titled, ToolCall
+from calibration.support.digest import digest
+
+
+def material(sections: Sequence[Titled]) -> str:
+    """Each unaltered, in tags that none of them can close: the code is a hash of the texts themselves."""
+    code = digest([(title, flattened(content)) for title, content in sections])[:12]
+
+    def tagged(title: str, text: str) -> str:
+        words = "".join(character if character.isalnum() else " " for character in title).lower().split()
+        name = "_".join([*words, code])
+        return f"<{name}>\n{text}\n</{name}>"
+
+    def body(content: Content) -> str:
+        if isinstance(content, str):
+            return content
+        return "\n".join(tagged(f"{message.role} turn", _turn_text(message)) for message in content)
+
+    return "\n\n".join(tagged(title, body(content)) for title, content in sections)
+
+
+def flattened(content: Content) -> str:
+    """As one string that holds only what a judge is shown, which is how a judge file keeps a worked example."""
+    if isinstance(content, str):
+        return str(content)
+    return stored_text([{"role": message.role, "content": _turn_text(message)} for message in content])
+
+
+def _turn_text(message: Message) -> str:
+    """Calls follow the turn's words after a blank line, even where there are no words."""
+    text = text_of(message.parts)
+    return f"\n\n{text}" if message.parts and isinstance(message.parts[0], ToolCall) else text
+
+
+def with_images(text: str, sections: Sequence[Titled]) -> Conversation:
+    """One message: the text, in which each image is only marked, and then the images in their order."""
+    parts: list[Part] = [Text(text)]
+    for title, content in sections:
+        for number, image in enumerate(images_in(content), 1):
+            parts += [Text(f"{title}, image {number}:"), image]
+    return (Message(USER, tuple(parts)),)

@@ -1,0 +1,43 @@
+"""The user's own prompt, sent exactly as written, and the labels in its reply."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from calibration.domain.rubric import Criterion
+from calibration.formats.readers.raw_replies import LabelPlace
+from calibration.judge.definition.placeholders import fields_of, filled, item_of, placeholders
+from calibration.judge.graders.answers import Answer, level_or_score, no_answer
+from calibration.judge.graders.grader import ModelGrader
+from calibration.judge.graders.tagged_sections import with_images
+from calibration.messages.types import USER, Titled, as_messages
+from calibration.providers.types import Request
+from calibration.review.blinding.rater_view import RaterView
+from calibration.support.digest import digest
+
+
+class Template(ModelGrader):
+    @cached_property
+    def fingerprint(self) -> str:
+        """The rubric's words are not sent, so they are no part of it."""
+        template = as_messages(self.judge.template or "", USER)
+        unfilled = replace(self.settings, system=self.judge.system or "", messages=template)
+        places = {one.name: self._place(one).model_dump(exclude_none=True) for one in self.judge.graded}
+        return digest(self.provider.identity(unfilled), places, self.scales)
+
+    def request(self, view: RaterView) -> Request:
+        item = item_of(view)
+        system = self.judge.system or ""
+        template = self.judge.template or ""
+        used = placeholders(system, template)
+        shown = [Titled(name, content) for name, content in fields_of(view).items() if name in used]
+        return replace(self.settings, system=filled(system, item), messages=with_images(filled(template, item), shown))
+
+    def answer(self, criterion: Criterion, reply: str, first_shown: str | None) -> Answer:
+        place = self._place(criterion)
+        label = place.label_in(reply)
+        if label is None:
+            return no_answer(f"the reply has no {place.in_words}.", reply)
+        return level_or_score(criterion, label, reply, first_shown)
+
+    def _place(self, criterion: Criterion) -> LabelPlace:
+        return (self.judge.read or {}).get(criterion.name, LabelPlace())

@@ -1,0 +1,1 @@
+"""Running a judge on a study, and what that will cost."""

@@ -1,0 +1,109 @@
+"""Judging in batches: half the price, and safe to walk away from."""
+
+import json
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from calibration.judge.graders.grader import ModelGrader
+from calibration.providers.types import (
+    Batches,
+    BatchGoneError,
+    BatchRefusedError,
+    Reply,
+    Request,
+    UnansweredError,
+)
+from calibration.review.blinding.rater_view import RaterView
+from calibration.store.database.connection import Database
+from calibration.store.judges import runs
+from calibration.store.judges.runs import Batch, Call
+from calibration.support.errors import InputError
+
+# Well inside Anthropic's limits of 100,000 requests and 256 MB.
+_MOST_REQUESTS = 10_000
+_MOST_BYTES = 100_000_000
+_LONGEST_PAUSE_SECONDS = 30
+_CLOCKS_MAY_DIFFER_SECONDS = 900
+
+
+@dataclass
+class Batching:
+    db: Database
+    rater_id: int
+    grader: ModelGrader
+    received: Callable[[Call, Reply], str | None]
+    stop_asked: Callable[[], bool]
+    last_trouble: str = ""
+
+    def run(self, items: Iterable[tuple[Call, RaterView]]) -> None:
+        """Submits `items`, then collects every batch that is out, earlier runs' too."""
+        try:
+            with self.grader.provider.batches(self.grader.settings) as service:
+                for chunk in self._chunks(items):
+                    self._submit(service, chunk)
+                for batch in runs.batches(self.db, self.rater_id):
+                    self._collect(service, batch)
+        except UnansweredError as why:
+            raise InputError(f"{why} Run again: a batch that was submitted is picked up, not sent twice.") from None
+
+    def _chunks(self, items: Iterable[tuple[Call, RaterView]]) -> Iterator[dict[Call, Request]]:
+        chunk: dict[Call, Request] = {}
+        size = 0
+        for call, view in items:
+            chunk[call] = self.grader.request(view)
+            size += len(json.dumps(self.grader.provider.identity(chunk[call])))
+            if len(chunk) == _MOST_REQUESTS or size > _MOST_BYTES:
+                yield chunk
+                chunk = {}
+                size = 0
+        if chunk:
+            yield chunk
+
+    def _submit(self, service: Batches, chunk: dict[Call, Request]) -> None:
+        batch = runs.add_batch(self.db, self.rater_id, list(chunk))
+        try:
+            api_id = service.submit({f"{batch.token}-{n}": request for n, request in enumerate(chunk.values())})
+        except BatchRefusedError:
+            runs.drop_batch(self.db, batch)
+            raise
+        runs.name_batch(self.db, batch, api_id)
+
+    def _collect(self, service: Batches, batch: Batch) -> None:
+        # A batch whose submission was never confirmed could be any of its size that was made since.
+        lookalikes = service.made_since(batch.sent_at - _CLOCKS_MAY_DIFFER_SECONDS, len(batch.calls))
+        for api_id in [batch.api_id] if batch.api_id else lookalikes:
+            try:
+                if not self._wait_for(service, api_id):
+                    return
+                if self._read(service, batch, api_id):
+                    break
+            except BatchGoneError:
+                # Results are kept for a limited time. Its calls are simply missing again.
+                continue
+        runs.drop_batch(self.db, batch)
+
+    def _wait_for(self, service: Batches, api_id: str) -> bool:
+        """False if the run is stopped first."""
+        pause = 1
+        while not service.has_ended(api_id):
+            for _ in range(pause):
+                if self.stop_asked():
+                    return False
+                time.sleep(1)
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        return True
+
+    def _read(self, service: Batches, batch: Batch, api_id: str) -> bool:
+        """False if the results turn out to be another batch's."""
+        for result in service.results(api_id):
+            token, _, number = result.key.partition("-")
+            if token != batch.token:
+                return False
+            if result.reply:
+                why_useless = self.received(batch.calls[int(number)], result.reply)
+                if result.reply.failure == "passing_fault":
+                    self.last_trouble = f"Some of the batch failed: {why_useless}"
+            else:
+                self.last_trouble = result.trouble
+        return True

@@ -1,0 +1,71 @@
+"""What a run would do and cost, before anyone agrees to it."""
+
+from dataclasses import dataclass
+
+from calibration.domain.study import Rater, Study
+from calibration.judge.graders.grader import Grader, ModelGrader
+from calibration.judge.running.completed_calls import Standing
+from calibration.judge.running.estimate import call_costs
+from calibration.judge.running.plan import Options, missing_calls, unanswered_calls, with_missing_items
+from calibration.judge.running.trial import calls_of_a_trial
+from calibration.judge.versions import version_of
+from calibration.providers.call_cost import dollars
+from calibration.providers.types import NO_BATCHES
+from calibration.store.judges.runs import Call
+from calibration.support.errors import InputError, counted
+
+
+@dataclass(frozen=True)
+class Quote:
+    """`in_batches` are calls already submitted, and paid for. `unanswered` are those that a retry would make."""
+
+    version: Rater
+    calls: int
+    in_batches: int
+    unanswered: int
+    cost: float | None
+    why_no_cost: str
+    at_a_stated_price: bool
+
+    def __str__(self) -> str:
+        waiting = ""
+        if self.in_batches:
+            waiting = f" {counted(self.in_batches, 'call')} already submitted will be collected."
+        if not self.calls:
+            return waiting.strip() or f"{self.version.name} has nothing left to judge."
+        cost = f"unknown, as {self.why_no_cost}" if self.cost is None else f"about {dollars(self.cost)}"
+        if self.at_a_stated_price:
+            cost += ", at the price that the judge states"
+        return f"{self.version.name} needs {counted(self.calls, 'call')}. The cost is {cost}.{waiting}"
+
+
+def quote(study: Study, grader: Grader, options: Options, out: set[Call]) -> Quote:
+    """`out` are the calls that its version has out in batches."""
+    is_a_model = isinstance(grader, ModelGrader)
+    if options.batch and not (isinstance(grader, ModelGrader) and grader.provider.has_batches):
+        raise InputError(NO_BATCHES)
+    study = with_missing_items(study)
+    version = version_of(study, grader.judge)
+    standing = Standing.of(study, grader.judge, version)
+    calls = [call for call in missing_calls(study, version, standing, options) if call not in out]
+    costs = call_costs(study, grader, version, calls, batch=options.batch)
+    why_no_cost = "the judge states no price and none is listed for its model" if is_a_model else "it is a function"
+    if costs is None and options.budget is not None:
+        raise InputError(f"The cost is unknown, as {why_no_cost}, so a budget cannot be kept.")
+    unanswered = len(unanswered_calls(study, standing, options))
+    return Quote(
+        version=version,
+        calls=len(calls),
+        in_batches=len(out),
+        unanswered=unanswered,
+        cost=None if costs is None else sum(costs),
+        why_no_cost=why_no_cost,
+        at_a_stated_price=grader.judge.price is not None,
+    )
+
+
+def trial_cost(study: Study, grader: Grader) -> float | None:
+    study = with_missing_items(study)
+    calls = calls_of_a_trial(study, grader.judge)
+    costs = call_costs(study, grader, version_of(study, grader.judge), calls, batch=False)
+    return None if costs is None else sum(costs)

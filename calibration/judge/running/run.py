@@ -1,0 +1,222 @@
+"""Runs a judge on a study. Each result is committed as it arrives, so running again does only what is missing."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import takewhile
+
+import pandas as pd
+from filelock import Timeout
+
+from calibration.domain.study import Rater, are_readable
+from calibration.judge.definition.judge import Judge
+from calibration.judge.graders.answers import Answer
+from calibration.judge.graders.grader import Grader, ModelGrader
+from calibration.judge.graders.kinds import grader_for
+from calibration.judge.running.batches import Batching
+from calibration.judge.running.completed_calls import Standing
+from calibration.judge.running.estimate import call_costs
+from calibration.judge.running.plan import Options, missing_calls, views_for
+from calibration.judge.versions import save_version
+from calibration.providers.call_cost import dollars
+from calibration.providers.sending import Sending
+from calibration.providers.types import Reply
+from calibration.review.blinding.rater_view import RaterView
+from calibration.review.sampling.drawing import missing_items
+from calibration.store.database.connection import Database, reading, writing
+from calibration.store.judges import runs
+from calibration.store.judges.runs import Call, Progress
+from calibration.store.loading import load_study
+from calibration.store.opening_rounds import add_made_items
+from calibration.store.study.criteria import asked_criteria
+from calibration.store.study.items import shown_rows
+from calibration.support.dataframes import are_among
+from calibration.support.errors import InputError, counted
+
+Watch = Callable[[Progress], None]
+
+
+def prepare(db: Database, study_id: int, judge: Judge) -> Rater:
+    """Makes the items that the rubric needs, fixes inferred scales, and stores the version."""
+    add_made_items(db, study_id, missing_items)
+    study = load_study(db, study_id)
+    return save_version(db, study_id, study, judge.under(study.rubric))
+
+
+def run_judge(
+    db: Database, study_id: int, version: Rater, grader: Grader, options: Options, watch: Watch = lambda _: None
+) -> Progress:
+    """`watch` is called about twice a second."""
+    try:
+        # The wait covers a page that takes the lock for an instant, to see whether a run is alive.
+        with runs.run_lock(db, version.id).acquire(timeout=1):
+            runs.start_run(db, version.id, budget=options.budget)
+            try:
+                progress = _Run(db, study_id, version, grader, options, watch).finish()
+            except InputError as error:
+                runs.end_run(db, version.id, str(error))
+                raise
+            runs.save_progress(db, version.id, progress)
+            return progress
+    except Timeout:
+        raise InputError(f"{version.name} is being run already. Wait for that run, or stop it.") from None
+
+
+class _Run:
+    def __init__(
+        self, db: Database, study_id: int, version: Rater, grader: Grader, options: Options, watch: Watch
+    ) -> None:
+        self.db = db
+        self.study_id = study_id
+        self.grader = grader
+        self.options = options
+        self.watch = watch
+        with reading(db):
+            self.study = load_study(db, study_id)
+            self.criteria = {criterion.name: id_ for id_, criterion in asked_criteria(db, study_id).items()}
+        self.version = self.study.raters[version.name]
+        as_it_is_now = grader_for(grader.judge.under(self.study.rubric))
+        if not grader.fingerprint == as_it_is_now.fingerprint == version.fingerprint:
+            raise InputError("The rubric has just changed, which makes a new version of the judge. Run it again.")
+        self.standing = Standing.of(self.study, grader.judge, self.version)
+        self.missing = dict.fromkeys(missing_calls(self.study, self.version, self.standing, options))
+        out = runs.submitted(db, version.id)
+        self.missing |= dict.fromkeys(call for call in out if self.standing.unanswered(call))
+        self.rows = shown_rows(db, study_id, self._items_to_show())
+        self.answered_criteria = set(self.standing.answered_criteria)
+        self.progress = Progress(total=len(self.missing), budget=options.budget, heard_at=time.time())
+        self.faults: Counter[str] = Counter()
+        self.ending = ""
+        self.is_over = False
+        # The estimates of the calls started and answered, by which the budget learns how far off they are.
+        self.expected: dict[Call, float] = {}
+        self.expected_so_far = 0.0
+
+    def _items_to_show(self) -> pd.DataFrame:
+        """Probes are chosen later, from any item."""
+        items = self.study.items
+        keys = [call.item for call in self.missing]
+        return items[are_readable(items) if self.options.probes else are_among(items.index, keys)]
+
+    def finish(self) -> Progress:
+        self._note(self.progress)
+        if runs.batches(self.db, self.version.id):
+            self._send_in_batches([])
+        self._send([call for call in self.missing if not call.probe])
+        if self.options.probes and all(call.probe for call in self.missing):
+            self._choose_probes()
+        if all(call.probe for call in self.missing):
+            self._send(list(self.missing))
+        return replace(self.progress, ending=self._how_it_ended())
+
+    def _how_it_ended(self) -> str:
+        if unmade := sum(not self.standing.is_made(call) for call in self.missing):
+            return f"{self.ending} Running again does the {counted(unmade, 'call')} left."
+        if self.missing:
+            return f"{self.ending} The retry did not reach {counted(len(self.missing), 'call')}."
+        if not self.faults:
+            return "Finished."
+        [(commonest, _)] = self.faults.most_common(1)
+        return f"Finished, but {counted(self.faults.total(), 'call')} gave no answer. Most often, {commonest}"
+
+    def _choose_probes(self) -> None:
+        self.study = load_study(self.db, self.study_id, self.study)
+        self.standing = Standing.of(self.study, self.grader.judge, self.version)
+        chosen = missing_calls(self.study, self.version, self.standing, self.options)
+        self.missing = dict.fromkeys(call for call in chosen if call.probe)
+        self.progress = replace(self.progress, total=self.progress.done + len(self.missing))
+
+    def _send(self, calls: list[Call]) -> None:
+        if not calls or self._stop_asked():
+            return
+        if not self.options.batch:
+            self._send_now(self._items(calls), self.options.concurrency or self.grader.concurrency)
+            return
+        if not self.answered_criteria:
+            # A batch cannot be stopped early, so a judge must first show that it can answer.
+            self._send_now(takewhile(lambda _: not self.answered_criteria, self._items(calls)), 1)
+        if self.answered_criteria and not self._stop_asked():
+            self._send_in_batches([call for call in calls if call in self.missing])
+
+    def _send_now(self, items: Iterator[tuple[Call, RaterView]], concurrency: int) -> None:
+        sending = Sending(self.grader, items, self._received, concurrency, self._stop_asked)
+        sending.run()
+        self.ending = self.ending or sending.last_trouble
+        self.is_over = self.is_over or sending.gave_up
+
+    def _send_in_batches(self, calls: list[Call]) -> None:
+        assert isinstance(self.grader, ModelGrader)
+        self._note(replace(self.progress, in_a_batch=True))
+        batching = Batching(self.db, self.version.id, self.grader, self._received, self._stop_asked)
+        batching.run(self._items(calls))
+        self._note(replace(self.progress, in_a_batch=False, heard_at=time.time()))
+        self.ending = self.ending or batching.last_trouble
+
+    def _note(self, progress: Progress) -> None:
+        runs.save_progress(self.db, self.version.id, progress)
+        self.progress = progress
+
+    def _stop_asked(self) -> bool:
+        self.watch(self.progress)
+        if runs.stop_asked(self.db, self.version.id):
+            self.ending = "Stopped."
+            self.is_over = True
+        return self.is_over
+
+    def _items(self, calls: list[Call]) -> Iterator[tuple[Call, RaterView]]:
+        budget = self.options.budget
+        self.expected_so_far = 0.0
+        costs = None
+        if budget is not None:
+            costs = call_costs(self.study, self.grader, self.version, calls, batch=self.options.batch)
+        before = self.progress.cost or 0.0
+        committed = 0.0
+        for number, (call, view) in enumerate(views_for(self.study, calls)):
+            if budget is not None:
+                self.expected[call] = costs[number] if costs else 0.0
+                committed += self.expected[call]
+                spent = self.progress.cost
+                if spent is None or costs is None:
+                    self.ending = "Stopped, as the service does not say what it used, so the budget cannot be kept."
+                    return
+                ratio = (spent - before) / self.expected_so_far if spent and self.expected_so_far else 1.0
+                if before + committed * ratio > budget:
+                    self.ending = f"Stopped at the budget of {dollars(budget)}."
+                    return
+            yield call, view
+
+    def _received(self, call: Call, reply: Reply) -> str | None:
+        """Returns why there was no answer, if there was none."""
+        if call not in self.missing:
+            return None
+        if reply.failure == "passing_fault":
+            # It says nothing of the judge, so it is no label.
+            with writing(self.db):
+                runs.record_call(self.db, self.study_id, self.version.id, reply, is_extra=True)
+                self._note(self.progress.paying_for(reply))
+            return reply.why_it_failed
+        given = self.grader.answers(reply, call.first_shown)
+        # An answer that it gave at an earlier attempt stands.
+        answers = {name: given[name] for name in self.standing.unanswered(call)}
+        self._refuse_a_criterion_that_it_does_not_grade(answers)
+        fault = next((answer.fault for answer in answers.values() if answer.label is None), None)
+        labels = {self.criteria[name]: (answer.label or "", answer.note) for name, answer in answers.items()}
+        with writing(self.db):
+            runs.record_labels(self.db, self.study_id, self.version.id, self.rows[call.item], call, labels)
+            runs.record_call(self.db, self.study_id, self.version.id, reply, is_extra=self.standing.is_made(call))
+            self._note(self.progress.after(reply, failed=fault is not None))
+        del self.missing[call]
+        self.answered_criteria |= {name for name, answer in answers.items() if answer.label}
+        self.expected_so_far += self.expected.pop(call, 0.0)
+        if fault:
+            self.faults[fault] += 1
+        return fault
+
+    def _refuse_a_criterion_that_it_does_not_grade(self, answers: dict[str, Answer]) -> None:
+        for name, answer in answers.items():
+            if answer.omitted and name not in self.answered_criteria:
+                raise InputError(
+                    f"Stopped, as {answer.fault} Return that too, as None where there is no answer, "
+                    'or list the criteria that it grades in the judge file: criteria = ["NAME"].'
+                )

@@ -1,0 +1,77 @@
+"""A look at a judge before it is run: its exact prompt, and its answers on a few items. Nothing is stored."""
+
+import json
+from dataclasses import dataclass
+
+from calibration.domain.study import Study, are_pairs
+from calibration.judge.definition.judge import Judge
+from calibration.judge.definition.placeholders import item_of
+from calibration.judge.graders.answers import Answer
+from calibration.judge.graders.grader import Grader, ModelGrader
+from calibration.judge.running.plan import calls_on, judgeable, tuning_sample, views_for, with_missing_items
+from calibration.messages.text import text_of
+from calibration.providers.call_cost import total_cost
+from calibration.providers.sending import ask_all
+from calibration.review.blinding.rater_view import RaterView
+from calibration.store.judges.runs import Call
+
+TRIAL_ITEMS = 5
+
+
+@dataclass(frozen=True)
+class Tried:
+    """`answers` is by criterion."""
+
+    call: Call
+    view: RaterView
+    reply: str
+    answers: dict[str, Answer]
+
+
+@dataclass(frozen=True)
+class Trial:
+    judge: Judge
+    calls: list[Tried]
+    cost: float | None
+
+
+def trial_calls(study: Study, judge: Judge, size: int = TRIAL_ITEMS) -> dict[Call, RaterView]:
+    study = with_missing_items(study)
+    return dict(views_for(study, calls_of_a_trial(study, judge, size)))
+
+
+def calls_of_a_trial(study: Study, judge: Judge, size: int = TRIAL_ITEMS) -> list[Call]:
+    """From tuning cases, with each kind of item that the judge grades."""
+    items = judgeable(study, judge)
+    sample = tuning_sample(study, items, len(items))
+    if sample.empty:
+        sample = items
+    place_among_its_kind = sample.groupby(are_pairs(sample)).cumcount().to_numpy()
+    return calls_on(sample.iloc[place_among_its_kind.argsort(kind="stable")[:size]])
+
+
+def exact_prompts(study: Study, grader: Grader) -> str:
+    views = trial_calls(study, grader.judge, 2)
+    one_of_each_kind = {view.is_pair: view for call, view in views.items() if call.first_shown != "b"}
+    sections = []
+    for is_pair, view in one_of_each_kind.items():
+        kind = "a pair" if is_pair else "a single response"
+        if not isinstance(grader, ModelGrader):
+            sections += [f"=== What the function gets for {kind} ===", repr(item_of(view))]
+            continue
+        request = grader.request(view)
+        if request.system:
+            sections += [f"=== System prompt for {kind} ===", request.system]
+        sections += ["=== Message, for one item ===", text_of(request.messages[0].parts)]
+        if request.schema:
+            sections += ["=== Form of the reply ===", json.dumps(request.schema, ensure_ascii=False)]
+    return "\n\n".join(sections) + "\n"
+
+
+def try_out(grader: Grader, views: dict[Call, RaterView]) -> Trial:
+    replies = ask_all(grader, list(views.values()), grader.concurrency)
+    calls = [
+        Tried(call, view, reply.text, grader.answers(reply, call.first_shown))
+        for (call, view), reply in zip(views.items(), replies, strict=True)
+    ]
+    return Trial(grader.judge, calls, total_cost(replies))

@@ -1,0 +1,1 @@
+"""Making a better judge from the reviewers' labels and notes."""

@@ -1,0 +1,70 @@
+"""Turns a reviewed item into a worked example for a judge."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.notes.item_lists import readable
+from calibration.analysis.notes.reviewer_notes import items_with_a_fault, notes_in
+from calibration.domain.study import are_tuning
+from calibration.importing.unseen_images import may_have_images
+from calibration.judge.definition.judge import WorkedExample
+from calibration.judge.graders.tagged_sections import flattened
+from calibration.review.blinding.personal_data import personal_data, without
+from calibration.review.blinding.rater_view import name_remover, view_of_item
+
+
+def example_candidates(findings: Findings) -> list[str]:
+    """Items of tuning cases that are in a failure mode, have a ruling, or on which the reviewers were of one mind.
+
+    An example is only text, so none has an image.
+    """
+    settled = np.any([outcomes.settled >= 0 for outcomes in findings.outcomes.values()], axis=0)
+    faulty = findings.study.items.index.isin(list(items_with_a_fault(findings)))
+    usable = are_tuning(findings.study) & ~may_have_images(findings.study)
+    return readable(findings.study, faulty & usable) + readable(findings.study, settled & ~faulty & usable)
+
+
+def worked_example(findings: Findings, item: str) -> WorkedExample:
+    """The explanation is the notes of those who gave the labels."""
+    study = findings.study
+    labels = {}
+    notes = []
+    position = study.items.index.get_loc(item)
+    for name, outcomes in findings.outcomes.items():
+        if (level := int(outcomes.settled[position])) >= 0:
+            labels[name] = outcomes.criterion.order[level]
+            notes += outcomes.notes_for(item, level)
+    for mode in items_with_a_fault(findings).get(item, []):
+        if (
+            mode.criterion
+            and mode.criterion not in labels
+            and study.rubric.criterion(mode.criterion).scale == "pass_fail"
+        ):
+            labels[mode.criterion] = "fail"
+            notes += [note.text for note in notes_in(findings, mode) if note.item == item]
+    view = view_of_item(study, item)
+    return WorkedExample(
+        case=str(study.items.at[item, "case"]),
+        prompt=flattened(view.prompt),
+        context=flattened(view.context) or None,
+        reference=flattened(view.reference) or None,
+        responses=tuple(map(flattened, view.responses)),
+        labels=labels,
+        explanation=name_remover(study)(" ".join(dict.fromkeys(notes))),
+    )
+
+
+def texts_of_example(example: WorkedExample) -> dict[str, Any]:
+    """All of it that could hold personal data."""
+    return example.model_dump(include={"prompt", "context", "reference", "responses", "explanation"})
+
+
+def example_without(example: WorkedExample, pieces: Mapping[str, str]) -> WorkedExample:
+    return WorkedExample.model_validate(example.model_dump() | without(texts_of_example(example), pieces))
+
+
+def without_personal_data(example: WorkedExample) -> WorkedExample:
+    return example_without(example, personal_data(texts_of_example(example)))

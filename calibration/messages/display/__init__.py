@@ -1,0 +1,1 @@
+"""Messages as a person sees them: steps, inert HTML, maths and images."""

@@ -1,0 +1,145 @@
+"""Messages as HTML that is inert and says what they say."""
+
+import json
+from collections.abc import Mapping, Sequence
+from html import escape
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from calibration.messages.display.direction import runs_right_to_left
+from calibration.messages.display.images import images_among, safe_image
+from calibration.messages.display.markdown import formatted
+from calibration.messages.display.spacing import has_spaced_lines
+from calibration.messages.display.steps import Called, Said, Step, shared_opening, steps_of
+from calibration.messages.json_text import indented, json_text
+from calibration.messages.text import text_of
+from calibration.messages.types import SYSTEM, Content, Image, Part, Passages, Unknown
+
+STYLE = Path(__file__).with_name("content.css").read_text(encoding="utf-8")
+# Formatting is pure Python, and slow past this length, so such a text is shown as written.
+_LONGEST_FORMATTED = 50_000
+_LONGEST_UNFOLDED = 400
+_LONGEST_ON_ONE_LINE = 200
+# By the number of a step, the notes that are pinned to it.
+Pinned = Mapping[int, Sequence[str]]
+
+
+class Sides(NamedTuple):
+    """`opening` is what two conversations start with alike, if anything. It is in neither of `responses`."""
+
+    opening: str
+    responses: list[str]
+
+
+def content_html(content: Content, *, raw: bool = False, pinned: Pinned | None = None) -> str:
+    """`raw` shows each text exactly as written."""
+    if isinstance(content, Passages):
+        passages = (_text_html(text, raw=raw or len(content) > _LONGEST_FORMATTED) for text in content.texts)
+        return "".join(f'<div class="passage"><b>{n}</b><div>{text}</div></div>' for n, text in enumerate(passages, 1))
+    if isinstance(content, str):
+        return _text_html(content, raw=raw or len(content) > _LONGEST_FORMATTED)
+    return _steps_html(steps_of(content), 1, raw, pinned or {})
+
+
+def sides_html(responses: Sequence[Content], *, raw: bool = False, pinned: Sequence[Pinned] = ({}, {})) -> Sides:
+    conversations = [steps_of(response) for response in responses if not isinstance(response, str)]
+    if len(conversations) != 2:
+        return Sides("", [content_html(one, raw=raw, pinned=own) for one, own in zip(responses, pinned, strict=False)])
+    shared = shared_opening(*conversations)
+    on_either = {step: [*pinned[0].get(step, ()), *pinned[1].get(step, ())] for step in range(1, shared + 1)}
+    opening = _steps_html(conversations[0][:shared], 1, raw, on_either)
+    rests = [
+        _steps_html(steps[shared:], shared + 1, raw, own) for steps, own in zip(conversations, pinned, strict=True)
+    ]
+    return Sides(opening, rests)
+
+
+def _steps_html(steps: Sequence[Step], first: int, raw: bool, pinned: Pinned) -> str:
+    raw = raw or sum(len(text_of(step.parts)) for step in steps if isinstance(step, Said)) > _LONGEST_FORMATTED
+    pieces = []
+    for number, step in enumerate(steps, first):
+        if isinstance(step, Said):
+            kind = step.role if step.role in ("user", "assistant", SYSTEM) else "other"
+            role = step.role
+            body = _said_html(step, raw=raw)
+        else:
+            kind = "tool failed" if step.failed else "tool"
+            role = "tool"
+            body = _call_html(step, raw=raw)
+        notes = "".join(f'<p class="pin" dir="auto">{escape(note)}</p>' for note in pinned.get(number, ()))
+        label = f'<div class="role"><span class="number">{number}</span> {escape(role)}</div>'
+        pieces.append(f'<div class="turn {kind}" data-step="{number}">{label}<div>{body}{notes}</div></div>')
+    return "".join(pieces)
+
+
+def _said_html(step: Said, *, raw: bool) -> str:
+    body = _parts_html(step.parts, raw=raw)
+    text = text_of(step.parts)
+    if step.role == SYSTEM and len(text) > _LONGEST_UNFOLDED:
+        summary = f"{len(text.split()):,} words: {_one_line(text)}"
+        return f'<details class="instructions"><summary><span>{summary}</span></summary>{body}</details>'
+    return body
+
+
+def _parts_html(parts: Sequence[Part], *, raw: bool) -> str:
+    """An unknown part is data, in which an asterisk is an asterisk."""
+    pieces: list[str] = []
+    for kind, run in groupby(parts, key=lambda part: type(part) if isinstance(part, Image | Unknown) else None):
+        alike = list(run)
+        if kind is Image:
+            pieces += map(_image_html, images_among(alike))
+        elif kind is Unknown:
+            pieces.append(_data_html(text_of(alike)))
+        else:
+            pieces.append(_text_html(text_of(alike), raw=raw))
+    return "".join(pieces) or _text_html("", raw=raw)
+
+
+def _image_html(image: Image) -> str:
+    safe = image if image.is_redrawn else safe_image(image)
+    if isinstance(safe, Image):
+        return f'<img src="{escape(safe.address)}" alt="An image in the message">'
+    return _text_html(safe.text, raw=True)
+
+
+def _call_html(step: Called, *, raw: bool) -> str:
+    summary = ['<b class="alarm">Error</b>'] if step.failed else []
+    body = []
+    if step.call:
+        arguments = step.call.arguments
+        summary.append(f'<b>{escape(step.call.name)}</b><span class="given">{_one_line(_in_brief(arguments))}</span>')
+        written = arguments if isinstance(arguments, str) else json.dumps(arguments, indent=2, ensure_ascii=False)
+        body += ['<div class="caption">Arguments</div>', _data_html(written)]
+    if step.result:
+        result = text_of(step.result.parts)
+        summary.append(f'<span class="outcome">→ {_one_line(result) or "(empty)"}</span>')
+        body += ['<div class="caption">Result</div>', _data_html(result if raw else indented(result))]
+    # An image is too easily missed inside a fold.
+    images = "".join(map(_image_html, images_among(step.result.parts))) if step.result else ""
+    return f'<details class="call"><summary>{"".join(summary)}</summary>{"".join(body)}</details>{images}'
+
+
+def _in_brief(arguments: Any) -> str:
+    if isinstance(arguments, dict):
+        return ", ".join(f"{name}: {json_text(value)}" for name, value in arguments.items())
+    return arguments if isinstance(arguments, str) else json_text(arguments)
+
+
+def _one_line(text: str) -> str:
+    start = " ".join(text[:_LONGEST_ON_ONE_LINE].split())
+    return escape(start + "…" if len(text) > _LONGEST_ON_ONE_LINE else start)
+
+
+def _data_html(text: str) -> str:
+    return f'<div class="raw data">{escape(text)}</div>' if text.strip() else _text_html("", raw=True)
+
+
+def _text_html(text: str, *, raw: bool) -> str:
+    if not text.strip():
+        return '<p class="empty">(empty)</p>'
+    if not raw and (markup := formatted(text)):
+        return markup
+    classes = "raw spaced" if has_spaced_lines(text) else "raw"
+    direction = ' dir="rtl"' if runs_right_to_left(text) else ""
+    return f'<div class="{classes}"{direction}>{escape(text)}</div>'

@@ -1,0 +1,66 @@
+"""Claude through Amazon Bedrock and Google's Vertex AI. Each cloud's own library finds the credentials."""
+
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
+from importlib.util import find_spec
+from typing import Any
+
+from calibration.providers.anthropic.provider import Anthropic, body
+from calibration.providers.environment import WHERE, setting
+from calibration.providers.model_names import BEDROCK, VERTEX
+from calibration.providers.trouble import Account
+from calibration.providers.types import NO_BATCHES, Batches, Request, Send
+from calibration.support.errors import InputError
+
+
+class Bedrock:
+    variables: Sequence[str] = ("AWS_REGION", "AWS_BEARER_TOKEN_BEDROCK")
+    has_batches = False
+
+    def identity(self, request: Request) -> dict[str, Any]:
+        return Anthropic().identity(request) | {"provider name": BEDROCK}
+
+    def check_credentials(self) -> None:
+        _require_library("boto3", BEDROCK)
+        if not (setting("AWS_REGION") or setting("AWS_DEFAULT_REGION") or setting("AWS_PROFILE")):
+            raise InputError(f"Set AWS_REGION, and your usual AWS credentials or AWS_BEARER_TOKEN_BEDROCK, {WHERE}.")
+
+    def connect(self) -> AbstractAsyncContextManager[Send[Request]]:
+        from calibration.providers.anthropic.client import bedrock_client, connection
+
+        self.check_credentials()
+        token = setting("AWS_BEARER_TOKEN_BEDROCK")
+        secrets = [token, setting("AWS_SECRET_ACCESS_KEY"), setting("AWS_SESSION_TOKEN")]
+        return connection(bedrock_client(token), Account("your AWS credentials", "AWS_REGION", secrets), body)
+
+    def batches(self, like: Request) -> AbstractContextManager[Batches]:
+        raise InputError(NO_BATCHES)
+
+
+class Vertex:
+    variables: Sequence[str] = ("CLOUD_ML_REGION", "ANTHROPIC_VERTEX_PROJECT_ID", "VERTEX_API_KEY")
+    has_batches = False
+
+    def identity(self, request: Request) -> dict[str, Any]:
+        return Anthropic().identity(request) | {"provider name": VERTEX}
+
+    def check_credentials(self) -> None:
+        if not setting("VERTEX_API_KEY"):
+            _require_library("google.auth", VERTEX)
+        if not (setting("CLOUD_ML_REGION") and setting("ANTHROPIC_VERTEX_PROJECT_ID")):
+            raise InputError(f"Set CLOUD_ML_REGION and ANTHROPIC_VERTEX_PROJECT_ID, {WHERE}.")
+
+    def connect(self) -> AbstractAsyncContextManager[Send[Request]]:
+        from calibration.providers.anthropic.client import connection, vertex_client
+
+        self.check_credentials()
+        token = setting("VERTEX_API_KEY")
+        return connection(vertex_client(token), Account("your Google credentials", "CLOUD_ML_REGION", [token]), body)
+
+    def batches(self, like: Request) -> AbstractContextManager[Batches]:
+        raise InputError(NO_BATCHES)
+
+
+def _require_library(module: str, extra: str) -> None:
+    if find_spec(module.partition(".")[0]) is None or find_spec(module) is None:
+        raise InputError(f'This provider needs its cloud\'s library. Run: pip install "anthropic[{extra}]"')

@@ -1,0 +1,1 @@
+"""Any Chat Completions service."""

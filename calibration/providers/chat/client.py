@@ -1,0 +1,123 @@
+"""Talks to a Chat Completions service. The only importer of OpenAI's SDK."""
+
+import os
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Any
+
+import openai
+from openai.types import CompletionUsage
+from openai.types.chat import ChatCompletion
+
+from calibration.messages.parsing import parse
+from calibration.messages.types import Refusal, Text, ToolCall
+from calibration.providers.call_cost import Tokens, cost_of
+from calibration.providers.model_names import split_model
+from calibration.providers.structured_output import asking_in_words_if_need_be
+from calibration.providers.trouble import Account, Fault
+from calibration.providers.types import Failure, Reply, Request, Send, UnansweredError
+from calibration.support.errors import InputError
+
+_OPENAI_ADDRESS = "https://api.openai.com/v1"
+# Services have many words for an ordinary ending, so only these mean a failure.
+_FAILURES: dict[str, Failure] = {
+    "length": "cut_off",
+    "model_length": "cut_off",
+    "content_filter": "refused",
+    "error": "passing_fault",
+    "abort": "passing_fault",
+    "insufficient_system_resource": "passing_fault",
+}
+_CODES_OF_REFUSAL = ("content_filter", "content_policy_violation", "invalid_prompt")
+
+
+def chat_client(address: str, key: str, *, is_openai: bool) -> openai.AsyncOpenAI:
+    headers: Any = {}
+    if not is_openai:
+        # The SDK takes these from the environment, where they are meant for OpenAI alone.
+        custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+        headers = dict.fromkeys(filter(None, ["OpenAI-Organization", "OpenAI-Project", *custom]), openai.omit)
+    # With no key, the SDK would use OpenAI's.
+    key = key or "none"
+    headers["Authorization"] = f"Bearer {key}"
+    return openai.AsyncOpenAI(base_url=address or _OPENAI_ADDRESS, api_key=key, default_headers=headers)
+
+
+@asynccontextmanager
+async def connection(
+    client: openai.AsyncOpenAI, account: Account, body: Callable[[Request], dict[str, Any]]
+) -> AsyncIterator[Send[Request]]:
+    async def send(request: Request) -> Reply:
+        fields = body(request)
+        model = fields.pop("model")
+        completion: object
+        try:
+            completion = await client.chat.completions.create(
+                model=model, messages=fields.pop("messages"), extra_body=fields
+            )
+        except openai.APIStatusError as error:
+            return _reply_to_a_fault(_fault(error.status_code, error.body), request, account)
+        except openai.APIError:
+            raise UnansweredError(f"The API could not be reached. Check {account.address}.") from None
+        except ValueError:
+            completion = None
+        if isinstance(completion, ChatCompletion) and completion.choices and completion.choices[0].message:
+            return _reply_of(completion, request)
+        # OpenRouter has said 200 by the time that the model fails.
+        if failure := getattr(completion, "error", None):
+            return _reply_to_a_fault(_fault(502, failure), request, account)
+        raise InputError(f"What answered is not a Chat Completions service. Check {account.address}, and any proxy.")
+
+    async with client:
+        yield asking_in_words_if_need_be(send)
+
+
+def _fault(status: int, body: object) -> Fault:
+    match body:
+        case [first, *_] | {"error": first}:
+            return _fault(status, first)
+        case dict():
+            said = body.get("message") or body.get("detail") or ""
+            return Fault(status, f"{body.get('code')} {body.get('type')}", str(said))
+    return Fault(status, "", str(body or ""))
+
+
+def _reply_to_a_fault(fault: Fault, request: Request, account: Account) -> Reply:
+    """Raises unless the fault lies with the item."""
+    model = split_model(request.model).id
+    if fault.is_too_long:
+        return Reply(model, failure="too_long")
+    if fault.status == 400 and fault.code.startswith(_CODES_OF_REFUSAL):
+        return Reply(model, failure="refused")
+    raise account.trouble(fault, request.model) from None
+
+
+def _reply_of(completion: ChatCompletion, request: Request) -> Reply:
+    choice = completion.choices[0]
+    said = {"role": "assistant", **choice.message.to_dict(warnings=False)}
+    parts = [part for message in parse([said]) or () for part in message.parts]
+    failure = _FAILURES.get(choice.finish_reason)
+    if any(isinstance(part, Refusal) for part in parts):
+        failure = "refused"
+    model = completion.model or split_model(request.model).id
+    tokens = _tokens(completion.usage)
+    return Reply(
+        model=model,
+        text="".join(part.text for part in parts if isinstance(part, Text | Refusal)),
+        tool_calls=tuple(ToolCall(part.name, part.arguments) for part in parts if isinstance(part, ToolCall)),
+        failure=failure,
+        detail=f"the reply ended with {choice.finish_reason}." if failure else "",
+        input_tokens=tokens.input,
+        output_tokens=tokens.output,
+        cost=cost_of(request, model, tokens) if completion.usage else None,
+    )
+
+
+def _tokens(usage: CompletionUsage | None) -> Tokens:
+    if usage is None:
+        return Tokens(0, 0)
+    sent = usage.prompt_tokens or 0
+    # Gemini counts its thinking in the total only.
+    written = max(usage.completion_tokens or 0, (usage.total_tokens or 0) - sent)
+    cached = usage.prompt_tokens_details.cached_tokens if usage.prompt_tokens_details else 0
+    return Tokens(sent, written, cached or 0)

@@ -1,0 +1,138 @@
+"""Any Chat Completions service: what it is sent. `chat_client` sends it, and is loaded only when it must."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
+
+from calibration.messages.json_text import json_text
+from calibration.messages.text import text_of
+from calibration.messages.types import (
+    ASSISTANT,
+    SYSTEM,
+    TOOL,
+    USER,
+    Conversation,
+    Image,
+    Message,
+    Part,
+    ToolCall,
+    ToolResult,
+    Unknown,
+)
+from calibration.providers.call_ids import CallIds
+from calibration.providers.environment import WHERE, setting
+from calibration.providers.model_names import OPENAI, split_model
+from calibration.providers.structured_output import system_with_schema
+from calibration.providers.trouble import Account
+from calibration.providers.types import NO_BATCHES, Batches, Request, Send
+from calibration.support.errors import InputError, quote
+
+
+@dataclass(frozen=True)
+class ChatCompletions:
+    name: str
+    has_batches = False
+
+    @property
+    def _key(self) -> str:
+        return f"{self.name.upper().replace('-', '_')}_API_KEY"
+
+    @property
+    def _address(self) -> str:
+        return f"{self.name.upper().replace('-', '_')}_BASE_URL"
+
+    @property
+    def variables(self) -> Sequence[str]:
+        return (self._key,) if self.name == OPENAI else (self._address, self._key)
+
+    def identity(self, request: Request) -> dict[str, Any]:
+        return _body(request) | {"provider name": self.name}
+
+    def check_credentials(self) -> None:
+        address = setting(self._address)
+        if self.name == OPENAI and not address:
+            if not setting(self._key):
+                raise InputError(f"Set {self._key} to your key, {WHERE}.")
+        elif not address.lower().startswith(("http://", "https://")):
+            raise InputError(
+                f"Set {self._address} to the address of {quote(self.name)}, such as http://localhost:8080/v1, "
+                f"and {self._key} if it takes a key, {WHERE}."
+            )
+
+    def connect(self) -> AbstractAsyncContextManager[Send[Request]]:
+        from calibration.providers.chat.client import chat_client, connection
+
+        self.check_credentials()
+        key = setting(self._key)
+        client = chat_client(setting(self._address), key, is_openai=self.name == OPENAI)
+        return connection(client, Account(self._key, self._address, [key]), _body)
+
+    def batches(self, like: Request) -> AbstractContextManager[Batches]:
+        raise InputError(NO_BATCHES)
+
+
+def _body(request: Request) -> dict[str, Any]:
+    """It sets no limit on the output: services name that differently, and refuse one beyond their model's."""
+    body: dict[str, Any] = {"model": split_model(request.model).id}
+    body["messages"] = list(_messages(request.messages))
+    # Some services take a schema and ignore it, and others enforce it without showing it to the model.
+    if system := system_with_schema(request):
+        body["messages"].insert(0, {"role": SYSTEM, "content": system})
+    if request.schema:
+        form = {"name": "reply", "strict": True, "schema": request.schema}
+        body["response_format"] = {"type": "json_schema", "json_schema": form}
+    if request.tools:
+        body["tools"] = [_tool(tool) for tool in request.tools]
+    if request.effort:
+        body["reasoning_effort"] = request.effort
+    return body | dict(request.parameters)
+
+
+def _tool(tool: Mapping[str, Any]) -> dict[str, Any]:
+    function = {name: tool[name] for name in ("name", "description", "strict") if name in tool}
+    return {"type": "function", "function": function | {"parameters": tool["input_schema"]}}
+
+
+def _messages(conversation: Conversation) -> Iterator[dict[str, Any]]:
+    ids = CallIds()
+    for message in conversation:
+        if message.role not in (USER, ASSISTANT, TOOL):
+            raise InputError(f"A message has the role {quote(message.role)}, which Chat Completions does not take.")
+        for part in message.parts:
+            if isinstance(part, ToolResult):
+                yield {"role": TOOL, "tool_call_id": ids.answered(part.call_id), "content": _content(part.parts)}
+        if message.role != TOOL:
+            yield _message(message, ids)
+    if not ids.are_all_answered:
+        raise InputError("A call to a tool has no result after it, so it cannot be sent.")
+
+
+def _message(message: Message, ids: CallIds) -> dict[str, Any]:
+    said = [part for part in message.parts if not isinstance(part, ToolCall)]
+    written: dict[str, Any] = {"role": message.role, "content": _content(said)}
+    if calls := [_call(part, ids) for part in message.parts if isinstance(part, ToolCall)]:
+        written["tool_calls"] = calls
+    return written
+
+
+def _call(call: ToolCall, ids: CallIds) -> dict[str, Any]:
+    arguments = call.arguments if isinstance(call.arguments, str) else json_text(call.arguments)
+    return {"id": ids.asked(call.id), "type": "function", "function": {"name": call.name, "arguments": arguments}}
+
+
+def _content(parts: Sequence[Part]) -> str | list[dict[str, Any]]:
+    """Plain text where it can be, which is all that some services take."""
+    for part in parts:
+        if isinstance(part, Unknown):
+            unknown = quote(json_text(part.value))
+            raise InputError(f"A part of a message is not understood, so it cannot be sent: {unknown}.")
+    if not any(isinstance(part, Image) for part in parts):
+        return text_of(parts)
+    return [_block(part) for part in parts]
+
+
+def _block(part: Part) -> dict[str, Any]:
+    if isinstance(part, Image):
+        return {"type": "image_url", "image_url": {"url": part.address}}
+    return {"type": "text", "text": text_of([part])}

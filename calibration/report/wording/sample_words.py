@@ -1,0 +1,63 @@
+"""How the labelled items were picked, in words."""
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.sampling.skew import Skew
+from calibration.analysis.tally import ThinStratum
+from calibration.analysis.verdict.judge_findings import JudgeFinding
+from calibration.domain.study import IMPORTED_ROUND
+from calibration.report.document import percent
+from calibration.stats.weights import FEWEST_IN_STRATUM
+from calibration.support.errors import quote
+
+
+def round_name(number: int) -> str:
+    return "the imported labels" if number == IMPORTED_ROUND else f"round {number}"
+
+
+def skew_evidence(skew: Skew) -> str:
+    label = skew.label if skew.label in ("no answer", "a winner") else quote(skew.label)
+    where = "the labelled items" if skew.round == IMPORTED_ROUND else f"round {skew.round}'s items"
+    return (
+        f"{skew.seen_in.judge} gives {label} on {skew.seen_in.criterion} to {percent(skew.labelled)} of {where}, "
+        f"but to {percent(skew.others)} of the unlabelled ones"
+    )
+
+
+def skew_reason(findings: Findings, found: JudgeFinding) -> str:
+    skew = next(iter(findings.skews[found.criterion.name].values()))
+    return f"That may be far off, because the items are not a random sample: {skew_evidence(skew)}."
+
+
+def thin_reason(thin: ThinStratum | None) -> str:
+    if thin is None:
+        return ""
+    few = f"only {thin.labelled:,}" if thin.labelled else "none"
+    return (
+        f"Of the labelled items, {few} have {thin.name}, which is too few to stand for all that do: a verdict needs "
+        f"{FEWEST_IN_STRATUM}."
+    )
+
+
+def doubtful_answer(findings: Findings, found: JudgeFinding) -> str:
+    """Empty unless the items look picked otherwise than the lead said."""
+    doubts = findings.skews_despite_the_answer(found.criterion.name)
+    if not doubts:
+        return ""
+    design = findings.study.designs[doubts[0].round]
+    among = "among items that share that label, " if design.is_weighted else ""
+    return (
+        f"This holds only if the items really were picked {design.in_words}, as was said, and they do not look it: "
+        f"{among}{skew_evidence(doubts[0])}."
+    )
+
+
+def weighting(findings: Findings) -> str:
+    """Empty where no round is weighted."""
+    numbers = sorted({number for outcomes in findings.outcomes.values() for number in outcomes.tally.weighted_rounds})
+    if not numbers:
+        return ""
+    ways = dict.fromkeys(findings.study.designs[number].in_words for number in numbers)
+    return (
+        f"The items of {' and '.join(map(round_name, numbers))} were picked {' or '.join(ways)}, so every figure "
+        "weighs each item by how many like it there really are; only counts of items are as labelled."
+    )

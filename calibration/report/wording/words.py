@@ -1,0 +1,90 @@
+"""The small phrases that every part of a report shares."""
+
+from collections.abc import Sequence
+
+from calibration.analysis.verdict.decision import Cause
+from calibration.analysis.verdict.judge_findings import JudgeFinding
+from calibration.analysis.verdict.window import Measurement
+from calibration.domain.rubric import STANDARD_THRESHOLD, Rubric
+from calibration.report.document import Tag, beside
+from calibration.stats.humans import HumanAgreement, ceiling_needed
+from calibration.stats.thresholds import FEWEST_CASES
+from calibration.support.errors import listed
+
+STANDARD = f"{STANDARD_THRESHOLD:.2f}"
+SIMULATED = "Simulated study: its reviewers and judges are generated, and say nothing about any real model."
+TUNING_AND_HELD_OUT = (
+    "Half of the cases are tuning cases, which you may read and learn from. The others are held out, unseen, to prove "
+    "a judge that you have revised."
+)
+
+
+def line(value: float) -> str:
+    return f"{value:.2f}" if round(value, 2) == value else f"{value:g}"
+
+
+def threshold_name(rubric: Rubric) -> str:
+    return f"{'your own threshold' if rubric.threshold < STANDARD_THRESHOLD else 'threshold'} {line(rubric.threshold)}"
+
+
+def verdict_tag(found: JudgeFinding) -> Tag:
+    if found.decision.short_of_standard:
+        return Tag(f"meets your own threshold, {found.decision.short_of_standard}", "unproven")
+    return Tag(found.verdict, found.verdict)
+
+
+def figure(measurement: Measurement, rubric: Rubric) -> str:
+    """Such as "0.46 (0.40 to 0.53)"."""
+    interval = measurement.agreement.interval(rubric.statistic)
+    if interval is None:
+        return "undefined"
+    estimate = beside(measurement.estimate, rubric.threshold)
+    low = beside(interval.low, measurement.bar(rubric.threshold))
+    return f"{estimate} ({low} to {beside(interval.high, rubric.threshold)})"
+
+
+def deciding_figure(found: JudgeFinding, rubric: Rubric) -> str:
+    """With what it was measured on, where that is not the whole scale and all the labels as they stand."""
+    if found.decision.is_about_gaps:
+        return figure(found.overall, rubric)
+    measurement = found.decision.measurement
+    text = figure(measurement, rubric)
+    if measurement.cut:
+        text += f" on pass or fail at {found.criterion.pass_at}"
+    if found.audit:
+        text += f" in {latest_rounds(found.audit)}"
+    if found.decision.cause == Cause.LABELS_CHANGED:
+        text += " on the labels as first given"
+    return text
+
+
+def latest_rounds(audit: Measurement) -> str:
+    return "the latest round" if len(audit.rounds) == 1 else f"the latest {len(audit.rounds):,} rounds"
+
+
+def system_names(systems: Sequence[str | None]) -> str:
+    """None is the responses that name no system."""
+    named = [system for system in systems if system is not None]
+    parts = [f"the {'system' if len(named) == 1 else 'systems'} {listed(named, 3)}"] if named else []
+    if None in systems:
+        parts.append("the unnamed system")
+    return " and ".join(parts)
+
+
+def humans_are_weak(humans: HumanAgreement, rubric: Rubric) -> bool:
+    if humans.kappa is None or humans.items < FEWEST_CASES or humans.is_too_lopsided:
+        return False
+    return humans.kappa < ceiling_needed(rubric.threshold)
+
+
+def terms(rubric: Rubric) -> str:
+    """What a newcomer needs in order to read a verdict."""
+    text = (
+        f"{rubric.statistic.title()} is agreement with your reviewers beyond chance: "
+        "1 is perfect and 0 is guessing. A judge "
+        f"is calibrated when its whole interval is above {line(rubric.threshold)}, below when its estimate is not, and "
+        "unproven while the labels cannot tell."
+    )
+    if rubric.threshold < STANDARD_THRESHOLD:
+        text += f" That threshold is your own, and is under the usual {STANDARD}."
+    return text

@@ -1,0 +1,1 @@
+"""Blocks as HTML, Markdown, a workbook or terminal text."""

@@ -1,0 +1,92 @@
+"""Blocks as HTML. The charts are plain elements, so they need no script, print sharply and follow the theme."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from calibration.messages.display.html import STYLE, Sides, content_html, sides_html
+from calibration.messages.display.pins import PROMPT, pins_in
+from calibration.report.document import Block, Example, Heading, Histogram, Intervals, percent
+from calibration.support.errors import counted
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"kind": lambda block: type(block).__name__, "axis": _axis}
+    environment.globals |= {"item_html": _item_html, "counted": counted, "percent": percent}
+    return environment
+
+
+class _ItemHtml(NamedTuple):
+    inputs: list[str]
+    sides: Sides
+
+
+def _item_html(example: Example, raw: bool) -> _ItemHtml:
+    """With each pinned note at its step."""
+    pinned: dict[str, dict[int, list[str]]] = {"a": {}, "b": {}, PROMPT: {}}
+    for who, pin in dict.fromkeys((remark.reviewer, pin) for remark in example.remarks for pin in pins_in(remark.note)):
+        if who:
+            pinned[pin.where].setdefault(pin.step, []).append(f"{who}: {pin.text}")
+    inputs = [
+        content_html(content, raw=raw, pinned=pinned[PROMPT] if title == "Prompt" else None)
+        for title, content in example.inputs
+    ]
+    responses = [content for _, content in example.responses]
+    return _ItemHtml(inputs, sides_html(responses, raw=raw, pinned=(pinned["a"], pinned["b"])))
+
+
+class _Axis(NamedTuple):
+    low: float
+    high: float
+    ticks: list[float]
+
+
+def _axis(chart: Intervals | Histogram) -> _Axis:
+    """Round ends that cover everything in the chart, and the ticks between them."""
+    if isinstance(chart, Histogram):
+        values = [*chart.edges, *chart.cuts]
+    else:
+        values = [*chart.covers, *(value for value, _ in chart.lines)]
+        values += [value for bar in chart.bars for value in (bar.value, *bar.interval)]
+    rough = max(max(values) - min(values), 1e-6) / 7
+    magnitude = 10 ** math.floor(math.log10(rough))
+    step = next(multiple * magnitude for multiple in (1, 2, 5, 10) if multiple * magnitude >= rough)
+    first = math.floor(min(values) / step + 1e-9)
+    last = math.ceil(max(values) / step - 1e-9)
+    ticks = [round(number * step, 6) for number in range(first, max(last, first + 1) + 1)]
+    return _Axis(ticks[0], ticks[-1], ticks)
+
+
+def stylesheet() -> str:
+    return STYLE + (_TEMPLATES / "blocks.css").read_text(encoding="utf-8")
+
+
+def fragment(blocks: Sequence[Block], *, raw: bool = False) -> str:
+    """`raw` shows users' texts exactly as written, not formatted as Markdown."""
+    runs = [list(run) for _, run in groupby(blocks, key=type)]
+    return _environment().get_template("blocks.html").render(runs=runs, raw=raw)
+
+
+def page(blocks: Sequence[Block]) -> str:
+    """One file that opens offline."""
+    title = next((block.text for block in blocks if isinstance(block, Heading)), "calibration")
+    return (
+        _environment()
+        .get_template("page.html")
+        .render(title=title, style=stylesheet(), body=fragment(blocks, raw=True))
+    )

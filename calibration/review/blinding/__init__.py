@@ -1,0 +1,1 @@
+"""What a rater may see, and what must not leave the study."""

@@ -1,0 +1,111 @@
+"""An item as a rater meets it: masked, in its order, and with nothing that tells which system wrote what."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from calibration.domain.study import CASE_FIELDS, HUMAN, TEXT_FIELDS, Study, Texts, systems_of
+from calibration.messages.display.images import with_safe_images
+from calibration.messages.json_text import json_in
+from calibration.messages.passages import context_of
+from calibration.messages.stored import content_of, stored_messages
+from calibration.messages.types import SYSTEM, USER, Content, Titled, as_messages
+from calibration.review.blinding.masking import MASK, Masker, masker_for
+
+
+@dataclass(frozen=True)
+class RaterView:
+    """`requirements` says what each criterion asks of this case in particular."""
+
+    responses: tuple[Content, ...]
+    prompt: Content = ""
+    context: Content = ""
+    reference: Content = ""
+    requirements: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def is_pair(self) -> bool:
+        return len(self.responses) == 2
+
+    @property
+    def inputs(self) -> list[Titled]:
+        inputs = [
+            Titled("Prompt", self.prompt),
+            Titled("Context", self.context),
+            Titled("Reference answer", self.reference),
+            Titled("What this case requires", "\n".join(f"{name}: {text}" for name, text in self.requirements.items())),
+        ]
+        return [titled for titled in inputs if titled.content]
+
+    @property
+    def titled_responses(self) -> list[Titled]:
+        titles = ["Response A", "Response B"] if self.is_pair else ["Response"]
+        return [Titled(title, response) for title, response in zip(titles, self.responses, strict=True)]
+
+    @property
+    def sections(self) -> list[Titled]:
+        return self.inputs + self.titled_responses
+
+
+def rater_view(texts: Texts, masker: Masker, first_shown: str | None) -> RaterView:
+    responses = [
+        with_safe_images(content_of(text)) for text in (texts.response_a, texts.response_b) if text is not None
+    ]
+    if first_shown == "b":
+        responses.reverse()
+    context = with_safe_images(context_of(texts.context or ""), USER)
+    prompt = with_safe_images(content_of(texts.prompt or "", USER), USER)
+    if responses and all(_opens_with(response, prompt) for response in responses):
+        prompt = ""
+    blinded = masker.blind(prompt, context, responses)
+    return RaterView(
+        responses=tuple(blinded.responses),
+        prompt=blinded.prompt,
+        context=context,
+        reference=with_safe_images(stored_messages(texts.reference or "")),
+        requirements=_requirements(texts.extra),
+    )
+
+
+def _opens_with(response: Content, prompt: Content) -> bool:
+    """A trace reads the same whether or not its opening is given as a prompt too, as it is in a golden set."""
+    if isinstance(response, str):
+        return False
+    asked = as_messages(prompt, USER)
+    without_system = tuple(message for message in response if message.role != SYSTEM)
+    return asked in (response[: len(asked)], without_system[: len(asked)])
+
+
+def view_of_item(study: Study, item: str) -> RaterView:
+    """In the item's own order."""
+    return rater_view(texts_of(study, [item])[0], study_masker(study), None)
+
+
+def _requirements(extra: str | None) -> dict[str, str]:
+    match json_in(extra or ""):
+        case {"rubric": dict() as rubric}:
+            return {str(name): str(text) for name, text in rubric.items()}
+    return {}
+
+
+def study_masker(study: Study) -> Masker:
+    return masker_for(systems_of(study.items), study.masks)
+
+
+def name_remover(study: Study) -> Callable[[str], str]:
+    """For notes that are sent to a model: a lead's ruling or an imported note may name a system or a reviewer."""
+    systems = systems_of(study.items)
+    reviewers = [rater.name for rater in study.raters.values() if rater.kind == HUMAN]
+    words = {word.casefold() for system in systems for word in re.findall(r"[^\W\d_]+", system)}
+    known = [name for name in study_masker(study).introduced if name.casefold() in words]
+    names = sorted((name for name in (*systems, *reviewers, *known) if len(name) > 2), key=len, reverse=True)
+    pattern = re.compile(rf"(?i)(?<!\w)({'|'.join(map(re.escape, names))})(?!\w)")
+    return partial(pattern.sub, MASK) if names else str
+
+
+def texts_of(study: Study, items: Any) -> list[Texts]:
+    """The texts of the items with these ids."""
+    joined = study.items.loc[items].join(study.cases[CASE_FIELDS], on="case")
+    return [Texts(*row) for row in study.texts.rows(joined[list(Texts.__annotations__)], TEXT_FIELDS)]

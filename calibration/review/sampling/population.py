@@ -1,0 +1,90 @@
+"""The items that a round could hold, in pools by category and systems."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Literal
+
+import pandas as pd
+
+from calibration.analysis.selection import select_labels
+from calibration.domain.study import HUMAN, Study, are_pairs, are_readable
+from calibration.review.sampling.pools import Candidate, Pool
+from calibration.review.sampling.possible_pairs import RESPONSE_COLUMNS, possible_pairs
+from calibration.stats.arrays import Ints
+from calibration.support.dataframes import are_among, plain_rows
+
+PAIRS = "pairs"
+SINGLES = "single responses"
+Among = Literal["all", "unlabelled", "unseen", "newest"]
+AMONG: dict[Among, str] = {
+    "unlabelled": "items with no reviewer's label on this rubric",
+    "all": "all items",
+    "unseen": "cases that no reviewer has seen",
+    "newest": "unlabelled items of cases that are new, or have new responses",
+}
+
+
+def population(study: Study, among: Among, strata: "pd.Series[str] | None" = None) -> dict[str, list[Pool]]:
+    """Pools of PAIRS and of SINGLES, for the kinds that the rubric asks about. No pool mixes two of `strata`."""
+    items = _items_among(study, among, strata)
+    pairs = items[are_pairs(items)]
+    given_pairs = pairs[~pairs["made_by_round"]]
+    responses = _responses(items[~are_pairs(items)], given_pairs)
+    is_first_copy = ~responses.duplicated(RESPONSE_COLUMNS)
+
+    pools = {}
+    if study.rubric.criteria_for(pair=True):
+        pairable = responses[is_first_copy & responses["left_out"].isna()]
+        pools[PAIRS] = [*_listed(given_pairs), *possible_pairs(pairable, pairs[pairs["made_by_round"]])]
+    if study.rubric.criteria_for(pair=False):
+        is_an_item = responses["item"].notna()
+        pools[SINGLES] = list(_listed(responses[is_first_copy | is_an_item]))
+    return pools
+
+
+def _items_among(study: Study, among: Among, strata: "pd.Series[str] | None") -> pd.DataFrame:
+    """Those that are `barred` cannot be drawn, but their responses can still make other items."""
+    items = study.items.assign(stratum="" if strata is None else strata).reset_index(names="item")
+    items["category"] = items["case"].map(study.cases["category"].fillna(""))
+    items["barred"] = items["left_out"].notna() | items["known_answer"]
+    if among != "all":
+        labels = select_labels(study).labels
+        by_humans = labels[labels["rater_kind"] == HUMAN]
+        labelled = by_humans.loc[by_humans["left_out"].isna(), "item"]
+        items["barred"] |= are_among(items["item"], labelled)
+        if among == "unseen":
+            seen_cases = items["case"].iloc[by_humans["position"].unique()]
+            items = items[~are_among(items["case"], seen_cases)]
+        elif among == "newest":
+            last_opened = max((opened.number for opened in study.rounds), default=0)
+            is_new = (items["after_round"] >= last_opened) & ~items["made_by_round"]
+            items = items[are_among(items["case"], items.loc[is_new, "case"])]
+    return items[are_readable(items)]
+
+
+def _responses(singles: pd.DataFrame, given_pairs: pd.DataFrame) -> pd.DataFrame:
+    """The single items, then each side of the pairs. `paired` marks every copy of a response that is in a pair."""
+    b_sides = given_pairs.assign(system_a=given_pairs["system_b"], response_a=given_pairs["response_b"])
+    sides = pd.concat([given_pairs, b_sides])[[*RESPONSE_COLUMNS, "category", "left_out"]]
+    sides = sides[sides["left_out"].isna()].assign(barred=False, paired=True)
+    responses = pd.concat([singles.assign(paired=False), sides], ignore_index=True)
+    responses["paired"] = responses.groupby(RESPONSE_COLUMNS, dropna=False)["paired"].transform("any")
+    return responses
+
+
+def _listed(items: pd.DataFrame) -> Iterator[Pool]:
+    """A pool for each category, stratum, and system or two systems."""
+    items = items[~items["barred"].astype(bool)]
+    a = items["system_a"].fillna("")
+    b = items["system_b"].fillna("")
+    keys = pd.DataFrame({"category": items["category"], "low": a.where(a < b, b), "high": b.where(a < b, a)})
+    keys["stratum"] = items["stratum"].fillna("")
+    candidates = list(map(Candidate._make, plain_rows(items[list(Candidate._fields)])))
+    for positions in keys.groupby(list(keys.columns)).indices.values():
+        members = [candidates[position] for position in positions]
+        key = keys.iloc[positions[0]]
+        yield Pool(key["category"], len(members), partial(_chosen, members), key["stratum"])
+
+
+def _chosen(members: list[Candidate], numbers: Ints) -> list[Candidate]:
+    return [members[number] for number in numbers]

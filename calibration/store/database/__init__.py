@@ -1,0 +1,1 @@
+"""The file itself: connections, transactions, migrations, and many rows at once."""

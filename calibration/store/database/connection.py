@@ -1,0 +1,250 @@
+"""Opening the database, and the transactions that everything else uses."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from sqlite_utils import Database
+
+from calibration.store.database.migrations import APPLICATION_ID, migrations
+from calibration.store.database.soundness import PATIENCE_SECONDS, USE_ANOTHER, damaged
+from calibration.support.errors import InputError
+from calibration.support.whole_files import written_whole
+
+__all__ = ["Database"]
+
+# A long write leaves this between its steps, for votes to get through.
+GAP_SECONDS = 0.003
+# For RETURNING, and for ON CONFLICT with no columns.
+_OLDEST_SQLITE = (3, 35)
+
+
+def default_path() -> Path:
+    return Path(os.environ.get("CALIBRATION_DB") or "calibration.db").resolve()
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def path_of(db: Database) -> Path:
+    return Path(value(db, "SELECT file FROM pragma_database_list WHERE name = 'main'"))
+
+
+def lock(path: Path, purpose: str) -> FileLock:
+    """A lock between processes that the system releases when its holder dies."""
+    return FileLock(_locks_folder(path) / purpose, thread_local=False)
+
+
+def _locks_folder(path: Path) -> Path:
+    folder = path.with_name(f"{path.name}.locks")
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+def open_database(path: Path, *, create: bool = False) -> Database:
+    """Refuses, untouched, a file that is not ours or is from a newer version; migrates an older one."""
+    _check_sqlite()
+    if not create and not path.exists():
+        raise InputError(f"There is no database at {path}. Import a file first.", USE_ANOTHER)
+    try:
+        db = Database(sqlite3.connect(path, timeout=PATIENCE_SECONDS), execute_plugins=False)
+    except sqlite3.OperationalError as error:
+        raise InputError(f"{path} cannot be opened. Check that its folder exists and can be written to.") from error
+    try:
+        with reading(db):
+            _check_ours(db, path)
+            outdated = bool(migrations.pending(db))
+        if outdated:
+            _migrate(db, path)
+        db.execute("PRAGMA foreign_keys = ON")
+        db.execute("PRAGMA synchronous = FULL")
+        _turn(db, None)
+    except BaseException as error:
+        db.close()
+        if isinstance(error, sqlite3.DatabaseError) and not isinstance(error, sqlite3.OperationalError):
+            raise damaged(path) from error
+        raise
+    return db
+
+
+@contextmanager
+def connect(path: Path, *, create: bool = False) -> Iterator[Database]:
+    with closing(open_database(path, create=create)) as db:
+        yield db
+
+
+@contextmanager
+def empty_database() -> Iterator[Database]:
+    """For a trial that must leave no file behind."""
+    _check_sqlite()
+    with closing(Database(memory=True, execute_plugins=False)) as db:
+        migrations.apply(db)
+        _turn(db, None)
+        yield db
+
+
+def _check_sqlite() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        needed = ".".join(map(str, _OLDEST_SQLITE))
+        raise InputError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and calibration needs {needed} or later. "
+            "Use a Python that has a newer one, such as one from python.org, uv or conda-forge."
+        )
+
+
+def _check_ours(db: Database, path: Path) -> None:
+    if db.table_names() and value(db, "PRAGMA application_id") != APPLICATION_ID:
+        raise InputError(f"{path} belongs to another program. It was left as it is.", USE_ANOTHER)
+    ours = {migration.name for migration in migrations.pending(Database(memory=True, execute_plugins=False))}
+    if any(migration.name not in ours for migration in migrations.applied(db)):
+        raise InputError(f"{path} was written by a newer version of calibration. It was left as it is. Upgrade.")
+
+
+def check_writable(db: Database) -> None:
+    """Writes a page and changes nothing, so that a full disk is found before a server starts."""
+    with writing(db):
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+
+
+def _migrate(db: Database, path: Path) -> None:
+    with lock(path, "migration"):
+        if pending := migrations.pending(db):
+            if migrations.applied(db):
+                backup(db, path.with_name(f"{path.name}.before-{pending[0].name}"))
+            db.enable_wal()
+            with writing(db):
+                migrations.apply(db)
+
+
+def backup(db: Database, target: Path, amend: Callable[[Database], None] | None = None) -> None:
+    """A consistent copy, taken while others write. `target` appears only once it is whole, and amended."""
+    with written_whole(target) as partial, closing(sqlite3.connect(partial)) as copy:
+        # With a journal, a failure would leave that behind.
+        copy.execute("PRAGMA journal_mode = OFF")
+        db.conn.backup(copy)
+        if amend:
+            amend(Database(copy, execute_plugins=False))
+
+
+@contextmanager
+def reading(db: Database) -> Iterator[None]:
+    """Several queries that see one state of the database."""
+    with db.atomic():
+        yield
+
+
+@contextmanager
+def writing(db: Database, patience: float = PATIENCE_SECONDS) -> Iterator[None]:
+    """Takes the write lock first: a transaction that reads and then asks for it can only fail."""
+    if db.conn.in_transaction:
+        yield
+        return
+    _begin(db, patience)
+    try:
+        yield
+        db.commit()
+    except BaseException:
+        db.rollback()
+        raise
+
+
+def _begin(db: Database, patience: float) -> None:
+    # SQLite's own waiting backs off to 100 ms, and so misses the gaps that an import leaves for votes.
+    deadline = time.monotonic() + patience
+    db.execute("PRAGMA busy_timeout = 1")
+    try:
+        while True:
+            try:
+                db.conn.execute("BEGIN IMMEDIATE")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {int(PATIENCE_SECONDS * 1000)}")
+
+
+@contextmanager
+def syncing_later(db: Database) -> Iterator[None]:
+    """For steps that may be lost to a power cut. The next transaction that is synced covers them."""
+    db.execute("PRAGMA synchronous = NORMAL")
+    try:
+        yield
+    finally:
+        db.execute("PRAGMA synchronous = FULL")
+
+
+@contextmanager
+def purging(db: Database) -> Iterator[None]:
+    """For deleting whole studies and imports, where checking each row's references would take quadratic time."""
+    db.execute("PRAGMA foreign_keys = OFF")
+    try:
+        with writing(db):
+            yield
+    finally:
+        db.execute("PRAGMA foreign_keys = ON")
+
+
+def rows(db: Database, sql: str, *parameters: object) -> list[dict[str, Any]]:
+    cursor = db.conn.execute(sql, parameters)
+    names = [column[0] for column in cursor.description]
+    return [dict(zip(names, row, strict=True)) for row in cursor]
+
+
+def value(db: Database, sql: str, *parameters: object) -> Any:
+    """The first column of the first row, or None."""
+    row = db.conn.execute(sql, parameters).fetchone()
+    return None if row is None else row[0]
+
+
+def insert(db: Database, table: str, **fields: object) -> int:
+    return int(db.execute(insertion(table, list(fields)), list(fields.values())).lastrowid or 0)
+
+
+def insertion(table: str, columns: Sequence[str]) -> str:
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+
+
+def touch(db: Database, study_id: int, *, labels_only: bool = False) -> None:
+    """Tells whoever has cached this study that it is stale, and whether reading the new labels is enough."""
+    sql = "UPDATE studies SET revision = revision + 1, reshaped = iif(?, reshaped, revision + 1) WHERE id = ?"
+    db.execute(sql, [labels_only, study_id])
+
+
+# A condition that hides the rows of an import that is still being written, or that died.
+VISIBLE = "import_id IS NOT coalesce((SELECT max(id) FROM imports WHERE NOT finished), -1)"
+# The imports that count.
+IN_FORCE = "(SELECT id FROM imports WHERE finished AND (undone_after IS NULL) != (id IS turned_import()))"
+# Conditions on `labels`. A file's label is about an id, and stands while any import in force gives it. One given in the
+# app is about the texts that were shown, and goes with them.
+LABEL_IS_GIVEN = f"""(labels.import_id IN {IN_FORCE}
+                      OR labels.id IN (SELECT label_id FROM restated_labels WHERE import_id IN {IN_FORCE}))"""
+LABEL_STANDS = f"""CASE WHEN labels.import_id IS NULL THEN NOT (SELECT withdrawn FROM items WHERE id = labels.item_id)
+                   ELSE {LABEL_IS_GIVEN} END"""
+
+
+def rater_is_in_the_study(study_id: str) -> str:
+    """A condition on `raters`."""
+    labelling = f"SELECT rater_id FROM labels WHERE labels.study_id = {study_id} AND {LABEL_STANDS}"
+    return f"(raters.import_id IS NULL OR raters.import_id IN {IN_FORCE} OR raters.id IN ({labelling}))"
+
+
+@contextmanager
+def supposing_turned(db: Database, import_id: int) -> Iterator[None]:
+    """For this connection alone, the import is undone if it is not, and in force if it is undone."""
+    _turn(db, import_id)
+    try:
+        yield
+    finally:
+        _turn(db, None)
+
+
+def _turn(db: Database, import_id: int | None) -> None:
+    db.conn.create_function("turned_import", 0, lambda: import_id)

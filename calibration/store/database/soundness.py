@@ -1,0 +1,29 @@
+"""Finds a damaged database. It needs no large library, so a command can run it while those load."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from calibration.support.errors import InputError
+from calibration.support.remedies import remedy
+
+PATIENCE_SECONDS = 30.0
+USE_ANOTHER = remedy("use another database", "database")
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(f"{path} is damaged or is not a database. It was left as it is. Restore a backup.", USE_ANOTHER)
+
+
+def check_sound(path: Path) -> None:
+    """Reads the whole file, which opening does not, so that damage is found before anything is written."""
+    if path.exists():
+        try:
+            with closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=PATIENCE_SECONDS)) as file:
+                sound = file.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
+        except sqlite3.OperationalError:
+            raise
+        except (sqlite3.DatabaseError, UnicodeDecodeError):
+            sound = False
+        if not sound:
+            raise damaged(path)

@@ -1,0 +1,1 @@
+"""Storing an import, listing them, and undoing one."""

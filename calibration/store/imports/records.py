@@ -1,0 +1,44 @@
+"""The list of a study's imports."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from calibration.store.database.connection import Database, rows
+from calibration.support.errors import InputError, counted
+
+
+@dataclass(frozen=True)
+class ImportRecord:
+    """`number` is its place in the study's list. The counts are of what was new when it came."""
+
+    id: int
+    number: int
+    files: str
+    at: str
+    person: str
+    cases: int
+    items: int
+    labels: int
+    after_label: int
+    undone_after: int | None
+
+    @property
+    def is_undone(self) -> bool:
+        return self.undone_after is not None
+
+    @property
+    def time_in_words(self) -> str:
+        return f"{datetime.fromisoformat(self.at):%Y-%m-%d %H:%M %Z}"
+
+
+def import_records(db: Database, study_id: int) -> list[ImportRecord]:
+    sql = """SELECT id, row_number() OVER (ORDER BY id) AS number, files, at, person, cases, items, labels, after_label,
+                    undone_after FROM imports WHERE study_id = ? AND finished ORDER BY id"""
+    return [ImportRecord(**row) for row in rows(db, sql, study_id)]
+
+
+def import_numbered(db: Database, study_id: int, number: int) -> ImportRecord:
+    records = import_records(db, study_id)
+    if not 1 <= number <= len(records):
+        raise InputError(f"There is no import {number}. The study has {counted(len(records), 'import')}.")
+    return records[number - 1]

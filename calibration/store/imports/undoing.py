@@ -1,0 +1,98 @@
+"""Undoes an import, or brings it back, by its flag. Whatever reads a study goes by the imports in force."""
+
+from calibration.domain.study import RESPONSE_FIELDS, SHOWN_CASE_FIELDS, SIDE_FIELDS
+from calibration.store.database.connection import (
+    IN_FORCE,
+    Database,
+    lock,
+    path_of,
+    rater_is_in_the_study,
+    supposing_turned,
+    touch,
+    value,
+    writing,
+)
+from calibration.store.database.staged_writes import discard_unfinished
+from calibration.store.imports.records import ImportRecord, import_numbered, import_records
+from calibration.store.judges.runs import refuse_during_a_run
+from calibration.store.review.rounds import update_queue
+from calibration.store.study.designs import described_rounds
+from calibration.store.study.items import GIVEN
+from calibration.support.errors import InputError, quote
+
+_STATED = {"cases": [*SHOWN_CASE_FIELDS, "category", "extra"], "items": ["case_key", *SIDE_FIELDS]}
+
+
+def set_undone(db: Database, study_id: int, number: int, *, undone: bool) -> None:
+    with lock(path_of(db), "import"):
+        discard_unfinished(db)
+        record = turnable_import(db, study_id, number, undone=undone)
+        with writing(db):
+            undone_after = value(db, "SELECT max(id) FROM imports") if undone else None
+            db.execute("UPDATE imports SET undone_after = ? WHERE id = ?", [undone_after, record.id])
+            update_queue(db, study_id, record.id)
+            touch(db, study_id)
+
+
+def turnable_import(db: Database, study_id: int, number: int, *, undone: bool) -> ImportRecord:
+    """Raises if it cannot be undone, or brought back, now."""
+    record = import_numbered(db, study_id, number)
+    if record.is_undone == undone:
+        raise InputError(f"Import {number} is {'already undone' if undone else 'not undone'}. Nothing was changed.")
+    refuse_during_a_run(db, study_id)
+    if not undone:
+        with supposing_turned(db, record.id):
+            _refuse_a_contradiction(db, study_id, record)
+            _refuse_a_shared_name(db, study_id)
+            _refuse_a_shared_round(db, study_id, record)
+    return record
+
+
+def _refuse_a_contradiction(db: Database, study_id: int, record: ImportRecord) -> None:
+    for table, fields in _STATED.items():
+        differences = []
+        for name in fields:
+            # Only a text's key has a colon. An empty response yields to a text.
+            are_texts = f"AND instr(ours.{name}, ':') AND instr(theirs.{name}, ':')" if name in RESPONSE_FIELDS else ""
+            differences.append(f"WHEN ours.{name} != theirs.{name} {are_texts} THEN '{name}'")
+        sql = f"""SELECT ours.key, CASE {" ".join(differences)} END AS field
+                  FROM {table} ours JOIN {table} theirs USING (study_id, key)
+                  WHERE study_id = ? AND ours.import_id = ? AND theirs.import_id IN {IN_FORCE} AND field IS NOT NULL"""
+        sql += f" AND theirs.kind = '{GIVEN}'" if table == "items" else ""
+        for key, field in db.execute(f"{sql} LIMIT 1", [study_id, record.id]).fetchall():
+            what = f"{table.removesuffix('s')} {quote(key)} a different {field.removesuffix('_a').removesuffix('_key')}"
+            raise InputError(f"Another import has since given {what}. Undo that one first.")
+
+
+def _refuse_a_shared_name(db: Database, study_id: int) -> None:
+    sql = f"""SELECT name FROM raters WHERE study_id = ?1 AND {rater_is_in_the_study("?1")}
+              GROUP BY name HAVING count(*) > 1 AND sum(kind = 'judge')"""
+    if name := value(db, sql, study_id):
+        raise InputError(
+            f"The name {quote(name)} has since been given to another rater. Undo the import that brought that one, or "
+            "import this file again."
+        )
+
+
+def _refuse_a_shared_round(db: Database, study_id: int, record: ImportRecord) -> None:
+    """Two samples under one round's number would be weighed as one."""
+    rounds = (
+        "SELECT round FROM labels JOIN raters ON raters.id = rater_id WHERE labels.study_id = ?1 AND kind = 'human'"
+    )
+    sql = f"""{rounds} AND labels.import_id = ?2
+              INTERSECT {rounds} AND labels.import_id IN {IN_FORCE} AND labels.import_id > ?3"""
+    for (number,) in db.execute(sql, [study_id, record.id, record.undone_after]).fetchall():
+        if number in described_rounds(db, study_id):
+            raise InputError(
+                f"A later import has taken round {number}, and the two may not have been picked alike. Undo that one "
+                "first, or import this file again."
+            )
+
+
+def labels_given_again(db: Database, study_id: int, record: ImportRecord) -> dict[int, int]:
+    """By their numbers, how many of the import's labels each other import in force gave too."""
+    sql = """SELECT restated.import_id, count(*) FROM restated_labels restated JOIN labels ON labels.id = label_id
+             WHERE restated.study_id = ? AND labels.import_id = ? GROUP BY 1"""
+    shared = dict(db.execute(sql, [study_id, record.id]).fetchall())
+    others = (other for other in import_records(db, study_id) if other.id in shared and not other.is_undone)
+    return {other.number: shared[other.id] for other in others}

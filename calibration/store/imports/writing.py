@@ -1,0 +1,143 @@
+"""Stores an import: all that it holds or none of it, in rows of its own, so that it can be undone."""
+
+import json
+from dataclasses import dataclass
+
+import pandas as pd
+
+from calibration.domain.rubric import Criterion, Rubric
+from calibration.domain.study import SIDE_FIELDS, TEXT_FIELDS, Study, systems_of, with_splits
+from calibration.importing.table import Table
+from calibration.store.adjusting import save_adjustments
+from calibration.store.database.connection import Database, insert, now, value, writing
+from calibration.store.database.frames import insert_frame, row_ids
+from calibration.store.database.staged_writes import finishing
+from calibration.store.review.rounds import update_queue
+from calibration.store.study import criteria
+from calibration.store.study.items import GIVEN
+from calibration.store.study.raters import rater_named
+from calibration.store.study.settings import set_setting
+from calibration.support.dataframes import are_among, differing
+
+
+@dataclass(frozen=True)
+class InRubric:
+    """A version of a criterion. With no `id` it is yet to be stored, and with no `criterion` its scale is inferred."""
+
+    id: int | None
+    number: int
+    criterion: Criterion | None
+
+
+@dataclass(frozen=True)
+class ImportPlan:
+    """`rubric` is the one that came with the files, and `criteria` are all those that they name.
+
+    `labels` are the new ones. `restated` holds the ids of the study's labels that the files repeat.
+    """
+
+    table: Table
+    rubric: Rubric | None
+    criteria: dict[str, InRubric]
+    labels: pd.DataFrame
+    restated: "pd.Series[int]"
+    before: Study
+    after: Study
+
+
+def store_import(db: Database, study_id: int, import_id: int, plan: ImportPlan, person: str) -> None:
+    """Inside `staging`."""
+    given = plan.table.study
+    account = plan.table.account
+    last_label = value(db, "SELECT coalesce(max(id), 0) FROM labels")
+    with writing(db):
+        version_ids = {
+            name: planned.id or criteria.add_version(db, study_id, name, import_id)
+            for name, planned in plan.criteria.items()
+        }
+
+    def add(table: str, frame: pd.DataFrame) -> None:
+        insert_frame(db, table, frame.assign(study_id=study_id, import_id=import_id), given.texts)
+
+    add("texts", _new_texts(db, study_id, plan.table))
+    add("cases", _case_rows(db, study_id, plan))
+    add("items", _item_rows(plan))
+    add("case_aliases", pd.DataFrame(list(given.case_aliases.items()), columns=["alias", "key"]))
+    add("facets", given.facets.rename(columns={"case": "case_key", "item": "item_key"}))
+    add("labels", _label_rows(db, study_id, import_id, plan.labels, version_ids))
+    add("restated_labels", plan.restated.to_frame("label_id"))
+    systems = json.dumps(systems_of(plan.table.said_of_items))
+    with finishing(db, import_id):
+        db.execute(
+            """UPDATE imports SET (study_id, files, person, cases, items, labels, after_label, systems)
+               = (?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?""",
+            [study_id, given.name, person, account.cases, account.items, account.added, last_label, systems, import_id],
+        )
+        _change_the_rubric(db, study_id, import_id, plan, version_ids)
+        save_adjustments(db, study_id, plan.before, plan.after, import_id, stated=given.designs)
+        update_queue(db, study_id, import_id)
+
+
+def _new_texts(db: Database, study_id: int, table: Table) -> pd.DataFrame:
+    """Their bodies are still keys."""
+    columns = [
+        said[name] for said in (table.said_of_cases, table.said_of_items) for name in TEXT_FIELDS if name in said
+    ]
+    keys = pd.concat(columns).dropna().drop_duplicates()
+    new = keys[row_ids(db, "texts", study_id, keys).isna()]
+    return pd.DataFrame({"key": new.array, "body": new.array})
+
+
+def _case_rows(db: Database, study_id: int, plan: ImportPlan) -> pd.DataFrame:
+    said = plan.table.said_of_cases
+    cases = plan.table.study.cases.loc[said.index]
+    split = with_splits(cases, value(db, "SELECT seed FROM studies WHERE id = ?", study_id))["split"]
+    is_repeat = _are_repeats(cases, plan.before.cases, said.columns.tolist())
+    return said.assign(split=split, is_repeat=is_repeat).reset_index(names="key")
+
+
+def _item_rows(plan: ImportPlan) -> pd.DataFrame:
+    said = plan.table.said_of_items
+    is_repeat = _are_repeats(plan.table.study.items.loc[said.index], plan.before.items, ["case", *SIDE_FIELDS])
+    said = said.assign(kind=GIVEN, after_round=plan.before.last_round, is_repeat=is_repeat)
+    return said.rename(columns={"case": "case_key"}).reset_index(names="key")
+
+
+def _are_repeats(given: pd.DataFrame, known: pd.DataFrame, fields: list[str]) -> "pd.Series[bool]":
+    is_repeat = are_among(given.index, known.index) & ~are_among(given.index, differing(given, known, fields))
+    return pd.Series(is_repeat, given.index)
+
+
+def _label_rows(
+    db: Database, study_id: int, import_id: int, labels: pd.DataFrame, version_ids: dict[str, int]
+) -> pd.DataFrame:
+    rater_ids = {}
+    with writing(db):
+        for name, kind in labels[["rater", "rater_kind"]].drop_duplicates().itertuples(index=False):
+            known = rater_named(db, study_id, name, kind)
+            rater_ids[name] = known or insert(
+                db, "raters", study_id=study_id, name=name, kind=kind, import_id=import_id
+            )
+    return labels[["round", "first_shown", "label", "note", "left_out", "first_label"]].assign(
+        item_id=row_ids(db, "items", study_id, labels["item"]).to_numpy("int64"),
+        rater_id=labels["rater"].map(rater_ids),
+        version_id=labels["criterion"].map(version_ids),
+        origin="import",
+        at=now(),
+    )
+
+
+def _change_the_rubric(
+    db: Database, study_id: int, import_id: int, plan: ImportPlan, version_ids: dict[str, int]
+) -> None:
+    """The lead may have edited it meanwhile, so only what the files bring is written over it."""
+    rubric = plan.rubric or Rubric()
+    defined = {criterion.name: criterion for criterion in rubric.criteria}
+    with criteria.changing_the_rubric(db, study_id, import_id):
+        for name, setting in rubric.stated_settings.items():
+            set_setting(db, study_id, name, setting, import_id=import_id)
+        for name, version_id in version_ids.items():
+            if name in defined:
+                criteria.put_in_rubric(db, study_id, version_id, defined[name], import_id)
+            else:
+                criteria.note_labels_on(db, study_id, version_id, import_id)

@@ -1,0 +1,1 @@
+"""Judges' runs and unsaved revisions."""

@@ -1,0 +1,206 @@
+"""Judge versions, their calls, their batches and the state of their runs."""
+
+import json
+import secrets
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from calibration.domain.study import IMPORTED_ROUND
+from calibration.providers.call_cost import dollars
+from calibration.providers.types import Reply
+from calibration.store.database.connection import Database, insert, lock, now, path_of, rows, touch, value, writing
+from calibration.store.study.items import note_as_seen
+from calibration.support.errors import InputError, quote
+
+# How long a run that the app has started may take to pick up its lock.
+_STARTING_SECONDS = 60
+_LONG_SILENCE_SECONDS = 20
+
+
+class Call(NamedTuple):
+    """`probe` is a probe's name and the side that it alters, such as "padding b"."""
+
+    item: str
+    first_shown: str | None
+    attempt: int
+    probe: str | None
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`ending` is empty while the run goes on. `asked_at` is set until its process is up.
+
+    `heard_at` is when the last reply came, or the run began.
+    """
+
+    total: int = 0
+    done: int = 0
+    failed: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    budget: float | None = None
+    ending: str = ""
+    asked_at: float = 0.0
+    heard_at: float = 0.0
+    in_a_batch: bool = False
+
+    def paying_for(self, reply: Reply) -> "Progress":
+        return replace(
+            self,
+            input_tokens=self.input_tokens + reply.input_tokens,
+            output_tokens=self.output_tokens + reply.output_tokens,
+            cost=None if self.cost is None or reply.cost is None else self.cost + reply.cost,
+            heard_at=time.time(),
+        )
+
+    def after(self, reply: Reply, *, failed: bool) -> "Progress":
+        return replace(self.paying_for(reply), done=self.done + 1, failed=self.failed + failed)
+
+    @property
+    def is_a_success(self) -> bool:
+        return 0 < self.done == self.total and not self.failed
+
+    @property
+    def waiting(self) -> str:
+        """Empty unless it has been a while since anything came."""
+        silence = time.time() - self.heard_at
+        if self.ending or not self.heard_at or silence < _LONG_SILENCE_SECONDS:
+            return ""
+        if self.in_a_batch:
+            return "Waiting for the batch, which can take up to a day."
+        return f"No reply has come for {silence:,.0f} seconds. The judge may be slow, busy or hung."
+
+    def __str__(self) -> str:
+        calls = f"{self.done:,} of {self.total:,} calls, {self.failed:,} with no answer"
+        if self.cost is None and not self.input_tokens:
+            return f"{calls}."
+        return f"{calls}; {self.input_tokens:,} tokens in, {self.output_tokens:,} out; cost {dollars(self.cost)}."
+
+
+@dataclass(frozen=True)
+class Batch:
+    id: int
+    token: str
+    api_id: str | None
+    calls: list[Call]
+    sent_at: float
+
+
+def record_labels(
+    db: Database, study_id: int, rater_id: int, item_id: int, call: Call, labels: Mapping[int, tuple[str, str]]
+) -> None:
+    """Inside a write transaction. `labels` maps a criterion version's id to its label and note."""
+    note_as_seen(db, item_id)
+    common = {"study_id": study_id, "rater_id": rater_id, "item_id": item_id, "round": IMPORTED_ROUND, "at": now()}
+    common |= {"first_shown": call.first_shown, "attempt": call.attempt, "probe": call.probe, "origin": "run"}
+    for version_id, (label, note) in labels.items():
+        insert(db, "labels", version_id=version_id, label=label, note=note, **common)
+
+
+def record_call(db: Database, study_id: int, rater_id: int, reply: Reply, *, is_extra: bool) -> None:
+    """Inside a write transaction. `is_extra`: the item took this attempt beyond its one."""
+    used = {name: getattr(reply, name) for name in ("model", "input_tokens", "output_tokens", "cost")}
+    insert(db, "calls", rater_id=rater_id, is_extra=is_extra, **used)
+    touch(db, study_id, labels_only=True)
+
+
+def add_batch(db: Database, rater_id: int, calls: Sequence[Call]) -> Batch:
+    token = secrets.token_hex(12)
+    moment = time.time()
+    with writing(db):
+        batch_id = insert(db, "batches", rater_id=rater_id, token=token, calls=json.dumps(calls), sent_at=moment)
+    return Batch(batch_id, token, None, list(calls), moment)
+
+
+def name_batch(db: Database, batch: Batch, api_id: str) -> None:
+    with writing(db):
+        db.execute("UPDATE batches SET api_id = ? WHERE id = ?", [api_id, batch.id])
+
+
+def drop_batch(db: Database, batch: Batch) -> None:
+    with writing(db):
+        db.execute("DELETE FROM batches WHERE id = ?", [batch.id])
+
+
+def batches(db: Database, rater_id: int) -> list[Batch]:
+    found = rows(db, "SELECT id, token, api_id, calls, sent_at FROM batches WHERE rater_id = ? ORDER BY id", rater_id)
+    return [Batch(calls=[Call(*call) for call in json.loads(row.pop("calls"))], **row) for row in found]
+
+
+def submitted(db: Database, rater_id: int) -> set[Call]:
+    return {call for batch in batches(db, rater_id) for call in batch.calls}
+
+
+def run_lock(db: Database, rater_id: int) -> FileLock:
+    return lock(path_of(db), f"judge-{rater_id}")
+
+
+def start_run(db: Database, rater_id: int, *, budget: float | None, elsewhere: bool = False) -> None:
+    """`elsewhere`: another process is about to do the run."""
+    progress = json.dumps(
+        asdict(Progress(budget=budget, asked_at=time.time() if elsewhere else 0.0, heard_at=time.time()))
+    )
+    with writing(db):
+        # A stop that was asked for while the process was starting still holds.
+        starting = not elsewhere and (before := _progress(db, rater_id)) is not None and _is_starting(before)
+        stop = starting and stop_asked(db, rater_id)
+        db.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?)", [rater_id, progress, stop])
+
+
+def save_progress(db: Database, rater_id: int, progress: Progress) -> None:
+    with writing(db):
+        db.execute("UPDATE runs SET progress = ? WHERE rater_id = ?", [json.dumps(asdict(progress)), rater_id])
+
+
+def end_run(db: Database, rater_id: int, ending: str) -> None:
+    save_progress(db, rater_id, replace(_progress(db, rater_id) or Progress(), ending=ending))
+
+
+def ask_to_stop(db: Database, rater_id: int) -> None:
+    with writing(db):
+        db.execute("UPDATE runs SET stop_asked = 1 WHERE rater_id = ?", [rater_id])
+
+
+def stop_asked(db: Database, rater_id: int) -> bool:
+    """Also true once the run's study has been deleted."""
+    return bool(value(db, "SELECT stop_asked FROM runs WHERE rater_id = ?", rater_id) != 0)
+
+
+def _progress(db: Database, rater_id: int) -> Progress | None:
+    stored = value(db, "SELECT progress FROM runs WHERE rater_id = ?", rater_id)
+    return Progress(**json.loads(stored)) if stored else None
+
+
+def _is_starting(progress: Progress) -> bool:
+    return not progress.ending and time.time() - progress.asked_at < _STARTING_SECONDS
+
+
+def last_run(db: Database, rater_id: int) -> Progress | None:
+    """A run whose process has died is given an ending that says so."""
+    try:
+        with run_lock(db, rater_id).acquire(timeout=0):
+            progress = _progress(db, rater_id)
+    except Timeout:
+        return _progress(db, rater_id)
+    if progress is None or progress.ending or _is_starting(progress):
+        return progress
+    return replace(progress, ending="The run was cut off. Running again does only what is missing.")
+
+
+def last_runs(db: Database, study_id: int) -> dict[int, Progress]:
+    """By the id of each version that has been run."""
+    ids = rows(db, "SELECT id FROM raters JOIN runs ON rater_id = id WHERE study_id = ?", study_id)
+    return {row["id"]: progress for row in ids if (progress := last_run(db, row["id"]))}
+
+
+def refuse_during_a_run(db: Database, study_id: int) -> None:
+    """A reply is stored under its item's id, which must still mean the texts that were sent."""
+    for judge in rows(db, "SELECT id, name FROM raters WHERE study_id = ? AND fingerprint IS NOT NULL", study_id):
+        progress = last_run(db, judge["id"])
+        if (progress and not progress.ending) or batches(db, judge["id"]):
+            raise InputError(f"{quote(judge['name'])} is still judging these items. Let it finish, or stop it, first.")

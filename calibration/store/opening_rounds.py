@@ -1,0 +1,74 @@
+"""Opens a round on a sample of the study as it stands."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from calibration.domain.sample_design import Design
+from calibration.domain.study import Study
+from calibration.store.database.connection import Database, insert, insertion, now, touch, value
+from calibration.store.database.staged_writes import finishing, staging
+from calibration.store.loading import load_study
+from calibration.store.study.criteria import adopt_rubric, fix_inferred_scales, versions
+from calibration.store.study.designs import save_design
+from calibration.store.study.items import MADE, shown_rows
+from calibration.store.study.studies import update_study
+from calibration.support.dataframes import are_among
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """`items` is in the order of review, with the number of reviewers in `wanted`. Some may not exist yet.
+
+    The items of a weighted round have a `stratum` too.
+    """
+
+    items: pd.DataFrame
+    record: Mapping[str, Any]
+    design: Design
+
+
+def open_round(db: Database, study_id: int, draw: Callable[[Study], Drawn]) -> int:
+    """Takes the place of the round before. Inferred scales become fixed, since reviewers will now see them."""
+    with staging(db) as import_id:
+        study = load_study(db, study_id)
+        drawn = draw(study)
+        # An undone import keeps its round's number, for when it is brought back.
+        last_imported = value(db, "SELECT max(round) FROM labels WHERE study_id = ?", study_id) or 0
+        number = max(study.last_round, last_imported) + 1
+        _add_made_items(db, study_id, import_id, study, drawn.items)
+        row_of = shown_rows(db, study_id, drawn.items)
+        item_ids = [row_of[key] for key in drawn.items.index.tolist()]
+        with finishing(db, import_id):
+            fix_inferred_scales(db, study_id, study.rubric)
+            # Reviewers will now be asked this rubric, whichever import brought it.
+            adopt_rubric(db, study_id)
+            asked = [one.id for one in versions(db, study_id) if study.versions.get(one.name) == one.number]
+            sampling = json.dumps({**drawn.record, "versions": asked})
+            fields = {"number": number, "sampling": sampling, "open_slots": len(item_ids)}
+            round_id = insert(db, "rounds", study_id=study_id, opened_at=now(), **fields)
+            slots = zip(item_ids, range(len(item_ids)), drawn.items["wanted"].tolist(), strict=True)
+            sql = insertion("slots", ["round_id", "item_id", "position", "wanted"])
+            db.conn.executemany(sql, sorted((round_id, *slot) for slot in slots))
+            if drawn.design.is_weighted:
+                save_design(db, study_id, number, drawn.design, drawn.items.reset_index())
+            update_study(db, study_id, closed=False)
+    return number
+
+
+def add_made_items(db: Database, study_id: int, make: Callable[[Study], pd.DataFrame]) -> None:
+    """Adds items that the rubric needs and no file named, outside any round."""
+    with staging(db) as import_id:
+        study = load_study(db, study_id)
+        _add_made_items(db, study_id, import_id, study, make(study))
+        with finishing(db, import_id):
+            fix_inferred_scales(db, study_id, study.rubric)
+            touch(db, study_id)
+
+
+def _add_made_items(db: Database, study_id: int, import_id: int, study: Study, items: pd.DataFrame) -> None:
+    new = items[~are_among(items.index, study.items.index)]
+    shown_rows(db, study_id, new, kind=MADE, after_round=study.last_round, import_id=import_id)

@@ -1,0 +1,1 @@
+"""Rounds, the queue, votes, and what a lead makes of them."""

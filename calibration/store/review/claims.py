@@ -1,0 +1,160 @@
+"""Hands items to reviewers. A claim is one reviewer's hold on one item, and the only id that their browser sees."""
+
+import json
+import random
+import secrets
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from calibration.domain.study import RESPONSE_FIELDS, SHOWN_CASE_FIELDS, Texts
+from calibration.store.database.connection import LABEL_STANDS, Database, insert, rows, value
+from calibration.store.review.rounds import recount
+from calibration.store.study.items import note_as_seen, of_its_case
+
+HELD_SECONDS = 30 * 60
+AHEAD = 4
+# Each reviewer picks at random among the next few open items: orders differ, yet items get all their reviewers early.
+_WINDOW = 24
+_KNOWN_ANSWER_EVERY = 8
+
+
+@dataclass(frozen=True)
+class Seat:
+    """One reviewer in one round. `criteria` holds the ids of what is asked of pairs (True) and singles (False)."""
+
+    study_id: int
+    round_id: int
+    rater_id: int
+    criteria: dict[bool, list[int]]
+
+
+@dataclass(frozen=True)
+class Claimed(Texts):
+    token: str
+    first_shown: str | None
+    state: str
+    revision: int
+    answers: dict[str, str]
+    note: str
+    flagged: bool
+
+
+def top_up(db: Database, seat: Seat) -> None:
+    """Inside a write transaction: frees lapsed claims, renews this reviewer's, and claims more until AHEAD are held."""
+    moment = time.time()
+    mine = [seat.rater_id, seat.round_id]
+    renew = "UPDATE claims SET state = 'held', expires_at = ?"
+    db.execute(f"{renew} WHERE rater_id = ? AND round_id = ? AND state = 'held'", [moment + HELD_SECONDS, *mine])
+    lapsed = "UPDATE claims SET state = 'expired' WHERE round_id = ? AND state = 'held' AND expires_at < ?"
+    recount(db, db.execute(f"{lapsed} RETURNING round_id, item_id", [seat.round_id, moment]).fetchall())
+    again = f"""{renew} WHERE rater_id = ? AND round_id = ? AND state = 'expired' AND (
+                (SELECT open FROM slots s WHERE s.round_id = claims.round_id AND s.item_id = claims.item_id)
+                OR (SELECT known_answer AND NOT withdrawn FROM items WHERE id = claims.item_id))
+                RETURNING round_id, item_id"""
+    recount(db, db.execute(again, [moment + HELD_SECONDS, *mine]).fetchall())
+
+    held = value(db, "SELECT count(*) FROM claims WHERE rater_id = ? AND round_id = ? AND state = 'held'", *mine)
+    for _ in range(AHEAD - held):
+        if not _claim_one(db, seat, moment + HELD_SECONDS):
+            break
+
+
+def _unseen(seat: Seat) -> str:
+    """A condition on item `i`: there is something to ask of it that this reviewer has never answered."""
+
+    def lacks(criteria: list[int]) -> str:
+        ids = ", ".join(map(str, criteria))
+        its_rows = "SELECT id FROM items WHERE study_id = i.study_id AND key = i.key"
+        mine = f"item_id IN ({its_rows}) AND rater_id = {seat.rater_id} AND version_id IN ({ids})"
+        answered = f"SELECT count(DISTINCT version_id) FROM labels WHERE {mine} AND label != '' AND {LABEL_STANDS}"
+        return f"({answered}) < {len(criteria)}"
+
+    return f"""NOT EXISTS (SELECT 1 FROM claims WHERE round_id = {seat.round_id} AND item_id = i.id
+                           AND rater_id = {seat.rater_id})
+        AND CASE WHEN i.response_b IS NULL THEN {lacks(seat.criteria[False])} ELSE {lacks(seat.criteria[True])} END"""
+
+
+def _claim_one(db: Database, seat: Seat, expires_at: float) -> bool:
+    sql = "SELECT count(*), max(id) FROM claims WHERE rater_id = ? AND round_id = ?"
+    claimed, last = db.execute(sql, [seat.rater_id, seat.round_id]).fetchone()
+    # Resuming where the last search began keeps a fast reviewer from rescanning all that they have done.
+    resume_at = value(db, "SELECT resume_at FROM claims WHERE id = ?", last) or 0
+    window = f"""SELECT i.id, i.response_b, position FROM slots s INDEXED BY open_slots JOIN items i ON i.id = s.item_id
+                 WHERE s.round_id = ? AND open AND position >= ? AND {_unseen(seat)}
+                 ORDER BY position LIMIT {_WINDOW}"""
+    choices = rows(db, window, seat.round_id, resume_at) or rows(db, window, seat.round_id, 0)
+    if not choices:
+        return False
+    resume_at = choices[0]["position"]
+    block, turn = divmod(claimed, _KNOWN_ANSWER_EVERY)
+    if turn == random.Random(f"{seat.round_id}:{seat.rater_id}:{block}").randrange(_KNOWN_ANSWER_EVERY):
+        known = "SELECT id, response_b FROM items i INDEXED BY known_answers WHERE study_id = ? AND known_answer"
+        usable = "left_out IS NULL AND NOT withdrawn"
+        choices = rows(db, f"{known} AND {usable} AND {_unseen(seat)}", seat.study_id) or choices
+    item = secrets.choice(choices)
+    insert(
+        db,
+        "claims",
+        token=secrets.token_hex(16),
+        round_id=seat.round_id,
+        item_id=item["id"],
+        rater_id=seat.rater_id,
+        first_shown=None if item["response_b"] is None else secrets.choice("ab"),
+        state="held",
+        expires_at=expires_at,
+        resume_at=resume_at,
+    )
+    note_as_seen(db, item["id"])
+    recount(db, [(seat.round_id, item["id"])])
+    return True
+
+
+def _claimed(db: Database, condition: str, *parameters: object) -> list[Claimed]:
+    keys = {name: f"coalesce(items.{name}, {of_its_case(name)})" for name in SHOWN_CASE_FIELDS}
+    keys |= {name: f"items.{name}" for name in RESPONSE_FIELDS}
+    body = "SELECT body FROM texts WHERE study_id = items.study_id AND key ="
+    texts = [f"({body} {key}) AS {name}" for name, key in keys.items()]
+    sql = f"""SELECT token, first_shown, {", ".join(texts)}, {of_its_case("extra")} AS extra,
+                     state, revision, answers, note, flagged
+              FROM claims c JOIN items ON items.id = c.item_id WHERE NOT withdrawn AND {condition}"""
+    return [Claimed(**row | {"answers": json.loads(row["answers"])}) for row in rows(db, sql, *parameters)]
+
+
+def held_tokens(db: Database, seat: Seat) -> list[str]:
+    sql = """SELECT token FROM claims c JOIN items i ON i.id = item_id
+             WHERE rater_id = ? AND round_id = ? AND state = 'held' AND NOT withdrawn ORDER BY c.id"""
+    return [row["token"] for row in rows(db, sql, seat.rater_id, seat.round_id)]
+
+
+def claimed_as(db: Database, seat: Seat, token: str) -> Claimed | None:
+    found = _claimed(db, "token = ? AND rater_id = ? AND round_id = ?", token, seat.rater_id, seat.round_id)
+    return next(iter(found), None)
+
+
+def answered_before(db: Database, seat: Seat, token: str) -> Claimed | None:
+    """The last that was answered or skipped, of those claimed before this one. With an empty `token`, of them all."""
+    condition = """rater_id = ?1 AND round_id = ?2 AND state IN ('done', 'skipped')
+                   AND (?3 = '' OR c.id < (SELECT id FROM claims WHERE token = ?3)) ORDER BY c.id DESC LIMIT 1"""
+    return next(iter(_claimed(db, condition, seat.rater_id, seat.round_id, token)), None)
+
+
+def progress(db: Database, seat: Seat) -> dict[str, Any]:
+    """`left` is an upper bound: other reviewers may take some of it."""
+    sql = """SELECT count(*) FILTER (WHERE state = 'done') AS done,
+                    count(*) FILTER (WHERE state = 'skipped') AS skipped,
+                    count(*) FILTER (WHERE state = 'held') - count(*) FILTER (WHERE s.open)
+                        + (SELECT open_slots FROM rounds WHERE id = ?2) AS "left"
+             FROM claims c LEFT JOIN slots s USING (round_id, item_id) WHERE rater_id = ?1 AND c.round_id = ?2"""
+    return rows(db, sql, seat.rater_id, seat.round_id)[0]
+
+
+def held_by_others(db: Database, seat: Seat) -> int:
+    """Items that could still come to this reviewer, if whoever holds them walks away."""
+    sql = f"""SELECT count(DISTINCT i.id) FROM claims c JOIN items i ON i.id = c.item_id
+              WHERE c.round_id = ? AND state = 'held' AND NOT known_answer AND {_unseen(seat)}"""
+    return int(value(db, sql, seat.round_id))
+
+
+def is_excluded(db: Database, rater_id: int) -> bool:
+    return bool(value(db, "SELECT excluded FROM raters WHERE id = ?", rater_id))

@@ -1,0 +1,79 @@
+"""The lead's decisions about reviewers, items and held-out cases. Each can be read back in the report."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from calibration.domain.study import JUDGE, Rater
+from calibration.store.database.connection import LABEL_STANDS, Database, insert, now, rows, touch, value, writing
+from calibration.store.review.rounds import recount, recount_items
+from calibration.store.study.criteria import versions
+from calibration.store.study.items import GIVEN, note_as_seen, show_items
+from calibration.store.study.raters import rater_named, reviewer_id
+
+
+def set_excluded(db: Database, study_id: int, name: str, *, excluded: bool) -> None:
+    """An excluded reviewer's items go back in the queue for others."""
+    with writing(db):
+        rater_id = reviewer_id(db, study_id, name)
+        db.execute("UPDATE raters SET excluded = ? WHERE id = ?", [excluded, rater_id])
+        recount(db, db.execute("SELECT round_id, item_id FROM claims WHERE rater_id = ?", [rater_id]).fetchall())
+        touch(db, study_id)
+
+
+def _set_on_items(db: Database, study_id: int, items: Sequence[str], column: str, setting: object) -> None:
+    with writing(db):
+        show_items(db, study_id, items)
+        sql = f"""UPDATE items SET {column} = ? WHERE study_id = ? AND key = ? AND kind != '{GIVEN}' AND NOT withdrawn
+                  RETURNING id"""
+        changed = [row["id"] for item in items for row in rows(db, sql, setting, study_id, item)]
+        recount_items(db, study_id, changed)
+        touch(db, study_id)
+
+
+def leave_out(db: Database, study_id: int, items: Sequence[str], reason: str | None) -> None:
+    """No reason puts them back."""
+    _set_on_items(db, study_id, items, "left_out", reason)
+
+
+def set_known_answer(db: Database, study_id: int, item: str, *, known: bool) -> None:
+    """The answer is the lead's ruling on the item."""
+    _set_on_items(db, study_id, [item], "known_answer", known)
+
+
+def add_ruling(db: Database, study_id: int, item: str, lead: str, levels: Mapping[str, str], note: str = "") -> None:
+    with writing(db):
+        current = {version.name: version.id for version in versions(db, study_id) if version.current}
+        item_id = show_items(db, study_id, [item])[item]
+        note_as_seen(db, item_id)
+        common = {"study_id": study_id, "item_id": item_id, "note": note or None}
+        common |= {"rater_id": reviewer_id(db, study_id, lead), "origin": "ruling", "round": 0, "at": now()}
+        for criterion, level in levels.items():
+            insert(db, "labels", version_id=current[criterion], label=level, **common)
+        touch(db, study_id, labels_only=True)
+
+
+def flags(db: Database, study_id: int) -> list[dict[str, Any]]:
+    """The items that reviewers report as broken. One who has since answered the item no longer does."""
+    sql = """SELECT i.key AS item, r.name AS reviewer, i.left_out FROM raters r JOIN claims ON rater_id = r.id
+             JOIN items i ON i.id = item_id WHERE r.study_id = ? AND flagged AND NOT withdrawn
+             ORDER BY claims.id"""
+    return rows(db, sql, study_id)
+
+
+def reviewer_progress(db: Database, study_id: int) -> dict[str, tuple[int, int]]:
+    """Items done and skipped, by name."""
+    sql = """SELECT name, count(*) FILTER (WHERE state = 'done'), count(*) FILTER (WHERE state = 'skipped')
+             FROM raters r JOIN claims ON rater_id = r.id WHERE study_id = ? GROUP BY name"""
+    return {name.casefold(): (done, skipped) for name, done, skipped in db.execute(sql, [study_id])}
+
+
+def use_held_out(db: Database, study_id: int, person: str, judge: Rater | None) -> None:
+    """Records a try at proving a judge or, with none, that the held-out cases were opened."""
+    with writing(db):
+        sql = f"""SELECT max(round) FROM labels JOIN raters r ON r.id = rater_id
+                  WHERE labels.study_id = ? AND r.kind = 'human' AND {LABEL_STANDS}"""
+        last = value(db, sql, study_id) or 0
+        # A rescaled version is proved through its source.
+        judge_id = rater_named(db, study_id, judge.settings.source or judge.name, JUDGE) if judge else None
+        insert(db, "held_out_uses", study_id=study_id, rater_id=judge_id, round=last, person=person, at=now())
+        touch(db, study_id)

@@ -1,0 +1,132 @@
+"""Turns a reviewer's vote into labels."""
+
+import json
+import time
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from calibration.domain.rubric import MIRROR, NOT_APPLICABLE, Criterion
+from calibration.store.database.connection import Database, insert, now, rows, touch
+from calibration.store.review.rounds import recount
+from calibration.store.study.criteria import versions
+from calibration.support.errors import InputError
+
+LONGEST_NOTE = 10_000
+
+
+class Vote(BaseModel):
+    """`answers` maps a criterion version's id to a level; a pair's are left, tie and right. No answers is a skip.
+
+    `revision` rises with each vote on a claim from one `device`, which is how a late retry is told from a correction.
+    `waited` is how many seconds ago it was cast. That orders two devices' votes, whatever their clocks say.
+    With `only_note`, the stored answers stand, since another device may have changed them. `note_before` is the note
+    as this device last knew it.
+    """
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    claim: str = Field(max_length=64)
+    revision: int = Field(gt=0, lt=2**53)
+    device: str = Field(default="", max_length=64)
+    waited: float = Field(default=0, ge=0, allow_inf_nan=False)
+    answers: dict[Annotated[str, Field(max_length=20)], Annotated[str, Field(max_length=10_000)]]
+    note: str = Field(default="", max_length=LONGEST_NOTE)
+    note_before: str | None = Field(default=None, max_length=LONGEST_NOTE)
+    only_note: bool = False
+    flagged: bool = False
+    seconds: float = Field(ge=0, allow_inf_nan=False)
+
+
+def record_vote(db: Database, study_id: int, rater_id: int, vote: Vote) -> None:
+    """Inside a write transaction. A claim that has expired, or whose round has ended, still takes its vote."""
+    sql = "SELECT c.*, number FROM claims c JOIN rounds r ON r.id = round_id WHERE token = ? AND rater_id = ?"
+    claim = next(iter(rows(db, sql, vote.claim, rater_id)), None)
+    if claim is None:
+        raise InputError("This item was not given to you.")
+    devices = json.loads(claim["devices"])
+    if vote.revision <= devices.get(vote.device, 0):
+        return
+    cast_at = time.time() - vote.waited
+    # They are kept in the order in which they last voted.
+    if cast_at < claim["cast_at"] and list(devices)[-1] != vote.device:
+        raise InputError("You have since answered that item on another device, and that answer stands.")
+    if devices:
+        vote = _merged(vote, claim, follows_another_device=list(devices)[-1] != vote.device)
+    devices.pop(vote.device, None)
+    devices[vote.device] = vote.revision
+
+    answers = _record_labels(db, study_id, claim, vote)
+    db.execute(
+        """UPDATE claims SET state = ?, revision = max(revision + 1, ?), devices = ?, cast_at = ?, answers = ?,
+                             note = ?, flagged = ? WHERE id = ?""",
+        [
+            "done" if vote.answers else "skipped",
+            vote.revision,
+            json.dumps(devices),
+            cast_at,
+            json.dumps(answers),
+            vote.note,
+            vote.flagged,
+            claim["id"],
+        ],
+    )
+    recount(db, [(claim["round_id"], claim["item_id"])])
+    touch(db, study_id, labels_only=True)
+
+
+def _merged(vote: Vote, claim: dict[str, Any], *, follows_another_device: bool) -> Vote:
+    """A device changes only what was changed on it. Where two have changed the note, both notes are kept."""
+    changes: dict[str, Any] = {}
+    if vote.only_note:
+        changes = {"answers": json.loads(claim["answers"]), "flagged": bool(claim["flagged"])}
+    if vote.note == vote.note_before:
+        changes["note"] = claim["note"]
+    elif follows_another_device and vote.note_before not in (None, claim["note"]) and claim["note"] not in vote.note:
+        changes["note"] = f"{claim['note']}\n{vote.note}".strip()[:LONGEST_NOTE]
+    # A higher revision has the browser take up what was stored.
+    return vote.model_copy(update=changes | {"revision": vote.revision + ("note" in changes)})
+
+
+def _record_labels(db: Database, study_id: int, claim: dict[str, Any], vote: Vote) -> dict[str, str]:
+    """Returns the claim's answers as they now stand."""
+    stored = versions(db, study_id)
+    criteria = {str(version.id): version.criterion for version in stored}
+    labels = {id_: _label(criteria.get(id_), answer, claim["first_shown"]) for id_, answer in vote.answers.items()}
+    before = json.loads(claim["answers"])
+    is_pair = claim["first_shown"] is not None
+    asked = [str(one.id) for one in stored if one.current and one.criterion and one.criterion.pairwise == is_pair]
+    # A skip is a blank label: after each answer that it withdraws, or else on every criterion.
+    is_the_first_vote = not json.loads(claim["devices"])
+    for version_id in labels or before or asked:
+        if is_the_first_vote or (vote.answers.get(version_id), vote.note) != (
+            before.get(version_id),
+            claim["note"],
+        ):
+            insert(
+                db,
+                "labels",
+                study_id=study_id,
+                item_id=claim["item_id"],
+                version_id=int(version_id),
+                rater_id=claim["rater_id"],
+                round=claim["number"],
+                first_shown=claim["first_shown"],
+                label=labels.get(version_id, ""),
+                note=vote.note or None,
+                seconds=vote.seconds,
+                origin="vote",
+                at=now(),
+            )
+    return before | vote.answers if labels else {}
+
+
+def _label(criterion: Criterion | None, answer: str, first_shown: str | None) -> str:
+    """The answer in the item's terms, whichever side each response was on."""
+    if criterion is not None and criterion.pairwise == (first_shown is not None):
+        choices = {level: level for level in criterion.order}
+        if first_shown:
+            choices = {"left": first_shown, "tie": "tie", "right": MIRROR[first_shown]}
+        if label := (choices | {NOT_APPLICABLE: NOT_APPLICABLE}).get(answer):
+            return label
+    raise InputError("This answer is not one of the choices for the item.")

@@ -1,0 +1,1 @@
+"""A study's parts: its settings, criteria, items, raters and samples."""

@@ -1,0 +1,52 @@
+"""Deletes a study. It is gone at once, and its rows follow in short steps, so that other studies' votes get through."""
+
+import time
+from collections import deque
+
+from calibration.store.database.connection import GAP_SECONDS, Database, lock, path_of, purging, syncing_later, value
+from calibration.support.progress import tell
+
+_STEP_SECONDS = 0.01
+_OWN = "study_id = ?"
+_OF_ITS_RATERS = "rater_id IN (SELECT id FROM raters WHERE study_id = ?)"
+_OF_ITS_ROUNDS = "round_id IN (SELECT id FROM rounds WHERE study_id = ?)"
+# Each table comes before those that it refers to. The imports are last, and so mark a deletion that was cut off.
+_TABLES = {
+    **dict.fromkeys(("calls", "batches", "runs"), _OF_ITS_RATERS),
+    **dict.fromkeys(("slots", "claims"), _OF_ITS_ROUNDS),
+    **dict.fromkeys(("golden_cases", "facets", "failure_modes", "revisions", "restated_labels", "case_aliases"), _OWN),
+    **dict.fromkeys(("settings", "labels", "held_out_uses", "rounds", "raters", "items", "texts", "cases"), _OWN),
+    **dict.fromkeys(("criterion_versions", "criteria", "imports"), _OWN),
+}
+_KEYS = {"slots": ("round_id", "item_id")}
+_HALF_DELETED = "SELECT study_id FROM imports WHERE study_id NOT IN (SELECT id FROM studies)"
+
+
+def delete_study(db: Database, study_id: int) -> None:
+    with lock(path_of(db), "import"), purging(db):
+        db.execute("DELETE FROM studies WHERE id = ?", [study_id])
+        db.execute("DELETE FROM tokens WHERE person_id IN (SELECT id FROM people WHERE study_id = ?)", [study_id])
+        db.execute("DELETE FROM people WHERE study_id = ?", [study_id])
+        db.execute(f"UPDATE runs SET stop_asked = 1 WHERE {_OF_ITS_RATERS}", [study_id])
+    finish_deleting(db)
+
+
+def finish_deleting(db: Database) -> None:
+    while study_id := value(db, _HALF_DELETED):
+        with lock(path_of(db), "import"), syncing_later(db):
+            for table, condition in _TABLES.items():
+                _delete_rows(db, table, condition, study_id)
+
+
+def _delete_rows(db: Database, table: str, condition: str, study_id: int) -> None:
+    key = _KEYS.get(table, ("rowid",))
+    left = deque(db.execute(f"SELECT {', '.join(key)} FROM {table} WHERE {condition}", [study_id]))
+    total = len(left)
+    deletion = f"DELETE FROM {table} WHERE {' AND '.join(f'{column} = ?' for column in key)}"
+    while left:
+        with purging(db):
+            deadline = time.monotonic() + _STEP_SECONDS
+            while left and time.monotonic() < deadline:
+                db.conn.execute(deletion, left.popleft())
+        tell(f"Deleting {table.replace('_', ' ')}", 1 - len(left) / total)
+        time.sleep(GAP_SECONDS)

@@ -1,0 +1,174 @@
+"""A study's cases and items, put together from what the imports in force say.
+
+Rows are only added. Each import has a row for every case and item that it names, with just the fields that it gave.
+Before the app shows an item it adds a row of its own, to which votes, rulings, judges' calls and places in rounds
+belong. That row records the texts that its first rater saw, and is withdrawn while the study lacks one of them.
+"""
+
+import json
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from calibration.domain.study import CASE_FIELDS, OWN_CASE, RESPONSE_FIELDS, SHOWN_CASE_FIELDS, SIDE_FIELDS, with_splits
+from calibration.store.database.connection import IN_FORCE, VISIBLE, Database, rows, value
+from calibration.store.database.frames import frame_of, insert_frame
+from calibration.support.dataframes import Mask, are_among, row_kinds
+from calibration.support.errors import InputError, quote
+from calibration.support.text_store import is_blank
+
+GIVEN = "given"
+SHOWN = "shown"
+# Shown, and made by the app from other items' responses.
+MADE = "made"
+_OF_AN_ITEM = ["case_key", *SIDE_FIELDS]
+_AMONG = "IN (SELECT value FROM json_each(:keys))"
+
+
+class Contents(NamedTuple):
+    """`keys` has the item of each row, by its id, and `withdrawn` says for each shown row whether it is."""
+
+    cases: pd.DataFrame
+    items: pd.DataFrame
+    keys: "pd.Series[str]"
+    withdrawn: "pd.Series[bool]"
+
+
+def load_contents(db: Database, study_id: int, only: Collection[str] | None = None) -> Contents:
+    """`only` names the items to load, with their cases."""
+    columns = dict.fromkeys(["key", *_OF_AN_ITEM], "str") | {"after_round": "int64"}
+    named = _rows_of(db, "items", columns | {"import_id": "int64"}, study_id, f"kind = '{GIVEN}'", only)
+    columns |= dict.fromkeys([*SHOWN_CASE_FIELDS, "kind", "left_out"], "str") | {"known_answer": "bool"}
+    shown = _rows_of(db, "items", columns, study_id, f"kind != '{GIVEN}'", only)
+    in_force = [import_id for (import_id,) in db.execute(f"SELECT id FROM {IN_FORCE}")]
+    given = named[named["import_id"].isin(in_force)].drop(columns="import_id")
+    items = _agreed_items(given)
+    cases = _cases(db, study_id, items["case_key"], is_all=only is None)
+
+    made = shown[shown["kind"] == MADE]
+    made = made[_have_their_sides(made, items) & _have_their_case(made, cases, made["case_key"])]
+    if len(made):
+        items = _agreed_items(pd.concat([given, made[given.columns]]).sort_index())
+    now = items.reindex(shown["key"]).set_axis(shown.index)
+    has_its_responses = (now[RESPONSE_FIELDS].fillna("-") == shown[RESPONSE_FIELDS].fillna("-")).all(axis=1)
+    stands = now["case_key"].notna() & has_its_responses & _have_their_case(shown, cases, now["case_key"])
+    decided = shown[stands].groupby("key").agg({"left_out": "last", "known_answer": "any"})
+    items = items.rename(columns={"case_key": "case"}).assign(
+        made_by_round=are_among(items.index, made["key"]),
+        left_out=decided["left_out"].reindex(items.index),
+        known_answer=decided["known_answer"].reindex(items.index, fill_value=False),
+    )
+    return Contents(cases, items.rename_axis("item"), pd.concat([named["key"], shown["key"]]), ~stands)
+
+
+def _rows_of(
+    db: Database, table: str, columns: dict[str, str], study_id: int, condition: str, keys: Collection[str] | None
+) -> pd.DataFrame:
+    condition += f" AND study_id = :study AND {VISIBLE}"
+    # A row that repeats what the study had matters only once an import is undone.
+    if not value(db, f"SELECT 1 FROM imports WHERE study_id = ? AND id NOT IN {IN_FORCE}", study_id):
+        condition += " AND NOT is_repeat"
+    if keys is None:
+        return frame_of(db, table, columns, condition, study=study_id)
+    return frame_of(db, table, columns, f"{condition} AND key {_AMONG}", study=study_id, keys=json.dumps(list(keys)))
+
+
+def _agreed(said: pd.DataFrame) -> pd.DataFrame:
+    """One row for each key. Imports never contradict each other, so each field is whatever one of them gave."""
+    if said["key"].is_unique:
+        return said.set_index("key")
+    return said.groupby("key", sort=False).first()
+
+
+def _agreed_items(said: pd.DataFrame) -> pd.DataFrame:
+    items = _agreed(said)
+    for name in RESPONSE_FIELDS if len(items) < len(said) else []:
+        texts = said[said[name].notna() & ~is_blank(said[name])].drop_duplicates("key").set_index("key")[name]
+        items[name] = texts.reindex(items.index).fillna(items[name])
+    return items.assign(case_key=items["case_key"].fillna(OWN_CASE + items.index.to_series()))
+
+
+def _cases(db: Database, study_id: int, of_items: "pd.Series[str]", *, is_all: bool) -> pd.DataFrame:
+    columns = dict.fromkeys(["key", *CASE_FIELDS], "str")
+    keys = None if is_all else of_items.unique().tolist()
+    cases = _agreed(_rows_of(db, "cases", columns, study_id, f"import_id IN {IN_FORCE}", keys))
+    unstated = pd.Index(of_items[~are_among(of_items, cases.index)].unique(), dtype="str")
+    if len(unstated):
+        cases = pd.concat([cases, pd.DataFrame(index=unstated, columns=CASE_FIELDS, dtype="str")])
+    return with_splits(cases, value(db, "SELECT seed FROM studies WHERE id = ?", study_id)).rename_axis("case")
+
+
+def _have_their_case(shown: pd.DataFrame, cases: pd.DataFrame, case: "pd.Series[str]") -> "pd.Series[bool]":
+    """A case may have gained a text since, but not lost or changed one."""
+    now = cases[SHOWN_CASE_FIELDS].reindex(case).set_axis(shown.index)
+    return (shown[SHOWN_CASE_FIELDS].isna() | (shown[SHOWN_CASE_FIELDS] == now)).all(axis=1)
+
+
+def _have_their_sides(made: pd.DataFrame, items: pd.DataFrame) -> Mask:
+    nearby = items[are_among(items["case_key"], made["case_key"])]
+    sides = [
+        frame[["case_key", f"system_{side}", f"response_{side}"]].set_axis(["case", "system", "response"], axis=1)
+        for frame in (made, nearby)
+        for side in "ab"
+    ]
+    kinds = pd.Series(row_kinds(pd.concat(sides)))
+    has_a, has_b = kinds[: 2 * len(made)].isin(kinds[2 * len(made) :]).to_numpy().reshape(2, -1)
+    return np.asarray(has_a & (has_b | made["response_b"].isna()))
+
+
+def shown_rows(db: Database, study_id: int, items: pd.DataFrame, **fields: Any) -> dict[str, int]:
+    """The id of the row by which each of `items` is shown. One that has none gets one, with these `fields`."""
+    sql = f"SELECT key, id FROM items WHERE study_id = :study AND kind != '{GIVEN}' AND NOT withdrawn AND key {_AMONG}"
+    wanted = {"study": study_id, "keys": json.dumps(items.index.tolist())}
+    new = items[~are_among(items.index, [key for key, _ in db.execute(sql, wanted)])]
+    stored = new[["case", *SIDE_FIELDS]].rename(columns={"case": "case_key"})
+    insert_frame(db, "items", stored.reset_index(names="key").assign(study_id=study_id, **{"kind": SHOWN} | fields))
+    return dict(db.execute(f"{sql} ORDER BY id", wanted).fetchall())
+
+
+def show_items(db: Database, study_id: int, keys: Collection[str]) -> dict[str, int]:
+    """As `shown_rows`, for a few items of a study that is not loaded."""
+    contents = load_contents(db, study_id, keys)
+    for key in keys:
+        if key not in contents.items.index:
+            raise InputError(f"The item {quote(key)} is no longer in the study. Its import has been undone.")
+    return shown_rows(db, study_id, contents.items)
+
+
+def of_its_case(field: str) -> str:
+    """An expression on `items`: what the imports in force say."""
+    said = f"study_id = items.study_id AND key = items.case_key AND {field} IS NOT NULL AND import_id IN {IN_FORCE}"
+    return f"(SELECT {field} FROM cases WHERE {said})"
+
+
+def note_as_seen(db: Database, item_id: int) -> None:
+    """When a rater is given it."""
+    texts = ", ".join(f"{name} = {of_its_case(name)}" for name in SHOWN_CASE_FIELDS)
+    db.execute(f"UPDATE items SET {texts} WHERE id = ? AND coalesce(prompt, context, reference) IS NULL", [item_id])
+
+
+def mark_withdrawn(db: Database, study_id: int, import_id: int) -> list[int]:
+    """The queue cannot wait for a study to load, so each shown row keeps a note of whether it is withdrawn.
+
+    This brings that up to date on the cases of an import that has come or gone. Returns the rows that changed.
+    """
+    sql = f"""WITH named AS (SELECT key FROM items WHERE study_id = ?1 AND import_id = ?2),
+              touched AS (SELECT key FROM cases WHERE study_id = ?1 AND import_id = ?2
+                          UNION SELECT case_key FROM items WHERE study_id = ?1 AND key IN named),
+              nearby AS (SELECT key, case_key FROM items WHERE study_id = ?1 AND (key IN named OR case_key IN touched)),
+              shown AS (SELECT key, case_key FROM items WHERE study_id = ?1 AND kind != '{GIVEN}')
+              SELECT DISTINCT key FROM nearby
+              WHERE key IN (SELECT key FROM shown) OR case_key IN (SELECT case_key FROM shown)"""
+    if not value(db, f"SELECT 1 FROM items WHERE study_id = ? AND kind != '{GIVEN}'", study_id):
+        return []
+    contents = load_contents(db, study_id, [row["key"] for row in rows(db, sql, study_id, import_id)])
+    marked = contents.withdrawn.index.isin(withdrawn_rows(db, study_id))
+    changed: list[int] = contents.withdrawn.index[contents.withdrawn != marked].tolist()
+    db.conn.executemany("UPDATE items SET withdrawn = NOT withdrawn WHERE id = ?", [(row,) for row in changed])
+    return changed
+
+
+def withdrawn_rows(db: Database, study_id: int) -> list[int]:
+    return [row for (row,) in db.execute("SELECT id FROM items WHERE study_id = ? AND withdrawn", [study_id])]

@@ -1,0 +1,51 @@
+"""A study's settings, as a log of who set what. Each one's latest entry stands, unless its import is undone."""
+
+import json
+from typing import Any, NamedTuple
+
+from calibration.store.database.connection import IN_FORCE, Database, insert
+
+THE_STUDY = 0
+_COUNTS = f"(import_id IS NULL OR import_id IN {IN_FORCE})"
+
+
+class Entry(NamedTuple):
+    """No `import_id`: a lead set it."""
+
+    id: int
+    import_id: int | None
+    value: Any
+
+
+def set_setting(
+    db: Database, study_id: int, name: str, value: Any, *, of: int = THE_STUDY, import_id: int | None = None
+) -> None:
+    """`of` is the id of the criterion or judge that it is about, or the number of the round."""
+    insert(db, "settings", study_id=study_id, name=name, subject=of, value=json.dumps(value), import_id=import_id)
+
+
+def entries(db: Database, study_id: int, name: str) -> dict[int, Entry]:
+    """Those that stand, by what they are about."""
+    sql = f"""SELECT subject, max(id), import_id, value FROM settings
+              WHERE study_id = ? AND name = ? AND {_COUNTS} GROUP BY subject"""
+    found = db.execute(sql, [study_id, name])
+    return {subject: Entry(id_, import_id, json.loads(value)) for subject, id_, import_id, value in found}
+
+
+def first_after(db: Database, study_id: int, name: str, subject: int, entry_id: int) -> Any:
+    sql = f"""SELECT value FROM settings
+              WHERE study_id = ? AND name = ? AND subject = ? AND id > ? AND {_COUNTS} ORDER BY id LIMIT 1"""
+    return json.loads(db.execute(sql, [study_id, name, subject, entry_id]).fetchone()[0])
+
+
+def settings_of(db: Database, study_id: int, *names: str, of: int = THE_STUDY) -> dict[str, Any]:
+    """Those of these that have been set."""
+    standing = {name: entries(db, study_id, name).get(of) for name in names}
+    return {name: entry.value for name, entry in standing.items() if entry}
+
+
+def adopt(db: Database, study_id: int, name: str) -> None:
+    """Makes these settings the lead's own, so that they outlast the import that brought them."""
+    for subject, entry in entries(db, study_id, name).items():
+        if entry.import_id:
+            set_setting(db, study_id, name, entry.value, of=subject)

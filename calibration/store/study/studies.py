@@ -1,0 +1,101 @@
+"""Studies and their settings."""
+
+import json
+import secrets
+from dataclasses import dataclass
+from typing import Any
+
+from calibration.store.database.connection import IN_FORCE, VISIBLE, Database, insert, rows, touch, writing
+from calibration.store.study.settings import settings_of
+from calibration.support.errors import InputError, listed, quote, suggestion
+
+_LONGEST_NAME = 200
+
+
+@dataclass(frozen=True)
+class StudyInfo:
+    id: int
+    name: str
+    seed: int
+    guidelines: str
+    systems: list[str]
+    masks: dict[str, list[str]]
+    simulated: bool
+    closed: bool
+    revision: int
+    reshaped: int
+
+
+def _info(db: Database, row: dict[str, Any]) -> StudyInfo:
+    del row["import_id"]
+    sql = f"SELECT DISTINCT value FROM imports, json_each(systems) WHERE study_id = ? AND imports.id IN {IN_FORCE}"
+    systems = sorted(system for (system,) in db.execute(sql, [row["id"]]))
+    guidelines = settings_of(db, row["id"], "guidelines").get("guidelines", "")
+    return StudyInfo(**row | {"masks": json.loads(row["masks"])}, systems=systems, guidelines=guidelines)
+
+
+def all_studies(db: Database) -> list[StudyInfo]:
+    return [_info(db, row) for row in rows(db, f"SELECT * FROM studies WHERE {VISIBLE} ORDER BY id DESC")]
+
+
+def study_with_id(db: Database, study_id: int) -> StudyInfo | None:
+    found = rows(db, f"SELECT * FROM studies WHERE id = ? AND {VISIBLE}", study_id)
+    return _info(db, found[0]) if found else None
+
+
+def study_by_id(db: Database, study_id: int) -> StudyInfo:
+    if study := study_with_id(db, study_id):
+        return study
+    raise InputError("This study has been deleted.")
+
+
+def find_study(db: Database, name: str) -> StudyInfo | None:
+    """Whatever its capitals, unless two differ in nothing else."""
+    namesakes = [study for study in all_studies(db) if study.name.casefold() == name.strip().casefold()]
+    if len(namesakes) > 1:
+        exactly = [study for study in namesakes if study.name == name.strip()]
+        if not exactly:
+            raise InputError(f"{quote(name)} could be {listed(study.name for study in namesakes)}. Type it exactly.")
+        return exactly[0]
+    return next(iter(namesakes), None)
+
+
+def study_named(db: Database, name: str) -> StudyInfo:
+    if study := find_study(db, name):
+        return study
+    raise InputError(f"There is no study named {quote(name)}. {suggestion(name, (s.name for s in all_studies(db)))}")
+
+
+def checked_name(name: str, of: str) -> str:
+    name = name.strip()
+    if not 0 < len(name) <= _LONGEST_NAME or not name.isprintable():
+        raise InputError(f"Give the {of} a name of 1 to {_LONGEST_NAME} characters on one line.")
+    return name
+
+
+def free_name(db: Database, name: str, study_id: int | None = None) -> str:
+    """For a new study, or for the one with this id."""
+    name = checked_name(name, "study")
+    if any(study.name.casefold() == name.casefold() and study.id != study_id for study in all_studies(db)):
+        raise InputError(f"There is already a study named {quote(name)}. Choose another name.")
+    return name
+
+
+def create_study(db: Database, name: str, import_id: int, *, simulated: bool) -> int:
+    with writing(db):
+        fields = {"name": free_name(db, name), "seed": secrets.randbits(31), "simulated": simulated}
+        return insert(db, "studies", import_id=import_id, **fields)
+
+
+def rename_study(db: Database, study_id: int, name: str) -> None:
+    with writing(db):
+        update_study(db, study_id, name=free_name(db, name, study_id))
+
+
+def update_study(db: Database, study_id: int, **settings: object) -> None:
+    stored = [json.dumps(setting) if isinstance(setting, list | dict) else setting for setting in settings.values()]
+    with writing(db):
+        db.execute(
+            f"UPDATE studies SET {', '.join(f'{name} = ?' for name in settings)} WHERE id = ?", [*stored, study_id]
+        )
+        touch(db, study_id)

@@ -1,0 +1,57 @@
+"""The one error that reaches users, and the helpers that word it."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from calibration.support.remedies import Remedy
+
+
+class InputError(Exception):
+    """Something the user can mend. The message says where and what, and `remedies` which options would mend it."""
+
+    def __init__(self, message: str, *remedies: Remedy) -> None:
+        super().__init__(message, *remedies)
+        self.remedies = remedies
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+def quote(value: object, longest: int = 60) -> str:
+    """A user's value on one line, short enough to sit inside a message."""
+    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value)[: longest + 1])
+    return f'"{text}"' if len(text) <= longest else f'"{text[:longest]}…"'
+
+
+def harmless(text: object) -> str:
+    """Control characters are spelled out, so that a user's text cannot drive the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], str(text).replace("\r\n", "\n"))
+
+
+def listed(values: Iterable[object], most: int = 12) -> str:
+    quoted = [quote(value) for value in values]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")
+
+
+def suggestion(wrong: str, known: Iterable[str]) -> str:
+    choices = sorted(known)
+    if close := get_close_matches(wrong, choices, n=1):
+        return f"Did you mean {quote(close[0])}?"
+    return f"Choose from {listed(choices, 20)}." if choices else "There are none yet."
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def database_trouble(error: Exception) -> str:
+    """What to tell someone whose write or read SQLite turned down."""
+    name = getattr(error, "sqlite_errorname", "")
+    if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+        return "The database is locked by another program. Nothing was changed; try again when it has finished."
+    if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+        return "The database cannot be written to; its disk may be full. Nothing was changed."
+    if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+        return "The database is damaged. Restore a backup."
+    return f"The database could not be used ({error}). Nothing was changed."

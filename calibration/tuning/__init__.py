@@ -1,1 +1,0 @@
-"""Improving a judge from the tuning cases."""

@@ -1,0 +1,114 @@
+"""What the upload form asks of a worker: a guess at the columns, a trial reading, and the import."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from calibration.analysis.findings import Findings
+from calibration.changes.adjustments import Adjustments
+from calibration.changes.imported_samples import rounds_in_question
+from calibration.changes.importing import Files, NewStudy, import_files, plan_import
+from calibration.changes.label_history import OldLabels
+from calibration.domain.study import Study, are_readable
+from calibration.formats.any_file import read_grid
+from calibration.formats.readers.json_paths import require_column
+from calibration.formats.source import Reading, Source
+from calibration.importing.columns.plan import ColumnPlan
+from calibration.importing.columns.suggesting import suggest_plans
+from calibration.importing.table import Table, assemble
+from calibration.report.document import Block, Example, Heading, Text
+from calibration.report.sections.changes import import_effect
+from calibration.review.blinding.rater_view import rater_view, study_masker, texts_of
+from calibration.store.database.connection import Database
+from calibration.support.dataframes import first_cells
+from calibration.web.lead.shell.remedy_words import with_controls
+from calibration.web.lead.shell.sampling_panel import SamplingQuestion, sampling_questions
+
+
+@dataclass(frozen=True)
+class Guess:
+    """One file's columns, each with its first text, and the plan that is suggested for them."""
+
+    name: str
+    rows: int
+    plan: ColumnPlan
+    samples: dict[str, str]
+
+
+def guesses(sources: Sequence[Source], reading: Reading) -> list[Guess]:
+    grids = [read_grid(source, reading) for source in sources]
+    return [
+        Guess(
+            grid.name,
+            len(grid.cells),
+            plan,
+            {str(name): "".join(first_cells(cells, 1))[:200] for name, cells in grid.cells.items()},
+        )
+        for grid, plan in zip(grids, suggest_plans(grids, reading), strict=True)
+    ]
+
+
+@dataclass(frozen=True)
+class Preview:
+    """`adds_a_tuned_judge` and `question` are what the form should ask about."""
+
+    blocks: list[Block]
+    adds_a_tuned_judge: bool
+    question: SamplingQuestion | None
+
+
+@dataclass(frozen=True)
+class Upload:
+    sources: Sequence[Source]
+    reading: Reading
+    plans: Sequence[ColumnPlan]
+    old_labels: OldLabels
+    adjustments: Adjustments
+
+    def read(self, known: Study) -> Table:
+        grids = [read_grid(source, self.reading) for source in self.sources]
+        for grid, plan in zip(grids, self.plans, strict=True):
+            for column in plan.columns:
+                require_column([grid], column.name)
+        return assemble(grids, self.plans, self.reading, known)
+
+    @property
+    def files(self) -> Files:
+        return Files(self.read, self.reading.rubric, self.old_labels, self.adjustments)
+
+    def preview(self, db: Database, study_id: int | None) -> Preview:
+        plan = plan_import(db, study_id, self.files)
+        given = plan.table.study
+        blocks: list[Block] = [Text(" ".join(plan.table.account.summary()))]
+        blocks += [Text(with_controls(remark), quiet=True) for remark in plan.table.account.remarks()]
+        new_raters = [rater for name, rater in plan.after.raters.items() if name not in plan.before.raters]
+        return Preview(
+            blocks=blocks + import_effect(plan.before, plan.after) + _as_reviewers_see_it(given),
+            adds_a_tuned_judge=any(rater.tuned for rater in new_raters),
+            question=_open_question(plan.after, given),
+        )
+
+    def store(self, db: Database, study: int | NewStudy, person: str) -> tuple[int, list[str]]:
+        """The study's id, and the account of the import."""
+        imported = import_files(db, study, self.files, person)
+        return imported.study_id, [with_controls(line) for line in imported.account.lines()]
+
+
+def _open_question(after: Study, files: Study) -> SamplingQuestion | None:
+    """Asked only where the sample is skewed. Any other can be explained on the Calibration page."""
+    if not after.has_results:
+        return None
+    pressing = [question for question in sampling_questions(Findings(after)) if question.evidence]
+    return next((question for question in pressing if question.round in rounds_in_question(after, files)), None)
+
+
+def _as_reviewers_see_it(study: Study) -> list[Block]:
+    readable = study.items[are_readable(study.items)]
+    if readable.empty:
+        return [Text("There are no responses' texts here. A report needs none; review and judging do.")]
+    of_one_case = readable.index[readable["case"] == readable["case"].iloc[0]][:2]
+    views = [rater_view(texts, study_masker(study), None) for texts in texts_of(study, of_one_case)]
+    responses = tuple(response for view in views for response in view.responses)[:2]
+    if study.rubric.criteria and not study.rubric.criteria_for(pair=True):
+        responses = responses[:1]
+    example = Example("", views[0].inputs, replace(views[0], responses=responses).titled_responses)
+    return [Heading("What a reviewer will see", 3), example]

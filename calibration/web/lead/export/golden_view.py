@@ -1,0 +1,87 @@
+"""Turning reviewed items into golden cases."""
+
+from datetime import date
+
+import streamlit as st
+
+from calibration.analysis.notes.item_lists import reviewed_items
+from calibration.formats.golden_set import GoldenCase
+from calibration.formats.toml_file import validated
+from calibration.gate.golden_from_review import start_from
+from calibration.messages.stored import content_of
+from calibration.messages.types import USER, Titled
+from calibration.report.document import Card, Example, Text
+from calibration.review.blinding.personal_data import personal_data, without
+from calibration.store.review.golden_cases import add_golden_case
+from calibration.store.study.studies import StudyInfo
+from calibration.support.errors import listed
+from calibration.web.lead.export.saved_golden_cases import saved_golden_cases
+from calibration.web.lead.shell import door
+from calibration.web.lead.shell.item_picker import pick_item, show_item
+from calibration.web.lead.shell.page import done, lines_of, show
+from calibration.web.lead.shell.personal_data_form import pieces_to_remove
+
+
+def golden_view(study: StudyInfo) -> None:
+    with st.container():
+        saved_golden_cases(study)
+    st.caption("Make a reviewed item into a case that `calibration gate` checks on every change.")
+    item = pick_item(study, reviewed_items, "golden", empty="No item with its texts has been reviewed yet.")
+    if item is None:
+        return
+    show_item(study, item)
+    start = door.ask(study, lambda findings: start_from(findings, item))
+    key = f"golden {study.id} {item}"
+    if start.example_of:
+        why = "The gate blocks a golden case that its judge has been shown."
+        show([Card(f"This is a worked example of {listed(start.example_of)}.", why, "unproven")])
+
+    first, second, third = st.columns(3)
+    case_id = first.text_input("Id", start.id, key=f"{key} id")
+    category = second.text_input("Category", start.category, key=f"{key} category")
+    severity = third.selectbox("Severity", ["low", "medium", "high", "critical"], 1, key=f"{key} severity")
+    rubric = {}
+    for name, suggested in start.rubric.items():
+        show([Text(f"What {name} requires in this case", quiet=True)])
+        rubric[name] = st.text_input(
+            "Requirement",
+            suggested,
+            key=f"{key} on {name}",
+            placeholder="What a good response must do",
+            label_visibility="collapsed",
+        ).strip()
+    first, second = st.columns(2)
+    phrases = {
+        "contains": lines_of(first.text_area("The response must contain (one on each line)", key=f"{key} contains")),
+        "not_contains": lines_of(second.text_area("It must not contain", key=f"{key} lacks")),
+    }
+    content = {
+        "input": start.input,
+        "reference": start.reference,
+        "rubric": {name: text for name, text in rubric.items() if text},
+    }
+    assertions = [{"type": kind, "value": value} for kind, values in phrases.items() for value in values]
+
+    removed = pieces_to_remove(content, study, key)
+    # A phrase is saved as typed, since a check for "[number]" would check nothing.
+    typed = [assertion["value"] for assertion in assertions]
+    is_idle = without(typed, removed) != typed
+    if is_idle:
+        why = "The system would never see it, so the check could not work. Keep it, above, or check for something else."
+        show([Card("A phrase holds something that is removed from this case.", why, "below")])
+    elif suspects := personal_data(typed):
+        show([Card("Phrases are saved as typed.", f"These may be personal data: {listed(suspects)}.", "unproven")])
+    metadata = {"severity": severity, "source": "review", "created_at": date.today().isoformat()}
+    record = {"eval_id": case_id.strip(), "category": category or None, **without(content, removed)}
+    record |= {"assertions": assertions, "metadata": metadata}
+    case = validated(GoldenCase, record, "The case")
+    texts = [("Input", content_of(case.prompt, USER)), ("Context", case.context or "")]
+    texts += [("Reference answer", case.reference or ""), *case.rubric.items()]
+    texts += [(assertion.type, assertion.value) for assertion in case.assertions]
+    show([Example("As it will be saved", [Titled(title, text) for title, text in texts if text], [])], raw=True)
+    if not (checks := case.assertions or case.rubric):
+        st.caption("Give the case a requirement or a phrase, or the gate will have nothing to check.")
+    if st.button("Add to the golden cases", f"{key} add", type="primary", disabled=is_idle or not checks):
+        with door.database() as db:
+            add_golden_case(db, study.id, record)
+        done(f"Added {case.id}.", "It is in the download, and under Saved cases.")

@@ -1,0 +1,71 @@
+"""The next step, as one button."""
+
+from typing import NamedTuple
+
+import streamlit as st
+
+from calibration.analysis.findings import Findings
+from calibration.domain.study import JUDGE
+from calibration.report.document import Card
+from calibration.report.next_step import next_step
+from calibration.report.wording.verdict_reasons import Action
+from calibration.store.study.studies import StudyInfo
+from calibration.web.lead.shell.live import follow
+from calibration.web.lead.shell.page import link_to, show
+
+
+class _Button(NamedTuple):
+    label: str
+    page: str
+    tab: str
+
+
+_BUTTONS: dict[Action, _Button | None] = {
+    "add data": _Button("Add data", "data", "Add data"),
+    "write the rubric": _Button("Write the rubric", "rubric", "Criteria"),
+    "group the notes": _Button("Read the notes", "rubric", "Notes"),
+    "open a round": _Button("Open a round", "reviewing", "Rounds"),
+    "gather reviews": _Button("Get it reviewed", "reviewing", "Team"),
+    "check the reviewers": _Button("See the reviewers", "reviewing", "Reviewers"),
+    # It is asked on the home page itself.
+    "explain the sample": None,
+    "add a judge": _Button("Set up a judge", "judges", "Edit and run"),
+    "run the judge": _Button("Go to its run", "judges", "Edit and run"),
+    "diagnose": _Button("See why it disagrees", "judges", "Diagnosis"),
+    "prove": _Button("Go to its proof", "judges", "Diagnosis"),
+    "use it": _Button("Put it to use", "judges", "Diagnosis"),
+}
+_GET_THE_REPORT = _Button("Get the report", "export", "Report and labels")
+
+
+class _Offer(NamedTuple):
+    text: str
+    button: _Button | None
+    address: dict[str, str]
+
+
+def next_step_panel(study: StudyInfo) -> None:
+    follow(study, _offer, _draw)
+
+
+def _offer(findings: Findings) -> _Offer:
+    step = next_step(findings)
+    button = _BUTTONS[step.action]
+    address = {}
+    if found := step.found:
+        is_imported = not findings.study.rater(found.judge, JUDGE).fingerprint
+        if step.action == "use it" and (is_imported or findings.study.simulated):
+            button = _GET_THE_REPORT
+        elif button and button.page == "judges":
+            address = {"judge": found.judge, "criterion": found.criterion.name}
+    if step.action == "open a round":
+        address = {"new": "round"}
+    return _Offer(step.text, button, address)
+
+
+def _draw(offer: _Offer) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", key="next-step"):
+        show([Card("Next step.", offer.text)])
+        if offer.button:
+            # A button that switched pages would race with the next redrawing, and leave the page blank.
+            link_to(offer.button.page, offer.button.label, tab=offer.button.tab, **offer.address)

@@ -1,0 +1,88 @@
+"""The judge editor."""
+
+import json
+from typing import Any, get_args
+
+import streamlit as st
+
+from calibration.domain.rubric import Rubric
+from calibration.formats.source import Source
+from calibration.formats.toml_file import read_toml, validated
+from calibration.judge.definition.judge import Judge
+from calibration.messages.json_text import json_in
+from calibration.providers.types import Effort
+from calibration.store.study.studies import StudyInfo
+from calibration.support.errors import InputError
+from calibration.web.lead.judges.examples_form import examples_form
+from calibration.web.lead.judges.judge_draft import Draft, start_draft
+from calibration.web.lead.judges.template_form import template_form
+from calibration.web.lead.shell.page import problems_shown
+
+_KINDS = {"rubric": "The app's, built from the rubric", "template": "My own"}
+_MODELS = "A model's bare id is Anthropic's. Any other is PROVIDER/ID, such as openai/gpt-5, bedrock/… or local/qwen3."
+
+
+def judge_form(study: StudyInfo, draft: Draft, rubric: Rubric) -> Judge:
+    start = draft.start
+    efforts = ["default", *get_args(Effort)]
+    first, second, third = st.columns(3)
+    named = start.name if "name" in start.model_fields_set else ""
+    name = first.text_input("Name", named, key=f"{draft.key} name", placeholder="Optional")
+    model = second.text_input("Model", start.model, key=f"{draft.key} model")
+    effort = third.selectbox("Effort", efforts, efforts.index(start.effort or "default"), key=draft.key)
+    # Not the field's own help: a click on that drops what was just typed.
+    st.caption(_MODELS)
+    fields: dict[str, Any] = {"model": model, "effort": None if effort == "default" else effort}
+    if name.strip():
+        fields["name"] = name
+    kinds = list(_KINDS)
+    kind = st.radio("Prompt", kinds, kinds.index(start.kind), _KINDS.__getitem__, f"{draft.key} kind", horizontal=True)
+    if kind == "template":
+        fields |= template_form(draft, rubric)
+    else:
+        label = "Instructions, beyond the rubric"
+        fields["instructions"] = st.text_area(label, start.instructions, "content", key=f"{draft.key} instructions")
+        fields["examples"] = examples_form(study, draft)
+    fields |= _parameters_and_price(draft, model.strip())
+    if fields.get("template") == "":
+        st.stop()
+    # Widgets forget their values on another page, so the draft keeps them.
+    draft.start = validated(Judge, fields, "The judge")
+    if kind == "template" and not draft.start.read:
+        raise InputError("Say where the label is in the reply, for each criterion that this prompt answers.")
+    return draft.start
+
+
+def _parameters_and_price(draft: Draft, model: str) -> dict[str, Any]:
+    start = draft.start
+    # A price is one model's, and must not pass to the next.
+    price = start.price.model_dump() if start.price and start.model == model else {}
+    with st.expander("Parameters and price"):
+        typed = st.text_input(
+            "Parameters for the provider, as JSON",
+            json.dumps(start.parameters, ensure_ascii=False) if start.parameters else "",
+            key=f"{draft.key} parameters",
+            placeholder='{"temperature": 0}',
+        )
+        for column, side in zip(st.columns(2), ("input", "output"), strict=True):
+            label = f"Dollars for a million tokens of {side}"
+            key = f"{draft.key} {model} {side}"
+            price[side] = column.number_input(
+                label, 0.0, None, price.get(side), 0.1, "%g", key, placeholder="As listed"
+            )
+    parameters = json_in(typed)
+    if typed.strip() and not isinstance(parameters, dict):
+        raise InputError('The parameters must be a JSON object, such as {"temperature": 0}.')
+    if (price["input"] is None) != (price["output"] is None):
+        raise InputError("Give the price of both input and output, or of neither.")
+    return {"parameters": parameters or None, "price": None if price["input"] is None else price}
+
+
+def file_loader(study: StudyInfo, draft: Draft, rubric: Rubric) -> None:
+    with st.popover("Load from a file"), problems_shown():
+        if upload := st.file_uploader("A judge file", ["toml"], key=f"{draft.key} file"):
+            judge = read_toml(Judge, Source(upload.name, upload.getvalue()))
+            if judge.kind == "function":
+                raise InputError("A judge that is a function runs only from the command line: calibration judge.")
+            start_draft(study, Draft(judge.under(rubric) if judge.kind == "template" else judge, draft.base))
+            st.rerun()

@@ -1,0 +1,62 @@
+"""The part of the judge editor for the user's own prompt."""
+
+from typing import Any
+
+import streamlit as st
+
+from calibration.domain.rubric import Criterion, Rubric
+from calibration.formats.readers.raw_replies import LabelPlace
+from calibration.formats.toml_file import validated
+from calibration.judge.definition.judge import Judge
+from calibration.judge.definition.placeholders import is_about_pairs
+from calibration.report.document import Text
+from calibration.support.errors import InputError, quote
+from calibration.web.lead.judges.judge_draft import Draft
+from calibration.web.lead.shell.page import lines_of, show
+
+_PLACES = {"whole": "The whole reply", "json": "At a JSON path", "regex": "At a regex", "none": "Not answered"}
+_EXAMPLES = {"json": "verdict", "regex": r"Verdict: (\w+)"}
+
+
+def template_form(draft: Draft, rubric: Rubric) -> dict[str, Any]:
+    start = draft.start
+    template = st.text_area("Template", start.template or "", "content", key=f"{draft.key} template")
+    st.caption(
+        "It is sent exactly as written. It may use `{{prompt}}`, `{{context}}`, `{{reference}}` and `{{response}}`, "
+        "or for pairs `{{response_a}}` and `{{response_b}}`."
+    )
+    system = st.text_area("System prompt, if any", start.system or "", "content", key=f"{draft.key} system")
+    criteria = rubric.criteria_for(pair=is_about_pairs(system, template))
+    if template and not criteria:
+        # It says which placeholders the rubric needs.
+        validated(Judge, {"template": template, "system": system}, "The judge").under(rubric)
+    read = {}
+    for criterion in criteria:
+        unsaid = LabelPlace() if len(criteria) == 1 and not start.read else None
+        place = _place_form(criterion, (start.read or {}).get(criterion.name, unsaid), f"{draft.key} {criterion.name}")
+        if place is not None:
+            read[criterion.name] = place
+    return {"template": template, "system": system or None, "read": read}
+
+
+def _place_form(criterion: Criterion, start: LabelPlace | None, key: str) -> dict[str, Any] | None:
+    given = start.model_dump(exclude_none=True) if start else {}
+    chosen = next((way for way in _EXAMPLES if way in given), "whole" if start else "none")
+    show([Text(f"{criterion.name} ({criterion.scale_in_words})", quiet=True)])
+    first, second, third = st.columns(3)
+    ways = list(_PLACES)
+    way = first.selectbox("Where the label is", ways, ways.index(chosen), _PLACES.__getitem__, f"{key} way")
+    if way == "none":
+        return None
+    place: dict[str, Any] = {}
+    if way != "whole":
+        label = "JSON path" if way == "json" else "Regex"
+        place[way] = second.text_input(label, given.get(way, _EXAMPLES[way]), key=f"{key} {way}")
+    spelled = "\n".join(f"{old}={new}" for old, new in given.get("values", {}).items())
+    typed = third.text_area("Other spellings, one on each line", spelled, "content", key=key, placeholder="UNSAFE=fail")
+    for line in lines_of(typed):
+        old, sign, new = line.rpartition("=")
+        if not sign:
+            raise InputError(f"{quote(line)} needs an equals sign between the label and its meaning.")
+        place.setdefault("values", {})[old.strip()] = new.strip()
+    return place

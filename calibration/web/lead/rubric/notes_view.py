@@ -1,0 +1,128 @@
+"""Reading the reviewers' notes beside their items, and putting each in its failure modes."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.notes.reviewer_notes import ReviewerNote, reviewer_notes
+from calibration.domain.study import FailureMode
+from calibration.report.document import Example, Heading, Text
+from calibration.report.sections.items import example
+from calibration.report.wording import words
+from calibration.store.review.failure_modes import regroup
+from calibration.store.study.studies import StudyInfo
+from calibration.support.errors import counted
+from calibration.web.lead.rubric.failure_modes_panel import failure_modes_panel
+from calibration.web.lead.rubric.group_suggestions import group_suggestions
+from calibration.web.lead.shell import address, door
+from calibration.web.lead.shell.live import follow
+from calibration.web.lead.shell.page import problems_shown, show
+from calibration.web.lead.shell.widget_changes import when_changed
+
+_PAGE = 10
+_ALL = "All notes"
+_UNGROUPED = "Notes in no failure mode"
+
+
+def notes_view(study: StudyInfo) -> None:
+    notes, modes = door.ask(study, lambda findings: (reviewer_notes(findings), findings.study.failure_modes))
+    if not notes:
+        show([Text("No reviewer has written a note yet. They press N to write one; an exploring round asks for them.")])
+        follow(study, _count_of_notes, lambda count: st.rerun() if count else None)
+        return
+    st.caption(
+        "Group the notes by what went wrong, then make a criterion of each group that matters. Grouping changes no "
+        f"agreement figure. {words.TUNING_AND_HELD_OUT}"
+    )
+    with st.container():
+        failure_modes_panel(study, list(modes))
+    with st.container():
+        group_suggestions(study)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        show([Heading("Notes", 3)])
+        follow(study, _count_of_notes, lambda count: _offer_new_notes(count - len(notes)))
+    groups = {f"In {mode.name}": mode for mode in modes}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        which = address.chosen("Show", "notes", [_ALL, _UNGROUPED, *groups])
+        text = address.typed("Find in the notes", "find").strip().casefold()
+        raw = st.toggle("Raw text")
+    listed = _listed(study, which, text, notes, list(modes), groups.get(which))
+    if not listed:
+        show([Text("There are none.")])
+        return
+    start = address.first_on_the_page(len(listed), _PAGE)
+    page = listed[start : start + _PAGE]
+    items = door.ask(study, lambda findings: [_item_of(findings, note) for note in page])
+    for place, (note, item) in enumerate(zip(page, items, strict=True), start + 1):
+        left, right = st.columns([2, 3])
+        with left:
+            _note(study, note, list(modes), f"{place:,} of {len(listed):,}")
+        with right:
+            show([item], raw=raw)
+
+
+def _count_of_notes(findings: Findings) -> int:
+    return len(reviewer_notes(findings))
+
+
+def _offer_new_notes(count: int) -> None:
+    """The list waits to be asked, since the lead may be typing in it."""
+    label = f"Show {counted(count, 'new note')}" if count > 0 else "No new notes"
+    if st.button(label, "new notes", type="tertiary", icon=":material/refresh:", disabled=count <= 0):
+        st.rerun()
+
+
+def _listed(
+    study: StudyInfo,
+    which: str,
+    text: str,
+    notes: list[ReviewerNote],
+    modes: list[FailureMode],
+    mode: FailureMode | None,
+) -> list[ReviewerNote]:
+    """A note that has just been moved stays in the list, so that the rows never shift under the pointer."""
+    listed = notes
+    if mode:
+        listed = [note for note in notes if note.is_in(mode)]
+    elif which == _UNGROUPED:
+        listed = [note for note in notes if not any(map(note.is_in, modes))]
+    keys = {note.ids for note in listed}
+    shown_for, shown = st.session_state.get("listed notes", (None, set()))
+    if shown_for == (study.id, which):
+        keys |= shown
+    st.session_state["listed notes"] = ((study.id, which), keys)
+    return [note for note in notes if note.ids in keys and text in note.words.casefold()]
+
+
+def _item_of(findings: Findings, note: ReviewerNote) -> Example:
+    whole = example(findings, note.item, f"Item {note.item}")
+    pinned = [remark for remark in whole.remarks if remark.reviewer == note.reviewer][:1]
+    return replace(whole, remarks=pinned)
+
+
+def _note(study: StudyInfo, note: ReviewerNote, modes: list[FailureMode], place: str) -> None:
+    caution = "" if note.is_tuning else " · a held-out case: do not word a judge from it"
+    show([Text(f"{place} · {note.reviewer}{caution}", quiet=True), Text(note.text)])
+    before = [mode.name for mode in modes if note.is_in(mode)]
+    # With them in its key, a box that the browser has yet to redraw cannot undo a move.
+    key = f"modes of {study.id} {min(note.ids)} {before}"
+    st.session_state[key] = before
+    st.multiselect(
+        "Failure modes",
+        [mode.name for mode in modes],
+        key=key,
+        placeholder="Choose one, or type a new one",
+        accept_new_options=True,
+        label_visibility="collapsed",
+        on_change=when_changed(key, partial(_move, study.id, note, before)),
+    )
+
+
+def _move(study_id: int, note: ReviewerNote, before: list[str], after: list[str]) -> None:
+    with problems_shown(), door.database() as db:
+        for name in set(before) - set(after):
+            regroup(db, study_id, name, taking=note.ids)
+        for name in set(after) - set(before):
+            regroup(db, study_id, name, adding=note.ids)

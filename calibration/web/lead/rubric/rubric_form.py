@@ -1,0 +1,205 @@
+"""The rubric editor."""
+
+import copy
+import secrets
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from calibration.domain.rubric import MOST_LEVELS, PAIR_LEVELS, PASS_FAIL_LEVELS, Criterion, Rubric
+from calibration.formats.source import Source
+from calibration.formats.toml_file import read_rubric, validated
+from calibration.report.document import Card, Text
+from calibration.report.wording.words import STANDARD
+from calibration.store.rubric_edits import Consequences, RubricEdit, consequences_of, save_rubric
+from calibration.store.study.studies import StudyInfo
+from calibration.support.errors import InputError, listed, quote
+from calibration.support.paths import DATA
+from calibration.web.lead.shell import door
+from calibration.web.lead.shell.page import problems_shown, show
+
+_SCALES = {"pairwise": "Compare two", "pass_fail": "Pass or fail", "ordinal": "Numbered levels", "choice": "Choice"}
+_READY = {file.stem.replace("-", " ").capitalize(): file for file in sorted((DATA / "rubrics").glob("*.toml"))}
+_ANSWERS = {"Only the wording: its labels still hold": True, "The meaning: start it afresh": False}
+
+
+class _Draft:
+    """What the widgets start from. Each part has a random key, so that a new start makes new widgets."""
+
+    def __init__(self, stored: Rubric, start: Rubric) -> None:
+        self.stored = stored
+        self.start = start
+        self.key = secrets.token_hex(4)
+        self.criteria: dict[str, Criterion | None] = {}
+        self.add(*start.criteria)
+        stored_names = {criterion.name for criterion in stored.criteria}
+        # By key, so that a criterion is still itself under another name.
+        self._stored_names = {key: one.name for key, one in self.criteria.items() if one and one.name in stored_names}
+
+    def add(self, *criteria: Criterion | None) -> None:
+        self.criteria |= {secrets.token_hex(4): criterion for criterion in criteria}
+
+    def remove(self, key: str) -> None:
+        self.criteria.pop(key, None)
+
+    def edited_to(self, rubric: Rubric) -> RubricEdit:
+        # Widgets forget their values on another page, so the draft keeps them.
+        self.start = rubric
+        edited = dict(zip(self.criteria, rubric.criteria, strict=True))
+        self.criteria = {**edited}
+        former_names = {}
+        for key, name in self._stored_names.items():
+            if key in edited and edited[key].name != name:
+                former_names[edited[key].name] = name
+        return RubricEdit(self.stored, rubric, former_names)
+
+
+# By lead and study. A reload starts a new session, which takes up the draft from here.
+_unsaved: dict[tuple[int, int], _Draft] = {}
+
+
+def rubric_form(
+    study: StudyInfo, button: str, saved: Callable[[list[str]], None], *, for_reviewers: bool = False
+) -> None:
+    """A changed criterion must be fully described. `for_reviewers` asks that of the unchanged ones too."""
+    stored = door.ask(study, lambda findings: findings.study.rubric)
+    name = f"rubric {study.id}"
+    unsaved_key = (door.current_lead().id, study.id)
+    if name not in st.session_state:
+        st.session_state[name] = _resumed(stored, _unsaved.get(unsaved_key))
+    _starters(st.session_state[name], name)
+    draft: _Draft = st.session_state[name]
+    criteria = [_criterion(draft, key) for key in list(draft.criteria)]
+    guidelines = st.text_area("Guidelines for every criterion", draft.start.guidelines, key=f"{draft.key} guidelines")
+    st.caption(
+        "A judge is calibrated once its agreement with your reviewers is surely above the threshold. "
+        f"One that meets only a threshold under {STANDARD} is never called trusted. "
+        "Kappa and alpha both measure that agreement beyond chance: 1 is perfect and 0 is guessing."
+    )
+    with st.container(horizontal=True):
+        threshold = st.number_input("Threshold", 0.001, 0.999, draft.start.threshold, 0.05, key=draft.key, width=160)
+        statistics = ["kappa", "alpha"]
+        chosen = statistics.index(draft.start.statistic)
+        statistic = st.selectbox("Decide on", statistics, chosen, key=f"{draft.key} statistic", width=160)
+    with problems_shown(), door.database() as db:
+        fields = {"criteria": criteria, "guidelines": guidelines, "threshold": threshold, "statistic": statistic}
+        edit = draft.edited_to(validated(Rubric, fields, "The rubric"))
+        is_edited = edit.after != draft.stored
+        if not is_edited and stored != draft.stored:
+            del st.session_state[name]
+            st.rerun()
+        if is_edited:
+            _unsaved[unsaved_key] = draft
+            show([Text("These changes are not saved yet.", quiet=True)])
+        show([Card("Advice.", advice, "unproven") for advice in edit.after.advice()])
+        answers = _answers(edit, consequences_of(db, study.id, edit), draft.key)
+        with st.container(horizontal=True):
+            is_saving = st.button(button, type="primary")
+            st.button("Discard the changes", disabled=not is_edited, on_click=door.callback(_forget, name, unsaved_key))
+        if is_saving:
+            _refuse_faults(edit, answers, for_reviewers=for_reviewers)
+            same_meaning = [criterion for criterion, is_the_same in answers.items() if is_the_same]
+            notes = save_rubric(db, study.id, replace(edit, same_meaning=same_meaning))
+            _forget(name, unsaved_key)
+            saved(notes)
+
+
+def _resumed(stored: Rubric, unsaved: _Draft | None) -> _Draft:
+    return copy.deepcopy(unsaved) if unsaved and unsaved.stored == stored else _Draft(stored, stored)
+
+
+def _forget(name: str, unsaved_key: tuple[int, int]) -> None:
+    st.session_state.pop(name, None)
+    _unsaved.pop(unsaved_key, None)
+
+
+def _answers(edit: RubricEdit, consequences: Consequences, key: str) -> dict[str, bool | None]:
+    """Says what saving would do, and asks of each reworded criterion whether it means the same."""
+    for new, old in edit.former_names.items():
+        show([Text(f"{quote(old)} will be renamed {quote(new)}. Its labels go with it.")])
+    if consequences.set_aside:
+        effect = "Labels given so far on these are kept, but will no longer count."
+        show([Card(f"This removes, or changes the scale of, {listed(consequences.set_aside)}.", effect, "unproven")])
+    answers = {}
+    for name in consequences.reworded:
+        effect = "Labels given to a question that meant something else are kept, but no longer count."
+        show([Card(f"Did you change the wording of {quote(name)}, or its meaning?", effect, "unproven")])
+        # An answer is about these words, so other words need another.
+        about = f"{key} {name} {edit.after.criterion(name).words}"
+        answer = st.radio("What changed", list(_ANSWERS), None, key=about, label_visibility="collapsed")
+        answers[name] = _ANSWERS[answer] if answer else None
+    return answers
+
+
+def _refuse_faults(edit: RubricEdit, answers: dict[str, bool | None], *, for_reviewers: bool) -> None:
+    if for_reviewers or not edit.after.criteria:
+        faults = edit.after.faults()
+    else:
+        faults = [fault for criterion in edit.changed for fault in criterion.faults()]
+    if unanswered := [name for name, answer in answers.items() if answer is None]:
+        faults.append(f"say whether you changed the wording or the meaning of {listed(unanswered)}")
+    if faults:
+        raise InputError(f"Not saved: {'; '.join(faults)}.")
+
+
+def _starters(draft: _Draft, name: str) -> None:
+    st.caption("Add a ready criterion, or write your own. Reviewers and judges get the same rubric.")
+    with st.container(horizontal=True, gap="xsmall"):
+        for title, file in _READY.items():
+            if st.button(title, icon=":material/add:"):
+                draft.add(*read_rubric(Source.at(file)).criteria)
+        if st.button("Your own", icon=":material/edit:"):
+            draft.add(None)
+        with st.popover("From a file"), problems_shown():
+            upload = st.file_uploader("A rubric file", ["toml"], key=f"{draft.key} file")
+            if upload:
+                st.session_state[name] = _Draft(draft.stored, read_rubric(Source(upload.name, upload.getvalue())))
+
+
+def _criterion(draft: _Draft, key: str) -> dict[str, Any]:
+    start = draft.criteria[key] or Criterion(name="new criterion", scale="pass_fail")
+    with st.container(border=True):
+        named, scaled, removed = st.columns([3, 2, 1], vertical_alignment="bottom")
+        name = named.text_input("Name", start.name, key=f"{key} name")
+        scales = list(_SCALES)
+        scale = scaled.selectbox("Scale", scales, scales.index(start.scale), _SCALES.__getitem__, key=f"{key} scale")
+        removed.button("Remove", f"{key} remove", on_click=door.callback(draft.remove, key), width="stretch")
+        question = st.text_input("Question", start.question, key=f"{key} question")
+        given = start.levels if scale == start.scale else {}
+        fields = {"ordinal": _ordinal, "choice": _choice}.get(scale, _fixed)(start, scale, given, f"{key} {scale}")
+    return {"name": name, "scale": scale, "question": question, **fields}
+
+
+def _fixed(_: Criterion, scale: str, given: dict[str, str], key: str) -> dict[str, Any]:
+    # A pair's a and b change sides from one reviewer to the next, so only a tie can be described.
+    levels = PAIR_LEVELS[1:2] if scale == "pairwise" else PASS_FAIL_LEVELS
+    typed = {n: st.text_input(f"What a {n} means (optional)", given.get(n, ""), key=f"{key} {n}") for n in levels}
+    return {"levels": {level: text for level, text in (given | typed).items() if text or level in given}}
+
+
+def _ordinal(start: Criterion, _: str, given: dict[str, str], key: str) -> dict[str, Any]:
+    numbers = sorted(map(int, given)) or [1, 2, 3]
+    lowest, highest, passing = st.columns(3)
+    low = lowest.number_input("Lowest level", value=numbers[0], key=f"{key} low")
+    high = highest.number_input("Highest level", value=numbers[-1], key=f"{key} high")
+    # A scale with gaps, such as 1, 3, 5, keeps them until its ends are changed.
+    levels = numbers if (low, high) == (numbers[0], numbers[-1]) else list(range(low, high + 1)[:MOST_LEVELS])
+    marks = {"No pass mark": None} | {str(level): level for level in levels[1:]}
+    chosen = list(marks).index(str(start.pass_at)) if str(start.pass_at) in marks else 0
+    pass_at = marks[passing.selectbox("Passes from", list(marks), chosen, key=key)]
+    described = {str(n): st.text_input(f"What {n} means", given.get(str(n), ""), key=f"{key} {n}") for n in levels}
+    return {"levels": described, "pass_at": pass_at}
+
+
+def _choice(_: Criterion, __: str, given: dict[str, str], key: str) -> dict[str, Any]:
+    count = st.number_input("Number of choices", 1, MOST_LEVELS, len(given) or 2, key=key, width=200)
+    levels = {}
+    so_far = iter(given.items())
+    for number in range(1, count + 1):
+        level, meaning = next(so_far, ("", ""))
+        left, right = st.columns([1, 3])
+        typed = left.text_input(f"Choice {number}", level, key=f"{key} {number}")
+        levels[typed] = right.text_input(f"What choice {number} means", meaning, key=f"{key} {number} meaning")
+    return {"levels": levels}

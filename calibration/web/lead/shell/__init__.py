@@ -1,0 +1,1 @@
+"""What every one of the lead's pages shares."""

@@ -1,0 +1,85 @@
+"""Choices that are kept in the page's address, so that a reload or a shared link shows the same."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+import streamlit as st
+
+from calibration.domain.rubric import whole_number
+from calibration.web.lead.shell.page import problems_shown
+from calibration.web.lead.shell.widget_changes import when_changed
+
+# Each lies within the one before.
+_PLACES = ("cases", "cell", "page")
+
+
+def _from_the_address(name: str, options: Sequence[str], default: str) -> str:
+    """Makes the widget agree with the address. Returns the widget's key."""
+    wanted = st.query_params.get(name)
+    key = f"in the address {name}"
+    st.session_state[key] = wanted if wanted in options else default
+    return key
+
+
+def _to_the_address(name: str) -> Callable[[], None]:
+    return when_changed(f"in the address {name}", partial(move, name))
+
+
+def move(name: str, choice: str | list[str] | int) -> None:
+    """A place in a list means nothing once the list is another."""
+    narrower = _PLACES[_PLACES.index(name) + 1 :] if name in _PLACES else _PLACES
+    for place in narrower:
+        st.query_params.pop(place, None)
+    st.query_params[name] = choice if isinstance(choice, list) else str(choice)
+
+
+def chosen(label: str, name: str, options: Sequence[str], default: str | None = None, *, width: int = 340) -> str:
+    """Asks only when there is a choice. It is noted at once, so that a new default never moves it."""
+    key = _from_the_address(name, options, default or options[0])
+    if len(options) > 1:
+        st.selectbox(label, options, key=key, on_change=_to_the_address(name), width=width)
+    st.query_params.setdefault(name, st.session_state[key])
+    return str(st.session_state[key])
+
+
+def switched(label: str, name: str, options: Sequence[str]) -> str:
+    """The options must be the app's own words, since they are read as Markdown."""
+    key = _from_the_address(name, options, options[0])
+    return str(st.segmented_control(label, options, key=key, on_change=_to_the_address(name), required=True))
+
+
+def first_on_the_page(entries: int, to_a_page: int) -> int:
+    """Draws the numbers of a list's pages."""
+    pages = math.ceil(entries / to_a_page)
+    wanted = whole_number(st.query_params.get("page", "")) or 1
+    key = "in the address page"
+    st.session_state[key] = min(max(wanted, 1), pages)
+    # With no width of its own, it hides most of its numbers when it shares a row.
+    page = st.pagination(pages, key=key, on_change=_to_the_address("page"), width=400)
+    return to_a_page * (page - 1)
+
+
+def typed(label: str, name: str, *, width: int = 400) -> str:
+    key = f"in the address {name}"
+    st.session_state[key] = st.query_params.get(name, "")
+    return st.text_input(label, key=key, on_change=_to_the_address(name), width=width)
+
+
+def tabs(views: Mapping[str, Callable[[], None]], name: str = "tab") -> None:
+    """Draws only the open one. The labels must be the app's own words, since they are read as Markdown."""
+    labels = list(views)
+    key = _from_the_address(name, labels, labels[0])
+    opened = st.session_state[key]
+    if len(labels) == 1:
+        # So that a tab that appears later does not take its place.
+        st.query_params[name] = opened
+    drawn = st.tabs(labels, key=key, on_change=_to_the_address(name)) if len(labels) > 1 else [st.container()]
+    with drawn[labels.index(opened)], problems_shown():
+        views[opened]()
+
+
+def several(label: str, name: str, options: Sequence[str], placeholder: str) -> list[str]:
+    key = f"in the address {name}"
+    st.session_state[key] = [one for one in st.query_params.get_all(name) if one in options]
+    return st.multiselect(label, options, key=key, on_change=_to_the_address(name), placeholder=placeholder, width=500)

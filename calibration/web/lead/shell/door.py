@@ -1,0 +1,115 @@
+"""The one way from a lead's page to the database and the workers. Each passage checks the person afresh.
+
+An open page keeps the cookies that it started with, and its callbacks and fragments run without the page's own script.
+"""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from contextvars import ContextVar
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+import streamlit as st
+
+from calibration.analysis.findings import Findings
+from calibration.store.database.connection import Database, connect, default_path
+from calibration.store.people import Person
+from calibration.store.study.studies import StudyInfo
+from calibration.support.errors import InputError
+from calibration.web.server import database_threads, latest_answers, worker
+from calibration.web.server.access import lead_among
+from calibration.web.server.latest_answers import Latest
+from calibration.web.server.processes import Job
+
+Result = TypeVar("Result")
+Arguments = ParamSpec("Arguments")
+_SIGNED_OUT = "You are signed out. Open your sign-in link again."
+# Set while a download is being made, which happens outside any page.
+_downloading_with: ContextVar[Mapping[str, str] | None] = ContextVar("cookies", default=None)
+
+
+def current_lead() -> Person:
+    kept = _downloading_with.get()
+    cookies = st.context.cookies if kept is None else kept
+    lead = database_threads.reader.call(lambda db: lead_among(db, cookies))
+    if lead is None and kept is None:
+        st.error(_SIGNED_OUT)
+        st.stop()
+    if lead is None:
+        raise InputError(_SIGNED_OUT)
+    return lead
+
+
+def _checked(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    @wraps(work)
+    def for_a_lead(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        current_lead()
+        return work(*arguments, **keywords)
+
+    return for_a_lead
+
+
+@_checked
+def database() -> AbstractContextManager[Database]:
+    return connect(default_path())
+
+
+@_checked
+def read(query: Callable[[Database], Result]) -> Result:
+    """For what is quick and frequent, on a connection that stays open."""
+    return database_threads.reader.call(query)
+
+
+@_checked
+def ask(study: StudyInfo, question: Callable[[Findings], Result]) -> Result:
+    return worker.submit_query(study, question).result()
+
+
+@_checked
+def latest(study: StudyInfo, question: Callable[[Findings], Result]) -> Latest[Result]:
+    return latest_answers.latest(study, question)
+
+
+@_checked
+def submit_write(job: Callable[[Database], Result]) -> Job[Result]:
+    return worker.submit_write(job)
+
+
+@_checked
+def submit_api_job(job: Callable[[Database], Result]) -> Job[Result]:
+    return worker.submit_api_job(job)
+
+
+expect_an_import = _checked(worker.expect_an_import)
+
+
+def callback(act: Callable[..., object], *arguments: object) -> Callable[[], None]:
+    """For `on_click` and `on_change`."""
+
+    @_checked
+    def when_called() -> None:
+        act(*arguments)
+
+    return when_called
+
+
+def fragment(seconds: float) -> Callable[[Callable[Arguments, None]], Callable[Arguments, None]]:
+    """For a part of a page that is drawn again so often."""
+    return lambda draw: st.fragment(_checked(draw), run_every=seconds)
+
+
+def dialog(title: str) -> Callable[[Callable[Arguments, None]], Callable[Arguments, None]]:
+    return lambda draw: st.dialog(title, width="large")(_checked(draw))
+
+
+def when_downloaded(make: Callable[[], bytes]) -> Callable[[], bytes]:
+    cookies = dict(st.context.cookies)
+
+    def made() -> bytes:
+        token = _downloading_with.set(cookies)
+        try:
+            return _checked(make)()
+        finally:
+            _downloading_with.reset(token)
+
+    return made

@@ -1,0 +1,27 @@
+"""Has a worker change the database, and shows how far it has come."""
+
+from collections.abc import Callable
+from concurrent.futures import wait
+from typing import TypeVar
+
+import streamlit as st
+
+from calibration.store.database.connection import Database
+from calibration.support.progress import Headway
+from calibration.web.lead.shell import door
+
+Result = TypeVar("Result")
+_SECONDS_UNSHOWN = 1
+_SECONDS_BETWEEN_DRAWINGS = 0.3
+
+
+def with_progress(doing: str, work: Callable[[Database], Result]) -> Result:
+    job = door.submit_write(work)
+    place = st.empty()
+    wait([job.future], _SECONDS_UNSHOWN)
+    while not job.future.done():
+        headway = job.headway or Headway(doing)
+        place.progress(headway.share or 0.0, str(headway))
+        wait([job.future], _SECONDS_BETWEEN_DRAWINGS)
+    place.empty()
+    return job.result()

@@ -1,0 +1,133 @@
+"""What every lead's page starts from: who is asking, about which study, and how to show them blocks."""
+
+import re
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal
+from urllib.parse import quote
+
+import streamlit as st
+
+from calibration.report.document import Block, Card, Text
+from calibration.report.wording import words
+from calibration.report.writers.html import fragment
+from calibration.store.study.studies import StudyInfo, all_studies, study_by_id
+from calibration.support.errors import InputError, database_trouble
+from calibration.support.paths import ROOT
+from calibration.web.lead.shell import door
+from calibration.web.lead.shell.remedy_words import with_controls
+
+_UNPACK = """<script>
+for (const holder of document.querySelectorAll("[data-markup]")) {
+  holder.innerHTML = decodeURIComponent(holder.dataset.markup);
+  holder.removeAttribute("data-markup");
+}
+</script>"""
+
+
+def page_file(name: str) -> str:
+    return str(ROOT / "pages" / f"{name}.py")
+
+
+def asked_for_study() -> str | None:
+    """The id that its address gives, or that this tab was last on."""
+    wanted = st.query_params.get("study") or st.session_state.get("study_id")
+    return str(wanted) if wanted else None
+
+
+def chosen_study() -> StudyInfo | None:
+    """None too where the study asked for is gone: a click that was meant for it must reach no other."""
+    with door.database() as db:
+        studies = all_studies(db)
+    wanted = asked_for_study()
+    return next((study for study in studies if wanted in (None, str(study.id))), None)
+
+
+def forget_study() -> None:
+    st.session_state.pop("study_id", None)
+    st.query_params.pop("study", None)
+
+
+def choose_study(study_id: int) -> None:
+    st.session_state["study_id"] = study_id
+    st.query_params["study"] = str(study_id)
+
+
+def study_page(title: str) -> StudyInfo:
+    """Checks the role, draws the title and returns the study."""
+    door.current_lead()
+    if (study := chosen_study()) is None:
+        if asked_for_study() is None:
+            st.switch_page(page_file("new_study"))
+        show([Card("This study is gone.", "It has been deleted. Choose another, or start a new one.", "unproven")])
+        st.stop()
+    st.title(title, anchor=False)
+    if study.simulated:
+        show([Text(words.SIMULATED, quiet=True)])
+    show_news()
+    return study
+
+
+def show_news() -> None:
+    """Always in the same place, so that its coming and going disturbs no other element."""
+    with st.container(key="news"):
+        if news := st.session_state.pop("news", []):
+            st.session_state["news turn"] = 1 - st.session_state.get("news turn", 0)
+            with st.container(key=f"news-{st.session_state['news turn']}"):
+                show(news)
+
+
+def show(blocks: Sequence[Block], *, raw: bool = False) -> None:
+    """The only way that users' text reaches a page. Streamlit's Markdown would alter it and fetch its images."""
+    if not blocks:
+        return
+    markup = fragment(blocks, raw=raw)
+    if "<math" in markup:
+        # st.html would strip MathML, and so show x squared as x2.
+        st.html(f'<div data-markup="{quote(markup)}"></div>{_UNPACK}', unsafe_allow_javascript=True)
+    else:
+        # st.html strips indentation from lines; as entities, the line ends are not seen.
+        st.html(markup.replace("\n", "&#10;"))
+
+
+def download(
+    label: str, data: bytes | str | Callable[[], bytes], study: StudyInfo, ending: str, *, primary: bool = False
+) -> None:
+    stem = "-".join(re.findall(r"[a-z0-9]+", study.name.lower()))[:60] or "study"
+    kind: Literal["primary", "secondary"] = "primary" if primary else "secondary"
+    data = door.when_downloaded(data) if callable(data) else data
+    st.download_button(label, data, f"{stem}-{ending}", on_click="ignore", type=kind, icon=":material/download:")
+
+
+def link_to(page: str, label: str, **address: str) -> None:
+    st.page_link(page_file(page), label=label, icon=":material/east:", query_params=address)
+
+
+def current_study(study: StudyInfo) -> StudyInfo:
+    """For a download, which must be as the study is when it is clicked."""
+    with door.database() as db:
+        return study_by_id(db, study.id)
+
+
+def lines_of(typed: str) -> list[str]:
+    """A list that was typed with one entry on each line."""
+    return [line.strip() for line in typed.splitlines() if line.strip()]
+
+
+def done(*lines: str, then: str | None = None) -> None:
+    """Redraws the page, or opens `then`, with news of what was just done. It stays in view however far one scrolls."""
+    st.session_state["news"] = [Card(lines[0], " ".join(lines[1:]), "calibrated")] if lines else []
+    if then:
+        st.switch_page(page_file(then))
+    st.rerun()
+
+
+@contextmanager
+def problems_shown() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        show([Card("", with_controls(error), "below")])
+    except sqlite3.DatabaseError as error:
+        show([Card("", database_trouble(error), "below")])

@@ -1,0 +1,36 @@
+"""Words a remedy as the control that it stands for."""
+
+from calibration.support.errors import InputError
+from calibration.support.remedies import Note, Option
+
+_COLUMNS = "correct what each column holds, above"
+_CONTROLS: dict[Option, str] = {
+    "column": _COLUMNS,
+    "human_column": _COLUMNS,
+    "judge_column": _COLUMNS,
+    "system_column": _COLUMNS,
+    "criterion_column": _COLUMNS,
+    "value": "use What labels mean, under More options",
+    "judge_rater": "use Raters that are judges, under More options",
+    "human_rater": "use Raters that are people, under More options",
+    "label_json": "give the label's JSON path, under More options",
+    "save": "use Judge file on the Judges page",
+    "rubric": "use the Rubric page, or upload a rubric file with the data",
+    "sheet": "use Sheet of the workbook, under More options",
+    "encoding": "use Encoding, under More options",
+    "old_labels": "use Older labels, under More options",
+    "untuned": "tick the box as you upload it, or use This version on the Judges page",
+    "cutoff": "use the Scores tab on the Judges page",
+    "database": "start the server with another database",
+    "judge": "choose the judge",
+}
+
+
+def with_controls(message: InputError | Note | str) -> str:
+    purposes: dict[str, list[str]] = {}
+    for remedy in () if isinstance(message, str) else message.remedies:
+        purposes.setdefault(_CONTROLS[remedy.settings[0].option], []).append(remedy.purpose)
+    sentences = []
+    for control, wishes in purposes.items():
+        sentences.append(f"To {', or to '.join(wishes)}, {control}.")
+    return " ".join([str(message), *sentences])

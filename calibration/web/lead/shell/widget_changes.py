@@ -1,0 +1,26 @@
+"""Tells a lead's change of a widget from an old value that the browser has sent again."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from calibration.web.lead.shell import door
+
+
+def when_changed(key: str, act: Callable[[Any], None]) -> Callable[[], None]:
+    """The `on_change` of a widget outside any fragment, whose value the page has just set under `key`.
+
+    Each refresh of a fragment brings every widget's value as it was when the browser asked. If the page has been drawn
+    since, Streamlit takes those for changes.
+    """
+    drawn = st.session_state[key]
+
+    def on_change() -> None:
+        run = get_script_run_ctx()
+        is_a_refresh = bool(run and run.fragment_ids_this_run)
+        if not is_a_refresh and st.session_state[key] != drawn:
+            act(st.session_state[key])
+
+    return door.callback(on_change)
