@@ -5,9 +5,8 @@ from starlette.middleware import Middleware
 
 from calibration.web.lead.shell.navigation import lead_app
 from calibration.web.reviewer.routes import review_routes
-from calibration.web.server.access import Guard
+from calibration.web.server.access import Guard, sign_in_route
 from calibration.web.server.lifespan import lifespan
-from calibration.web.server.sign_in import sign_in_route
 
 # A callable, not a script path: with a path, Streamlit would run the files in pages/ on their own.
 app = st.App(lead_app, routes=[sign_in_route(), *review_routes()], middleware=[Middleware(Guard)], lifespan=lifespan)

@@ -30,7 +30,7 @@ def analyse(*tables: "pd.DataFrame", **options: Any) -> "Findings":
     `judge_raters`, `slice_by`, `label_json` and `label_regex` do what the command line's options of those names do.
     """
     from calibration.notebook.frames import read_frames, reading_of
-    from calibration.notebook.shown_findings import ShownFindings
+    from calibration.notebook.open_study import ShownFindings
 
     return ShownFindings(read_frames(tables, reading_of(**options)).study)
 

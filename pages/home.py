@@ -7,7 +7,7 @@ from calibration.report.document import Block, Text
 from calibration.report.sections import agreement, progress, summary
 from calibration.report.wording import words
 from calibration.web.lead.home.next_step_panel import next_step_panel
-from calibration.web.lead.review.restored_team import restored_notice
+from calibration.web.lead.review.team_view import restored_notice
 from calibration.web.lead.shell import door
 from calibration.web.lead.shell.live import show_findings
 from calibration.web.lead.shell.page import study_page

@@ -6,9 +6,8 @@ from functools import partial
 import streamlit as st
 
 from calibration.domain.study import JUDGE
-from calibration.report.sections.judge_list import judge_list, version_names
-from calibration.web.lead.judges.comparison_view import comparison_view
-from calibration.web.lead.judges.diagnosis_view import diagnosis_view
+from calibration.report.sections.judges import judge_list, version_names
+from calibration.web.lead.judges.diagnosis_view import comparison_view, diagnosis_view
 from calibration.web.lead.judges.judge_editor import EDIT, NEW_JUDGE, judge_editor
 from calibration.web.lead.judges.run_panel import watch_runs
 from calibration.web.lead.shell import address, door

@@ -5,8 +5,8 @@ import streamlit as st
 from calibration.report.document import Card
 from calibration.store.study.studies import StudyInfo
 from calibration.web.lead.data.upload_form import upload_form
-from calibration.web.lead.review.invite_form import invite_form
 from calibration.web.lead.review.round_form import round_form
+from calibration.web.lead.review.team_view import invite_form
 from calibration.web.lead.rubric.exploring_offer import exploring_offer
 from calibration.web.lead.rubric.rubric_form import rubric_form
 from calibration.web.lead.shell import door

@@ -19,7 +19,7 @@ from calibration.analysis.sampling.skew import Skew, skews, skews_despite_the_an
 from calibration.analysis.sampling.strata import with_current_shares
 from calibration.analysis.selection import select_labels
 from calibration.analysis.systems.leaderboard import Leaderboard, favourites, leaderboard
-from calibration.analysis.systems.pass_rates import PassRate, pass_rates
+from calibration.analysis.systems.rates_and_means import PassRate, pass_rates
 from calibration.analysis.verdict.changed_labels import unchanged
 from calibration.analysis.verdict.decision import WORST_FIRST, Verdict, decide
 from calibration.analysis.verdict.evidence import Evidence

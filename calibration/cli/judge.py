@@ -56,7 +56,7 @@ def judge(
     from calibration.judge.versions import version_of
     from calibration.report.sections.agreement import verdicts
     from calibration.report.sections.diagnosis import probes, steadiness
-    from calibration.report.sections.trial import trial_blocks
+    from calibration.report.sections.judges import trial_blocks
     from calibration.report.writers.text import terminal_text
     from calibration.store.database.connection import connect
     from calibration.store.judges import runs

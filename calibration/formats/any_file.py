@@ -19,8 +19,7 @@ from calibration.formats.readers.json_records import (
     parquet_records,
     parquet_size,
 )
-from calibration.formats.readers.text_stream import text_stream
-from calibration.formats.source import UTF_8, Reading, Source, check_size, check_size_held_whole
+from calibration.formats.source import UTF_8, Reading, Source, check_size, check_size_held_whole, text_stream
 from calibration.support.errors import InputError
 from calibration.support.progress import tell
 from calibration.support.remedies import note, remedy

@@ -1,15 +1,17 @@
 """What the user hands over: files, and the options for reading them."""
 
 import codecs
+import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from bs4 import UnicodeDammit
 
 from calibration.domain.rubric import Rubric
 from calibration.support.errors import InputError, quote
+from calibration.support.progress import tell
 
 UTF_8 = "utf-8"
 # Files at these limits import within 4 GB of memory.
@@ -107,3 +109,18 @@ def check_size_held_whole(what: str, size: int) -> None:
 def check_items(name: str, items: int, most: int) -> None:
     if items > most:
         raise InputError(f"{name} holds more than the limit of {most:,} items. {_SPLIT_IT}")
+
+
+class _Watched(io.BytesIO):
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self._size = max(len(data), 1)
+
+    def read1(self, size: int | None = -1, /) -> bytes:
+        data = super().read1(size)
+        tell("Reading the file", self.tell() / self._size)
+        return data
+
+
+def text_stream(data: bytes) -> TextIO:
+    return io.TextIOWrapper(_Watched(data), "utf-8-sig", errors="replace", newline="")

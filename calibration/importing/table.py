@@ -26,7 +26,7 @@ from calibration.importing.columns.facets import facets_in
 from calibration.importing.columns.plan import ColumnPlan
 from calibration.importing.columns.suggesting import suggest_plans
 from calibration.importing.columns.traces import is_a_conversation
-from calibration.importing.export_columns import designs_in, judges_in
+from calibration.importing.exports import designs_in, judges_in
 from calibration.importing.identity.case_and_item_ids import identify
 from calibration.importing.identity.case_matching import count_kept_apart
 from calibration.importing.labels.validating import settle

@@ -13,7 +13,6 @@ from calibration.report.sections import (
     pass_rates,
     provenance,
     reviewers,
-    scores,
     summary,
 )
 from calibration.report.wording import words
@@ -50,7 +49,7 @@ def full_report(findings: Findings) -> list[Block]:
         *opening(findings),
         *_first_screen(findings),
         *titled("Judges against the reviewers", [*charts, *agreement.confusions(findings)]),
-        *titled("Scores", [block for found in latest for block in scores.histogram(findings, found)]),
+        *titled("Scores", [block for found in latest for block in diagnosis.histogram(findings, found)]),
         *titled("Reviewers against each other", [*reviewers.summary(findings), *twos]),
         *titled(
             "Bias",

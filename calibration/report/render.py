@@ -9,7 +9,7 @@ from calibration.analysis.findings import Findings
 from calibration.analysis.verdict.changed_labels import first_labels
 from calibration.domain.left_out_reasons import IN_PLACE_OF_A_LABEL
 from calibration.formats.writers.table_file import TableRows, write_table
-from calibration.importing.export_rows import table_rows, tuning_rows
+from calibration.importing.exports import table_rows, tuning_rows
 from calibration.report import contents
 from calibration.report.json_report import report_fields
 

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 from scipy import stats
 
-from calibration.analysis.systems.mean_scores import mean_scores
+from calibration.analysis.systems.rates_and_means import mean_scores
 from calibration.report.next_step import next_step
 from calibration.report.render import report_file
 from calibration.store.review import lead_decisions

@@ -7,7 +7,7 @@ import numpy as np
 from calibration.analysis.diagnosis.scores import ScoreReading, score_reading
 from calibration.analysis.held_out import Basis
 from calibration.analysis.outcomes import Outcomes
-from calibration.analysis.systems.pass_rates import FailureRate, failure_rate
+from calibration.analysis.systems.rates_and_means import FailureRate, failure_rate
 from calibration.analysis.verdict.changed_labels import ChangedLabels
 from calibration.analysis.verdict.decision import Cause, Decision, Verdict, decide
 from calibration.analysis.verdict.evidence import Evidence

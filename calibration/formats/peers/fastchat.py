@@ -3,9 +3,8 @@
 import re
 
 from calibration.domain.study import JUDGE
-from calibration.formats.peers.conversations import Exchange, exchange_of
+from calibration.formats.peers.conversations import Exchange, case_of_turn, exchange_of, has_several_turns_of_a_question
 from calibration.formats.peers.peer import NO_ANSWER, Peer, PeerFile, Rows
-from calibration.formats.peers.question_turns import case_of_turn, has_several_turns_of_a_question
 from calibration.formats.readers.cells import number_in
 from calibration.formats.readers.json_records import Record
 

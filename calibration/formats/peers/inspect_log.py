@@ -5,14 +5,15 @@ from string import ascii_uppercase
 from typing import Any
 
 from calibration.domain.study import JUDGE
-from calibration.formats.peers.inspect_attachments import with_attachments
 from calibration.formats.peers.peer import NO_ANSWER, Peer, PeerFile, Rows
 from calibration.formats.readers.json_records import Record, as_text
+from calibration.formats.source import MOST_CHARACTERS
 from calibration.support.errors import quote
 
 # N is for a model that gave no answer to the task, not for a grader that gave none.
 _GRADES = {"C": "pass", "I": "fail", "N": "fail", "P": "partial"}
 _REASONS_FOR_NO_GRADE = ("grader_failed", "scoring_failed", "excluded")
+_REFERENCE = ("attachment://", "tc://")
 
 
 def _fits(file: PeerFile) -> bool:
@@ -150,3 +151,26 @@ def _has_no_grade(score: Record) -> bool:
 
 
 INSPECT = Peer("an Inspect log", _fits, _rows, unit="sample")
+
+
+def with_attachments(value: Any, sample: Record, file: PeerFile) -> Any:
+    attachments = sample.get("attachments") or (sample.get("transcript") or {}).get("content") or {}
+    # Shared by all the references, since one attachment can be referred to any number of times.
+    room = MOST_CHARACTERS // 2
+
+    def filled(part: Any) -> Any:
+        nonlocal room
+        if isinstance(part, list):
+            return [filled(child) for child in part]
+        if isinstance(part, dict):
+            return {key: filled(child) for key, child in part.items()}
+        if not isinstance(part, str) or not part.startswith(_REFERENCE):
+            return part
+        attached = attachments.get(part.partition("://")[2])
+        if not isinstance(attached, str) or len(attached) > room:
+            file.leave_out("attachments that are missing or too large")
+            return part
+        room -= len(attached)
+        return attached
+
+    return filled(value)

@@ -10,8 +10,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from calibration.formats.readers.grid import HEADER_WITHIN, Grid, find_header, grid_of_rows, grid_under, header_among
-from calibration.formats.readers.text_stream import text_stream
-from calibration.formats.source import MOST_BYTES, Reading, check_length
+from calibration.formats.source import MOST_BYTES, Reading, check_length, text_stream
 from calibration.support.errors import InputError
 
 _SEPARATORS = ",;\t|"

@@ -11,15 +11,16 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
+from calibration.domain.column_names import field_named, is_known, names_a_rater
 from calibration.formats.readers.grid import Grid, cells_of, check_width, rows_in_pieces
 from calibration.formats.readers.json_reading import WrittenNumber
-from calibration.formats.readers.keyed_json import keyed_records
 from calibration.formats.source import Source
 from calibration.messages.stored import holds_messages, stored_text
 from calibration.support.errors import InputError, quote
 
 Record = dict[str, Any]
 _PARQUET_ROWS = 200
+Table = dict[str, dict[str, Any]]
 
 
 def numbered_records(name: str, values: list[tuple[int, Any]]) -> tuple[list[tuple[int, Record]], str]:
@@ -116,3 +117,43 @@ def grid_of_frame(name: str, frame: pd.DataFrame) -> Grid:
     typed = frame.convert_dtypes().astype(object).rename(columns=str)
     records = typed.where(typed.notna(), None).to_dict("records")
     return grid_of_records(name, enumerate(({str(k): v for k, v in r.items()} for r in records), 1), "row")
+
+
+def keyed_records(document: dict[str, Any]) -> list[dict[str, Any]] | None:
+    """None unless its keys show which way round it is. It is then a single record."""
+    if not document or not all(isinstance(inner, dict) and inner for inner in document.values()):
+        return None
+    if _is_by_column(document):
+        rows: Table = {}
+        for column, cells in document.items():
+            for key, cell in cells.items():
+                rows.setdefault(key, {})[column] = cell
+        return _with_ids(rows)
+    if _is_by_row(document):
+        return _with_ids(document)
+    return None
+
+
+def _is_by_column(table: Table) -> bool:
+    keys = {key for cells in table.values() for key in cells}
+    if any(map(is_known, keys)):
+        return False
+    if all(map(names_a_rater, table)):
+        return True
+    # This is what pandas writes by default.
+    return any(map(is_known, table)) and all(key.isdigit() for key in keys)
+
+
+def _is_by_row(table: Table) -> bool:
+    if len(table) < 2 or any(map(is_known, table)):
+        return False
+    keys = {key for row in table.values() for key in row}
+    in_every_row = keys.intersection(*table.values())
+    return any(map(is_known, in_every_row)) or all(map(names_a_rater, keys))
+
+
+def _with_ids(rows: Table) -> list[dict[str, Any]]:
+    columns = {column for row in rows.values() for column in row}
+    if "item" in map(field_named, columns):
+        return list(rows.values())
+    return [{"id": key, **row} for key, row in rows.items()]

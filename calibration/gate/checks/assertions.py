@@ -15,7 +15,7 @@ from calibration.formats.readers.json_records import as_text
 from calibration.gate.checks import sandbox
 from calibration.gate.checks.json_schema import PATTERN_SECONDS, parsed, schema_test
 from calibration.gate.checks.list_counting import count_items
-from calibration.gate.checks.python_tests import check_tests, code_in
+from calibration.gate.checks.sandbox import check_tests, code_in
 from calibration.gate.responses.response import Response
 from calibration.messages.json_text import json_in, json_text
 from calibration.support.errors import InputError, counted, listed, quote, suggestion

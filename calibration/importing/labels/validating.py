@@ -19,18 +19,18 @@ from calibration.domain.rubric import (
 from calibration.domain.scale_inference import infer_criterion, label_counts
 from calibration.domain.scores import gives_scores, score_in
 from calibration.domain.study import HUMAN, JUDGE, Study, are_pairs, are_singles
+from calibration.formats.readers.raw_replies import LabelPlace
 from calibration.formats.source import Reading
+from calibration.formats.toml_file import validated
 from calibration.importing.columns.rater_columns import UNNAMED
+from calibration.importing.labels.doubtful_labels import ask_about_placeholders, refuse_nested_labels
 from calibration.importing.labels.header_criteria import with_header_criteria
-from calibration.importing.labels.imported_replies import with_labels_from_replies
-from calibration.importing.labels.nested_labels import refuse_nested_labels
 from calibration.importing.labels.pair_labels import sides_among, with_sides
-from calibration.importing.labels.placeholder_labels import ask_about_placeholders
 from calibration.importing.labels.rater_kinds import with_raters
 from calibration.importing.labels.rounds import with_circumstances, with_later_rounds
 from calibration.importing.rows import Places, one_spelling
 from calibration.support.dataframes import positions, recode
-from calibration.support.errors import quote, suggestion
+from calibration.support.errors import InputError, counted, quote, suggestion
 from calibration.support.remedies import Note, note, remedy
 
 _IN_PLACE_OF_A_LABEL = (
@@ -242,4 +242,21 @@ def _oriented(rows: pd.DataFrame) -> pd.DataFrame:
         # With no names, a second vote on an item is another person's, not a correction.
         turn = rows[unnamed].groupby([*keys, "file", "round"]).cumcount()
         rows.loc[turn.index[turn > 0], "rater"] = f"{UNNAMED} " + (turn[turn > 0] + 1).astype("str")
+    return rows
+
+
+def with_labels_from_replies(rows: pd.DataFrame, reading: Reading, notes: list[str | Note]) -> pd.DataFrame:
+    """The reply becomes the note. A cell in which nothing is found stays as it is: a plain label, or no answer."""
+    if not (reading.label_json or reading.label_regex):
+        return rows
+    place = validated(LabelPlace, {"json": reading.label_json, "regex": reading.label_regex}, "Where the label is")
+    replies = rows.loc[rows["rater_kind"] == JUDGE, "label"].dropna()
+    found = recode(replies, place.label_in).dropna()
+    if found.empty:
+        first = f"The first is {quote(replies.iloc[0], 200)}." if len(replies) else "The files have no judge's labels."
+        raise InputError(f"No judge's reply has a {place.in_words}. {first}")
+    notes.append(f"Read a label out of {len(found):,} of {counted(len(replies), 'cell')} from judges.")
+    rows = rows.copy()
+    rows["note"] = rows["note"].fillna(replies[found.index])
+    rows.loc[found.index, "label"] = found
     return rows

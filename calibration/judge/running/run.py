@@ -16,7 +16,7 @@ from calibration.judge.graders.grader import Grader, ModelGrader
 from calibration.judge.graders.kinds import grader_for
 from calibration.judge.running.batches import Batching
 from calibration.judge.running.completed_calls import Standing
-from calibration.judge.running.estimate import call_costs
+from calibration.judge.running.cost_estimate import call_costs
 from calibration.judge.running.plan import Options, missing_calls, views_for
 from calibration.judge.versions import save_version
 from calibration.providers.call_cost import dollars

@@ -7,9 +7,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from calibration.messages.display.direction import runs_right_to_left
 from calibration.messages.display.images import images_among, safe_image
-from calibration.messages.display.markdown import formatted
+from calibration.messages.display.markdown import formatted, runs_right_to_left
 from calibration.messages.display.spacing import has_spaced_lines
 from calibration.messages.display.steps import Called, Said, Step, shared_opening, steps_of
 from calibration.messages.json_text import indented, json_text

@@ -8,12 +8,12 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline, emphasis
 
 from calibration.messages.display import maths
-from calibration.messages.display.direction import runs_right_to_left
 from calibration.messages.display.spacing import spaced_lines
 
 _MARKERS = {"-": "minus", "+": "plus", "*": "star"}
 _TAGS = {"p", "br", "hr", "strong", "em", "code", "pre", "ul", "ol", "li"}
 _TAGS |= {"table", "thead", "tbody", "tr", "th", "td", "h1", "h2", "h3", "h4", "h5", "h6"}
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
 def _careful_emphasis(state: StateInline, silent: bool) -> bool:
@@ -77,3 +77,11 @@ def formatted(text: str) -> str | None:
     if sum(map(str.isalnum, "".join(written))) < sum(map(str.isalnum, text)):
         return None
     return _cleaner().clean(parser.renderer.render(tokens, parser.options, {}))
+
+
+def runs_right_to_left(text: str) -> bool:
+    """By most of its words."""
+    if not _RIGHT_TO_LEFT.search(text):
+        return False
+    words = [word for word in text.split() if any(map(str.isalpha, word))]
+    return 2 * sum(bool(_RIGHT_TO_LEFT.search(word)) for word in words) > len(words)

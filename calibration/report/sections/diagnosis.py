@@ -1,8 +1,10 @@
 """Why a judge disagrees: its biases, weak slices, probes and worst items."""
 
+import math
 from collections.abc import Sequence
 
 from calibration.analysis.diagnosis.disagreements import disagreements
+from calibration.analysis.diagnosis.scores import score_spread
 from calibration.analysis.findings import Findings
 from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.domain.study import are_readable
@@ -12,6 +14,7 @@ from calibration.report.document import (
     Card,
     Cell,
     Heading,
+    Histogram,
     Intervals,
     Number,
     Table,
@@ -25,6 +28,7 @@ from calibration.report.document import (
 from calibration.report.sections.items import example
 from calibration.report.wording import words
 from calibration.report.wording.disagreement_causes import PROBE_NAMES, amount, causes
+from calibration.report.wording.score_words import score
 
 _TONES = {"found": "below", "possible": "unproven", "weak": "below"}
 _MOST_CAUSES = 4
@@ -35,6 +39,7 @@ _BIAS_NOTE = Text(
     "longer, more formatted or own-family response, or is more lenient. Single responses are long above the median.",
     quiet=True,
 )
+_MOST_LEVELS = 12
 
 
 def _state(text: str) -> Cell:
@@ -123,3 +128,21 @@ def examples(findings: Findings) -> list[Block]:
             whole_item = example(findings, str(item), f"{found.judge} on {name}", criterion=name, judges=[found.judge])
             blocks.append(whole_item.shortened(_LONGEST_TEXT))
     return blocks
+
+
+def histogram(findings: Findings, found: JudgeFinding) -> list[Block]:
+    """Nothing for a judge that gives levels."""
+    criterion = found.criterion
+    spread = score_spread(findings.outcomes[criterion.name], found.judge)
+    cuts = found.scores.cuts
+    if spread is None or cuts is None or len(criterion.order) > _MOST_LEVELS:
+        return []
+    best_first = reversed(list(zip(criterion.order, spread.weight.tolist(), strict=True)))
+    return [
+        Histogram(
+            title=f"{found.judge}'s scores on {criterion.name}, by the reviewers' label",
+            edges=spread.edges.tolist(),
+            rows=dict(best_first),
+            cuts={cut: score(cut) for cut in cuts.at if math.isfinite(cut)},
+        )
+    ]

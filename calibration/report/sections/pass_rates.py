@@ -1,7 +1,7 @@
 """Each system's pass rate."""
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.systems.mean_scores import mean_scores
+from calibration.analysis.systems.rates_and_means import mean_scores
 from calibration.report.document import NOTHING, Block, Cell, Table, Text, decimal, span, tenths, whole
 from calibration.stats.arrays import Estimate
 

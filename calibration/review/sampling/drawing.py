@@ -10,8 +10,8 @@ from calibration.analysis.findings import Findings
 from calibration.domain.sample_design import Design, Stratifier
 from calibration.domain.study import RESPONSE_FIELDS, SIDE_FIELDS, Study, are_pairs
 from calibration.importing.identity.item_matching import derived_id, sides_of
-from calibration.review.sampling.pools import Candidate, Pool
 from calibration.review.sampling.population import AMONG, PAIRS, SINGLES, Among, population
+from calibration.review.sampling.possible_pairs import Candidate, Pool
 from calibration.review.sampling.stratifying import Stratification, inherited, stratification
 from calibration.store.opening_rounds import Drawn
 from calibration.support.errors import InputError, counted

@@ -8,8 +8,7 @@ import pandas as pd
 
 from calibration.analysis.selection import select_labels
 from calibration.domain.study import HUMAN, Study, are_pairs, are_readable
-from calibration.review.sampling.pools import Candidate, Pool
-from calibration.review.sampling.possible_pairs import RESPONSE_COLUMNS, possible_pairs
+from calibration.review.sampling.possible_pairs import RESPONSE_COLUMNS, Candidate, Pool, possible_pairs
 from calibration.stats.arrays import Ints
 from calibration.support.dataframes import are_among, plain_rows
 

@@ -1,7 +1,8 @@
-"""The pairs that could be made from single responses. There can be millions, so they are counted, not listed."""
+"""Pools to draw a round from. The possible pairs can run to millions, so they are counted, not listed."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import NamedTuple
@@ -9,11 +10,31 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from calibration.review.sampling.pools import Candidate, Pool
 from calibration.stats.arrays import Ints
 from calibration.support.dataframes import are_among, plain_rows
 
 RESPONSE_COLUMNS = ["case", "system_a", "response_a"]
+
+
+class Candidate(NamedTuple):
+    """`item` is None until the item is made. A single response has no side b."""
+
+    item: str | None
+    case: str
+    system_a: str | None
+    response_a: str | None
+    system_b: str | None
+    response_b: str | None
+
+
+@dataclass(frozen=True)
+class Pool:
+    """`pick` gives the members with these numbers, which run from 0 to `size` - 1."""
+
+    category: str
+    size: int
+    pick: Callable[[Ints], list[Candidate]]
+    stratum: str = ""
 
 
 class _Response(NamedTuple):

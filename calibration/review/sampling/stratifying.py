@@ -9,8 +9,8 @@ from calibration.analysis.findings import Findings
 from calibration.analysis.notes.item_lists import labelled_anywhere
 from calibration.analysis.sampling.strata import objection, population_shares, strata_of, unjudged_stratum
 from calibration.domain.sample_design import Design, Stratifier
-from calibration.review.sampling.pools import Pool
 from calibration.review.sampling.population import SINGLES, Among, population
+from calibration.review.sampling.possible_pairs import Pool
 from calibration.stats.arrays import Ints
 from calibration.stats.weights import FEWEST_IN_STRATUM, LARGE_STRATUM, allocate
 from calibration.support.dataframes import are_among

@@ -19,8 +19,7 @@ from calibration.store.people import Person, installation_id
 from calibration.store.study.studies import study_with_id
 from calibration.support.errors import InputError, database_trouble
 from calibration.web.server import address, database_threads, worker
-from calibration.web.server.access import NO_STORE, is_same_origin, reviewer_among
-from calibration.web.server.refusal_page import notice
+from calibration.web.server.access import NO_STORE, is_same_origin, notice, reviewer_among
 
 Body = TypeVar("Body", bound=BaseModel)
 _STATIC = Path(__file__).with_name("static")

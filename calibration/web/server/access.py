@@ -1,19 +1,22 @@
-"""Who may reach what. Everything is for leads unless it is listed here."""
+"""Signing in, and who may reach what. Everything is for leads unless it is listed here."""
 
 import re
+import sqlite3
 from collections.abc import Mapping
+from html import escape
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
-from starlette.requests import HTTPConnection
-from starlette.responses import Response
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from calibration.store.database.connection import Database
-from calibration.store.people import Person, installation_id, signed_in
+from calibration.store.people import Person, installation_id, is_suspended, sign_in, signed_in
+from calibration.support.errors import database_trouble
 from calibration.web.server import address, database_threads, worker
-from calibration.web.server.refusal_page import notice
 
 # The routes under /join and /review check for themselves.
 _OPEN = re.compile(r"/(join/[^/]+|review/\d+/\d+/(sync|item)?|review/assets/[\w.]+|_stcore/health)")
@@ -25,6 +28,12 @@ _POLICY = (
 )
 NO_STORE = {"Cache-Control": "no-store"}
 _HEADERS = {"Referrer-Policy": "same-origin", "X-Content-Type-Options": "nosniff"}
+_COOKIE_SECONDS = 180 * 24 * 3600
+_NOT_VALID = (
+    "It has been revoked or replaced, or was not copied whole. Ask a lead for a new one. "
+    "If you run the server, `calibration link` prints one."
+)
+_SUSPENDED = "The server was restored from a backup. Your link will work again once a lead has confirmed the team."
 
 
 def cookie_name(db: Database, *, lead: bool) -> str:
@@ -87,3 +96,36 @@ def _signed_out() -> Response:
         "Reviewers: use the invite link that your lead sent. Leads: use the link that the server printed when it "
         "started, or run `calibration link` for a new one.",
     )
+
+
+def notice(title: str, text: str, status: int = 403) -> HTMLResponse:
+    style = "color-scheme: light dark; font: 17px/1.5 system-ui; max-width: 34rem; margin: 20vh auto; padding: 1rem"
+    return HTMLResponse(
+        f'<!doctype html><html lang="en" style="{style}"><meta name="viewport" content="width=device-width">'
+        f"<title>{escape(title)}</title><main><h1>{escape(title)}</h1><p>{escape(text)}</p></main></html>",
+        status_code=status,
+        headers={"Cache-Control": "no-store"},
+    )
+
+
+def sign_in_route() -> Route:
+    return Route(address.prefix() + "/join/{token}", join)
+
+
+async def join(request: Request) -> Response:
+    try:
+        signed = await database_threads.writer.run(lambda db: sign_in(db, request.path_params["token"]))
+    except sqlite3.Error as error:
+        return notice("You could not be signed in", database_trouble(error))
+    if signed is None:
+        if await database_threads.reader.run(lambda db: is_suspended(db, request.path_params["token"])):
+            return notice("This link is switched off for now", _SUSPENDED)
+        return notice("This link does not work", _NOT_VALID)
+    person, token = signed
+    # A reviewer's cookie is for their screen alone, so one browser can hold a lead and several reviewers.
+    home = f"{address.prefix()}/" if person.study_id is None else address.review_path(person.study_id, person.id)
+    response = RedirectResponse(home, 303, NO_STORE)
+    name = await database_threads.reader.run(lambda db: cookie_name(db, lead=person.is_lead))
+    secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"), address.origin()[:5])
+    response.set_cookie(name, token, _COOKIE_SECONDS, path=home, secure=secure, httponly=True, samesite="lax")
+    return response

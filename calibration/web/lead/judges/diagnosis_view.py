@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from calibration.analysis.diagnosis.comparison import compare
 from calibration.analysis.findings import Findings
 from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.domain.study import Rater, next_version
@@ -12,9 +13,12 @@ from calibration.judge.running.plan import Options
 from calibration.judge.tuning.improve import brief, revise_and_keep
 from calibration.judge.versions import starting_point, version_of
 from calibration.providers.catalog import DEFAULT_MODEL
-from calibration.report.document import Block
+from calibration.report.document import Block, Text
 from calibration.report.render import export_file
 from calibration.report.sections import agreement, diagnosis
+from calibration.report.sections.items import example
+from calibration.report.sections.judges import comparison
+from calibration.report.wording import words
 from calibration.store.study.studies import StudyInfo
 from calibration.web.lead.judges.ci_panel import ci_button
 from calibration.web.lead.judges.disagreement_list import disagreement_list
@@ -24,8 +28,9 @@ from calibration.web.lead.judges.proof_panel import proof_panel
 from calibration.web.lead.judges.run_panel import run_button, show_last_run, watch_runs
 from calibration.web.lead.judges.version_panel import cutoff_panel, refit_button, standing_panel
 from calibration.web.lead.shell import address, door
+from calibration.web.lead.shell.item_picker import show_page_of
 from calibration.web.lead.shell.live import show_findings
-from calibration.web.lead.shell.page import current_study, done, download, problems_shown
+from calibration.web.lead.shell.page import current_study, done, download, problems_shown, show
 
 _PROBED_ITEMS = 30
 Section = Callable[[Findings, JudgeFinding], Sequence[Block]]
@@ -126,3 +131,35 @@ def _bias(study: StudyInfo, version: Rater, found: JudgeFinding) -> None:
         st.caption("Probes pad a response, dress it in Markdown or add confident words, and see if its label improves.")
         if run_button(study, judge, Options(reviewed_only=True, probes=_PROBED_ITEMS), "Run the probes"):
             done()
+
+
+def comparison_view(study: StudyInfo, judge: str) -> None:
+    others = door.ask(study, lambda findings: _others(findings, judge))
+    if not others:
+        show([Text("No other judge has labels on the same criterion as this one.")])
+        return
+    with st.container(horizontal=True):
+        criterion = address.chosen("Criterion", "criterion", list(others))
+        other = address.chosen("With", "with", others[criterion], others[criterion][-1])
+    show_findings(study, lambda findings: comparison(compare(findings.outcomes[criterion], other, judge)))
+
+    def described(findings: Findings, item: str, title: str) -> Block:
+        return example(findings, item, title, criterion=criterion, judges=[judge, other])
+
+    result = door.ask(study, lambda findings: compare(findings.outcomes[criterion], other, judge))
+    kind = address.switched("Items of tuning cases", "cases", ["Broken", "Fixed"])
+    st.caption(
+        f"Only those of tuning cases are listed, so their number can differ from the above. {words.TUNING_AND_HELD_OUT}"
+    )
+    items = result.fixed_items if kind == "Fixed" else result.broken_items
+    show_page_of(study, items, described, empty="There are none.")
+
+
+def _others(findings: Findings, judge: str) -> dict[str, list[str]]:
+    """By criterion, in the order in which they came."""
+    others = {
+        criterion: [name for name in findings.study.raters if name in outcomes.judges and name != judge]
+        for criterion, outcomes in findings.outcomes.items()
+        if judge in outcomes.judges
+    }
+    return {criterion: names for criterion, names in others.items() if names}

@@ -1,22 +1,33 @@
 """The judge editor."""
 
 import json
+import secrets
 from typing import Any, get_args
 
 import streamlit as st
 
+from calibration.analysis.notes.item_remarks import Remark
 from calibration.domain.rubric import Rubric
 from calibration.formats.source import Source
 from calibration.formats.toml_file import read_toml, validated
-from calibration.judge.definition.judge import Judge
+from calibration.judge.definition.judge import MOST_EXAMPLES, Judge, WorkedExample
+from calibration.judge.tuning.worked_examples import (
+    example_candidates,
+    example_without,
+    texts_of_example,
+    worked_example,
+)
 from calibration.messages.json_text import json_in
 from calibration.providers.types import Effort
+from calibration.report.document import Example
 from calibration.store.study.studies import StudyInfo
 from calibration.support.errors import InputError
-from calibration.web.lead.judges.examples_form import examples_form
 from calibration.web.lead.judges.judge_draft import Draft, start_draft
 from calibration.web.lead.judges.template_form import template_form
-from calibration.web.lead.shell.page import problems_shown
+from calibration.web.lead.shell import door
+from calibration.web.lead.shell.item_picker import pick_item, show_item
+from calibration.web.lead.shell.page import problems_shown, show
+from calibration.web.lead.shell.personal_data_form import pieces_to_remove
 
 _KINDS = {"rubric": "The app's, built from the rubric", "template": "My own"}
 _MODELS = "A model's bare id is Anthropic's. Any other is PROVIDER/ID, such as openai/gpt-5, bedrock/… or local/qwen3."
@@ -86,3 +97,31 @@ def file_loader(study: StudyInfo, draft: Draft, rubric: Rubric) -> None:
                 raise InputError("A judge that is a function runs only from the command line: calibration judge.")
             start_draft(study, Draft(judge.under(rubric) if judge.kind == "template" else judge, draft.base))
             st.rerun()
+
+
+def examples_form(study: StudyInfo, draft: Draft) -> list[WorkedExample]:
+    for number, (key, example) in enumerate(list(draft.examples.items()), 1):
+        with st.expander(f"Worked example {number}"):
+            labels = [Remark(name, label) for name, label in example.labels.items()]
+            show([Example("", example.view.inputs, example.view.titled_responses, labels)])
+            why = st.text_area("Why that is right", example.explanation, key=key)
+            st.button("Remove", f"remove {key}", on_click=door.callback(draft.remove, key))
+        draft.examples[key] = example.model_copy(update={"explanation": why})
+    count = len(draft.examples)
+    if count < MOST_EXAMPLES and st.toggle("Add a worked example", key=f"{draft.key} {count}"):
+        _add_an_example(study, draft)
+    return list(draft.examples.values())
+
+
+def _add_an_example(study: StudyInfo, draft: Draft) -> None:
+    st.caption("Two or three, across the levels, work well. An example's case is left out of this judge's figures.")
+    empty = "Examples come from tuning cases on which the reviewers agree, or which have a ruling."
+    item = pick_item(study, example_candidates, "example", empty=empty)
+    if item is None:
+        return
+    show_item(study, item)
+    example = door.ask(study, lambda findings: worked_example(findings, item))
+    removed = pieces_to_remove(texts_of_example(example), study, f"example {study.id} {item}")
+    if st.button("Use as an example", f"use {item}"):
+        draft.examples[secrets.token_hex(4)] = example_without(example, removed)
+        st.rerun()

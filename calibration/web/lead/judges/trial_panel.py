@@ -9,7 +9,7 @@ from calibration.judge.graders.kinds import grader_for
 from calibration.judge.judge_file import judge_text
 from calibration.judge.running.trial import Trial, exact_prompts, trial_calls, try_out
 from calibration.report.document import Text
-from calibration.report.sections.trial import trial_blocks
+from calibration.report.sections.judges import trial_blocks
 from calibration.store.study.studies import StudyInfo
 from calibration.web.lead.shell import door
 from calibration.web.lead.shell.page import download, problems_shown, show

@@ -11,7 +11,7 @@ from calibration.changes import adjustments
 from calibration.domain.scores import Cuts
 from calibration.domain.study import Rater, Study
 from calibration.report.document import Text
-from calibration.report.sections.scores import histogram
+from calibration.report.sections.diagnosis import histogram
 from calibration.report.wording.score_words import if_fitted
 from calibration.store.study.studies import StudyInfo
 from calibration.web.lead.shell.adjusting import save, show_effect

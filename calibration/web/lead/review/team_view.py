@@ -4,18 +4,19 @@ from functools import partial
 
 import streamlit as st
 
-from calibration.report.document import Text
+from calibration.report.document import Card, Text
 from calibration.store import people
 from calibration.store.people import Person
 from calibration.store.review.lead_decisions import reviewer_progress
 from calibration.store.review.rounds import current_round
 from calibration.store.study.studies import StudyInfo
-from calibration.web.lead.review.invite_form import forget_link, invite_form
-from calibration.web.lead.review.restored_team import confirm_team
+from calibration.support.errors import listed
 from calibration.web.lead.shell import door
 from calibration.web.lead.shell.live import keep_drawing
-from calibration.web.lead.shell.page import done, show
+from calibration.web.lead.shell.page import done, lines_of, link_to, problems_shown, show
 from calibration.web.server.address import join_link, review_path
+
+_TITLE = "This database was restored from a backup."
 
 
 def review_button(study: StudyInfo) -> None:
@@ -82,3 +83,61 @@ def _replace(person: Person) -> None:
     else:
         show([Text(f"The old link of {person.name} stops working.")])
         st.button("Yes, replace it", key=f"replace {person.id}", on_click=door.callback(replace))
+
+
+def restored_notice(study_id: int) -> None:
+    with door.database() as db:
+        is_waiting = people.suspended_people(db, study_id) or people.suspended_people(db, None)
+    if is_waiting:
+        show([Card(_TITLE, "People's links stay off until you confirm the team.", "unproven")])
+        link_to("reviewing", "Confirm the team", tab="Team")
+
+
+def confirm_team(study_id: int | None) -> None:
+    """For a study's reviewers or, with None, the leads."""
+    with door.database() as db:
+        waiting = people.suspended_people(db, study_id)
+        if not waiting:
+            return
+        advice = (
+            f"The links of {listed([person.name for person in waiting], len(waiting))} are off. First revoke anyone "
+            "who has left since the backup was taken, and replace any link that was replaced since."
+        )
+        show([Card(_TITLE, advice, "unproven")])
+        role = "leads" if study_id is None else "reviewers"
+        if st.button(f"Switch these {role}' links on", type="primary"):
+            people.confirm_people(db, waiting)
+            done(f"The {role}' links work again.")
+
+
+def invite_form(study_id: int | None) -> None:
+    """Invites reviewers to a study or, for None, leads."""
+    role = "lead" if study_id is None else "reviewer"
+    with st.form(f"invite {role}", clear_on_submit=True, border=False):
+        typed = st.text_area(f"Names of the {role}s to invite, one on each line", height=80)
+        asked = st.form_submit_button(f"Create {role} links", type="primary" if study_id else "secondary")
+    for name in dict.fromkeys(lines_of(typed) or [""]) if asked else ():
+        # One name that cannot be used holds up no other.
+        with problems_shown(), door.database() as db:
+            st.session_state.setdefault(f"links {study_id}", {})[name] = people.invite(db, name, study_id)
+    _show_links(study_id)
+
+
+def forget_link(study_id: int | None, name: str) -> None:
+    """Links otherwise stay on the page until it is closed."""
+    st.session_state.get(f"links {study_id}", {}).pop(name, None)
+
+
+def _show_links(study_id: int | None) -> None:
+    links = st.session_state.get(f"links {study_id}", {})
+    if links:
+        st.caption("Copy each link now and send it to its owner alone. Links are not stored, only replaced.")
+    for name, token in links.items():
+        who, link = st.columns([1, 4], vertical_alignment="center")
+        with who:
+            show([Text(name)])
+        with door.database() as db:
+            works = people.is_a_working_link(db, token)
+        link.code(join_link(token, st.context.url) if works else "This link has been replaced.", None, wrap_lines=True)
+    if links and any(host in join_link("", st.context.url) for host in ("//127.", "//localhost")):
+        st.caption("These links work on this computer only. For others, start the server with `--host 0.0.0.0`.")
