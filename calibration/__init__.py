@@ -29,10 +29,10 @@ def analyse(*tables: "pd.DataFrame", **options: Any) -> "Findings":
     to its level. `human_columns`, `judge_columns`, `system_columns`, `criterion_columns`, `human_raters`,
     `judge_raters`, `slice_by`, `label_json` and `label_regex` do what the command line's options of those names do.
     """
-    from calibration.notebook.frames import read_frames, reading_of
+    from calibration.notebook.frames import read_frames, read_options_of
     from calibration.notebook.open_study import ShownFindings
 
-    return ShownFindings(read_frames(tables, reading_of(**options)).study)
+    return ShownFindings(read_frames(tables, read_options_of(**options)).study)
 
 
 def open_study(name: str, db: "str | Path | None" = None) -> "OpenStudy":
@@ -49,10 +49,10 @@ def load_judge(path: "str | Path", certificate: "str | Path | None" = None) -> "
     """A judge file that has its rubric. Its certificate is found beside it, unless one is named."""
     from pathlib import Path
 
-    from calibration.judge.judge_file import standing_alone
+    from calibration.judge.judge_file import load_judge_and_certificate
     from calibration.notebook.loaded_judge import LoadedJudge
 
-    return LoadedJudge(*standing_alone(Path(path).resolve(), Path(certificate) if certificate else None))
+    return LoadedJudge(*load_judge_and_certificate(Path(path).resolve(), Path(certificate) if certificate else None))
 
 
 def as_dict(findings: "Findings") -> dict[str, object]:

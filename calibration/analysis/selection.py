@@ -8,7 +8,7 @@ import pandas as pd
 
 from calibration.analysis.held_out import proof_of
 from calibration.domain.left_out_reasons import IN_PLACE_OF_A_LABEL, Reason
-from calibration.domain.rubric import MISSING_VALUES, NO_LABEL, plain
+from calibration.domain.rubric import MISSING_VALUES, NO_LABEL, normalise_label
 from calibration.domain.scale_inference import label_counts
 from calibration.domain.scores import gives_scores, score_in
 from calibration.domain.study import HUMAN, JUDGE, Rater, Study, are_tuning, label_keys
@@ -53,7 +53,7 @@ def select_labels(study: Study) -> Selection:
     labels = labels.assign(position=positions(study.items.index, labels["item"]))
     keys = label_keys(labels).drop(columns=["item", "round"]).assign(ruling=ruling)
     key = pd.Series(row_kinds(keys.join(labels[["position", "version", "attempt", "probe"]])), labels.index)
-    spelling = recode(labels["label"], plain)
+    spelling = recode(labels["label"], normalise_label)
     is_a_gap = spelling.isin(NO_LABEL) | (spelling.isin(MISSING_VALUES) & labels["criterion"].isin(study.inferred))
     no_label = (labels["rater_kind"] == HUMAN) & is_a_gap
     # A file's skip withdraws no label, or a recheck could quietly drop those that the judge disagrees with.

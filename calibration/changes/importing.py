@@ -8,7 +8,7 @@ import pandas as pd
 
 from calibration.changes.adjustments import Adjustments
 from calibration.changes.imported_judges import version_notes, with_versions
-from calibration.changes.label_history import OldLabels, history_of, sorted_labels
+from calibration.changes.label_history import OldLabels, history_of, split_new_and_restated
 from calibration.domain.rubric import Criterion, Rubric
 from calibration.domain.study import HUMAN, JUDGE, OWN_CASE, Study, empty_study, systems_of, with_splits
 from calibration.importing.account import Account
@@ -73,7 +73,7 @@ def plan_import(db: Database, study_id: int | None, files: Files) -> ImportPlan:
     known = replace(before, versions={**before.versions, **{name: one.number for name, one in criteria.items()}})
     history = history_of(known, table.study.items.index)
     given = with_versions(table.study, known, history)
-    labels, restated = sorted_labels(given.labels, known, history, files.old_labels, table.account)
+    labels, restated = split_new_and_restated(given.labels, known, history, files.old_labels, table.account)
 
     after = joined(known, replace(given, labels=labels))
     rubric = before.rubric.model_copy(update=(files.rubric or Rubric()).stated_settings)

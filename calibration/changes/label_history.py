@@ -16,7 +16,7 @@ from calibration.support.remedies import remedy
 OldLabels = Literal["keep", "restore"] | None
 
 
-class Sorted(NamedTuple):
+class NewAndRestated(NamedTuple):
     """A file's labels to add, and the ids of the study's own that it repeats."""
 
     new: pd.DataFrame
@@ -47,21 +47,21 @@ def _meanings_on(criterion: Criterion, labels: "pd.Series[str]") -> "pd.Series[s
     return recode(labels, meaning)
 
 
-def sorted_labels(
+def split_new_and_restated(
     labels: pd.DataFrame, known: Study, history: pd.DataFrame, old_labels: OldLabels, account: Account
-) -> Sorted:
+) -> NewAndRestated:
     """Counts them in `account` too."""
     if known.labels.empty or labels.empty:
-        return Sorted(labels, pd.Series(dtype="int64"))
+        return NewAndRestated(labels, pd.Series(dtype="int64"))
     both = pd.concat([_compared(history, known), _compared(labels, known)], ignore_index=True)
     key = pd.Series(row_kinds(both[label_keys(labels).columns]))
     content = pd.Series(row_kinds(both))
     stored = slice(None, len(history))
     given = slice(len(history), None)
     in_force = history["in_force"].to_numpy()
-    standing = content[stored][in_force][~key[stored][in_force].duplicated(keep="last")]
+    latest = content[stored][in_force][~key[stored][in_force].duplicated(keep="last")]
 
-    unchanged = content[given].isin(standing).to_numpy()
+    unchanged = content[given].isin(latest).to_numpy()
     notes = pd.DataFrame({"label": content, "note": pd.concat([history["note"], labels["note"]], ignore_index=True)})
     has_new_note = (~notes.duplicated() & notes["note"].notna()).to_numpy()[given]
     # What export sets apart under a made-up name is in the study already, under its own.
@@ -86,7 +86,7 @@ def sorted_labels(
     account.outdated = int(superseded.sum())
     account.replaced = int((key[given].isin(key[stored][in_force]).to_numpy() & added).sum())
     is_repeated = content[stored].isin(content[given][~added]) & ~content[stored].duplicated(keep="last")
-    return Sorted(labels[added], history.loc[is_repeated.to_numpy(), "id"])
+    return NewAndRestated(labels[added], history.loc[is_repeated.to_numpy(), "id"])
 
 
 def _compared(labels: pd.DataFrame, known: Study) -> pd.DataFrame:

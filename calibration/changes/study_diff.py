@@ -6,7 +6,7 @@ import pandas as pd
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.selection import current_versions
-from calibration.domain.rubric import plain
+from calibration.domain.rubric import normalise_label
 from calibration.domain.study import Study, label_keys
 from calibration.support.dataframes import recode
 
@@ -43,7 +43,7 @@ def labels_changed(before: Findings, after: Findings) -> int:
         labels = findings.selection.labels
         labels = labels[labels["left_out"].isna() & labels["current"]]
         keys = label_keys(labels).drop(columns="round")
-        tables.append(keys.assign(label=recode(labels["label"], plain), level=labels["level"]))
+        tables.append(keys.assign(label=recode(labels["label"], normalise_label), level=labels["level"]))
     both = tables[0].merge(tables[1], on=["item", "criterion", "rater", "order"])
     is_respelled = (both["level_x"] == both["level_y"]) & (both["level_x"] >= 0)
     return int(((both["label_x"] != both["label_y"]) & ~is_respelled).sum())

@@ -8,7 +8,7 @@ from calibration.store.imports.undoing import labels_given_again, turnable_impor
 from calibration.store.loading import load_study
 
 
-class Effect(NamedTuple):
+class UndoEffect(NamedTuple):
     """`still_given` counts, by their numbers, the labels that an undone import brought and later ones gave too."""
 
     before: Study
@@ -16,11 +16,11 @@ class Effect(NamedTuple):
     still_given: dict[int, int]
 
 
-def effect_of(db: Database, study_id: int, number: int, *, undone: bool) -> Effect:
+def effect_of(db: Database, study_id: int, number: int, *, undone: bool) -> UndoEffect:
     """It only reads."""
     with reading(db):
         record = turnable_import(db, study_id, number, undone=undone)
         before = load_study(db, study_id)
         with supposing_turned(db, record.id):
             after = load_study(db, study_id)
-        return Effect(before, after, labels_given_again(db, study_id, record) if undone else {})
+        return UndoEffect(before, after, labels_given_again(db, study_id, record) if undone else {})

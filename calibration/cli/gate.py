@@ -70,7 +70,7 @@ def gate(
     from calibration.gate.responses.from_files import read_side
     from calibration.gate.review_files import disputes_file, side_file
     from calibration.gate.run import GoldenSet, run_gate
-    from calibration.judge.judge_file import standing_alone
+    from calibration.judge.judge_file import load_judge_and_certificate
     from calibration.providers.catalog import DEFAULT_MODEL
     from calibration.report.gate_result import gate_file
 
@@ -93,7 +93,7 @@ def gate(
 
     # Everything is read before anything is paid for.
     cases = GoldenSet.at(golden)
-    judging, vouched = standing_alone(judge, certificate) if judge else (None, None)
+    judging, vouched = load_judge_and_certificate(judge, certificate) if judge else (None, None)
     files = {"baseline": baseline, "candidate": candidate}
     sides = {side: read_side(Source.at(path), cases.cases, encoding) for side, path in files.items() if path}
     texts = {side: Source.at(path).decode(UTF_8).text.replace("\r\n", "\n") for side, path in prompts.items()}

@@ -12,7 +12,7 @@ from calibration.cli.options import (
     adjusting_options,
     adjustments_of,
     database_option,
-    reading_of,
+    read_options_of,
     reading_options,
     study_option,
 )
@@ -55,9 +55,11 @@ def import_(
 
     adjustments = adjustments_of(options)
     try:
-        reading = reading_of(options)
+        read_options = read_options_of(options)
         sources = [Source.at(file) for file in files]
-        given = Files(lambda known: read_table(sources, reading, known), reading.rubric, old_labels, adjustments)
+        given = Files(
+            lambda known: read_table(sources, read_options, known), read_options.rubric, old_labels, adjustments
+        )
         checking.result()
         if dry_run:
             _preview(db, study, given)

@@ -49,7 +49,7 @@ def judge(
     from calibration.analysis.findings import Findings
     from calibration.judge.definition.judge import Judge
     from calibration.judge.judge_file import JudgeFile
-    from calibration.judge.running.cost_estimate import quote, trial_cost
+    from calibration.judge.running.cost_estimate import estimate_run, trial_cost
     from calibration.judge.running.plan import Options
     from calibration.judge.running.run import prepare, run_judge
     from calibration.judge.running.trial import exact_prompts, trial_calls, try_out
@@ -83,7 +83,7 @@ def judge(
             return deliver(terminal_text(trial_blocks(tried)).encode(), None)
 
         out = runs.submitted(database, version_of(loaded, grader.judge).id)
-        expected = quote(loaded, grader, options, out)
+        expected = estimate_run(loaded, grader, options, out)
         say(str(expected))
         is_finished = True
         if expected.calls or expected.in_batches:
@@ -96,7 +96,7 @@ def judge(
             say(str(progress), progress.ending)
             is_finished = progress.done == progress.total
         findings = Findings(load_study(database, info.id))
-        _offer_a_retry(quote(findings.study, grader, options, out).unanswered)
+        _offer_a_retry(estimate_run(findings.study, grader, options, out).unanswered)
     if not is_finished:
         sys.exit(3)
     name = expected.version.name

@@ -11,7 +11,7 @@ from calibration.support.errors import InputError, quote
 
 if TYPE_CHECKING:
     from calibration.changes.adjustments import Adjustments
-    from calibration.formats.source import Reading
+    from calibration.formats.source import ReadOptions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(dir_okay=False, resolve_path=True, path_type=Path)
@@ -85,8 +85,8 @@ def _with_options(command: Command, options: list[Callable[[Command], Command]])
     return command
 
 
-def reading_of(options: dict[str, Any]) -> "Reading":
-    from calibration.formats.source import Reading, Source
+def read_options_of(options: dict[str, Any]) -> "ReadOptions":
+    from calibration.formats.source import ReadOptions, Source
     from calibration.formats.toml_file import read_rubric
 
     for flag, name in (("--map", "columns"), ("--value", "values")):
@@ -98,4 +98,4 @@ def reading_of(options: dict[str, Any]) -> "Reading":
         "columns": dict(pair.split("=", 1) for pair in options["columns"]),
         "values": dict(pair.rsplit("=", 1) for pair in options["values"]),
     }
-    return Reading(**options | parsed)
+    return ReadOptions(**options | parsed)

@@ -10,7 +10,7 @@ from typing import BinaryIO
 import click
 
 from calibration.support.errors import InputError, harmless
-from calibration.support.progress import Headway, Listener, listening
+from calibration.support.progress import Listener, ProgressUpdate, listening
 from calibration.support.whole_files import written_whole
 
 _SECONDS_BETWEEN_LINES = 10
@@ -54,13 +54,13 @@ def progress_shown() -> Iterator[None]:
 
     with Progress(console=Console(stderr=True), transient=True) as bars:
 
-        def draw(headway: Headway) -> None:
+        def draw(progress_update: ProgressUpdate) -> None:
             # A bar that has had a total cannot lose it again.
-            if not bars.tasks or bars.tasks[0].description != headway.doing:
+            if not bars.tasks or bars.tasks[0].description != progress_update.doing:
                 for task in bars.task_ids:
                     bars.remove_task(task)
-                bars.add_task(headway.doing, total=None if headway.share is None else 1)
-            bars.update(bars.task_ids[0], completed=headway.share)
+                bars.add_task(progress_update.doing, total=None if progress_update.share is None else 1)
+            bars.update(bars.task_ids[0], completed=progress_update.share)
 
         with listening(draw):
             yield
@@ -69,10 +69,10 @@ def progress_shown() -> Iterator[None]:
 def _now_and_then() -> Listener:
     last = time.monotonic()
 
-    def write(headway: Headway) -> None:
+    def write(progress_update: ProgressUpdate) -> None:
         nonlocal last
         if time.monotonic() - last > _SECONDS_BETWEEN_LINES:
             last = time.monotonic()
-            say(str(headway))
+            say(str(progress_update))
 
     return write

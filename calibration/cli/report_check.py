@@ -13,7 +13,7 @@ from calibration.cli.options import (
     adjusting_options,
     adjustments_of,
     database_option,
-    reading_of,
+    read_options_of,
     reading_options,
 )
 from calibration.cli.output import deliver, say
@@ -54,7 +54,7 @@ def _read(files: tuple[Path, ...], options: dict[str, Any]) -> "Study":
     from calibration.formats.source import Source
     from calibration.importing.table import read_table
 
-    table = read_table([Source.at(file) for file in files], reading_of(options))
+    table = read_table([Source.at(file) for file in files], read_options_of(options))
     return replace(table.study, notes=[with_flags(remark) for remark in table.account.remarks()])
 
 

@@ -7,7 +7,7 @@ from calibration.changes.importing import Files, NewStudy, import_files
 from calibration.demo import agents, support
 from calibration.domain.rubric import Criterion
 from calibration.formats.readers.json_records import grid_of_records
-from calibration.formats.source import Reading, Source
+from calibration.formats.source import ReadOptions, Source
 from calibration.formats.toml_file import read_rubric
 from calibration.importing.columns.suggesting import suggest_plans
 from calibration.importing.table import assemble
@@ -34,10 +34,10 @@ def load_demo(db: Database) -> None:
 def _load(db: Database, name: str, rubric_file: str, rows: Rows) -> None:
     if find_study(db, name) is None:
         rubric = read_rubric(Source.at(DATA / "demo" / rubric_file))
-        reading = Reading(rubric=rubric)
+        read_options = ReadOptions(rubric=rubric)
         grids = [grid_of_records("demo", enumerate(rows(rubric.criteria)), "row")]
-        plans = suggest_plans(grids, reading)
-        files = Files(lambda known: assemble(grids, plans, reading, known), rubric)
+        plans = suggest_plans(grids, read_options)
+        files = Files(lambda known: assemble(grids, plans, read_options, known), rubric)
         import_files(db, NewStudy(name, simulated=True), files, OWNER_NAME)
     study = study_named(db, name)
     if current_round(db, study.id) is None:

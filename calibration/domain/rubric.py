@@ -51,7 +51,7 @@ _LEVEL_OF = {
 }
 
 
-def plain(label: str) -> str:
+def normalise_label(label: str) -> str:
     """A label without the differences that mean nothing: case, spacing, a full stop, and 4.0 for 4."""
     text = " ".join(unicodedata.normalize("NFKC", label).replace("_", " ").split()).casefold()
     text = re.sub(r"(?<=\w)\.$", "", text)
@@ -60,13 +60,13 @@ def plain(label: str) -> str:
 
 
 def whole_number(label: str) -> int | None:
-    text = plain(label)
+    text = normalise_label(label)
     return int(text) if re.fullmatch(r"-?\d{1,9}", text) else None
 
 
 def spelled_level(scale: str, label: str) -> str | None:
     """The level of a pairwise or pass/fail scale that a label spells."""
-    return _LEVEL_OF[scale].get(plain(label))
+    return _LEVEL_OF[scale].get(normalise_label(label))
 
 
 class Criterion(BaseModel):
@@ -96,7 +96,7 @@ class Criterion(BaseModel):
             raise ValueError("ordinal levels must be whole numbers")
         if self.scale in _LEVEL_OF and not set(self.levels) <= set(self.order):
             raise ValueError(f"the levels of a {self.scale} scale are {', '.join(self.order)}")
-        if len({plain(level) for level in self.levels} - NO_LABEL) < len(self.levels):
+        if len({normalise_label(level) for level in self.levels} - NO_LABEL) < len(self.levels):
             raise ValueError("levels must differ by more than case, and none may be blank or n/a")
         if not self.order:
             raise ValueError("list the scale's levels")
@@ -141,8 +141,8 @@ class Criterion(BaseModel):
         """The level that a written label names, or None when it is off the scale."""
         if self.scale in _LEVEL_OF:
             return spelled_level(self.scale, label)
-        written = plain(label)
-        return next((level for level in self.levels if plain(level) == written), None)
+        written = normalise_label(label)
+        return next((level for level in self.levels if normalise_label(level) == written), None)
 
     @property
     def words(self) -> dict[str | None, str]:

@@ -10,7 +10,7 @@ from calibration.domain.rubric import (
     MOST_LEVELS,
     USUALLY_MISSING,
     Criterion,
-    plain,
+    normalise_label,
     spelled_level,
     whole_number,
 )
@@ -28,7 +28,7 @@ def infer_criterion(name: str, labels: pd.DataFrame, *, on_pairs: bool, on_singl
     judges = [label_counts(given) for _, given in labels[~by_human].groupby("rater")["label"]]
     telling = humans or sum(judges, Counter())
 
-    more_letters = any(plain(label) in ("c", "d") for label in telling)
+    more_letters = any(normalise_label(label) in ("c", "d") for label in telling)
     pair_share = _share(_without_gaps(telling), lambda label: spelled_level("pairwise", label))
     if on_pairs or (not on_singles and not more_letters and pair_share >= _MOSTLY):
         return Criterion(name=name, scale="pairwise")
@@ -61,18 +61,20 @@ def _scale_of(name: str, telling: Mapping[str, int], judge_numbers: set[int | No
         return Criterion(name=name, scale="ordinal", levels=dict.fromkeys(levels, ""))
 
     commonest_first = sorted(telling, key=lambda label: (-telling[label], label))
-    spellings = {plain(label): label.strip() for label in reversed(commonest_first[:MOST_LEVELS])}
+    spellings = {normalise_label(label): label.strip() for label in reversed(commonest_first[:MOST_LEVELS])}
     return Criterion(name=name, scale="choice", levels={spellings[key]: "" for key in sorted(spellings)})
 
 
 def label_counts(labels: "pd.Series[str]") -> Counter[str]:
     """Without the blanks."""
     counts = labels.value_counts().items()
-    return Counter({str(label): int(count) for label, count in counts if plain(str(label)) not in MISSING_VALUES})
+    return Counter(
+        {str(label): int(count) for label, count in counts if normalise_label(str(label)) not in MISSING_VALUES}
+    )
 
 
 def _without_gaps(counts: Mapping[str, int]) -> dict[str, int]:
-    return {label: count for label, count in counts.items() if plain(label) not in USUALLY_MISSING}
+    return {label: count for label, count in counts.items() if normalise_label(label) not in USUALLY_MISSING}
 
 
 def _share(counts: Mapping[str, int], fits: Callable[[str], object]) -> float:

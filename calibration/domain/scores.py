@@ -7,7 +7,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from calibration.domain.rubric import Criterion, plain
+from calibration.domain.rubric import Criterion, normalise_label
 
 # Up to this share of a judge's numbers may miss the scale as slips. More, and it is using another scale.
 _MOST_SLIPS = 0.1
@@ -32,7 +32,7 @@ class Cuts(BaseModel):
 
 def score_in(label: str) -> float | None:
     """The number in a label such as 0.7, 0,7, 70% or 7/10."""
-    found = _SCORE.fullmatch(plain(label))
+    found = _SCORE.fullmatch(normalise_label(label))
     if found is None:
         return None
     score = float(found["number"].replace(",", "."))

@@ -19,16 +19,16 @@ from calibration.formats.readers.json_records import (
     parquet_records,
     parquet_size,
 )
-from calibration.formats.source import UTF_8, Reading, Source, check_size, check_size_held_whole, text_stream
+from calibration.formats.source import UTF_8, ReadOptions, Source, check_size, check_size_held_whole, text_stream
 from calibration.support.errors import InputError
-from calibration.support.progress import tell
+from calibration.support.progress import report_progress
 from calibration.support.remedies import note, remedy
 
 KINDS = ("csv", "tsv", "txt", "xlsx", "json", "jsonl", "ndjson", "parquet", "eval")
 _START = 10_000
 
 
-def read_grid(source: Source, reading: Reading) -> Grid:
+def read_grid(source: Source, options: ReadOptions) -> Grid:
     name = source.name
     suffix = PurePath(source.name).suffix.lower()
     check_size(name, len(source.data))
@@ -36,51 +36,51 @@ def read_grid(source: Source, reading: Reading) -> Grid:
         raise InputError(f"{name} is not a kind of file that can be read. Save it as CSV, XLSX, JSON or Parquet.")
     is_zipped = source.data.startswith(b"PK\x03\x04")
     if suffix == ".eval" or (is_zipped and is_inspect_archive(source)):
-        return _of_records(name, len(source.data), [(1, unpacked_log(source))], "log", reading)
+        return _of_records(name, len(source.data), [(1, unpacked_log(source))], "log", options)
     if is_zipped:
         from calibration.formats.readers.workbook import read_workbook
 
-        return _of_sheet(read_workbook(source, reading), reading)
+        return _of_sheet(read_workbook(source, options), options)
     if source.data.startswith(b"PAR1"):
         unpacked = parquet_size(source)
         check_size(name, unpacked)
-        return _of_records(name, unpacked, parquet_records(source), "row", reading)
+        return _of_records(name, unpacked, parquet_records(source), "row", options)
 
-    tell("Reading the file")
-    data, encoding = _as_utf_8(source, reading.encoding)
+    report_progress("Reading the file")
+    data, encoding = _as_utf_8(source, options.encoding)
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text_stream(data).read(_START)):
-        grid = _of_json(name, len(data), JsonReader(name, text_stream(data)), reading)
+        grid = _of_json(name, len(data), JsonReader(name, text_stream(data)), options)
     else:
-        grid = _of_sheet(read_delimited(name, data, reading), reading)
-    if not encoding.startswith("utf") and encoding != reading.encoding:
+        grid = _of_sheet(read_delimited(name, data, options), options)
+    if not encoding.startswith("utf") and encoding != options.encoding:
         otherwise = remedy("read text that is not Western European", "encoding")
         grid.notes.append(note(f"{name}: read as {encoding}.", otherwise))
     return grid
 
 
-def _of_json(name: str, size: int, reader: JsonReader, reading: Reading) -> Grid:
+def _of_json(name: str, size: int, reader: JsonReader, options: ReadOptions) -> Grid:
     if reader.next_character() == "[":
-        return _of_records(name, size, only_objects(name, reader.entries(), "entry"), "entry", reading)
+        return _of_records(name, size, only_objects(name, reader.entries(), "entry"), "entry", options)
     values = reader.values()
     first = list(islice(values, 1))
     if reader.next_character():
-        return _of_records(name, size, only_objects(name, chain(first, values), "line"), "line", reading)
-    if first and isinstance(first[0][1], dict) and (peer := peer_of(name, first, reading)):
-        return tool_grid(peer, name, first, "line", reading)
-    return _of_records(name, size, *numbered_records(name, first), reading)
+        return _of_records(name, size, only_objects(name, chain(first, values), "line"), "line", options)
+    if first and isinstance(first[0][1], dict) and (peer := peer_of(name, first, options)):
+        return tool_grid(peer, name, first, "line", options)
+    return _of_records(name, size, *numbered_records(name, first), options)
 
 
-def _of_records(name: str, size: int, records: Iterable[tuple[int, Record]], unit: str, reading: Reading) -> Grid:
+def _of_records(name: str, size: int, records: Iterable[tuple[int, Record]], unit: str, options: ReadOptions) -> Grid:
     records = iter(records)
     top = list(islice(records, RECOGNISED_BY))
-    if peer := peer_of(name, top, reading):
+    if peer := peer_of(name, top, options):
         check_size_held_whole(f"{name}, as {peer.title},", size)
-        return tool_grid(peer, name, [*top, *records], unit, reading)
+        return tool_grid(peer, name, [*top, *records], unit, options)
     return grid_of_records(name, chain(top, records), unit)
 
 
-def _of_sheet(sheet: Grid, reading: Reading) -> Grid:
-    return tool_grid_of_sheet(sheet, reading) or sheet
+def _of_sheet(sheet: Grid, options: ReadOptions) -> Grid:
+    return tool_grid_of_sheet(sheet, options) or sheet
 
 
 def _as_utf_8(source: Source, encoding: str | None) -> tuple[bytes, str]:

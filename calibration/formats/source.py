@@ -11,7 +11,7 @@ from bs4 import UnicodeDammit
 
 from calibration.domain.rubric import Rubric
 from calibration.support.errors import InputError, quote
-from calibration.support.progress import tell
+from calibration.support.progress import report_progress
 
 UTF_8 = "utf-8"
 # Files at these limits import within 4 GB of memory.
@@ -29,7 +29,7 @@ _SPLIT_IT = "Split it and import the parts one by one."
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     rubric: Rubric | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     values: Mapping[str, str] = field(default_factory=dict)
@@ -118,7 +118,7 @@ class _Watched(io.BytesIO):
 
     def read1(self, size: int | None = -1, /) -> bytes:
         data = super().read1(size)
-        tell("Reading the file", self.tell() / self._size)
+        report_progress("Reading the file", self.tell() / self._size)
         return data
 
 

@@ -12,7 +12,7 @@ from calibration.gate.checks.assertions import Check
 from calibration.gate.responses.reply_cache import ask_once
 from calibration.gate.responses.response import Side
 from calibration.judge.certificates.certificate import Certificate
-from calibration.judge.certificates.grades import Vouching, in_both_orders
+from calibration.judge.certificates.grades import CertifiedGrading, in_both_orders
 from calibration.judge.definition.placeholders import placeholders
 from calibration.judge.graders.answers import Answer
 from calibration.judge.graders.grader import Grader
@@ -60,13 +60,13 @@ def judge_sides(
     asked = ask_once(grader, views, folder, why_useless, grader.concurrency, certified_models)
     answers = {question: grader.answers(reply, question.first_shown) for question, reply in asked.replies.items()}
     models = {reply.model for reply in asked.replies.values() if reply.is_from_a_model}
-    vouching = Vouching(certificate, grader.fingerprint, models)
+    grading = CertifiedGrading(certificate, grader.fingerprint, models)
     judged = Judged(
-        notes=[*_notes(grader, vouching), f"Judging: {asked.spent}"], reads_requirements=grader.reads_requirements
+        notes=[*_notes(grader, grading), f"Judging: {asked.spent}"], reads_requirements=grader.reads_requirements
     )
     could_block = [criterion for criterion in grader.judge.graded if criterion.pass_from is not None]
-    judged.lacks_a_certificate = any(map(vouching.objection, could_block))
-    judged.lapse = _lapse(could_block, vouching)
+    judged.lacks_a_certificate = any(map(grading.objection, could_block))
+    judged.lapse = _lapse(could_block, grading)
     for name in sorted(placeholders(grader.judge.system or "", grader.judge.template or "") & {"context", "reference"}):
         if not any(getattr(case, name) for case in cases):
             judged.notes.append(f"The judge's template asks for a {name}, but no golden case has one.")
@@ -74,7 +74,7 @@ def judge_sides(
         judged.notes.append(f"The judge gave no label in {counted(len(faults), 'call')}. The first: {faults[0]}")
     for question, said in answers.items():
         if question.first_shown is None:
-            checks = [_graded(one, said[one.name], vouching) for one in grader.criteria(pair=False)]
+            checks = [_graded(one, said[one.name], grading) for one in grader.criteria(pair=False)]
             judged.checks[question.case, question.response_a] = checks
         elif question.first_shown == "a":
             swapped = answers[question._replace(first_shown="b")]
@@ -101,24 +101,24 @@ def _views(grader: Grader, case: GoldenCase, sides: Sequence[Side]) -> dict[_Que
     return views
 
 
-def _lapse(could_block: list[Criterion], vouching: Vouching) -> str | None:
-    covered = [one.name for one in vouching.certificate.criteria] if vouching.certificate else []
+def _lapse(could_block: list[Criterion], grading: CertifiedGrading) -> str | None:
+    covered = [one.name for one in grading.certificate.criteria] if grading.certificate else []
     meant = [criterion for criterion in could_block if criterion.name in covered] or could_block
     if not meant:
         return "it has no criterion with a pass mark"
-    return next(filter(None, map(vouching.objection, meant)), None)
+    return next(filter(None, map(grading.objection, meant)), None)
 
 
-def _objection(criterion: Criterion, vouching: Vouching) -> str | None:
+def _objection(criterion: Criterion, grading: CertifiedGrading) -> str | None:
     if criterion.pass_from is None:
         return "a preference is not a pass or a fail" if criterion.pairwise else "it has no pass mark"
-    return vouching.objection(criterion)
+    return grading.objection(criterion)
 
 
-def _notes(grader: Grader, vouching: Vouching) -> list[str]:
+def _notes(grader: Grader, grading: CertifiedGrading) -> list[str]:
     criteria = grader.judge.graded
-    certificate = vouching.certificate
-    objections = {criterion.name: _objection(criterion, vouching) for criterion in criteria}
+    certificate = grading.certificate
+    objections = {criterion.name: _objection(criterion, grading) for criterion in criteria}
     notes = []
     for why in dict.fromkeys(objections.values()):
         names = ", ".join(name for name, objection in objections.items() if objection == why)
@@ -128,15 +128,15 @@ def _notes(grader: Grader, vouching: Vouching) -> list[str]:
         else:
             notes.append(f"The judge is only advice on {names}: {why}.")
     for criterion in criteria:
-        if objections[criterion.name] is None and (certified := vouching.certified(criterion)):
+        if objections[criterion.name] is None and (certified := grading.certified(criterion)):
             notes += [f"On {criterion.name}, {caveat}." for caveat in certified.caveats]
     return notes
 
 
-def _graded(criterion: Criterion, answer: Answer, vouching: Vouching) -> Check:
-    advice = bool(_objection(criterion, vouching))
-    certified = None if advice else vouching.certified(criterion)
-    grade = vouching.grade(criterion, answer)
+def _graded(criterion: Criterion, answer: Answer, grading: CertifiedGrading) -> Check:
+    advice = bool(_objection(criterion, grading))
+    certified = None if advice else grading.certified(criterion)
+    grade = grading.grade(criterion, answer)
     no_answer = Check(
         criterion.name,
         passed=False,

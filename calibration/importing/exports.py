@@ -20,7 +20,7 @@ from calibration.domain.study import (
     facets_by_item,
 )
 from calibration.importing.columns.facets import PREFIX
-from calibration.importing.rows import Places
+from calibration.importing.rows import RowLocator
 from calibration.support.dataframes import are_among
 from calibration.support.errors import InputError, quote
 
@@ -52,8 +52,8 @@ def _judge_cell(rater: Rater) -> str | None:
     return None if exported == ExportedJudge() else exported.model_dump_json(exclude_defaults=True)
 
 
-def judges_in(rows: pd.DataFrame, places: Places) -> dict[str, Rater]:
-    stated = _stated(rows[rows["rater_kind"] == JUDGE], "rater", "judge_settings", ExportedJudge, places)
+def judges_in(rows: pd.DataFrame, locator: RowLocator) -> dict[str, Rater]:
+    stated = _stated(rows[rows["rater_kind"] == JUDGE], "rater", "judge_settings", ExportedJudge, locator)
     judges = {}
     for name, exported in stated.items():
         settings = JudgeSettings(**{field: getattr(exported, field) for field in JudgeSettings.model_fields})
@@ -67,10 +67,12 @@ def judges_in(rows: pd.DataFrame, places: Places) -> dict[str, Rater]:
     return judges
 
 
-def designs_in(rows: pd.DataFrame, known: Study, places: Places) -> tuple[dict[int, Design], pd.DataFrame]:
+def designs_in(rows: pd.DataFrame, known: Study, locator: RowLocator) -> tuple[dict[int, Design], pd.DataFrame]:
     """Each round's design where the rows give one, and its items' strata."""
     votes = rows[(rows["rater_kind"] == HUMAN) & (rows["round_design"].notna() | rows["round_stratum"].notna())]
-    designs = {int(str(number)): one for number, one in _stated(votes, "round", "round_design", Design, places).items()}
+    designs = {
+        int(str(number)): one for number, one in _stated(votes, "round", "round_design", Design, locator).items()
+    }
     stated = votes[votes["round_stratum"].notna()].drop_duplicates(["round", "item"])
     for number, written in designs.items():
         # A criterion may have been renamed since.
@@ -90,7 +92,7 @@ def designs_in(rows: pd.DataFrame, known: Study, places: Places) -> tuple[dict[i
             )
     pairs = zip(stated["round"].tolist(), stated["round_stratum"].tolist(), strict=True)
     is_known = [number in designs and stratum in designs[number].shares for number, stratum in pairs]
-    places.refuse(
+    locator.refuse(
         stated,
         ~pd.Series(is_known, stated.index, dtype=bool),
         "round_stratum",
@@ -104,7 +106,7 @@ def _is_the_same_sample(ours: Design, theirs: Design) -> bool:
     return ours.by == theirs.by if ours.follows_the_judge else ours.shares == theirs.shares
 
 
-def _stated(rows: pd.DataFrame, key: str, column: str, model: type[Model], places: Places) -> dict[object, Model]:
+def _stated(rows: pd.DataFrame, key: str, column: str, model: type[Model], locator: RowLocator) -> dict[object, Model]:
     """What `column` says of each `key`. Of two exports read together, the later one holds."""
     stated: dict[object, Model] = {}
     for _, row in rows[rows[column].notna()].drop_duplicates([key, column], keep="last").iterrows():
@@ -112,7 +114,7 @@ def _stated(rows: pd.DataFrame, key: str, column: str, model: type[Model], place
             stated[row[key]] = model.model_validate_json(row[column])
         except ValidationError as error:
             problem = error.errors()[0]["msg"].removeprefix("Value error, ")
-            raise InputError(f"{places.of(row, column)}: this is not as export wrote it ({problem}).") from error
+            raise InputError(f"{locator.of(row, column)}: this is not as export wrote it ({problem}).") from error
     return stated
 
 

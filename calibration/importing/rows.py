@@ -32,7 +32,7 @@ _PER_LABEL = ["rater", "rater_kind", "label", "note"]
 
 
 @dataclass(frozen=True)
-class Places:
+class RowLocator:
     """Names the file, row and column behind a row."""
 
     grids: Sequence[Grid]
@@ -125,9 +125,9 @@ def rows_of(grid: Grid, plan: ColumnPlan, file: int, texts: TextStore) -> pd.Dat
             .reset_index(drop=True)
         )
         rows = rows.reset_index(drop=True)
-    places = Places([grid] * (file + 1), [plan] * (file + 1))
-    rows = _identified(_with_sides(rows, plan, places), grid, plan, places)
-    return _with_labels(rows, cells, plan, places)
+    locator = RowLocator([grid] * (file + 1), [plan] * (file + 1))
+    rows = _identified(_with_sides(rows, plan, locator), grid, plan, locator)
+    return _with_labels(rows, cells, plan, locator)
 
 
 def _check_items(grid: Grid, plan: ColumnPlan) -> None:
@@ -140,7 +140,7 @@ def _check_items(grid: Grid, plan: ColumnPlan) -> None:
         check_items(grid.name, rows * in_a_row, most)
 
 
-def _with_sides(rows: pd.DataFrame, plan: ColumnPlan, places: Places) -> pd.DataFrame:
+def _with_sides(rows: pd.DataFrame, plan: ColumnPlan, locator: RowLocator) -> pd.DataFrame:
     """Moves single responses to side a. In a sheet, the blank cells of the other kind of item are not answers."""
 
     def filled(*names: str) -> "pd.Series[bool]":
@@ -149,7 +149,7 @@ def _with_sides(rows: pd.DataFrame, plan: ColumnPlan, places: Places) -> pd.Data
     if not plan.has_responses and not plan.fields.keys() & {"system", "system_a"}:
         return rows.drop(columns=["system", "response"])
     pair = filled(*SIDE_FIELDS) | (rows["response_b"].notna() & rows["response"].isna())
-    places.refuse(rows, pair & filled("response"), None, lambda _: "this row has both a pair and a single response.")
+    locator.refuse(rows, pair & filled("response"), None, lambda _: "this row has both a pair and a single response.")
     for name in ("system", "response"):
         rows[f"{name}_a"] = rows[f"{name}_a"].where(pair, rows[name])
         rows[f"{name}_b"] = rows[f"{name}_b"].where(pair)
@@ -161,10 +161,10 @@ def _with_sides(rows: pd.DataFrame, plan: ColumnPlan, places: Places) -> pd.Data
     return rows.drop(columns=["system", "response"])
 
 
-def _identified(rows: pd.DataFrame, grid: Grid, plan: ColumnPlan, places: Places) -> pd.DataFrame:
+def _identified(rows: pd.DataFrame, grid: Grid, plan: ColumnPlan, locator: RowLocator) -> pd.DataFrame:
     """Makes sure that every row can be told from the others."""
     for name in plan.fields.keys() & {"item", "case"}:
-        places.refuse(
+        locator.refuse(
             rows,
             rows[name].isin(_SPREADSHEET_ERRORS),
             name,
@@ -173,7 +173,7 @@ def _identified(rows: pd.DataFrame, grid: Grid, plan: ColumnPlan, places: Places
     anonymous = rows[["item", "case", "prompt"]].isna().all(axis=1)
     if key := next((name for name in ("item", "case", "prompt") if name in plan.fields), None):
         advice = "Fill it in on every row; merged cells are filled only in their first row."
-        places.refuse(rows, anonymous, key, lambda _: f"the {key} is blank. {advice}")
+        locator.refuse(rows, anonymous, key, lambda _: f"the {key} is blank. {advice}")
     if anonymous.any() and not plan.has_responses:
         if "rater" in plan.fields and "system_a" not in plan.fields:
             naming = remedy("name the column that does", "column", of="item")
@@ -198,20 +198,20 @@ def _are_filled(cells: "pd.Series[str]") -> "pd.Series[bool]":
     return cells.notna() & ~is_blank(cells)
 
 
-def _with_labels(rows: pd.DataFrame, cells: pd.DataFrame, plan: ColumnPlan, places: Places) -> pd.DataFrame:
+def _with_labels(rows: pd.DataFrame, cells: pd.DataFrame, plan: ColumnPlan, locator: RowLocator) -> pd.DataFrame:
     """One row for each label, and one with no rater for an item that has none."""
     if "rater" not in plan.fields:
         named = pd.Series(UNNAMED, index=rows.index, dtype="str")
         rows["rater"] = named.where(_are_filled(rows["label"])) if not plan.having(CRITERION) else named
         rows["rater_kind"] = rows["rater_kind"].fillna(HUMAN)
     nameless = rows["rater"].isna() & (_are_filled(rows["label"]))
-    places.refuse(rows, nameless, "rater", lambda _: "this label has no rater. Fill in the name on every row.")
+    locator.refuse(rows, nameless, "rater", lambda _: "this label has no rater. Fill in the name on every row.")
 
-    check_length(places.grids[0].name, len(rows) * (len(plan.having(CRITERION)) + len(plan.raters)))
+    check_length(locator.grids[0].name, len(rows) * (len(plan.having(CRITERION)) + len(plan.raters)))
     parts = [rows if "label" in plan.fields else rows.assign(rater=pd.Series(dtype="str"))]
-    for column, criterion in _criteria_by_column(plan, places.grids[0]).items():
+    for column, criterion in _criteria_by_column(plan, locator.grids[0]).items():
         given = _are_filled(cells[column])
-        places.refuse(rows, given & rows["rater"].isna(), "rater", lambda _: "this label has no rater. Fill it in.")
+        locator.refuse(rows, given & rows["rater"].isna(), "rater", lambda _: "this label has no rater. Fill it in.")
         parts.append(rows.assign(criterion=criterion, label=cells[column], column=column)[rows["rater"].notna()])
     for rater in plan.raters:
         label = cells[rater.column]

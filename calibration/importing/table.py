@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from calibration.domain.left_out_reasons import Reason
-from calibration.domain.rubric import plain
+from calibration.domain.rubric import normalise_label
 from calibration.domain.study import (
     CASE_FIELDS,
     JUDGE,
@@ -20,7 +20,7 @@ from calibration.domain.study import (
 )
 from calibration.formats.any_file import read_grid
 from calibration.formats.readers.grid import Grid
-from calibration.formats.source import Reading, Source
+from calibration.formats.source import ReadOptions, Source
 from calibration.importing.account import Account
 from calibration.importing.columns.facets import facets_in
 from calibration.importing.columns.plan import ColumnPlan
@@ -29,12 +29,12 @@ from calibration.importing.columns.traces import is_a_conversation
 from calibration.importing.exports import designs_in, judges_in
 from calibration.importing.identity.case_and_item_ids import identify
 from calibration.importing.identity.case_matching import count_kept_apart
-from calibration.importing.labels.validating import settle
-from calibration.importing.rows import Places, rows_of
+from calibration.importing.labels.validating import validate_labels
+from calibration.importing.rows import RowLocator, rows_of
 from calibration.importing.unseen_images import unseen_images_note
 from calibration.support.dataframes import are_among, overlaid, recode, row_kinds
 from calibration.support.errors import InputError, listed, quote
-from calibration.support.progress import tell
+from calibration.support.progress import report_progress
 from calibration.support.remedies import Note, note, remedy
 from calibration.support.text_store import TextStore
 
@@ -52,28 +52,30 @@ class Table:
     said_of_items: pd.DataFrame
 
 
-def read_table(sources: Sequence[Source], reading: Reading, known: Study | None = None) -> Table:
-    grids = [read_grid(source, reading) for source in sources]
-    return assemble(grids, suggest_plans(grids, reading), reading, known)
+def read_table(sources: Sequence[Source], options: ReadOptions, known: Study | None = None) -> Table:
+    grids = [read_grid(source, options) for source in sources]
+    return assemble(grids, suggest_plans(grids, options), options, known)
 
 
-def assemble(grids: Sequence[Grid], plans: Sequence[ColumnPlan], reading: Reading, known: Study | None = None) -> Table:
+def assemble(
+    grids: Sequence[Grid], plans: Sequence[ColumnPlan], options: ReadOptions, known: Study | None = None
+) -> Table:
     """`known` is the study that the files add to."""
     known = known or empty_study()
-    places = Places(grids, plans)
-    tell("Matching the rows to cases and items")
+    locator = RowLocator(grids, plans)
+    report_progress("Matching the rows to cases and items")
     known = replace(known, texts=known.texts.extended())
     parts = (rows_of(grid, plans[file], file, known.texts) for file, grid in enumerate(grids))
-    identified = identify(pd.concat(parts, ignore_index=True), known, places)
+    identified = identify(pd.concat(parts, ignore_index=True), known, locator)
     rows, cases, items, said_of_cases, said_of_items, aliases = identified
-    tell("Checking the labels")
-    settled = settle(rows, cases, items, known, reading, places)
-    key = pd.Series(row_kinds(label_keys(settled.labels)), settled.labels.index)
-    _refuse_two_versions(settled.labels[key.duplicated(keep=False)], key, grids)
+    report_progress("Checking the labels")
+    validated = validate_labels(rows, cases, items, known, options, locator)
+    key = pd.Series(row_kinds(label_keys(validated.labels)), validated.labels.index)
+    _refuse_two_versions(validated.labels[key.duplicated(keep=False)], key, grids)
     repeated = key.duplicated(keep="last")
-    labels = settled.labels.loc[~repeated, [*LABEL_FIELDS, "failure"]].reset_index(drop=True)
+    labels = validated.labels.loc[~repeated, [*LABEL_FIELDS, "failure"]].reset_index(drop=True)
 
-    notes = [*(said for grid in grids for said in grid.notes), *settled.notes]
+    notes = [*(said for grid in grids for said in grid.notes), *validated.notes]
     for grid, plan in zip(grids, plans, strict=True):
         if plan.raters:
             raters = ", ".join(f"{listed([rater.column])} ({rater.kind})" for rater in plan.raters)
@@ -90,25 +92,25 @@ def assemble(grids: Sequence[Grid], plans: Sequence[ColumnPlan], reading: Readin
             f"their responses will not be paired: {apart:,}."
         )
     # The round's design says this, and can be changed, where a label's own reason could not.
-    by_design = settled.labels.loc[~repeated, "round_design"].notna().to_numpy()
+    by_design = validated.labels.loc[~repeated, "round_design"].notna().to_numpy()
     labels["left_out"] = labels["left_out"].mask(by_design & (labels["left_out"] == Reason.HAND_PICKED))
     # One row of another tool's file becomes a row for each of its labels, all under its number.
     rows_read = sum(grid.cells.index.nunique() for grid in grids)
     account = Account(
-        rows_read, len(cases), len(items), repeated=int(repeated.sum()), blanks=settled.blanks, notes=notes
+        rows_read, len(cases), len(items), repeated=int(repeated.sum()), blanks=validated.blanks, notes=notes
     )
     account.count_added(labels)
 
-    rubric = reading.rubric or known.rubric
-    criteria = {criterion.name: criterion for criterion in (*rubric.criteria, *settled.criteria)}
+    rubric = options.rubric or known.rubric
+    criteria = {criterion.name: criterion for criterion in (*rubric.criteria, *validated.criteria)}
     name = ", ".join(grid.name for grid in grids)
     rubric = rubric.with_criteria(list(criteria.values()))
-    study = study_of_files(name, rubric, cases, items, labels, frozenset(settled.inferred))
+    study = study_of_files(name, rubric, cases, items, labels, frozenset(validated.inferred))
     study = replace(study, texts=known.texts)
     if unseen := unseen_images_note(study):
         notes.append(unseen)
-    designs, strata = designs_in(settled.labels, known, places)
-    study = replace(study, raters=judges_in(settled.labels, places), designs=designs, strata=strata)
+    designs, strata = designs_in(validated.labels, known, locator)
+    study = replace(study, raters=judges_in(validated.labels, locator), designs=designs, strata=strata)
     return Table(
         replace(study, case_aliases=aliases, facets=facets_in(rows, items)), account, said_of_cases, said_of_items
     )
@@ -133,7 +135,7 @@ def _why_raters_will_see_less(
 def _refuse_two_versions(repeats: pd.DataFrame, key: "pd.Series[int]", grids: Sequence[Grid]) -> None:
     """Merged, a judge's labels from before and after it was tuned would pass for one untuned judge's."""
     answers = repeats[(repeats["rater_kind"] == JUDGE) & ~repeats["failure"]]
-    answers = answers.assign(key=key[answers.index], said=recode(answers["label"], plain))
+    answers = answers.assign(key=key[answers.index], said=recode(answers["label"], normalise_label))
     answers = answers.drop_duplicates(["key", "file"], keep="last").drop_duplicates(["key", "said"])
     changed = answers[answers["key"].duplicated()]
     if changed.empty:

@@ -53,7 +53,7 @@ def judge_text(judge: Judge) -> str:
     return toml_text(judge.model_copy(update={"code": None}))
 
 
-def standing_alone(path: Path, certificate: Path | None = None) -> tuple[Grader, Certificate | None]:
+def load_judge_and_certificate(path: Path, certificate: Path | None = None) -> tuple[Grader, Certificate | None]:
     """A judge that is used with no study, and the certificate that is named or that lies beside it."""
     file = JudgeFile.at(path, UTF_8)
     if not file.judge.rubric.criteria:
@@ -62,5 +62,5 @@ def standing_alone(path: Path, certificate: Path | None = None) -> tuple[Grader,
     beside = path.with_suffix(CERTIFICATE_ENDING)
     if certificate is None and beside.exists():
         certificate = beside
-    vouched = read_toml(Certificate, Source.at(certificate), UTF_8) if certificate else None
-    return file.under(file.judge.rubric), vouched
+    certified = read_toml(Certificate, Source.at(certificate), UTF_8) if certificate else None
+    return file.under(file.judge.rubric), certified

@@ -7,13 +7,13 @@ import pandas as pd
 
 from calibration.domain.study import Study
 from calibration.formats.readers.json_records import grid_of_frame
-from calibration.formats.source import Reading, Source
+from calibration.formats.source import ReadOptions, Source
 from calibration.formats.toml_file import read_rubric
 from calibration.importing.columns.suggesting import suggest_plans
 from calibration.importing.table import Table, assemble
 
 
-def reading_of(
+def read_options_of(
     *,
     rubric: str | Path | None = None,
     columns: Mapping[str, str] | None = None,
@@ -27,8 +27,8 @@ def reading_of(
     slice_by: Sequence[str] = (),
     label_json: str | None = None,
     label_regex: str | None = None,
-) -> Reading:
-    return Reading(
+) -> ReadOptions:
+    return ReadOptions(
         rubric=read_rubric(Source.at(Path(rubric))) if rubric else None,
         columns=columns or {},
         values={str(old): str(new) for old, new in (values or {}).items()},
@@ -49,6 +49,6 @@ def _names(given: Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
-def read_frames(frames: Sequence[pd.DataFrame], reading: Reading, known: Study | None = None) -> Table:
+def read_frames(frames: Sequence[pd.DataFrame], read_options: ReadOptions, known: Study | None = None) -> Table:
     grids = [grid_of_frame(f"table {number}", frame) for number, frame in enumerate(frames, 1)]
-    return assemble(grids, suggest_plans(grids, reading), reading, known)
+    return assemble(grids, suggest_plans(grids, read_options), read_options, known)

@@ -8,7 +8,7 @@ from typing import Any
 from calibration.domain.study import Texts
 from calibration.formats.readers.json_records import as_text
 from calibration.judge.certificates.certificate import Certificate
-from calibration.judge.certificates.grades import Grade, Vouching, in_both_orders
+from calibration.judge.certificates.grades import CertifiedGrading, Grade, in_both_orders
 from calibration.judge.graders.grader import Grader
 from calibration.providers.sending import ask_all
 from calibration.review.blinding.masking import masker_for
@@ -60,9 +60,9 @@ class LoadedJudge:
             replies = thread.submit(ask_all, self.grader, views, self.grader.concurrency).result()
         said = [self.grader.answers(reply, order) for reply, order in zip(replies, orders, strict=True)]
         models = {reply.model for reply in replies if reply.is_from_a_model}
-        vouching = Vouching(self.certificate, self.grader.fingerprint, models)
+        grading = CertifiedGrading(self.certificate, self.grader.fingerprint, models)
         grades = {}
         for criterion in criteria:
             answers = [in_one_order[criterion.name] for in_one_order in said]
-            grades[criterion.name] = vouching.grade(criterion, in_both_orders(*answers) if is_pair else answers[0])
+            grades[criterion.name] = grading.grade(criterion, in_both_orders(*answers) if is_pair else answers[0])
         return grades

@@ -12,7 +12,7 @@ from calibration.changes.adjustments import Adjustments
 from calibration.changes.importing import Files, import_files
 from calibration.changes.label_history import OldLabels
 from calibration.importing.account import Account
-from calibration.notebook.frames import read_frames, reading_of
+from calibration.notebook.frames import read_frames, read_options_of
 from calibration.report.contents import opening
 from calibration.report.document import Block
 from calibration.report.sections import agreement
@@ -53,9 +53,9 @@ class OpenStudy:
         **options: Any,
     ) -> Account:
         """Imports the tables, making the study if need be. `options` are those of `analyse`."""
-        reading = reading_of(**options)
+        read_options = read_options_of(**options)
         adjustments = Adjustments(sampled_by=sampled_by, cutoff=cutoff, untuned=untuned)
-        files = Files(partial(read_frames, tables, reading), reading.rubric, old_labels, adjustments)
+        files = Files(partial(read_frames, tables, read_options), read_options.rubric, old_labels, adjustments)
         with connect(self.db, create=True) as db:
             return import_files(db, self.name, files, "Python").account
 

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from typing import NamedTuple
 
 
-class Headway(NamedTuple):
+class ProgressUpdate(NamedTuple):
     """`doing` is in the app's own words. `share` runs from 0 to 1, where it is known."""
 
     doing: str
@@ -16,13 +16,13 @@ class Headway(NamedTuple):
         return f"{self.doing}…" if self.share is None else f"{self.doing}: {self.share:.0%}"
 
 
-Listener = Callable[[Headway], None]
+Listener = Callable[[ProgressUpdate], None]
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
-def tell(doing: str, share: float | None = None) -> None:
+def report_progress(doing: str, share: float | None = None) -> None:
     if listener := _listener.get():
-        listener(Headway(doing, share))
+        listener(ProgressUpdate(doing, share))
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from calibration.formats import source
 from calibration.formats.any_file import read_grid
 from calibration.formats.readers import csv_file, grid, json_reading
-from calibration.formats.source import Reading, Source
+from calibration.formats.source import ReadOptions, Source
 from calibration.importing import rows
 from calibration.support.errors import InputError
 from tests.formats.readings import refusal
@@ -22,7 +22,7 @@ RECORDS = [{"item": n, "response": f"é\n{n}" * n, "score": 7.5, **({"late": "x"
 def read(name, text):
     """The cells with their rows' numbers, or the refusal."""
     try:
-        return read_grid(Source(name, text.encode()), Reading()).cells.to_csv()
+        return read_grid(Source(name, text.encode()), ReadOptions()).cells.to_csv()
     except InputError as error:
         return str(error)
 
@@ -54,7 +54,7 @@ def test_empty_formatted_rows_leave_the_others_their_numbers():
         filled = {0: ["item", "label"], 1: ["1", "a"], 40: ["2", "b"]}
         for row in range(200):
             sheet.write_row(row, 0, filled.get(row, [None, None]), bordered)
-    cells = read_grid(Source("a.xlsx", data.getvalue()), Reading()).cells
+    cells = read_grid(Source("a.xlsx", data.getvalue()), ReadOptions()).cells
     assert cells["label"].to_dict() == {2: "a", 41: "b"}
 
 

@@ -5,7 +5,7 @@ import pytest
 from calibration.changes.importing import Files, import_files
 from calibration.domain.left_out_reasons import Reason
 from calibration.domain.rubric import Criterion
-from calibration.formats.source import Reading, Source
+from calibration.formats.source import ReadOptions, Source
 from calibration.formats.toml_file import read_rubric
 from calibration.importing.table import read_table
 from calibration.report.sections.progress import outdated_round
@@ -94,7 +94,7 @@ def test_a_criterion_saved_during_an_import_or_a_draw_is_kept(db):
 
     def edit_meanwhile(known):
         edit_rubric(db, rubric_of(SAFE, ACCURACY))
-        return read_table([jsonl(responses(2, start=3))], Reading(), known)
+        return read_table([jsonl(responses(2, start=3))], ReadOptions(), known)
 
     def draw_after_an_edit(study):
         edit_rubric(db, rubric_of(SAFE, ACCURACY, BETTER))

@@ -72,8 +72,8 @@ def test_a_deletion_that_is_cut_off_hides_the_study_and_is_finished_later(db):
         start_round(db, name, among="all")
         talk(db, "bo", study=name)
 
-    def stop_among_the_labels(headway):
-        if "labels" in headway.doing:
+    def stop_among_the_labels(progress_update):
+        if "labels" in progress_update.doing:
             raise KeyboardInterrupt
 
     with progress.listening(stop_among_the_labels), pytest.raises(KeyboardInterrupt):
@@ -89,7 +89,7 @@ def test_an_import_and_an_export_tell_how_far_they_have_come(db):
     with progress.listening(heard.append):
         add(db, graded_responses(3))
         export_file(found_in(db), ".jsonl")
-    finished = {headway.doing for headway in heard if headway.share == 1}
+    finished = {progress_update.doing for progress_update in heard if progress_update.share == 1}
     assert finished >= {"Reading the file", "Storing texts", "Storing labels", "Writing the rows"}
 
 

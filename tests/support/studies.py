@@ -12,7 +12,7 @@ from calibration.changes.importing import Files, import_files
 from calibration.changes.undoing import effect_of
 from calibration.domain.rubric import Criterion, Rubric
 from calibration.domain.study import TEXT_FIELDS
-from calibration.formats.source import Reading, Source
+from calibration.formats.source import ReadOptions, Source
 from calibration.formats.writers.table_file import TEXT_COLUMNS, TableRows, write_table
 from calibration.importing.table import read_table
 from calibration.report.wording.verdict_card import verdict_card
@@ -54,7 +54,7 @@ def source_of(content):
 
 
 def table_of(*contents, **options):
-    return read_table([source_of(content) for content in contents], Reading(**options))
+    return read_table([source_of(content) for content in contents], ReadOptions(**options))
 
 
 def adjustments_among(options):
@@ -69,8 +69,9 @@ def findings_of(*contents, **options):
 
 def add(db, *contents, study="s", old_labels=None, **options):
     adjust = adjustments_among(options)
-    reading, sources = Reading(**options), [source_of(content) for content in contents]
-    files = Files(lambda known: read_table(sources, reading, known), reading.rubric, old_labels, adjust)
+    read_options = ReadOptions(**options)
+    sources = [source_of(content) for content in contents]
+    files = Files(lambda known: read_table(sources, read_options, known), read_options.rubric, old_labels, adjust)
     return import_files(db, study, files, "Lead").account
 
 

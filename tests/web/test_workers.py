@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from calibration.store.study.studies import study_named
-from calibration.support.progress import tell
+from calibration.support.progress import report_progress
 from calibration.web.server import processes, worker
 from calibration.web.server.latest_answers import latest
 from tests.support.server import Client, vote_on, wait_until
@@ -25,7 +25,7 @@ def waiting_for(file):
 
     def work(answer):
         while not Path(file).exists():
-            tell("Waiting", 0.5)
+            report_progress("Waiting", 0.5)
             time.sleep(0.02)
         return answer
 
@@ -37,7 +37,7 @@ def test_a_process_tells_its_progress_ends_when_idle_and_starts_again(tmp_path, 
     process = processes.Process()
     try:
         job = process.submit(waiting_for(tmp_path / "go"), "done")
-        wait_until(lambda: str(job.headway) == "Waiting: 50%")
+        wait_until(lambda: str(job.progress_update) == "Waiting: 50%")
         pid = process.submit(os.getpid)
         (tmp_path / "go").touch()
         assert job.result() == "done"

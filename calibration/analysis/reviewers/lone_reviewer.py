@@ -25,14 +25,14 @@ class LoneReviewer:
 
     name: str
     round: int
-    standing: Literal["differs", "unchecked", "usual"]
+    status: Literal["differs", "unchecked", "usual"]
     kappa_with_others: float | None
     known_answers: int
     known_right: int
 
     @property
     def is_in_doubt(self) -> bool:
-        return self.standing != "usual"
+        return self.status != "usual"
 
 
 def lone_reviewer(outcomes: Outcomes, reviewers: list[Reviewer]) -> LoneReviewer | None:
@@ -65,11 +65,11 @@ def lone_reviewer(outcomes: Outcomes, reviewers: list[Reviewer]) -> LoneReviewer
     is_tested = reviewer.known_answers >= _FEWEST_KNOWN
     fails_the_test = is_tested and reviewer.known_right < _ENOUGH_RIGHT * reviewer.known_answers
 
-    standing: Literal["differs", "unchecked", "usual"] = "usual"
+    status: Literal["differs", "unchecked", "usual"] = "usual"
     if disagrees or fails_the_test:
-        standing = "differs"
+        status = "differs"
     elif kappa is None and not is_tested and (own["round"] == number).all():
-        standing = "unchecked"
+        status = "unchecked"
     return LoneReviewer(
-        name, number, standing, kappa if disagrees else None, reviewer.known_answers, reviewer.known_right
+        name, number, status, kappa if disagrees else None, reviewer.known_answers, reviewer.known_right
     )

@@ -34,7 +34,7 @@ def _rows(file: PeerFile) -> Rows:
         numbers.setdefault(as_text(record["id"]), number)
     roles = _roles(list(tasks.values()), file)
     answers = [key for key, role in roles.items() if role == "answer"]
-    if not file.reading.criterion_columns:
+    if not file.options.criterion_columns:
         found = f"read the annotators' answers from {listed(answers)}." if answers else "found no column of answers."
         file.remark(found, remedy("name each column of answers", "criterion_column"))
 
@@ -44,7 +44,7 @@ def _rows(file: PeerFile) -> Rows:
         for row in rows_of_task({"id": id_, "data": data, "annotations": annotations}, file):
             yield numbers[id_], row
     # The labels have rows of their own, but the columns that the user named must still be found.
-    if file.reading.criterion_columns:
+    if file.options.criterion_columns:
         number, _ = file.records[0]
         yield number, dict.fromkeys(answers) | {"item": file.first["id"]}
 
@@ -84,7 +84,7 @@ def _role(key: str, tasks: list[list[Record]], file: PeerFile) -> _Role:
         return "data"
     if any(_is_filled(record.get(key)) and not _is_annotated(record) for record in records):
         return "data"
-    if file.reading.criterion_columns:
+    if file.options.criterion_columns:
         return "comment" if field == "note" else "data"
     if any(_results_in(record.get(key)) for record in records):
         return "answer"

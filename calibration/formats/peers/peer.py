@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from calibration.domain.column_names import column_named, squash
 from calibration.formats.readers.json_records import Record
-from calibration.formats.source import Reading
+from calibration.formats.source import ReadOptions
 from calibration.support.errors import listed
 from calibration.support.remedies import Note, Remedy, note
 
@@ -26,7 +26,7 @@ class PeerFile:
 
     name: str
     records: Records
-    reading: Reading
+    options: ReadOptions
     _remarks: list[Note] = field(default_factory=list)
     _left_out: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     _unread_keys: dict[str, None] = field(default_factory=dict)
@@ -38,13 +38,13 @@ class PeerFile:
 
     def is_named(self, key: str) -> bool:
         """Whether one of the user's options names this column, or a path inside it."""
-        reading = self.reading
-        options = [*reading.columns.values(), *reading.human_columns, *reading.judge_columns, *reading.system_columns]
-        named = {squash(column) for option in options for column in (option, *_COLUMN_IN_AN_OPTION.findall(option))}
+        options = self.options
+        given = [*options.columns.values(), *options.human_columns, *options.judge_columns, *options.system_columns]
+        named = {squash(column) for option in given for column in (option, *_COLUMN_IN_AN_OPTION.findall(option))}
         return squash(key) in named - {""}
 
     def is_a_named_criterion(self, key: str) -> bool:
-        return any(column_named(name, [key]) for name in self.reading.criterion_columns)
+        return any(column_named(name, [key]) for name in self.options.criterion_columns)
 
     def other_fields(self, record: Record, read: Collection[str]) -> Record:
         """The fields that the user's options name, to be passed on. Any others that were not `read` are noted."""

@@ -53,7 +53,7 @@ def _rows(file: PeerFile) -> Rows:
             cells |= {"user_input": exchange.prompt, "response": exchange.response}
         # A reviewer's own columns are on this row alone, so that their labels are read once.
         yield number, cells
-        item = {key: value for key, value in cells.items() if field_named(key) or key in file.reading.columns.values()}
+        item = {key: value for key, value in cells.items() if field_named(key) or key in file.options.columns.values()}
         for metric in metrics:
             label = NO_ANSWER if is_empty(sample.get(metric)) else sample[metric]
             yield number, item | {"rater": _RATER, "rater_kind": JUDGE, "criterion": metric, "label": label}

@@ -15,7 +15,7 @@ from calibration.formats.peers.promptfoo import PROMPTFOO
 from calibration.formats.peers.ragas import RAGAS
 from calibration.formats.readers.grid import Grid
 from calibration.formats.readers.json_records import grid_of_records
-from calibration.formats.source import Reading, check_size_held_whole
+from calibration.formats.source import ReadOptions, check_size_held_whole
 from calibration.support.errors import InputError, quote
 
 _PEERS = (
@@ -34,19 +34,19 @@ _PEERS = (
 RECOGNISED_BY = 200
 
 
-def peer_of(name: str, top: Records, reading: Reading) -> Peer | None:
-    file = PeerFile(name, top, reading)
+def peer_of(name: str, top: Records, options: ReadOptions) -> Peer | None:
+    file = PeerFile(name, top, options)
     return next((peer for peer in _PEERS if top and peer.fits(file)), None)
 
 
-def tool_grid_of_sheet(sheet: Grid, reading: Reading) -> Grid | None:
+def tool_grid_of_sheet(sheet: Grid, options: ReadOptions) -> Grid | None:
     if sheet.cells.empty:
         return None
-    top = PeerFile(sheet.name, _records_of(sheet.cells.head(RECOGNISED_BY)), reading)
+    top = PeerFile(sheet.name, _records_of(sheet.cells.head(RECOGNISED_BY)), options)
     for peer in _PEERS:
         if peer.in_sheets and peer.fits(top):
             check_size_held_whole(f"{sheet.name}, as {peer.title},", int(sheet.cells.memory_usage().sum()))
-            grid = tool_grid(peer, sheet.name, _records_of(sheet.cells), sheet.unit, reading)
+            grid = tool_grid(peer, sheet.name, _records_of(sheet.cells), sheet.unit, options)
             grid.notes += sheet.notes
             return grid
     return None
@@ -58,8 +58,8 @@ def _records_of(cells: pd.DataFrame) -> Records:
     return [(number, dict(zip(columns, row, strict=True))) for number, row in zip(cells.index, rows, strict=True)]
 
 
-def tool_grid(peer: Peer, name: str, records: Records, unit: str, reading: Reading) -> Grid:
-    file = PeerFile(name, records, reading)
+def tool_grid(peer: Peer, name: str, records: Records, unit: str, options: ReadOptions) -> Grid:
+    file = PeerFile(name, records, options)
     try:
         rows = list(peer.rows(file))
     except KeyError as error:

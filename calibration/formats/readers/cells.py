@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from calibration.domain.rubric import MISSING_VALUES, USUALLY_MISSING, plain
+from calibration.domain.rubric import MISSING_VALUES, USUALLY_MISSING, normalise_label
 from calibration.formats.readers.json_reading import json_values
 from calibration.formats.readers.json_records import as_text
 from calibration.messages.json_text import python_as_json
@@ -18,7 +18,7 @@ _NONE = USUALLY_MISSING | {"false", "no", "0", "{}", "[]"}
 
 def is_empty(cell: Any) -> bool:
     """However R, pandas, a database or a spreadsheet writes that."""
-    return plain(as_text(cell) or "") in MISSING_VALUES
+    return normalise_label(as_text(cell) or "") in MISSING_VALUES
 
 
 def are_empty(cells: "pd.Series[str]") -> "pd.Series[bool]":
@@ -28,7 +28,7 @@ def are_empty(cells: "pd.Series[str]") -> "pd.Series[bool]":
 
 def says_none(cell: str | None) -> bool:
     """Of a column such as `error` or `tool_calls`, where a "no" is as good as an empty cell."""
-    return plain(cell or "") in _NONE
+    return normalise_label(cell or "") in _NONE
 
 
 def number_in(cell: Any) -> float | None:

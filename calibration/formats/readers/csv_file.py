@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from calibration.formats.readers.grid import HEADER_WITHIN, Grid, find_header, grid_of_rows, grid_under, header_among
-from calibration.formats.source import MOST_BYTES, Reading, check_length, text_stream
+from calibration.formats.source import MOST_BYTES, ReadOptions, check_length, text_stream
 from calibration.support.errors import InputError
 
 _SEPARATORS = ",;\t|"
@@ -24,23 +24,23 @@ class _Fit(NamedTuple):
     columns: int
 
 
-def read_delimited(name: str, data: bytes, reading: Reading) -> Grid:
+def read_delimited(name: str, data: bytes, options: ReadOptions) -> Grid:
     """`data` is UTF-8."""
     csv.field_size_limit(MOST_BYTES)
 
     sample = text_stream(data).read(_SAMPLE)
-    fits = {separator: _fit(sample, separator, reading) for separator in _SEPARATORS}
+    fits = {separator: _fit(sample, separator, options) for separator in _SEPARATORS}
     separator = max(fits, key=fits.__getitem__)
-    padded = fits[separator].known_names > 1 and _is_padded(sample, separator, reading)
-    if not padded and b'"' not in data and (grid := _read_quickly(name, data, separator, reading)):
+    padded = fits[separator].known_names > 1 and _is_padded(sample, separator, options)
+    if not padded and b'"' not in data and (grid := _read_quickly(name, data, separator, options)):
         return grid
-    return grid_of_rows(name, _rows(name, data, separator, padded=padded), reading)
+    return grid_of_rows(name, _rows(name, data, separator, padded=padded), options)
 
 
-def _read_quickly(name: str, data: bytes, separator: str, reading: Reading) -> Grid | None:
+def _read_quickly(name: str, data: bytes, separator: str, options: ReadOptions) -> Grid | None:
     """Only for a file with no quotes, since Arrow lets broken ones pass. None where its rows are uneven."""
     top = list(islice(_rows(name, data, separator, padded=False), HEADER_WITHIN))
-    position = header_among(name, top, reading)
+    position = header_among(name, top, options)
     check_length(name, data.count(b"\n") - position - 1)
     names = [str(number) for number in range(len(top[position]))]
     try:
@@ -55,16 +55,16 @@ def _read_quickly(name: str, data: bytes, separator: str, reading: Reading) -> G
     return grid_under(name, top[position], position, [table] if table.num_rows else [])
 
 
-def _fit(sample: str, separator: str, reading: Reading) -> _Fit:
+def _fit(sample: str, separator: str, options: ReadOptions) -> _Fit:
     top = list(islice(csv.reader(io.StringIO(sample, newline=""), delimiter=separator), HEADER_WITHIN))
-    header = find_header(top, reading)
+    header = find_header(top, options)
     return _Fit(header.known_names, len(top[header.position]) if top else 0)
 
 
-def _is_padded(sample: str, separator: str, reading: Reading) -> bool:
+def _is_padded(sample: str, separator: str, options: ReadOptions) -> bool:
     """Some writers put a space after every separator. Then it is layout, not text."""
     first_line = sample.lstrip().partition("\n")[0]
-    is_the_header = find_header([first_line.split(separator)], reading).known_names > 1
+    is_the_header = find_header([first_line.split(separator)], options).known_names > 1
     return is_the_header and first_line.count(separator) == first_line.count(separator + " ")
 
 

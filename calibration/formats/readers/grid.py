@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from calibration.domain.column_names import is_known, squash
 from calibration.formats.formula_guard import without_guards
-from calibration.formats.source import MOST_CHARACTERS, MOST_COLUMNS, Reading, check_length, check_size
+from calibration.formats.source import MOST_CHARACTERS, MOST_COLUMNS, ReadOptions, check_length, check_size
 from calibration.support.dataframes import PIECE_CHARACTERS, PIECE_ROWS
 from calibration.support.errors import InputError, quote
 from calibration.support.remedies import Note
@@ -67,11 +67,11 @@ class Header(NamedTuple):
     known_names: int
 
 
-def find_header(rows: Sequence[Sequence[str]], reading: Reading) -> Header:
+def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
     """Among a file's first rows."""
     if not rows:
         return Header(0, 0)
-    named = (*reading.columns.values(), *reading.human_columns, *reading.judge_columns, *reading.system_columns)
+    named = (*options.columns.values(), *options.human_columns, *options.judge_columns, *options.system_columns)
     # An option may say more than a column's name, as inputs.question and score=ann:tone do.
     asked = {squash(part) for name in named for part in (name, *re.findall(r"(?:^|,)([^.,=]+)", name)) if part}
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
@@ -112,18 +112,18 @@ def cells_of(pieces: Sequence[pa.Table]) -> pd.DataFrame:
     return pd.DataFrame({name: pd.array(whole[name], dtype="str") for name in whole.column_names}, copy=False)
 
 
-def header_among(name: str, top: Sequence[Sequence[str]], reading: Reading) -> int:
+def header_among(name: str, top: Sequence[Sequence[str]], options: ReadOptions) -> int:
     if not any(cell.strip() for row in top for cell in row):
         raise InputError(f"{name} is empty. It needs a header row and at least one row below it.")
-    position = find_header(top, reading).position
+    position = find_header(top, options).position
     check_width(name, len(top[position]))
     return position
 
 
-def grid_of_rows(name: str, rows: Iterable[list[str]], reading: Reading) -> Grid:
+def grid_of_rows(name: str, rows: Iterable[list[str]], options: ReadOptions) -> Grid:
     rows = iter(rows)
     top = list(islice(rows, HEADER_WITHIN))
-    position = header_among(name, top, reading)
+    position = header_among(name, top, options)
     width = len(top[position])
     body = enumerate(chain(top[position + 1 :], rows), position + 2)
     fitted = (row if len(row) == width else _fitted(row, width, name, number) for number, row in body)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import regex
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from calibration.domain.rubric import plain
+from calibration.domain.rubric import normalise_label
 from calibration.formats.readers.cells import json_in_cell
 from calibration.formats.readers.json_paths import value_at
 from calibration.formats.readers.json_records import as_text
@@ -55,8 +55,8 @@ class LabelPlace(BaseModel):
         elif self.pattern:
             found = _last_match(said, self.pattern)
         label = (found or "").strip(_DRESSING)
-        spellings = {plain(old): new for old, new in (self.values or {}).items()}
-        return spellings.get(plain(label), label) or None
+        spellings = {normalise_label(old): new for old, new in (self.values or {}).items()}
+        return spellings.get(normalise_label(label), label) or None
 
 
 def _after_thinking(reply: str) -> str:

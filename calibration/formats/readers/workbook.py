@@ -20,7 +20,7 @@ from openpyxl.utils.escape import unescape
 from openpyxl.xml.constants import SHARED_STRINGS
 
 from calibration.formats.readers.grid import HEADER_WITHIN, Grid, find_header, grid_of_rows
-from calibration.formats.source import Reading, Source, check_size
+from calibration.formats.source import ReadOptions, Source, check_size
 from calibration.support.errors import InputError, listed, suggestion
 from calibration.support.remedies import remedy
 
@@ -45,10 +45,10 @@ class _Reader(ExcelReader):
         return self.wb
 
 
-def read_workbook(source: Source, reading: Reading) -> Grid:
+def read_workbook(source: Source, options: ReadOptions) -> Grid:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _read(source, reading)
+            return _read(source, options)
     except InputError:
         raise
     # A damaged workbook surfaces as almost any exception from the zip, XML and style readers.
@@ -56,7 +56,7 @@ def read_workbook(source: Source, reading: Reading) -> Grid:
         raise InputError(f"{source.name} cannot be read as a workbook. Save it again as XLSX or CSV.") from error
 
 
-def _read(source: Source, reading: Reading) -> Grid:
+def _read(source: Source, options: ReadOptions) -> Grid:
     check_size(source.name, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(source.data)).infolist()))
     data = _without_empty_rows(source.data)
     shown = _Reader(io.BytesIO(data), read_only=True, data_only=True).workbook()
@@ -81,16 +81,16 @@ def _read(source: Source, reading: Reading) -> Grid:
             yield row
 
     titles = [sheet.title for sheet in shown.worksheets]
-    if reading.sheet is not None and reading.sheet not in titles:
-        raise InputError(f"{source.name} has no such sheet. {suggestion(reading.sheet, titles)}")
+    if options.sheet is not None and options.sheet not in titles:
+        raise InputError(f"{source.name} has no such sheet. {suggestion(options.sheet, titles)}")
     visible = [title for title in titles if shown[title].sheet_state == "visible"] or titles
-    known = {title: find_header(list(islice(rows(title), HEADER_WITHIN)), reading).known_names for title in visible}
+    known = {title: find_header(list(islice(rows(title), HEADER_WITHIN)), options).known_names for title in visible}
     tables = [title for title in visible if known[title] >= min(2, max(known.values()))]
-    if reading.sheet is None and len(tables) > 1 and max(known.values()):
+    if options.sheet is None and len(tables) > 1 and max(known.values()):
         raise InputError(f"{source.name} has tables on the sheets {listed(tables)}.", remedy("choose one", "sheet"))
     computed.clear()
-    title = reading.sheet or tables[0]
-    grid = grid_of_rows(source.name, rows(title), reading)
+    title = options.sheet or tables[0]
+    grid = grid_of_rows(source.name, rows(title), options)
     if len(titles) > 1:
         grid.notes.append(f"{source.name}: read the sheet {listed([title])}.")
     if computed:

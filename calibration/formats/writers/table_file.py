@@ -18,7 +18,7 @@ from calibration.formats.formula_guard import GUARD_COLUMN, are_formulas, with_g
 from calibration.messages.stored import stored_value
 from calibration.support.dataframes import plain_rows, recode
 from calibration.support.errors import InputError, counted, listed, quote
-from calibration.support.progress import tell
+from calibration.support.progress import report_progress
 from calibration.support.text_store import TextStore
 
 TEXT_COLUMNS = [*TEXT_FIELDS, "response"]
@@ -39,7 +39,7 @@ class TableRows:
         for piece in self.texts.in_pieces(self.keyed, TEXT_COLUMNS):
             yield piece
             written += len(piece)
-            tell("Writing the rows", written / len(self.keyed))
+            report_progress("Writing the rows", written / len(self.keyed))
 
     def where(self, column: str, test: Callable[["pd.Series[str]"], "pd.Series[bool]"]) -> "pd.Series[bool]":
         if column in TEXT_COLUMNS:

@@ -12,7 +12,7 @@ from calibration.formats.any_file import read_grid
 from calibration.formats.golden_set import GoldenCase
 from calibration.formats.readers.cells import is_empty, json_in_cell, says_none
 from calibration.formats.readers.grid import Grid
-from calibration.formats.source import UTF_8, Reading, Source
+from calibration.formats.source import UTF_8, ReadOptions, Source
 from calibration.gate.responses.response import MISSING, Response, Side, checked_response
 from calibration.importing.columns import trace_columns
 from calibration.importing.columns.plan import TRACES, Column, ColumnPlan
@@ -49,7 +49,7 @@ class _Row:
 
 
 def read_side(source: Source, cases: Sequence[GoldenCase], encoding: str | None = None) -> Side:
-    grid = read_grid(source, Reading(encoding=encoding or UTF_8))
+    grid = read_grid(source, ReadOptions(encoding=encoding or UTF_8))
     if encoding:
         _refuse_utf_8_read_otherwise(source, encoding)
     plan = _plan(grid)

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from calibration.domain.rubric import MISSING_VALUES, plain, spelled_level
+from calibration.domain.rubric import MISSING_VALUES, normalise_label, spelled_level
 from calibration.support.dataframes import first_cells
 
 _CELLS_READ = 200
@@ -14,7 +14,7 @@ _MOST_BYTES_OF_A_LABEL = 64
 
 
 def _meanings(cells: "pd.Series[str]") -> set[str]:
-    labels = {plain(cell) for cell in cells.dropna().unique()[:500]} - MISSING_VALUES
+    labels = {normalise_label(cell) for cell in cells.dropna().unique()[:500]} - MISSING_VALUES
     return {spelled_level("pairwise", label) or spelled_level("pass_fail", label) or label for label in labels}
 
 

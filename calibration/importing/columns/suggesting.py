@@ -6,7 +6,7 @@ from calibration.domain.column_names import EXACT, FIELDS, HUMAN_WORDS, USUAL, c
 from calibration.domain.study import HUMAN, JUDGE, SIDE_FIELDS
 from calibration.formats.readers.grid import Grid
 from calibration.formats.readers.json_paths import require_column
-from calibration.formats.source import Reading
+from calibration.formats.source import ReadOptions
 from calibration.importing.columns import trace_columns
 from calibration.importing.columns.cell_contents import holds_labels, shares_labels
 from calibration.importing.columns.facets import column_of, facets_among
@@ -26,11 +26,11 @@ from calibration.support.errors import InputError, listed, quote, suggestion
 from calibration.support.remedies import Remedy, Setting, note, remedy
 
 
-def suggest_plans(grids: Sequence[Grid], reading: Reading) -> list[ColumnPlan]:
-    """Adds to the grids the columns that `reading` names by a path."""
-    stated = _stated_columns(grids, reading)
-    named_fields = {EXACT[squash(name)] for name in reading.columns}
-    plans = [_of_one_file(grid, reading, stated, named_fields) for grid in grids]
+def suggest_plans(grids: Sequence[Grid], options: ReadOptions) -> list[ColumnPlan]:
+    """Adds to the grids the columns that `options` names by a path."""
+    stated = _stated_columns(grids, options)
+    named_fields = {EXACT[squash(name)] for name in options.columns}
+    plans = [_of_one_file(grid, options, stated, named_fields) for grid in grids]
     is_answered = any(plan.has_responses for plan in plans)
     for file, (grid, plan) in enumerate(zip(grids, plans, strict=True)):
         if not named_fields & {"prompt", "response"}:
@@ -38,32 +38,32 @@ def suggest_plans(grids: Sequence[Grid], reading: Reading) -> list[ColumnPlan]:
         plans[file] = trace_columns.with_tasks(grid, trace_columns.beside_responses(grid, plan))
     if any(plan.has_responses for plan in plans):
         return plans
-    raters_are_stated = bool(reading.human_columns or reading.judge_columns)
+    raters_are_stated = bool(options.human_columns or options.judge_columns)
     return [
         with_systems_suggested(grid, plan, raters_are_stated=raters_are_stated)
         for grid, plan in zip(grids, plans, strict=True)
     ]
 
 
-def _stated_columns(grids: Sequence[Grid], reading: Reading) -> list[Column]:
+def _stated_columns(grids: Sequence[Grid], options: ReadOptions) -> list[Column]:
     """As the options spell them. Each is in one of the files."""
-    for name in reading.columns:
+    for name in options.columns:
         if squash(name) not in EXACT:
             raise InputError(f"{quote(name)} is not a field of the table format. {suggestion(name, FIELDS)}")
     headers = [header for grid in grids for header in grid.columns]
-    stated = [Column(column, EXACT[squash(name)]) for name, column in reading.columns.items() if column]
-    stated += [Column(column, SYSTEM) for column in reading.system_columns]
-    stated += [Column(column, CRITERION) for column in reading.criterion_columns]
-    for kind, options in ((HUMAN, reading.human_columns), (JUDGE, reading.judge_columns)):
-        stated += [Column(name, *whose) for name, whose in (named_column(one, kind, headers) for one in options)]
-    for name in dict.fromkeys([*(column.name for column in stated), *map(column_of, reading.slice_by)]):
+    stated = [Column(column, EXACT[squash(name)]) for name, column in options.columns.items() if column]
+    stated += [Column(column, SYSTEM) for column in options.system_columns]
+    stated += [Column(column, CRITERION) for column in options.criterion_columns]
+    for kind, given in ((HUMAN, options.human_columns), (JUDGE, options.judge_columns)):
+        stated += [Column(name, *whose) for name, whose in (named_column(one, kind, headers) for one in given)]
+    for name in dict.fromkeys([*(column.name for column in stated), *map(column_of, options.slice_by)]):
         if name:
             require_column(grids, name)
     return stated
 
 
-def _of_one_file(grid: Grid, reading: Reading, stated: list[Column], named_fields: set[str]) -> ColumnPlan:
-    criteria = [*grid.criteria, *(criterion.name for criterion in (reading.rubric.criteria if reading.rubric else ()))]
+def _of_one_file(grid: Grid, options: ReadOptions, stated: list[Column], named_fields: set[str]) -> ColumnPlan:
+    criteria = [*grid.criteria, *(criterion.name for criterion in (options.rubric.criteria if options.rubric else ()))]
     present = [one._replace(name=name) for one in stated if (name := column_named(one.name, grid.columns))]
     plan = ColumnPlan(known_criteria=tuple(criteria)).with_columns(present)
     rater_columns = plan.having(HUMAN, JUDGE)
@@ -71,7 +71,7 @@ def _of_one_file(grid: Grid, reading: Reading, stated: list[Column], named_field
         raise InputError(f"The column {quote(twice[0])} is named twice, with different raters. Keep one.")
     # A column can be a field too, as the model or the topic is.
     facets = [
-        Column(facet.column, MONTH if facet.by_month else FACET) for facet in facets_among(grid, reading.slice_by)
+        Column(facet.column, MONTH if facet.by_month else FACET) for facet in facets_among(grid, options.slice_by)
     ]
     plan = plan.with_columns([*plan.columns, *(facet for facet in facets if not field_named(facet.name))])
 
@@ -83,7 +83,7 @@ def _of_one_file(grid: Grid, reading: Reading, stated: list[Column], named_field
         plan = _with_criteria(grid, _with_raters(grid, plan))
     with_every_note = plan.adding(RATER_NOTE, *plan.unused(grid))
     plan = plan.adding(RATER_NOTE, *(rater.note for rater in with_every_note.raters if rater.note))
-    if reading.rubric is None:
+    if options.rubric is None:
         plan = _doubting_reviewers(grid, plan, unclaimed)
     if not plan.has_labels:
         plan = plan.without("note")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from calibration.domain.column_names import squash
-from calibration.domain.rubric import plain
+from calibration.domain.rubric import normalise_label
 from calibration.domain.study import (
     CASE_FIELDS,
     HELD_OUT,
@@ -26,7 +26,7 @@ from calibration.importing.identity.blank_responses import (
 )
 from calibration.importing.identity.case_matching import cases_of, is_derived_id, join_new_ids, looks_of
 from calibration.importing.identity.item_matching import match_items
-from calibration.importing.rows import Places, one_spelling
+from calibration.importing.rows import RowLocator, one_spelling
 from calibration.support.dataframes import Mask, are_among, recode
 from calibration.support.errors import quote
 from calibration.support.remedies import Note, note, remedy
@@ -47,18 +47,18 @@ class Identified(NamedTuple):
     case_aliases: dict[str, str]
 
 
-def identify(rows: pd.DataFrame, known: Study, places: Places) -> Identified:
+def identify(rows: pd.DataFrame, known: Study, locator: RowLocator) -> Identified:
     systems = (frame[name].dropna().unique() for frame in (known.items, rows) for name in ("system_a", "system_b"))
     spellings = [name for names in systems for name in names]
     for name in ("system_a", "system_b"):
         rows[name] = one_spelling(rows[name], spellings)
     rows["category"] = one_spelling(rows["category"], known.cases["category"].dropna().unique())
     # Another tool's "train" or "test" says nothing of what this study has held out.
-    rows["split"] = recode(rows["split"], lambda split: _SPLITS.get(plain(split)))
+    rows["split"] = recode(rows["split"], lambda split: _SPLITS.get(normalise_label(split)))
 
     known_items = known.items.assign(case=known.items["case"].mask(known.items["case"].str.startswith(OWN_CASE)))
     known_items = with_blanks_open(known_items, known)
-    _move_case_ids(rows, known, places)
+    _move_case_ids(rows, known, locator)
     aliases = join_new_ids(rows, known)
     names_its_case = rows["prompt"].notna() | (rows["case"].notna() & ~rows["case"].str.startswith(OWN_CASE))
     rows["case"] = cases_of(rows, known, known_items)
@@ -66,15 +66,15 @@ def identify(rows: pd.DataFrame, known: Study, places: Places) -> Identified:
     rows["flipped"] = False
     unnamed = rows["item"].isna() & rows[[*SIDE_FIELDS, "rater"]].notna().any(axis=1)
     if unnamed.any():
-        named = _agreed(rows.dropna(subset="item"), "item", known_items[_ITEM_FIELDS], known.texts, places)
+        named = _agreed(rows.dropna(subset="item"), "item", known_items[_ITEM_FIELDS], known.texts, locator)
         others = known_items.assign(**known.items[RESPONSE_FIELDS]).drop(named.index, errors="ignore")
-        match_items(rows, unnamed, pd.concat([others, named]), known.texts, places)
-    items = _agreed(rows.dropna(subset="item"), "item", known_items[_ITEM_FIELDS], known.texts, places)
+        match_items(rows, unnamed, pd.concat([others, named]), known.texts, locator)
+    items = _agreed(rows.dropna(subset="item"), "item", known_items[_ITEM_FIELDS], known.texts, locator)
     items = items.fillna(known.items[RESPONSE_FIELDS])
     items["case"] = items["case"].fillna(OWN_CASE + items.index.to_series())
     if rows["case"].isna().any():
         rows["case"] = rows["case"].fillna(OWN_CASE + rows["item"])
-    cases = _agreed(rows, "case", known.cases[CASE_FIELDS], known.texts, places)
+    cases = _agreed(rows, "case", known.cases[CASE_FIELDS], known.texts, locator)
     is_about_a_case = names_its_case | rows[CASE_FIELDS].notna().any(axis=1)
     said_of_cases = _said(rows[CASE_FIELDS], rows["case"].where(is_about_a_case), cases)
     said_of_items = _said(rows[SIDE_FIELDS].assign(case=rows["case"].where(names_its_case)), rows["item"], items)
@@ -97,9 +97,9 @@ def _said(stated: pd.DataFrame, ids: "pd.Series[str]", agreed: pd.DataFrame) -> 
     return said
 
 
-def _move_case_ids(rows: pd.DataFrame, known: Study, places: Places) -> None:
+def _move_case_ids(rows: pd.DataFrame, known: Study, locator: RowLocator) -> None:
     """A sheet with a column for each system numbers its cases in `id`. A later file's `id` then means the same."""
-    for file, plan in enumerate(places.plans):
+    for file, plan in enumerate(locator.plans):
         if "case" in plan.fields or "item" not in plan.fields or "item" in squash(plan.fields["item"]):
             continue
         mine = rows["file"] == file
@@ -114,7 +114,7 @@ def _move_case_ids(rows: pd.DataFrame, known: Study, places: Places) -> None:
             rows["item"] = rows["item"].mask(mine)
 
 
-def _agreed(rows: pd.DataFrame, key: str, known: pd.DataFrame, texts: TextStore, places: Places) -> pd.DataFrame:
+def _agreed(rows: pd.DataFrame, key: str, known: pd.DataFrame, texts: TextStore, locator: RowLocator) -> pd.DataFrame:
     """One row for each `key`, with the value that its rows and the study agree on. A blank yields to a text."""
     codes, ids = pd.factorize(rows[key])
     agreed = known.reindex(pd.Index(ids, dtype="str", name=key))
@@ -135,7 +135,7 @@ def _agreed(rows: pd.DataFrame, key: str, known: pd.DataFrame, texts: TextStore,
         if name in SHOWN_CASE_FIELDS and differs.any():
             theirs = looks_of(agreed[name].take(codes[differs]), texts)
             differs[differs] = np.asarray(theirs.array != looks_of(rows.loc[differs, name], texts).array)
-        places.refuse(rows, pd.Series(differs), name, partial(_conflict, key, name, agreed, rows, texts))
+        locator.refuse(rows, pd.Series(differs), name, partial(_conflict, key, name, agreed, rows, texts))
     return agreed
 
 

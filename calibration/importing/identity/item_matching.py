@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from calibration.domain.study import SIDE_FIELDS
-from calibration.importing.rows import Places
+from calibration.importing.rows import RowLocator
 from calibration.support.dataframes import are_among, plain_rows
 from calibration.support.digest import digest
 from calibration.support.errors import InputError, quote
@@ -103,7 +103,7 @@ class _Index:
 
 
 def match_items(
-    rows: pd.DataFrame, unnamed: "pd.Series[bool]", existing: pd.DataFrame, texts: TextStore, places: Places
+    rows: pd.DataFrame, unnamed: "pd.Series[bool]", existing: pd.DataFrame, texts: TextStore, locator: RowLocator
 ) -> None:
     """Gives the `unnamed` rows an item, new if none fits, and turns their sides to agree with its."""
     columns = ["case", *SIDE_FIELDS]
@@ -123,7 +123,7 @@ def match_items(
         matches = index.find(case, sides)
         if len(matches) > 1:
             raise InputError(
-                f"{places.of(rows.loc[distinct.index[position]])}: several items of case {quote(case)} fit this row. "
+                f"{locator.of(rows.loc[distinct.index[position]])}: several items of case {quote(case)} fit this row. "
                 "Add an item column, or both the systems and the responses."
             )
         if matches:

@@ -5,11 +5,11 @@ from collections.abc import Collection
 import pandas as pd
 from scipy.special import bdtr
 
-from calibration.domain.rubric import USUALLY_MISSING, Criterion, plain
+from calibration.domain.rubric import USUALLY_MISSING, Criterion, normalise_label
 from calibration.domain.study import HUMAN
 from calibration.formats.readers.cells import json_in_cell
 from calibration.formats.readers.json_paths import paths_in
-from calibration.importing.rows import Places
+from calibration.importing.rows import RowLocator
 from calibration.support.dataframes import recode
 from calibration.support.errors import InputError, counted, quote
 from calibration.support.remedies import Note, Option, note, remedy
@@ -25,9 +25,11 @@ def ask_about_placeholders(labels: pd.DataFrame, criterion: Criterion, accepted:
     """`labels` are on this criterion. `accepted` are the levels that the user has named, or the study already has."""
     if criterion.scale not in ("choice", "ordinal"):
         return
-    settled = {plain(level) for level in accepted}
-    in_doubt = [level for level in criterion.order if plain(level) not in settled]
-    reasons = {level: "It often stands for an empty cell." for level in in_doubt if plain(level) in USUALLY_MISSING}
+    settled = {normalise_label(level) for level in accepted}
+    in_doubt = [level for level in criterion.order if normalise_label(level) not in settled]
+    reasons = {
+        level: "It often stands for an empty cell." for level in in_doubt if normalise_label(level) in USUALLY_MISSING
+    }
     if in_doubt and not reasons:
         reasons = _hardly_disputed(labels, criterion)
     for level in in_doubt:
@@ -61,7 +63,7 @@ def _hardly_disputed(labels: pd.DataFrame, criterion: Criterion) -> dict[str, st
     return reasons
 
 
-def refuse_nested_labels(part: pd.DataFrame, stated: Criterion | None, places: Places) -> None:
+def refuse_nested_labels(part: pd.DataFrame, stated: Criterion | None, locator: RowLocator) -> None:
     """`part` is one criterion's labels. A judge that gives such a reply now and then has only failed to answer."""
 
     def if_nested(label: str) -> str | None:
@@ -74,12 +76,12 @@ def refuse_nested_labels(part: pd.DataFrame, stated: Criterion | None, places: P
         return
     is_a_habit = nested.groupby(part["rater"]).transform("mean") > 0.5
     refused = nested & ((part["rater_kind"] == HUMAN) | is_a_habit)
-    places.refuse(part, refused, "label", lambda row: _problem(row, places))
+    locator.refuse(part, refused, "label", lambda row: _problem(row, locator))
 
 
-def _problem(row: "pd.Series[str]", places: Places) -> Note:
+def _problem(row: "pd.Series[str]", locator: RowLocator) -> Note:
     is_own_column = pd.notna(row["column"])
-    column = row["column"] if is_own_column else places.plans[int(row["file"])].fields["label"]
+    column = row["column"] if is_own_column else locator.plans[int(row["file"])].fields["label"]
     text = f"{quote(row['label'])} is a JSON object or list, not one label. Give each label a row or a column."
     paths = [path for path, found in paths_in(column, [row["label"]]).items() if json_in_cell(found) is None]
     if not paths:

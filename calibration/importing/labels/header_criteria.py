@@ -6,19 +6,21 @@ import pandas as pd
 
 from calibration.domain.study import Study
 from calibration.importing.columns.rater_columns import UNNAMED, RaterColumn, criterion_in, on_criterion
-from calibration.importing.rows import Places
+from calibration.importing.rows import RowLocator
 from calibration.support.errors import quote
 from calibration.support.remedies import Note
 
 _MOST_DESCRIBED = 12
 
 
-def with_header_criteria(rows: pd.DataFrame, known: Study, places: Places, notes: list[str | Note]) -> pd.DataFrame:
-    if not any(plan.raters for plan in places.plans):
+def with_header_criteria(
+    rows: pd.DataFrame, known: Study, locator: RowLocator, notes: list[str | Note]
+) -> pd.DataFrame:
+    if not any(plan.raters for plan in locator.plans):
         return rows
     criteria = [*(criterion.name for criterion in known.rubric.criteria), *known.former_names]
     criteria += rows["criterion"].dropna().unique().tolist()
-    for file, plan in enumerate(places.plans):
+    for file, plan in enumerate(locator.plans):
         described = []
         for guessed in plan.raters:
             rater = _in_this_study(guessed, known, [] if "criterion" in plan.fields else criteria)
@@ -30,7 +32,7 @@ def with_header_criteria(rows: pd.DataFrame, known: Study, places: Places, notes
                 described.append(_in_words(rater))
         if described:
             more = ", and so on" if len(described) > _MOST_DESCRIBED else ""
-            notes.append(f"{places.grids[file].name}: read {', '.join(described[:_MOST_DESCRIBED])}{more}.")
+            notes.append(f"{locator.grids[file].name}: read {', '.join(described[:_MOST_DESCRIBED])}{more}.")
     return rows
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from calibration.domain.rubric import MIRROR, plain, spelled_level, whole_number
-from calibration.importing.rows import Places
+from calibration.domain.rubric import MIRROR, normalise_label, spelled_level, whole_number
+from calibration.importing.rows import RowLocator
 from calibration.support.dataframes import recode
 from calibration.support.errors import InputError, quote
 from calibration.support.remedies import Note, Remedy, Setting
@@ -26,21 +26,21 @@ _NUMBERS = {number for numbering in _USUAL_NUMBERINGS for number in numbering}
 
 def sides_among(values: Mapping[str, str]) -> dict[str, str]:
     """Of the user's respellings, the numbers that stand for a side or a tie."""
-    sides = {plain(old): spelled_level("pairwise", new) for old, new in values.items()}
+    sides = {normalise_label(old): spelled_level("pairwise", new) for old, new in values.items()}
     return {old: side for old, side in sides.items() if side and whole_number(old) is not None}
 
 
 def with_sides(
-    part: pd.DataFrame, items: pd.DataFrame, values: Mapping[str, str], places: Places, notes: list[str | Note]
+    part: pd.DataFrame, items: pd.DataFrame, values: Mapping[str, str], locator: RowLocator, notes: list[str | Note]
 ) -> "pd.Series[str]":
     """The labels of one criterion. `values` are the user's respellings, which have been applied."""
     label = part["label"]
-    written = recode(part["label"], plain)
+    written = recode(part["label"], normalise_label)
     unspelled = recode(label, lambda text: spelled_level("pairwise", text)).isna()
     if not unspelled.any():
         return label
     for side in "ab":
-        system = recode(items[f"system_{side}"], plain).reindex(part["item"]).set_axis(part.index)
+        system = recode(items[f"system_{side}"], normalise_label).reindex(part["item"]).set_axis(part.index)
         as_the_row_lists_it = pd.Series(side, index=part.index, dtype="str").mask(part["flipped"], MIRROR[side])
         label = label.mask(unspelled & (written == system), as_the_row_lists_it)
 
@@ -49,7 +49,7 @@ def with_sides(
     for _, rows in part[numbered].groupby("file"):
         numbers = set(written[rows.index].unique())
         if _is_ambiguous(numbers, told):
-            raise _question(places.of(rows.iloc[0], "label"), numbers | (told.keys() & _NUMBERS))
+            raise _question(locator.of(rows.iloc[0], "label"), numbers | (told.keys() & _NUMBERS))
     is_a_side = numbered & written.isin(_PLAIN_NUMBERING)
     if is_a_side.any():
         notes.append(f"On {quote(part['criterion'].iloc[0])}, read 1 as a and 2 as b.")

@@ -7,10 +7,10 @@ from fnmatch import fnmatchcase
 import pandas as pd
 
 from calibration.domain.column_names import HUMAN_WORDS, JUDGE_WORDS, words
-from calibration.domain.rubric import plain
+from calibration.domain.rubric import normalise_label
 from calibration.domain.study import HUMAN, HUMANS, JUDGE, Study
-from calibration.formats.source import Reading
-from calibration.importing.rows import Places, one_spelling
+from calibration.formats.source import ReadOptions
+from calibration.importing.rows import RowLocator, one_spelling
 from calibration.providers.catalog import MODEL_NAME, SURELY_A_MODEL
 from calibration.support.dataframes import recode
 from calibration.support.errors import InputError, listed, quote, suggestion
@@ -30,13 +30,13 @@ _MOST_NAMED = 12
 
 
 def with_raters(
-    rows: pd.DataFrame, known: Study, reading: Reading, places: Places, notes: list[str | Note]
+    rows: pd.DataFrame, known: Study, options: ReadOptions, locator: RowLocator, notes: list[str | Note]
 ) -> pd.DataFrame:
     """The user's word comes first, then the study's and the files', and last what a name suggests."""
     rows = rows.assign(rater=one_spelling(rows["rater"], known.raters))
     names = rows["rater"].unique().tolist()
-    _check_named(names, reading)
-    told = {name: kind for name in names if (kind := _told_kind(name, reading))}
+    _check_named(names, options)
+    told = {name: kind for name in names if (kind := _told_kind(name, options))}
     for name, kind in told.items():
         if name in known.raters and known.raters[name].kind != kind:
             raise InputError(
@@ -45,29 +45,29 @@ def with_raters(
             )
 
     written = rows["rater_kind"].mask(rows["rater"].isin(list(told)))
-    stated = recode(written, lambda word: _KINDS.get(plain(word)))
-    places.refuse(rows, stated.isna() & written.notna(), "rater_kind", _no_such_kind)
+    stated = recode(written, lambda word: _KINDS.get(normalise_label(word)))
+    locator.refuse(rows, stated.isna() & written.notna(), "rater_kind", _no_such_kind)
     first_stated = rows[["rater"]].assign(kind=stated).dropna().drop_duplicates("rater")
     kinds = dict(zip(first_stated["rater"], first_stated["kind"], strict=True))
     kinds |= {name: known.raters[name].kind for name in names if name in known.raters}
     kinds |= told
     if len(kinds) < len(names):
-        guessed = _kinds_by_name(rows, kinds, places)
+        guessed = _kinds_by_name(rows, kinds, locator)
         if models := [name for name, kind in guessed.items() if kind == JUDGE]:
             taken = f"Raters taken for judges because of their names: {listed(models)}."
             notes.append(note(taken, remedy("read one as a person", "human_rater")))
         kinds |= guessed
 
     settled = recode(rows["rater"], kinds.get)
-    places.refuse(rows, stated.notna() & (stated != settled), "rater_kind", lambda row: _both_kinds(row, kinds))
+    locator.refuse(rows, stated.notna() & (stated != settled), "rater_kind", lambda row: _both_kinds(row, kinds))
     reserved = (settled == JUDGE) & (rows["rater"] == HUMANS)
-    places.refuse(rows, reserved, "rater", lambda _: 'a judge cannot be called "humans". Rename it.')
+    locator.refuse(rows, reserved, "rater", lambda _: 'a judge cannot be called "humans". Rename it.')
     return rows.assign(rater_kind=settled)
 
 
-def _told_kind(name: str, reading: Reading) -> str | None:
+def _told_kind(name: str, options: ReadOptions) -> str | None:
     """A rater's own name outranks a pattern such as user_*, and a longer pattern a shorter."""
-    told = dict.fromkeys(reading.human_raters, HUMAN) | dict.fromkeys(reading.judge_raters, JUDGE)
+    told = dict.fromkeys(options.human_raters, HUMAN) | dict.fromkeys(options.judge_raters, JUDGE)
     fitting = [pattern for pattern in told if _fits(name, pattern)]
     if not fitting:
         return None
@@ -80,12 +80,12 @@ def _fits(name: str, pattern: str) -> bool:
     return "*" in pattern and fnmatchcase(name.casefold(), pattern.casefold())
 
 
-def _check_named(names: Collection[str], reading: Reading) -> None:
-    judges = {pattern.casefold() for pattern in reading.judge_raters}
-    for pattern in reading.human_raters:
+def _check_named(names: Collection[str], options: ReadOptions) -> None:
+    judges = {pattern.casefold() for pattern in options.judge_raters}
+    for pattern in options.human_raters:
         if pattern.casefold() in judges:
             raise InputError(f"{quote(pattern)} is named both as a person and as a judge. Keep one.")
-    for kind, patterns in ((HUMAN, reading.human_raters), (JUDGE, reading.judge_raters)):
+    for kind, patterns in ((HUMAN, options.human_raters), (JUDGE, options.judge_raters)):
         for pattern in patterns:
             if not any(_fits(name, pattern) for name in names):
                 raise InputError(
@@ -94,7 +94,7 @@ def _check_named(names: Collection[str], reading: Reading) -> None:
                 )
 
 
-def _kinds_by_name(rows: pd.DataFrame, stated: Mapping[str, str], places: Places) -> dict[str, str]:
+def _kinds_by_name(rows: pd.DataFrame, stated: Mapping[str, str], locator: RowLocator) -> dict[str, str]:
     """For the raters that are not in `stated`."""
     kinds = {}
     unsure = []
@@ -102,14 +102,14 @@ def _kinds_by_name(rows: pd.DataFrame, stated: Mapping[str, str], places: Places
     for name, file in zip(firsts["rater"], firsts["file"], strict=True):
         if name in stated:
             continue
-        if kind := _suggested_kind(name, header=places.plans[file].fields.get("rater", "")):
+        if kind := _suggested_kind(name, header=locator.plans[file].fields.get("rater", "")):
             kinds[name] = kind
         else:
             unsure.append(name)
     if unsure:
         whether = "is a judge or a person" if len(unsure) == 1 else "are judges or people"
         raise InputError(
-            f"{places.of(firsts[firsts['rater'] == unsure[0]].iloc[0], 'rater')}: "
+            f"{locator.of(firsts[firsts['rater'] == unsure[0]].iloc[0], 'rater')}: "
             f"nothing says whether {listed(unsure)} {whether}.",
             *(_reading_as(kind, unsure, {**stated, **kinds}) for kind in (JUDGE, HUMAN)),
         )

@@ -3,25 +3,27 @@
 import pandas as pd
 
 from calibration.domain.left_out_reasons import CODES_OF_RELEASED_SENTENCES
-from calibration.domain.rubric import plain, spelled_level, whole_number
+from calibration.domain.rubric import normalise_label, spelled_level, whole_number
 from calibration.domain.study import HUMAN, IMPORTED_ROUND, Study, contents_of
-from calibration.importing.rows import Places
+from calibration.importing.rows import RowLocator
 from calibration.support.dataframes import are_among, recode
 from calibration.support.errors import quote
 from calibration.support.remedies import note, remedy
 
 
-def with_circumstances(rows: pd.DataFrame, places: Places) -> pd.DataFrame:
+def parse_round_and_order(rows: pd.DataFrame, locator: RowLocator) -> pd.DataFrame:
     sides = {"a": "a", "b": "b", "ab": "a", "ba": "b"}
-    first = recode(rows["first_shown"], lambda side: sides.get(spelled_level("pairwise", side) or plain(side)))
-    places.refuse(
+    first = recode(
+        rows["first_shown"], lambda side: sides.get(spelled_level("pairwise", side) or normalise_label(side))
+    )
+    locator.refuse(
         rows,
         first.isna() & rows["first_shown"].notna(),
         "first_shown",
         lambda row: f"{quote(row['first_shown'])} is not a side. Write a or b, or leave it blank.",
     )
     number = recode(rows["round"], lambda text: None if (n := whole_number(text)) is None or n < 0 else str(n))
-    places.refuse(
+    locator.refuse(
         rows,
         number.isna() & rows["round"].notna(),
         "round",
@@ -36,7 +38,7 @@ def with_circumstances(rows: pd.DataFrame, places: Places) -> pd.DataFrame:
 
 
 def _reason(written: str) -> str | None:
-    if plain(written) in ("no", "false", "0"):
+    if normalise_label(written) in ("no", "false", "0"):
         return None
     return CODES_OF_RELEASED_SENTENCES.get(written, written)
 

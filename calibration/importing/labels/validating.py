@@ -14,21 +14,21 @@ from calibration.domain.rubric import (
     USUALLY_MISSING,
     Criterion,
     Rubric,
-    plain,
+    normalise_label,
 )
 from calibration.domain.scale_inference import infer_criterion, label_counts
 from calibration.domain.scores import gives_scores, score_in
 from calibration.domain.study import HUMAN, JUDGE, Study, are_pairs, are_singles
 from calibration.formats.readers.raw_replies import LabelPlace
-from calibration.formats.source import Reading
+from calibration.formats.source import ReadOptions
 from calibration.formats.toml_file import validated
 from calibration.importing.columns.rater_columns import UNNAMED
 from calibration.importing.labels.doubtful_labels import ask_about_placeholders, refuse_nested_labels
 from calibration.importing.labels.header_criteria import with_header_criteria
 from calibration.importing.labels.pair_labels import sides_among, with_sides
 from calibration.importing.labels.rater_kinds import with_raters
-from calibration.importing.labels.rounds import with_circumstances, with_later_rounds
-from calibration.importing.rows import Places, one_spelling
+from calibration.importing.labels.rounds import parse_round_and_order, with_later_rounds
+from calibration.importing.rows import RowLocator, one_spelling
 from calibration.support.dataframes import positions, recode
 from calibration.support.errors import InputError, counted, quote, suggestion
 from calibration.support.remedies import Note, note, remedy
@@ -40,7 +40,7 @@ _IN_PLACE_OF_A_LABEL = (
 
 
 @dataclass
-class Settled:
+class ValidatedLabels:
     labels: pd.DataFrame
     criteria: list[Criterion] = field(default_factory=list)
     inferred: set[str] = field(default_factory=set)
@@ -48,60 +48,65 @@ class Settled:
     notes: list[str | Note] = field(default_factory=list)
 
 
-def settle(
-    rows: pd.DataFrame, cases: pd.DataFrame, items: pd.DataFrame, known: Study, reading: Reading, places: Places
-) -> Settled:
+def validate_labels(
+    rows: pd.DataFrame,
+    cases: pd.DataFrame,
+    items: pd.DataFrame,
+    known: Study,
+    options: ReadOptions,
+    locator: RowLocator,
+) -> ValidatedLabels:
     """Adds `failure` to the rows, and leaves out the humans' blanks."""
     notes: list[str | Note] = []
-    rows = with_header_criteria(rows.dropna(subset="rater"), known, places, notes)
-    rows = with_raters(rows, known, reading, places, notes)
-    rows = with_labels_from_replies(rows, reading, notes)
+    rows = with_header_criteria(rows.dropna(subset="rater"), known, locator, notes)
+    rows = with_raters(rows, known, options, locator, notes)
+    rows = with_labels_from_replies(rows, options, notes)
     has_round = rows["round"].notna()
-    rows = with_circumstances(rows, places)
+    rows = parse_round_and_order(rows, locator)
     position = positions(items.index, rows["item"])
     rows = rows.assign(pair=are_pairs(items).to_numpy()[position], single=are_singles(items).to_numpy()[position])
 
     defined = {c.name: c for c in known.rubric.criteria if c.name not in known.inferred}
-    defined |= {c.name: c for c in (reading.rubric or Rubric()).criteria}
-    rows["criterion"] = _present_names(rows["criterion"], known, reading, notes)
-    rows["label"] = _respelled(rows, reading.values, defined)
+    defined |= {c.name: c for c in (options.rubric or Rubric()).criteria}
+    rows["criterion"] = _present_names(rows["criterion"], known, options, notes)
+    rows["label"] = _respelled(rows, options.values, defined)
     rows = _with_skips(rows, defined.values())
-    blank = _might_be_empty(rows) & recode(rows["label"], plain).isin(NO_LABEL)
+    blank = _might_be_empty(rows) & recode(rows["label"], normalise_label).isin(NO_LABEL)
     rows = rows[~blank]
-    rows["criterion"] = _criterion_names(rows, known, reading, places)
-    settled = Settled(rows.assign(failure=False), blanks=int(blank.sum()), notes=notes)
+    rows["criterion"] = _criterion_names(rows, known, options, locator)
+    validated = ValidatedLabels(rows.assign(failure=False), blanks=int(blank.sum()), notes=notes)
     parts = []
     for name, part in rows.groupby("criterion", sort=False):
         if part["left_out"].notna().all():
             parts.append(part.assign(failure=False))
             continue
         stated = defined.get(str(name))
-        refuse_nested_labels(part, stated, places)
+        refuse_nested_labels(part, stated, locator)
         if stated.pairwise if stated else part["pair"].any():
-            part = part.assign(label=with_sides(part, items, reading.values, places, settled.notes))
+            part = part.assign(label=with_sides(part, items, options.values, locator, validated.notes))
         criterion = stated or _inferred(str(name), part, known)
         gaps = _are_gaps(part, criterion)
-        settled.blanks += int(gaps.sum())
+        validated.blanks += int(gaps.sum())
         if gaps.all():
             continue
-        parts.append(_checked(part[~gaps], criterion, places, inferred=name not in defined))
+        parts.append(_checked(part[~gaps], criterion, locator, inferred=name not in defined))
         if stated is None:
             known_labels = known.labels.loc[known.labels["criterion"] == name, "label"].unique()
-            ask_about_placeholders(parts[-1], criterion, [*reading.values.values(), *known_labels])
-        settled.criteria.append(criterion)
-        settled.inferred |= {criterion.name} - defined.keys()
-    labels = pd.concat(parts).sort_index() if parts else settled.labels.head(0)
+            ask_about_placeholders(parts[-1], criterion, [*options.values.values(), *known_labels])
+        validated.criteria.append(criterion)
+        validated.inferred |= {criterion.name} - defined.keys()
+    labels = pd.concat(parts).sort_index() if parts else validated.labels.head(0)
     labels, round_notes = with_later_rounds(labels, has_round[labels.index], cases, items, known)
-    settled.labels = _oriented(labels)
-    settled.notes += round_notes
-    return settled
+    validated.labels = _oriented(labels)
+    validated.notes += round_notes
+    return validated
 
 
 def _present_names(
-    named: "pd.Series[str]", known: Study, reading: Reading, notes: list[str | Note]
+    named: "pd.Series[str]", known: Study, options: ReadOptions, notes: list[str | Note]
 ) -> "pd.Series[str]":
     """A file from before a criterion was renamed is still about that criterion."""
-    in_use = {one.name.casefold() for one in (*known.rubric.criteria, *(reading.rubric or Rubric()).criteria)}
+    in_use = {one.name.casefold() for one in (*known.rubric.criteria, *(options.rubric or Rubric()).criteria)}
     renamed = {old.casefold(): new for old, new in known.former_names.items() if old.casefold() not in in_use}
     found = {name: renamed[name.casefold()] for name in named.dropna().unique() if name.casefold() in renamed}
     notes += [f"Read {quote(old)} as {quote(new)}, which it was renamed to." for old, new in found.items()]
@@ -112,23 +117,23 @@ def _respelled(rows: pd.DataFrame, values: Mapping[str, str], defined: Mapping[s
     written = rows["label"].fillna("")
     if not values:
         return written
-    renames = {plain(old): new for old, new in values.items()}
-    respelled = recode(written, lambda label: renames.get(plain(label), label))
+    renames = {normalise_label(old): new for old, new in values.items()}
+    respelled = recode(written, lambda label: renames.get(normalise_label(label), label))
     scored = [name.casefold() for name, criterion in defined.items() if not criterion.pairwise]
     is_scored = rows["single"] | recode(rows["criterion"], str.casefold).isin(scored)
     if is_scored.all():
         return respelled
     # Saying that 1 is side a must not spoil a 1 on the same file's 1 to 5 scale.
-    is_a_side = recode(written, plain).isin(list(sides_among(values)))
+    is_a_side = recode(written, normalise_label).isin(list(sides_among(values)))
     return respelled.mask(is_scored & is_a_side, written)
 
 
 def _with_skips(rows: pd.DataFrame, defined: Iterable[Criterion]) -> pd.DataFrame:
     """A reviewer's "skip" is no level, unless a rubric makes it one. A label typed over an exported skip counts."""
-    spelling = recode(rows["label"], plain)
+    spelling = recode(rows["label"], normalise_label)
     left_out = rows["left_out"].mask(rows["left_out"].isin(IN_PLACE_OF_A_LABEL) & ~spelling.isin(NO_LABEL))
     label = rows["label"]
-    levels = {plain(level) for criterion in defined for level in criterion.order}
+    levels = {normalise_label(level) for criterion in defined for level in criterion.order}
     for reason, stored, words in _IN_PLACE_OF_A_LABEL:
         says_so = (rows["rater_kind"] == HUMAN) & spelling.isin(words - levels) & left_out.isna()
         left_out = left_out.mask(says_so, reason)
@@ -138,7 +143,7 @@ def _with_skips(rows: pd.DataFrame, defined: Iterable[Criterion]) -> pd.DataFram
 
 def _are_gaps(part: pd.DataFrame, criterion: Criterion) -> "pd.Series[bool]":
     """People's labels that only spell an empty cell. A judge's are no answer."""
-    is_spelled_so = recode(part["label"], plain).isin(USUALLY_MISSING)
+    is_spelled_so = recode(part["label"], normalise_label).isin(USUALLY_MISSING)
     return _might_be_empty(part) & is_spelled_so & recode(part["label"], criterion.level).isna()
 
 
@@ -147,8 +152,8 @@ def _might_be_empty(rows: pd.DataFrame) -> "pd.Series[bool]":
     return (rows["rater_kind"] == HUMAN) & ~rows["left_out"].isin(IN_PLACE_OF_A_LABEL)
 
 
-def _criterion_names(rows: pd.DataFrame, known: Study, reading: Reading, places: Places) -> "pd.Series[str]":
-    rubric = reading.rubric or known.rubric
+def _criterion_names(rows: pd.DataFrame, known: Study, options: ReadOptions, locator: RowLocator) -> "pd.Series[str]":
+    rubric = options.rubric or known.rubric
     names = [criterion.name for criterion in (*known.rubric.criteria, *rubric.criteria)]
 
     def default(criteria: tuple[Criterion, ...]) -> str:
@@ -161,8 +166,8 @@ def _criterion_names(rows: pd.DataFrame, known: Study, reading: Reading, places:
         # A rater's column beside labels on one named criterion is about that criterion.
         unnamed = unnamed.mask(rows["column"].notna(), stated[0])
     named = one_spelling(rows["criterion"].fillna(unnamed), names)
-    if reading.rubric:
-        places.refuse(
+    if options.rubric:
+        locator.refuse(
             rows.assign(criterion=named),
             ~named.isin(names) & rows["left_out"].isna(),
             "criterion",
@@ -181,12 +186,12 @@ def _inferred(name: str, part: pd.DataFrame, known: Study) -> Criterion:
     )
 
 
-def _checked(part: pd.DataFrame, criterion: Criterion, places: Places, *, inferred: bool) -> pd.DataFrame:
+def _checked(part: pd.DataFrame, criterion: Criterion, locator: RowLocator, *, inferred: bool) -> pd.DataFrame:
     name = quote(criterion.name)
     counts = part["left_out"].isna()
     expected = "pairs" if criterion.pairwise else "single responses"
     given = "a single response" if criterion.pairwise else "a pair"
-    places.refuse(
+    locator.refuse(
         part,
         counts & part["single" if criterion.pairwise else "pair"],
         "label",
@@ -211,7 +216,7 @@ def _checked(part: pd.DataFrame, criterion: Criterion, places: Places, *, inferr
         scale = criterion.scale_in_words[:200]
         return note(f"{quote(row['label'])} is not a level of {name} ({scale}). Fix the cell.", *remedies)
 
-    places.refuse(
+    locator.refuse(
         part,
         off_scale & (part["rater_kind"] == HUMAN),
         "label",
@@ -245,11 +250,11 @@ def _oriented(rows: pd.DataFrame) -> pd.DataFrame:
     return rows
 
 
-def with_labels_from_replies(rows: pd.DataFrame, reading: Reading, notes: list[str | Note]) -> pd.DataFrame:
+def with_labels_from_replies(rows: pd.DataFrame, options: ReadOptions, notes: list[str | Note]) -> pd.DataFrame:
     """The reply becomes the note. A cell in which nothing is found stays as it is: a plain label, or no answer."""
-    if not (reading.label_json or reading.label_regex):
+    if not (options.label_json or options.label_regex):
         return rows
-    place = validated(LabelPlace, {"json": reading.label_json, "regex": reading.label_regex}, "Where the label is")
+    place = validated(LabelPlace, {"json": options.label_json, "regex": options.label_regex}, "Where the label is")
     replies = rows.loc[rows["rater_kind"] == JUDGE, "label"].dropna()
     found = recode(replies, place.label_in).dropna()
     if found.empty:

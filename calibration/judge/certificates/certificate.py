@@ -139,9 +139,9 @@ def _certified(findings: Findings, found: JudgeFinding) -> Certified:
     result = found.agreement
     low, high = result.bounds["kappa"].interval
     caveats = [f"it is weak in {part}" for part in findings.weak_slices(found)]
-    if standing := found.decision.short_of_standard:
+    if shortfall := found.decision.short_of_standard:
         threshold = findings.study.rubric.threshold
-        caveats.insert(0, f"it meets its team's own threshold of {threshold:g}, but is {standing}")
+        caveats.insert(0, f"it meets its team's own threshold of {threshold:g}, but is {shortfall}")
     return Certified(
         name=found.criterion.name,
         pass_at=found.criterion.pass_at,

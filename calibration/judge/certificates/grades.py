@@ -31,7 +31,7 @@ class Grade:
 
 
 @dataclass(frozen=True)
-class Vouching:
+class CertifiedGrading:
     """`answered_by` holds the models that really gave the answers."""
 
     certificate: Certificate | None

@@ -11,14 +11,14 @@ from calibration.support.dataframes import plain_rows
 
 
 @dataclass(frozen=True)
-class Standing:
+class CompletedCalls:
     """`labels` has each call's latest label on each criterion, in the order in which the calls were last made."""
 
     judge: Judge
     labels: dict[Call, dict[str, str]]
 
     @classmethod
-    def of(cls, study: Study, judge: Judge, rater: Rater) -> "Standing":
+    def of(cls, study: Study, judge: Judge, rater: Rater) -> "CompletedCalls":
         labels = study.labels
         given = labels[(labels["rater"] == rater.name) & (labels["version"] == current_versions(study, labels))]
         by_call: dict[Call, dict[str, str]] = {}

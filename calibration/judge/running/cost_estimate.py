@@ -7,7 +7,7 @@ import pandas as pd
 
 from calibration.domain.study import RESPONSE_FIELDS, SHOWN_CASE_FIELDS, Rater, Study, are_pairs
 from calibration.judge.graders.grader import Grader, ModelGrader
-from calibration.judge.running.completed_calls import Standing
+from calibration.judge.running.completed_calls import CompletedCalls
 from calibration.judge.running.plan import Options, missing_calls, unanswered_calls, with_missing_items
 from calibration.judge.running.trial import calls_of_a_trial
 from calibration.judge.versions import version_of
@@ -70,7 +70,7 @@ def _cost_beyond_the_item(grader: ModelGrader, rater: Rater, *, pair: bool, batc
 
 
 @dataclass(frozen=True)
-class Quote:
+class RunEstimate:
     """`in_batches` are calls already submitted, and paid for. `unanswered` are those that a retry would make."""
 
     version: Rater
@@ -93,21 +93,21 @@ class Quote:
         return f"{self.version.name} needs {counted(self.calls, 'call')}. The cost is {cost}.{waiting}"
 
 
-def quote(study: Study, grader: Grader, options: Options, out: set[Call]) -> Quote:
+def estimate_run(study: Study, grader: Grader, options: Options, out: set[Call]) -> RunEstimate:
     """`out` are the calls that its version has out in batches."""
     is_a_model = isinstance(grader, ModelGrader)
     if options.batch and not (isinstance(grader, ModelGrader) and grader.provider.has_batches):
         raise InputError(NO_BATCHES)
     study = with_missing_items(study)
     version = version_of(study, grader.judge)
-    standing = Standing.of(study, grader.judge, version)
-    calls = [call for call in missing_calls(study, version, standing, options) if call not in out]
+    completed = CompletedCalls.of(study, grader.judge, version)
+    calls = [call for call in missing_calls(study, version, completed, options) if call not in out]
     costs = call_costs(study, grader, version, calls, batch=options.batch)
     why_no_cost = "the judge states no price and none is listed for its model" if is_a_model else "it is a function"
     if costs is None and options.budget is not None:
         raise InputError(f"The cost is unknown, as {why_no_cost}, so a budget cannot be kept.")
-    unanswered = len(unanswered_calls(study, standing, options))
-    return Quote(
+    unanswered = len(unanswered_calls(study, completed, options))
+    return RunEstimate(
         version=version,
         calls=len(calls),
         in_batches=len(out),

@@ -9,7 +9,7 @@ import pandas as pd
 from calibration.analysis.findings import Findings
 from calibration.domain.study import HUMAN, STORED_ITEM_DEFAULTS, Rater, Study, are_pairs, are_readable, are_tuning
 from calibration.judge.definition.judge import Judge
-from calibration.judge.running.completed_calls import Standing
+from calibration.judge.running.completed_calls import CompletedCalls
 from calibration.judge.running.probes import PROBES, probed
 from calibration.review.blinding.rater_view import RaterView, rater_view, study_masker, texts_of
 from calibration.review.sampling.drawing import missing_items
@@ -77,11 +77,11 @@ def _probed_side(item: str) -> str:
     return "a" if first_digit % 2 == 0 else "b"
 
 
-def unanswered_calls(study: Study, standing: Standing, options: Options) -> list[Call]:
+def unanswered_calls(study: Study, completed: CompletedCalls, options: Options) -> list[Call]:
     """The least recently tried come first, so that a retry which is cut short does not always try the same."""
-    items = set(_to_judge(study, standing.judge, options).index)
-    made = (call for call in standing.labels if call.item in items and standing.is_made(call))
-    return [call for call in made if standing.unanswered(call)]
+    items = set(_to_judge(study, completed.judge, options).index)
+    made = (call for call in completed.labels if call.item in items and completed.is_made(call))
+    return [call for call in made if completed.unanswered(call)]
 
 
 def _to_judge(study: Study, judge: Judge, options: Options) -> pd.DataFrame:
@@ -95,20 +95,20 @@ def _to_judge(study: Study, judge: Judge, options: Options) -> pd.DataFrame:
     return pd.concat([part.sample(frac=1, random_state=study.seed) for part in parts])
 
 
-def missing_calls(study: Study, rater: Rater, standing: Standing, options: Options) -> list[Call]:
+def missing_calls(study: Study, rater: Rater, completed: CompletedCalls, options: Options) -> list[Call]:
     """Items that reviewers labelled come first, so that a run cut short has done what its verdict needs.
 
     Probes wait for the labels that choose their items. Until then, those of items yet to be judged stand in for them.
     """
-    to_judge = _to_judge(study, standing.judge, options)
+    to_judge = _to_judge(study, completed.judge, options)
     calls = calls_on(to_judge) + calls_on(tuning_sample(study, to_judge, options.repeats), attempt=2)
     if options.probes:
-        unjudged = to_judge[~are_among(to_judge.index, [call.item for call in standing.labels])]
-        with_room = _with_room_to_improve(study, rater, judgeable(study, standing.judge), options.probes)
+        unjudged = to_judge[~are_among(to_judge.index, [call.item for call in completed.labels])]
+        with_room = _with_room_to_improve(study, rater, judgeable(study, completed.judge), options.probes)
         to_probe = pd.concat([with_room, tuning_sample(study, unjudged, options.probes - len(with_room))])
         calls += [call for name in PROBES for call in calls_on(to_probe, probe=name)]
-    missing = [call for call in calls if not standing.is_made(call)]
-    return missing + unanswered_calls(study, standing, options) if options.retry else missing
+    missing = [call for call in calls if not completed.is_made(call)]
+    return missing + unanswered_calls(study, completed, options) if options.retry else missing
 
 
 def _with_room_to_improve(study: Study, rater: Rater, items: pd.DataFrame, size: int) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from calibration.judge.graders.answers import Answer
 from calibration.judge.graders.grader import Grader, ModelGrader
 from calibration.judge.graders.kinds import grader_for
 from calibration.judge.running.batches import Batching
-from calibration.judge.running.completed_calls import Standing
+from calibration.judge.running.completed_calls import CompletedCalls
 from calibration.judge.running.cost_estimate import call_costs
 from calibration.judge.running.plan import Options, missing_calls, views_for
 from calibration.judge.versions import save_version
@@ -79,12 +79,12 @@ class _Run:
         as_it_is_now = grader_for(grader.judge.under(self.study.rubric))
         if not grader.fingerprint == as_it_is_now.fingerprint == version.fingerprint:
             raise InputError("The rubric has just changed, which makes a new version of the judge. Run it again.")
-        self.standing = Standing.of(self.study, grader.judge, self.version)
-        self.missing = dict.fromkeys(missing_calls(self.study, self.version, self.standing, options))
+        self.completed = CompletedCalls.of(self.study, grader.judge, self.version)
+        self.missing = dict.fromkeys(missing_calls(self.study, self.version, self.completed, options))
         out = runs.submitted(db, version.id)
-        self.missing |= dict.fromkeys(call for call in out if self.standing.unanswered(call))
+        self.missing |= dict.fromkeys(call for call in out if self.completed.unanswered(call))
         self.rows = shown_rows(db, study_id, self._items_to_show())
-        self.answered_criteria = set(self.standing.answered_criteria)
+        self.answered_criteria = set(self.completed.answered_criteria)
         self.progress = Progress(total=len(self.missing), budget=options.budget, heard_at=time.time())
         self.faults: Counter[str] = Counter()
         self.ending = ""
@@ -111,7 +111,7 @@ class _Run:
         return replace(self.progress, ending=self._how_it_ended())
 
     def _how_it_ended(self) -> str:
-        if unmade := sum(not self.standing.is_made(call) for call in self.missing):
+        if unmade := sum(not self.completed.is_made(call) for call in self.missing):
             return f"{self.ending} Running again does the {counted(unmade, 'call')} left."
         if self.missing:
             return f"{self.ending} The retry did not reach {counted(len(self.missing), 'call')}."
@@ -122,8 +122,8 @@ class _Run:
 
     def _choose_probes(self) -> None:
         self.study = load_study(self.db, self.study_id, self.study)
-        self.standing = Standing.of(self.study, self.grader.judge, self.version)
-        chosen = missing_calls(self.study, self.version, self.standing, self.options)
+        self.completed = CompletedCalls.of(self.study, self.grader.judge, self.version)
+        chosen = missing_calls(self.study, self.version, self.completed, self.options)
         self.missing = dict.fromkeys(call for call in chosen if call.probe)
         self.progress = replace(self.progress, total=self.progress.done + len(self.missing))
 
@@ -198,13 +198,13 @@ class _Run:
             return reply.why_it_failed
         given = self.grader.answers(reply, call.first_shown)
         # An answer that it gave at an earlier attempt stands.
-        answers = {name: given[name] for name in self.standing.unanswered(call)}
+        answers = {name: given[name] for name in self.completed.unanswered(call)}
         self._refuse_a_criterion_that_it_does_not_grade(answers)
         fault = next((answer.fault for answer in answers.values() if answer.label is None), None)
         labels = {self.criteria[name]: (answer.label or "", answer.note) for name, answer in answers.items()}
         with writing(self.db):
             runs.record_labels(self.db, self.study_id, self.version.id, self.rows[call.item], call, labels)
-            runs.record_call(self.db, self.study_id, self.version.id, reply, is_extra=self.standing.is_made(call))
+            runs.record_call(self.db, self.study_id, self.version.id, reply, is_extra=self.completed.is_made(call))
             self._note(self.progress.after(reply, failed=fault is not None))
         del self.missing[call]
         self.answered_criteria |= {name for name, answer in answers.items() if answer.label}

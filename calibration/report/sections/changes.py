@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from calibration.analysis.findings import Findings
 from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.changes.study_diff import OwnWork, labels_changed, work_only_in
-from calibration.changes.undoing import Effect
+from calibration.changes.undoing import UndoEffect
 from calibration.domain.rubric import Rubric
 from calibration.domain.study import RESPONSE_FIELDS, Study, systems_of
 from calibration.report.document import NOTHING, Block, Card, Cell, Table, Text, whole
@@ -37,7 +37,7 @@ def _verdict(found: JudgeFinding | None, rubric: Rubric) -> list[Cell]:
     return [words.verdict_tag(found), words.deciding_figure(found, rubric)]
 
 
-def undoing_effect(effect: Effect) -> list[Block]:
+def undoing_effect(effect: UndoEffect) -> list[Block]:
     """Of undoing an import, or of bringing it back."""
     before = effect.before
     after = effect.after

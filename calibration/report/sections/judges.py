@@ -39,12 +39,12 @@ def judge_list(findings: Findings) -> list[Block]:
         row.append(definition.get("model") or definition.get("function") or "imported labels")
         for criterion in criteria:
             one = found.get((name, criterion))
-            row.append(_standing(findings, one) if one else NOTHING)
+            row.append(_verdict_tag(findings, one) if one else NOTHING)
         rows.append(row)
     return [Table(["Judge", "From", *criteria], rows), Text(words.terms(study.rubric), quiet=True)] if found else []
 
 
-def _standing(findings: Findings, found: JudgeFinding) -> Tag:
+def _verdict_tag(findings: Findings, found: JudgeFinding) -> Tag:
     tag = words.verdict_tag(found)
     return Tag(f"{tag.text} {words.deciding_figure(found, findings.study.rubric)}", tag.tone)
 

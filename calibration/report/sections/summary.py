@@ -36,10 +36,10 @@ def headline(findings: Findings, *, explained: bool = True) -> list[Block]:
     )
     test = test if explained else ""
     trusted = []
-    by_standing = defaultdict(list)
+    by_shortfall = defaultdict(list)
     for found in judges:
         if found.decision.short_of_standard:
-            by_standing[found.decision.short_of_standard].append(found)
+            by_shortfall[found.decision.short_of_standard].append(found)
         elif found.verdict == "calibrated":
             trusted.append(found)
     cards: list[Block] = []
@@ -47,8 +47,8 @@ def headline(findings: Findings, *, explained: bool = True) -> list[Block]:
         in_doubt = any(found.decision.cause == Cause.AUDIT_IN_DOUBT for found in trusted)
         body = f"A recent audit needs more labels. {test}".strip() if in_doubt else test
         cards.append(Card(f"Can be trusted: {_named(trusted, with_criteria=True)}.", body, "calibrated"))
-    for standing, own in by_standing.items():
-        title = f"Meets your own threshold of {words.line(rubric.threshold)}, but is {standing}"
+    for shortfall, own in by_shortfall.items():
+        title = f"Meets your own threshold of {words.line(rubric.threshold)}, but is {shortfall}"
         cards.append(Card(f"{title}: {_named(own, with_criteria=True)}.", "" if cards else test, "unproven"))
     tone = "below" if all(found.verdict == "below" for found in judges) else "unproven"
     return cards or [Card("No judge can be trusted yet.", test, tone)]

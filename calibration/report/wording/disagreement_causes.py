@@ -99,7 +99,7 @@ def _drift(findings: Findings, found: JudgeFinding) -> list[Card]:
 
 
 def _doubt_about(lone: LoneReviewer) -> str:
-    if lone.standing == "unchecked":
+    if lone.status == "unchecked":
         why = "is new, and shares too few items with the others to show that they label alike"
     elif lone.kappa_with_others is not None:
         why = f"differs from the other reviewers (kappa {decimal(lone.kappa_with_others)} with them)"

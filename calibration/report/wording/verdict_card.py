@@ -43,8 +43,8 @@ def _title(findings: Findings, found: JudgeFinding) -> str:
     threshold = words.line(findings.study.rubric.threshold)
     criterion = found.criterion.name
     if found.decision.short_of_standard:
-        standing = found.decision.short_of_standard
-        return f"{found.judge} meets your own threshold of {threshold} on {criterion}, but is {standing}."
+        shortfall = found.decision.short_of_standard
+        return f"{found.judge} meets your own threshold of {threshold} on {criterion}, but is {shortfall}."
     if found.decision.blind_spots and found.verdict == "below":
         systems = words.system_names([found.decision.blind_spots[0].system])
         return f"{found.judge} is below on {criterion}: it is blind on {systems}."

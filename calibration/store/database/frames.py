@@ -10,7 +10,7 @@ from pyarrow import json as arrow_json
 
 from calibration.store.database.connection import GAP_SECONDS, Database, insertion, reading, value, writing
 from calibration.support.dataframes import plain_rows, slices_by_size
-from calibration.support.progress import tell
+from calibration.support.progress import report_progress
 from calibration.support.text_store import TextStore
 
 _STEP_ROWS = 1000
@@ -63,7 +63,7 @@ def insert_frame(db: Database, table: str, frame: pd.DataFrame, texts: TextStore
                 db.conn.executemany(sql, step)
             time.sleep(GAP_SECONDS)
             written += len(step)
-            tell(f"Storing {table.replace('_', ' ')}", written / len(frame))
+            report_progress(f"Storing {table.replace('_', ' ')}", written / len(frame))
 
 
 def row_ids(db: Database, table: str, study_id: int, keys: "pd.Series[str]") -> pd.arrays.IntegerArray:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from calibration.domain.rubric import MISSING_VALUES, Criterion, Rubric, plain
+from calibration.domain.rubric import MISSING_VALUES, Criterion, Rubric, normalise_label
 from calibration.store.database.connection import LABEL_STANDS, VISIBLE, Database, insert, rows, touch, value
 from calibration.store.study.settings import adopt, entries, first_after, set_setting, settings_of
 from calibration.support.errors import quote
@@ -121,7 +121,7 @@ def has_the_scale(db: Database, study_id: int, version: Version, criterion: Crit
     sql = f"""SELECT DISTINCT label FROM labels JOIN raters ON raters.id = rater_id WHERE labels.study_id = ?
               AND version_id = ? AND kind = 'human' AND left_out IS NULL AND {LABEL_STANDS}"""
     labels = [row["label"] for row in rows(db, sql, study_id, version.id)]
-    return all(criterion.level(label) or plain(label) in MISSING_VALUES for label in labels)
+    return all(criterion.level(label) or normalise_label(label) in MISSING_VALUES for label in labels)
 
 
 def is_in_use(db: Database, study_id: int, version: Version) -> bool:

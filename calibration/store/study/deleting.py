@@ -4,7 +4,7 @@ import time
 from collections import deque
 
 from calibration.store.database.connection import GAP_SECONDS, Database, lock, path_of, purging, syncing_later, value
-from calibration.support.progress import tell
+from calibration.support.progress import report_progress
 
 _STEP_SECONDS = 0.01
 _OWN = "study_id = ?"
@@ -48,5 +48,5 @@ def _delete_rows(db: Database, table: str, condition: str, study_id: int) -> Non
             deadline = time.monotonic() + _STEP_SECONDS
             while left and time.monotonic() < deadline:
                 db.conn.execute(deletion, left.popleft())
-        tell(f"Deleting {table.replace('_', ' ')}", 1 - len(left) / total)
+        report_progress(f"Deleting {table.replace('_', ' ')}", 1 - len(left) / total)
         time.sleep(GAP_SECONDS)

@@ -40,8 +40,8 @@ def first_after(db: Database, study_id: int, name: str, subject: int, entry_id: 
 
 def settings_of(db: Database, study_id: int, *names: str, of: int = THE_STUDY) -> dict[str, Any]:
     """Those of these that have been set."""
-    standing = {name: entries(db, study_id, name).get(of) for name in names}
-    return {name: entry.value for name, entry in standing.items() if entry}
+    in_force = {name: entries(db, study_id, name).get(of) for name in names}
+    return {name: entry.value for name, entry in in_force.items() if entry}
 
 
 def adopt(db: Database, study_id: int, name: str) -> None:

@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar
 import loky
 
 from calibration.support.errors import InputError
-from calibration.support.progress import Headway, listening
+from calibration.support.progress import ProgressUpdate, listening
 
 Result = TypeVar("Result")
 IDLE_SECONDS = 120
@@ -26,7 +26,7 @@ _to_the_server: list[Connection] = []
 @dataclass
 class Job(Generic[Result]):
     future: "Future[Result]"
-    headway: Headway | None = None
+    progress_update: ProgressUpdate | None = None
 
     def result(self, patience: float | None = None) -> Result:
         try:
@@ -74,9 +74,9 @@ class Process:
         """Jobs are done in turn, so it is that of the first."""
         with suppress(EOFError, OSError), self._ours:
             while True:
-                headway = self._ours.recv()
+                progress_update = self._ours.recv()
                 for job in self._jobs[:1]:
-                    job.headway = headway
+                    job.progress_update = progress_update
 
 
 def _settle_in(pipe: Connection, gives_way: bool) -> None:
@@ -95,11 +95,11 @@ def _settle_in(pipe: Connection, gives_way: bool) -> None:
 def _telling(work: Callable[..., Result], *arguments: object) -> Result:
     last = time.monotonic()
 
-    def send(headway: Headway) -> None:
+    def send(progress_update: ProgressUpdate) -> None:
         nonlocal last
-        if headway.share is None or time.monotonic() - last > _SECONDS_BETWEEN_NEWS:
+        if progress_update.share is None or time.monotonic() - last > _SECONDS_BETWEEN_NEWS:
             last = time.monotonic()
-            _to_the_server[0].send(headway)
+            _to_the_server[0].send(progress_update)
 
     with listening(send):
         return work(*arguments)

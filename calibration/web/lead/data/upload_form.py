@@ -11,7 +11,7 @@ from calibration.changes.adjustments import Adjustments
 from calibration.changes.importing import NewStudy
 from calibration.changes.label_history import OldLabels
 from calibration.formats.any_file import KINDS
-from calibration.formats.source import Reading, Source
+from calibration.formats.source import ReadOptions, Source
 from calibration.formats.toml_file import read_rubric
 from calibration.report.document import Card
 from calibration.store.database.connection import Database
@@ -19,7 +19,7 @@ from calibration.store.study.studies import StudyInfo
 from calibration.support.errors import InputError, quote
 from calibration.support.remedies import Option, Remedy
 from calibration.web.lead.data.upload_columns import chosen_columns, fields_to_offer
-from calibration.web.lead.data.upload_jobs import Preview, Upload, guesses
+from calibration.web.lead.data.upload_jobs import Preview, Upload, suggested_plans
 from calibration.web.lead.shell import door
 from calibration.web.lead.shell.long_work import with_progress
 from calibration.web.lead.shell.page import lines_of, show
@@ -56,26 +56,26 @@ def upload_form(study: StudyInfo | None, imported: Callable[[int, list[str]], No
         with options_area:
             old_labels = _OLD_LABELS[st.selectbox("Older labels", list(_OLD_LABELS))] if study else None
             rubrics = [read_rubric(Source(file.name, file.getvalue())) for file in files if file not in tables]
-            reading = Reading(rubric=rubrics[-1] if rubrics else None, **_options())
+            options = ReadOptions(rubric=rubrics[-1] if rubrics else None, **_options())
             label = "Lowest passing score, for judges that give scores"
             adjustments = Adjustments(
                 cutoff=st.number_input(label, value=None, format="%g", placeholder="Fitted", width=350)
             )
         sources = [Source(file.name, file.getvalue()) for file in tables]
         ids = [file.file_id for file in tables]
-        guessed = _remembered("guess", (ids, reading), lambda _: guesses(sources, reading))
+        guessed = _remembered("guess", (ids, options), lambda _: suggested_plans(sources, options))
         fields = _remembered(
             "fields",
-            (ids, reading),
-            lambda _: [fields_to_offer(source, guess, reading) for source, guess in zip(sources, guessed, strict=True)],
+            (ids, options),
+            lambda _: [fields_to_offer(source, guess, options) for source, guess in zip(sources, guessed, strict=True)],
         )
         with columns_area:
             plans = [chosen_columns(*file) for file in zip(guessed, fields, ids, strict=True)]
         if None in plans:
             return
-        upload = Upload(sources, reading, [plan for plan in plans if plan], old_labels, adjustments)
+        upload = Upload(sources, options, [plan for plan in plans if plan], old_labels, adjustments)
         study_id = study.id if study else None
-        inputs = (ids, reading, plans, study_id, study and study.reshaped, old_labels, adjustments)
+        inputs = (ids, options, plans, study_id, study and study.reshaped, old_labels, adjustments)
         preview = _remembered("preview", inputs, lambda db: upload.preview(db, study_id))
         show(preview.blocks)
         answered = replace(upload, adjustments=_with_answers(adjustments, preview, str(ids)))

@@ -11,7 +11,7 @@ from calibration.changes.label_history import OldLabels
 from calibration.domain.study import Study, are_readable
 from calibration.formats.any_file import read_grid
 from calibration.formats.readers.json_paths import require_column
-from calibration.formats.source import Reading, Source
+from calibration.formats.source import ReadOptions, Source
 from calibration.importing.columns.plan import ColumnPlan
 from calibration.importing.columns.suggesting import suggest_plans
 from calibration.importing.table import Table, assemble
@@ -25,7 +25,7 @@ from calibration.web.lead.shell.sampling_panel import SamplingQuestion, sampling
 
 
 @dataclass(frozen=True)
-class Guess:
+class SuggestedPlan:
     """One file's columns, each with its first text, and the plan that is suggested for them."""
 
     name: str
@@ -34,16 +34,16 @@ class Guess:
     samples: dict[str, str]
 
 
-def guesses(sources: Sequence[Source], reading: Reading) -> list[Guess]:
-    grids = [read_grid(source, reading) for source in sources]
+def suggested_plans(sources: Sequence[Source], options: ReadOptions) -> list[SuggestedPlan]:
+    grids = [read_grid(source, options) for source in sources]
     return [
-        Guess(
+        SuggestedPlan(
             grid.name,
             len(grid.cells),
             plan,
             {str(name): "".join(first_cells(cells, 1))[:200] for name, cells in grid.cells.items()},
         )
-        for grid, plan in zip(grids, suggest_plans(grids, reading), strict=True)
+        for grid, plan in zip(grids, suggest_plans(grids, options), strict=True)
     ]
 
 
@@ -59,21 +59,21 @@ class Preview:
 @dataclass(frozen=True)
 class Upload:
     sources: Sequence[Source]
-    reading: Reading
+    options: ReadOptions
     plans: Sequence[ColumnPlan]
     old_labels: OldLabels
     adjustments: Adjustments
 
     def read(self, known: Study) -> Table:
-        grids = [read_grid(source, self.reading) for source in self.sources]
+        grids = [read_grid(source, self.options) for source in self.sources]
         for grid, plan in zip(grids, self.plans, strict=True):
             for column in plan.columns:
                 require_column([grid], column.name)
-        return assemble(grids, self.plans, self.reading, known)
+        return assemble(grids, self.plans, self.options, known)
 
     @property
     def files(self) -> Files:
-        return Files(self.read, self.reading.rubric, self.old_labels, self.adjustments)
+        return Files(self.read, self.options.rubric, self.old_labels, self.adjustments)
 
     def preview(self, db: Database, study_id: int | None) -> Preview:
         plan = plan_import(db, study_id, self.files)

@@ -26,7 +26,7 @@ from calibration.web.lead.judges.judge_draft import forget_draft
 from calibration.web.lead.judges.judge_editor import EDIT, NEW_JUDGE
 from calibration.web.lead.judges.proof_panel import proof_panel
 from calibration.web.lead.judges.run_panel import run_button, show_last_run, watch_runs
-from calibration.web.lead.judges.version_panel import cutoff_panel, refit_button, standing_panel
+from calibration.web.lead.judges.version_panel import cutoff_panel, refit_button, retire_and_tuning_panel
 from calibration.web.lead.shell import address, door
 from calibration.web.lead.shell.item_picker import show_page_of
 from calibration.web.lead.shell.live import show_findings
@@ -59,7 +59,7 @@ def diagnosis_view(study: StudyInfo, version: Rater) -> None:
     )
     views["Bias"] = partial(_bias, study, version, found)
     views["Figures"] = partial(_show, study, found, _figures)
-    views["This version"] = partial(standing_panel, study, version)
+    views["This version"] = partial(retire_and_tuning_panel, study, version)
     address.tabs(views, "part")
 
 

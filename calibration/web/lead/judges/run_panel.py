@@ -8,7 +8,7 @@ import streamlit as st
 from calibration.domain.study import Rater
 from calibration.judge.definition.judge import Judge
 from calibration.judge.graders.kinds import grader_for
-from calibration.judge.running.cost_estimate import Quote, quote
+from calibration.judge.running.cost_estimate import RunEstimate, estimate_run
 from calibration.judge.running.plan import Options
 from calibration.judge.running.run import prepare, run_judge
 from calibration.judge.versions import version_of
@@ -126,11 +126,11 @@ def _is_ready(judge: Judge) -> bool:
     return False
 
 
-def _quote(study: StudyInfo, judge: Judge, options: Options) -> Quote:
+def _quote(study: StudyInfo, judge: Judge, options: Options) -> RunEstimate:
     version = door.ask(study, lambda findings: version_of(findings.study, judge))
     with door.database() as db:
         out = runs.submitted(db, version.id)
-    return door.ask(study, lambda findings: quote(findings.study, grader_for(judge), options, out))
+    return door.ask(study, lambda findings: estimate_run(findings.study, grader_for(judge), options, out))
 
 
 def _prepare(db: Database, study_id: int, judge: Judge, options: Options) -> Rater:

@@ -31,11 +31,11 @@ def cutoff_panel(study: StudyInfo, found: JudgeFinding) -> None:
     levels = found.criterion.order[1:]
     if len(levels) > _MOST_CUTOFFS:
         return
-    standing = found.scores.cuts
-    starts = [_start(standing, place) for place in range(len(levels))]
-    was_lower_better = standing is not None and standing.lower_is_better
+    in_force = found.scores.cuts
+    starts = [_start(in_force, place) for place in range(len(levels))]
+    was_lower_better = in_force is not None and in_force.lower_is_better
     # Fitted cuts move with every vote, which must not empty the boxes.
-    key = f"cuts {study.id} {found.judge} {found.criterion.name} {standing if found.scores.fixed else ''}"
+    key = f"cuts {study.id} {found.judge} {found.criterion.name} {in_force if found.scores.fixed else ''}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         typed = [
             st.number_input(f"Cutoff for {level}", value=start, step=0.05, format="%g", key=f"{key} {level}", width=170)
@@ -51,7 +51,7 @@ def cutoff_panel(study: StudyInfo, found: JudgeFinding) -> None:
             cuts = adjustments.checked_cuts([cut for cut in typed if cut is not None], lower_is_better=lower_is_better)
             if typed != starts or lower_is_better != was_lower_better:
                 show_effect(study, _with_cuts(found, cuts))
-        is_saved = found.scores.fixed and cuts == standing
+        is_saved = found.scores.fixed and cuts == in_force
         label = "Fix the cutoff" if len(levels) == 1 else "Fix the cutoffs"
         if st.button(label, disabled=cuts is None or is_saved):
             save(study, _with_cuts(found, cuts), "Fixed.", "The Scores tab can have it fitted again.")
@@ -84,7 +84,7 @@ def refit_button(study: StudyInfo, found: JudgeFinding, switch_to_latest: Callab
         save(study, lambda loaded: adjustments.with_rescaled(loaded, judge, [criterion]), "Added, rescaled.", news)
 
 
-def standing_panel(study: StudyInfo, version: Rater) -> None:
+def retire_and_tuning_panel(study: StudyInfo, version: Rater) -> None:
     name = version.name
     retired = version.settings.retired
     with st.container(horizontal=True):

@@ -7,7 +7,7 @@ from typing import TypeVar
 import streamlit as st
 
 from calibration.store.database.connection import Database
-from calibration.support.progress import Headway
+from calibration.support.progress import ProgressUpdate
 from calibration.web.lead.shell import door
 
 Result = TypeVar("Result")
@@ -20,8 +20,8 @@ def with_progress(doing: str, work: Callable[[Database], Result]) -> Result:
     place = st.empty()
     wait([job.future], _SECONDS_UNSHOWN)
     while not job.future.done():
-        headway = job.headway or Headway(doing)
-        place.progress(headway.share or 0.0, str(headway))
+        progress_update = job.progress_update or ProgressUpdate(doing)
+        place.progress(progress_update.share or 0.0, str(progress_update))
         wait([job.future], _SECONDS_BETWEEN_DRAWINGS)
     place.empty()
     return job.result()
