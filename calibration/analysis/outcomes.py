@@ -9,13 +9,13 @@ import pandas as pd
 
 from calibration.analysis.copies import Clusters
 from calibration.analysis.held_out import Basis, basis_of
-from calibration.analysis.note_words import as_meant
 from calibration.analysis.selection import Selection
 from calibration.analysis.tally import Tally
 from calibration.domain.left_out_reasons import IN_PLACE_OF_A_LABEL, NOT_GRADED_ON, RENAMED_BY_EXPORT, Reason
 from calibration.domain.rubric import Criterion
 from calibration.domain.scores import Cuts
 from calibration.domain.study import HUMAN, JUDGE, Study
+from calibration.messages.display.pins import with_pins_swapped
 from calibration.stats.agreement import FAILED, Sample
 from calibration.stats.arrays import Floats, Ints, Mask
 from calibration.stats.coefficients import Levels
@@ -23,6 +23,7 @@ from calibration.stats.cuts import cut_of_chances, fit_cuts, levels_of
 from calibration.support.dataframes import plain_rows
 
 NOT_JUDGED = -2
+_SWAPPED = "(This reviewer saw the responses the other way round: in their words, A or left is B, and B or right is A.)"
 
 
 class Systems(NamedTuple):
@@ -216,3 +217,10 @@ class Outcomes:
 def _with_cut_scores(labels: pd.DataFrame, judge: str, cuts: Cuts) -> pd.DataFrame:
     scored = (labels["rater"] == judge) & labels["score"].notna()
     return labels.assign(level=np.where(scored, levels_of(labels["score"].to_numpy(), cuts), labels["level"]))
+
+
+def as_meant(note: str, first_shown: str | None) -> str:
+    """Its words are never changed, since "A" is also an article. Only its pins, which the screen wrote, are."""
+    if not note or first_shown != "b":
+        return note
+    return f"{with_pins_swapped(note)}\n{_SWAPPED}"

@@ -1,11 +1,13 @@
-"""Sets a file's labels beside those that the study has had, so that an old label never overrides a newer one."""
+"""Sets labels beside those that a study has had, so that an old one never overrides a newer or goes unremarked."""
 
 from typing import Literal, NamedTuple
 
 import pandas as pd
 
+from calibration.analysis.findings import Findings
+from calibration.analysis.selection import current_versions
 from calibration.domain.left_out_reasons import ALL_REASONS, RENAMED_BY_EXPORT
-from calibration.domain.rubric import Criterion
+from calibration.domain.rubric import Criterion, normalise_label
 from calibration.domain.scores import score_in
 from calibration.domain.study import Study, label_keys
 from calibration.importing.account import Account
@@ -93,3 +95,41 @@ def _compared(labels: pd.DataFrame, known: Study) -> pd.DataFrame:
     """A label's key and what it says. Another spelling, or a reason of the app's own, is not another label."""
     left_out = labels["left_out"].mask(labels["left_out"].isin(ALL_REASONS))
     return label_keys(labels).assign(label=meanings(labels, known).fillna(labels["label"]), left_out=left_out)
+
+
+class OwnWork(NamedTuple):
+    """A vote is one reviewer's answers on one item. `judged` counts the labels of judges that the app ran."""
+
+    votes: int
+    rulings: int
+    judged: int
+
+
+def work_only_in(study: Study, other: Study) -> OwnWork:
+    ours = _given_in_the_app(study)
+    ours = ours[~ours["id"].isin(_given_in_the_app(other)["id"])]
+    by_origin = {origin: ours[ours["origin"] == origin] for origin in ("vote", "ruling", "run")}
+    return OwnWork(
+        votes=len(by_origin["vote"].drop_duplicates(["item", "rater", "round"])),
+        rulings=len(by_origin["ruling"].drop_duplicates(["item", "criterion"])),
+        judged=by_origin["run"]["id"].nunique(),
+    )
+
+
+def _given_in_the_app(study: Study) -> pd.DataFrame:
+    labels = study.labels
+    is_current = labels["version"] == current_versions(study, labels)
+    return labels[is_current & (labels["origin"] != "import") & (labels["label"] != "")]
+
+
+def labels_changed(before: Findings, after: Findings) -> int:
+    """Where a rater has a label on an item in both, but not the same one."""
+    tables = []
+    for findings in (before, after):
+        labels = findings.selection.labels
+        labels = labels[labels["left_out"].isna() & labels["current"]]
+        keys = label_keys(labels).drop(columns="round")
+        tables.append(keys.assign(label=recode(labels["label"], normalise_label), level=labels["level"]))
+    both = tables[0].merge(tables[1], on=["item", "criterion", "rater", "order"])
+    is_respelled = (both["level_x"] == both["level_y"]) & (both["level_x"] >= 0)
+    return int(((both["label_x"] != both["label_y"]) & ~is_respelled).sum())

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from calibration.cli import adjust, ci, gate, import_export, judge, report_check, server, undo
+from calibration.cli import adjust, gate, import_export, judge, report_check, server, undo
 from calibration.cli.output import say
 from calibration.cli.remedy_words import with_flags
 from calibration.support.errors import InputError, database_trouble
@@ -68,7 +68,7 @@ for command in (
     report_check.check,
     judge.judge,
     judge.prove,
-    ci.ci,
+    gate.ci,
     gate.gate,
 ):
     main.add_command(command)

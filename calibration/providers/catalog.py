@@ -1,9 +1,14 @@
-"""The one table of what a model's name tells: its family, its maker and roughly its size."""
+"""A model's name, PROVIDER/ID or a bare id of Anthropic's, and what it tells: its family, maker and rough size."""
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
+ANTHROPIC = "anthropic"
+BEDROCK = "bedrock"
+VERTEX = "vertex"
+OPENAI = "openai"
 
 
 @dataclass(frozen=True)
@@ -96,3 +101,16 @@ def size_of(name: str) -> int | None:
         if re.search(f"(?<![a-z])({words})(?![a-z])", name, re.IGNORECASE):
             return size
     return None
+
+
+class ModelName(NamedTuple):
+    provider: str
+    id: str
+
+
+def split_model(model: str) -> ModelName:
+    """An id may have slashes of its own, as OpenRouter's do."""
+    found = re.fullmatch(r"(?P<provider>[A-Za-z][A-Za-z0-9_-]*)/(?P<id>.+)", model)
+    if found is None:
+        return ModelName(ANTHROPIC, model)
+    return ModelName(found["provider"].lower(), found["id"])

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from calibration.changes.imported_samples import with_sampling
-from calibration.changes.study_diff import OwnWork, work_only_in
+from calibration.changes.label_history import OwnWork, work_only_in
 from calibration.changes.undoing import effect_of
 from calibration.judge.definition.judge import Judge, WorkedExample
 from calibration.judge.running.run import prepare

@@ -13,7 +13,7 @@ from calibration.formats.readers import csv_file, grid, json_reading
 from calibration.formats.source import ReadOptions, Source
 from calibration.importing import rows
 from calibration.support.errors import InputError
-from tests.formats.readings import refusal
+from tests.support.readings import refusal
 from tests.support.studies import labels, table_of
 
 RECORDS = [{"item": n, "response": f"é\n{n}" * n, "score": 7.5, **({"late": "x"} if n > 20 else {})} for n in range(30)]

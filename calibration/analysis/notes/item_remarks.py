@@ -6,8 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.note_words import as_meant
-from calibration.analysis.outcomes import Outcomes
+from calibration.analysis.outcomes import Outcomes, as_meant
 from calibration.domain.left_out_reasons import RENAMED_BY_EXPORT, Reason
 from calibration.domain.rubric import Criterion
 from calibration.domain.study import HUMAN

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.note_words import as_meant
+from calibration.analysis.outcomes import as_meant
 from calibration.domain.exploring import EXPLORING
 from calibration.domain.study import HUMAN, FailureMode, NoteId, are_pairs, are_tuning
 from calibration.stats.arrays import Estimate

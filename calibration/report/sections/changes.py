@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.verdict.judge_findings import JudgeFinding
-from calibration.changes.study_diff import OwnWork, labels_changed, work_only_in
+from calibration.changes.label_history import OwnWork, labels_changed, work_only_in
 from calibration.changes.undoing import UndoEffect
 from calibration.domain.rubric import Rubric
 from calibration.domain.study import RESPONSE_FIELDS, Study, systems_of

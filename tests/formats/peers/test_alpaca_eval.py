@@ -1,7 +1,7 @@
 import pytest
 
 from tests.formats.peers.imported import labels_in, written_by_the_tool
-from tests.formats.readings import remarks, voices
+from tests.support.readings import remarks, voices
 
 
 def annotation(preference, **fields):

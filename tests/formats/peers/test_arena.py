@@ -3,7 +3,7 @@ import pytest
 
 from calibration.formats.source import Source
 from tests.formats.peers.imported import labels_in
-from tests.formats.readings import refusal, remarks
+from tests.support.readings import refusal, remarks
 from tests.support.studies import csv_text, jsonl
 
 

@@ -1,7 +1,7 @@
 import json
 
 from tests.formats.peers.imported import document, items_in, labels_in, written_by_the_tool
-from tests.formats.readings import remarks
+from tests.support.readings import remarks
 
 
 def result(output, score, success=True, **fields):

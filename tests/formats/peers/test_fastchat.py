@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.formats.peers.imported import items_in, labels_in, written_by_the_tool
-from tests.formats.readings import remarks
+from tests.support.readings import remarks
 
 
 def judgment(**fields):

@@ -9,7 +9,7 @@ from calibration.formats.peers import inspect_archive
 from calibration.formats.peers.inspect_archive import zipfile
 from calibration.formats.source import Source
 from tests.formats.peers.imported import items_in, written_by_the_tool
-from tests.formats.readings import refusal, remarks
+from tests.support.readings import refusal, remarks
 
 HEADER = {"status": "success", "eval": {"eval_id": "e", "task": "t", "model": "m"}}
 METHODS = [zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD]

@@ -2,7 +2,7 @@ import pytest
 
 from calibration.formats.source import MOST_CHARACTERS
 from tests.formats.peers.imported import document, items_in, labels_in, written_by_the_tool
-from tests.formats.readings import refusal, remarks, voices
+from tests.support.readings import refusal, remarks, voices
 
 
 def sample(id_=1, value="C", **fields):

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from tests.formats.peers.imported import document, items_in, labels_in, written_by_the_tool
-from tests.formats.readings import refusal, remarks, voices
+from tests.support.readings import refusal, remarks, voices
 
 ANSWERS = ["ok", "stars", "faults"]
 LABELS = [

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from tests.formats.peers.imported import items_in, labels_in, written_by_the_tool
-from tests.formats.readings import remarks, voices
 from tests.support.commands import report, run
 from tests.support.docs import blocks
+from tests.support.readings import remarks, voices
 from tests.support.studies import csv_text
 
 HEADER = ["user_input", "retrieved_contexts", "response", "faithfulness"]

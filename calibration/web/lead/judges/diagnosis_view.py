@@ -24,9 +24,8 @@ from calibration.web.lead.judges.ci_panel import ci_button
 from calibration.web.lead.judges.disagreement_list import disagreement_list
 from calibration.web.lead.judges.judge_draft import forget_draft
 from calibration.web.lead.judges.judge_editor import EDIT, NEW_JUDGE
-from calibration.web.lead.judges.proof_panel import proof_panel
 from calibration.web.lead.judges.run_panel import run_button, show_last_run, watch_runs
-from calibration.web.lead.judges.version_panel import cutoff_panel, refit_button, retire_and_tuning_panel
+from calibration.web.lead.judges.version_panel import cutoff_panel, proof_panel, refit_button, retire_and_tuning_panel
 from calibration.web.lead.shell import address, door
 from calibration.web.lead.shell.item_picker import show_page_of
 from calibration.web.lead.shell.live import show_findings

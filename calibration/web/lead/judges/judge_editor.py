@@ -20,9 +20,9 @@ from calibration.store.study.studies import StudyInfo
 from calibration.web.lead.judges.ci_panel import ci_button
 from calibration.web.lead.judges.judge_draft import Draft, changes, current_draft, forget_draft, start_draft
 from calibration.web.lead.judges.judge_form import file_loader, judge_form
-from calibration.web.lead.judges.proof_panel import proof_panel
 from calibration.web.lead.judges.run_panel import run_button, run_options, show_last_run, watch_runs
 from calibration.web.lead.judges.trial_panel import file_dialog, forget_trial, show_prompt, show_trial, start_trial
+from calibration.web.lead.judges.version_panel import proof_panel
 from calibration.web.lead.shell import door
 from calibration.web.lead.shell.live import show_findings
 from calibration.web.lead.shell.long_work import with_progress

@@ -1,4 +1,4 @@
-"""What a lead can change about one version of a judge: its cutoffs, its scale, whether it is tuned or retired."""
+"""What a lead can do to one version of a judge: cut, rescale, prove or retire it, or say whether it is tuned."""
 
 import math
 from collections.abc import Callable
@@ -6,6 +6,7 @@ from functools import partial
 
 import streamlit as st
 
+from calibration.analysis.proving import proof_terms
 from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.changes import adjustments
 from calibration.domain.scores import Cuts
@@ -13,10 +14,13 @@ from calibration.domain.study import Rater, Study
 from calibration.report.document import Text
 from calibration.report.sections.diagnosis import histogram
 from calibration.report.wording.score_words import if_fitted
+from calibration.store.review.lead_decisions import use_held_out
 from calibration.store.study.studies import StudyInfo
+from calibration.support.errors import InputError
+from calibration.web.lead.shell import door
 from calibration.web.lead.shell.adjusting import save, show_effect
 from calibration.web.lead.shell.live import show_findings
-from calibration.web.lead.shell.page import problems_shown, show
+from calibration.web.lead.shell.page import done, problems_shown, show
 
 _MOST_CUTOFFS = 11
 _VOUCHING = (
@@ -101,3 +105,17 @@ def retire_and_tuning_panel(study: StudyInfo, version: Rater) -> None:
                     save(study, partial(adjustments.with_tuning, judge=name, tuned=False), f"{name} is not tuned.")
         elif st.button("It was tuned on these labels", help="Only held-out cases can then show it calibrated."):
             save(study, partial(adjustments.with_tuning, judge=name, tuned=True), f"{name} counts as tuned.")
+
+
+def proof_panel(study: StudyInfo, version: Rater) -> None:
+    if not version.tuned:
+        return
+    try:
+        show([Text(door.ask(study, lambda findings: proof_terms(findings, version.name)), quiet=True)])
+    except InputError as why_not:
+        show([Text(str(why_not), quiet=True)])
+        return
+    if st.button("Prove this version", icon=":material/verified:"):
+        with door.database() as db:
+            use_held_out(db, study.id, door.current_lead().name, version)
+        done()

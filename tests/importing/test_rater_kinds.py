@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import calibration
 from calibration.providers.catalog import MODEL_NAME
-from tests.formats.readings import refusal, remarks, voices
 from tests.support.commands import report
+from tests.support.readings import refusal, remarks, voices
 from tests.support.studies import add, csv_text, labels, stored
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import calibration
-from tests.formats.readings import refusal
+from tests.support.readings import refusal
 from tests.support.studies import BETTER, add, labels, pairs, rubric_of, table_of
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from calibration.formats.source import Source
-from tests.formats.readings import refusal, remarks, voices
+from tests.support.readings import refusal, remarks, voices
 from tests.support.studies import csv_text, labels, spelled_out, table_of
 
 RUNS = [

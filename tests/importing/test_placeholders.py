@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.formats.readings import refusal
+from tests.support.readings import refusal
 from tests.support.studies import findings_of
 
 

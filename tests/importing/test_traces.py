@@ -6,7 +6,7 @@ from calibration.gate.golden_from_review import start_from
 from calibration.messages.stored import stored_value
 from calibration.messages.text import plain_text
 from calibration.review.blinding.rater_view import view_of_item
-from tests.formats.readings import remarks
+from tests.support.readings import remarks
 from tests.support.studies import csv_text, findings_of, spelled_out, table_of
 from tests.support.traces import picture, showing, trace
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.formats.readings import refusal, voices
+from tests.support.readings import refusal, voices
 from tests.support.studies import add, csv_text, labels, spelled_out, stored, table_of
 
 
