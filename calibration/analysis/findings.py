@@ -27,8 +27,8 @@ from calibration.analysis.verdict.judge_findings import JudgeFinding, judge_find
 from calibration.analysis.verdict.window import Measurement, Window
 from calibration.analysis.versions import latest_versions, version_named
 from calibration.domain.study import HUMAN, HUMANS, JUDGE, Rater, Study
+from calibration.stats.early_looks import FINISHED
 from calibration.stats.humans import HumanAgreement, among_humans
-from calibration.stats.looks import FINISHED
 
 Result = TypeVar("Result")
 

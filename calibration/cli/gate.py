@@ -71,7 +71,7 @@ def gate(
     from calibration.gate.review_files import disputes_file, side_file
     from calibration.gate.run import GoldenSet, run_gate
     from calibration.judge.judge_file import load_judge_and_certificate
-    from calibration.providers.catalog import DEFAULT_MODEL
+    from calibration.providers.model_names import DEFAULT_MODEL
     from calibration.report.gate_result import gate_file
 
     if bool(candidate) == bool(prompt_b) or (baseline and prompt_a):

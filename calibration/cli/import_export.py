@@ -1,6 +1,7 @@
 """import and export."""
 
 import getpass
+import shlex
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -90,11 +91,14 @@ def _preview(db: Path, name: str, files: "Files") -> None:
 def _store(db: Path, name: str, files: "Files") -> None:
     from calibration.changes.importing import import_files
     from calibration.store.database.connection import connect
+    from calibration.store.study.studies import study_by_id
 
     with connect(db, create=True) as database, progress_shown():
         imported = import_files(database, name, files, _person())
+        study = study_by_id(database, imported.study_id).name
     say(*map(with_flags, imported.account.lines()))
-    say(f"This is import {imported.number} of the study. `calibration undo {imported.number}` takes it back.")
+    undoing = shlex.join(["calibration", "undo", str(imported.number), "--study", study])
+    say(f"This is import {imported.number} of {quote(study)}. `{undoing}` takes it back.")
 
 
 def _person() -> str:

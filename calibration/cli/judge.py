@@ -107,7 +107,7 @@ def judge(
 
 
 def _afford_a_trial(cost: float | None, budget: float | None) -> None:
-    from calibration.providers.call_cost import dollars
+    from calibration.providers.prices import dollars
 
     expected = "The cost of the trial is unknown." if cost is None else f"The trial will cost about {dollars(cost)}."
     if budget is not None and (cost is None or cost > budget):

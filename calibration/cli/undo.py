@@ -66,6 +66,6 @@ def _set_undone(db: Path, study: str, number: int, *, undone: bool, dry_run: boo
     if dry_run:
         say("Nothing was changed.")
     elif undone:
-        say(f"Import {number} is undone. `calibration redo {number}` brings it back.")
+        say(f"Import {number} is undone. The same command with `redo` brings it back.")
     else:
         say(f"Import {number} is in force again.")

@@ -1,6 +1,7 @@
 """The table format's columns, and the other names that people give them."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 _SIDE_ENDS = {"a": ("a", "1", "left"), "b": ("b", "2", "right")}
@@ -53,6 +54,11 @@ HUMAN_WORDS = frozenset(
     {"human", "annotator", "reviewer", "rater", "expert", "labeler", "labeller", "worker", "coder", "assessor"}
 )
 JUDGE_WORDS = frozenset({"judge", "llm", "grader", "autorater"})
+
+
+def folded(name: str) -> str:
+    """Without the differences of case and Unicode form, which make no other name."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def squash(name: str) -> str:

@@ -1,12 +1,11 @@
 """Reshapes each file into rows of the table format that remember where they came from."""
 
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from calibration.domain.column_names import FIELDS
+from calibration.domain.column_names import FIELDS, folded
 from calibration.domain.study import HUMAN, JUDGE, SIDE_FIELDS, TEXT_FIELDS
 from calibration.formats.readers.cells import is_empty
 from calibration.formats.readers.grid import Grid
@@ -65,10 +64,6 @@ class RowLocator:
 
 def one_spelling(column: "pd.Series[str]", known: Iterable[str]) -> "pd.Series[str]":
     """Names that differ only in case or Unicode form are one name, spelled as it was first seen."""
-
-    def folded(name: str) -> str:
-        return unicodedata.normalize("NFC", name).casefold()
-
     spellings = {folded(name): name for name in reversed(list(known))}
     return recode(column, lambda name: spellings.setdefault(folded(name), name))
 

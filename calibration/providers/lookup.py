@@ -2,8 +2,8 @@
 
 from calibration.providers.anthropic.clouds import Bedrock, Vertex
 from calibration.providers.anthropic.provider import Anthropic
-from calibration.providers.catalog import ANTHROPIC, BEDROCK, VERTEX, split_model
 from calibration.providers.chat.provider import ChatCompletions
+from calibration.providers.model_names import ANTHROPIC, BEDROCK, VERTEX, split_model
 from calibration.providers.types import Provider
 
 

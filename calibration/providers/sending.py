@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from calibration.providers import CONCURRENCY
-from calibration.providers.call_cost import total_cost
+from calibration.providers.prices import total_cost
 from calibration.providers.types import RejectedError, Reply, Send, Service, UnansweredError
 from calibration.support.errors import InputError
 

@@ -9,7 +9,7 @@ from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.domain.exploring import EXPLORING
 from calibration.domain.study import are_readable
 from calibration.report.wording.verdict_reasons import Action, explanation
-from calibration.stats.looks import FINISHED
+from calibration.stats.early_looks import FINISHED
 from calibration.support.errors import counted
 
 

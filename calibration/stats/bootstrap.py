@@ -9,7 +9,7 @@ from scipy import sparse
 
 from calibration.stats.arrays import SEED, Floats, Interval
 from calibration.stats.coefficients import Levels, alphas, kappas
-from calibration.stats.looks import ONE_LOOK
+from calibration.stats.early_looks import ONE_LOOK
 
 DRAWS = 4000
 # Draws are made in blocks, each from its own seed: memory stays small and threads cannot change the result.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from calibration.stats.agreement import Sample
 from calibration.stats.bootstrap import Cases, bootstrap
-from calibration.stats.looks import ONE_LOOK
+from calibration.stats.early_looks import ONE_LOOK
 
 FEWEST_CASES = 20
 MOST_MISSING = 0.05

@@ -142,3 +142,9 @@ def test_two_studies_cannot_come_to_differ_only_in_capitals_and_any_that_do_are_
     assert [len(stored(db, name).items) for name in ("Étude", "étude")] == [6, 2]
     with pytest.raises(InputError, match="Type it exactly"):
         stored(db, "ÉTUDE")
+
+
+def test_a_study_is_found_however_its_accent_is_encoded(db):
+    add(db, responses(1), study="Étude")
+    add(db, responses(1, start=1), study="E\u0301tude")
+    assert [study.name for study in all_studies(db)] == ["Étude"]

@@ -285,3 +285,8 @@ def test_the_gate_takes_as_empty_whatever_an_import_does(tmp_path, empty):
     sheet.write_text(f"case,response,tool_calls,error\n1,ok,{empty},{empty}\n")
     run("gate", "--golden", golden, "--candidate", sheet)
     assert spelled_out(table_of(sheet.read_text()).study).items["response_a"].tolist() == ["ok"]
+
+
+@pytest.mark.parametrize("missing", ["NaN", "nan", "<NA>"])
+def test_a_response_that_pandas_wrote_as_missing_passes_nothing(missing):
+    gate(FORBIDS, response=missing, exits=1)

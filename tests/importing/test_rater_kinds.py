@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import calibration
-from calibration.providers.catalog import MODEL_NAME
+from calibration.providers.model_names import MODEL_NAME
 from tests.support.commands import report
 from tests.support.readings import refusal, remarks, voices
 from tests.support.studies import add, csv_text, labels, stored

@@ -5,7 +5,7 @@ import pytest
 from calibration.judge.definition.judge import WorkedExample
 from calibration.judge.tuning.worked_examples import without_personal_data
 from calibration.messages.stored import stored_text, stored_value
-from calibration.review.blinding.personal_data import personal_data, without
+from calibration.review.personal_data import personal_data, without
 
 
 def cleaned(value):

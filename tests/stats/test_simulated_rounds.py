@@ -8,8 +8,8 @@ import pytest
 from calibration.stats.agreement import Sample, agreement
 from calibration.stats.coefficients import Levels
 from calibration.stats.comparison import kappa_difference
+from calibration.stats.early_looks import Look
 from calibration.stats.humans import among_humans
-from calibration.stats.looks import Look
 from calibration.stats.pass_rates import corrected_rate
 from calibration.stats.planning import Prospect
 from calibration.stats.weights import Strata, allocate

@@ -9,7 +9,7 @@ import numpy as np
 from calibration.analysis.diagnosis.style import Style
 from calibration.analysis.outcomes import NOT_JUDGED, JudgeOutcomes, Outcomes
 from calibration.domain.study import JUDGE
-from calibration.providers.catalog import family_of
+from calibration.providers.model_names import family_of
 from calibration.stats.arrays import Estimate, Floats
 from calibration.stats.bias import clustered_mean, clustered_slope
 

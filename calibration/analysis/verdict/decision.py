@@ -8,7 +8,7 @@ from calibration.analysis.verdict.blind_spots import BlindSpot
 from calibration.analysis.verdict.evidence import FULL_AUDIT, Evidence
 from calibration.analysis.verdict.window import Measurement, Window
 from calibration.domain.rubric import STANDARD_THRESHOLD
-from calibration.stats.looks import ONE_LOOK, Look
+from calibration.stats.early_looks import ONE_LOOK, Look
 from calibration.stats.thresholds import FEWEST_CASES, falls_short, is_too_many
 
 Verdict = Literal["calibrated", "below", "unproven"]

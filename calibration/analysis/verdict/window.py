@@ -10,7 +10,7 @@ from calibration.analysis.tally import Tally, ThinStratum
 from calibration.domain.sample_design import Design
 from calibration.stats.agreement import FAILED, Agreement, Sample, agreement, point_estimate
 from calibration.stats.arrays import Interval, Ints, Mask, renumber
-from calibration.stats.looks import FINISHED, Look
+from calibration.stats.early_looks import FINISHED, Look
 from calibration.stats.thresholds import FEWEST_CASES, falls_short, is_too_many
 
 

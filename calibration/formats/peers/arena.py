@@ -11,7 +11,7 @@ from calibration.formats.peers.conversations import case_of_turn, exchange_of, h
 from calibration.formats.peers.peer import Peer, PeerFile, Rows
 from calibration.formats.readers.cells import json_in_cell, number_in, objects_in
 from calibration.formats.readers.json_records import Record, as_text
-from calibration.providers.catalog import MODEL_NAME
+from calibration.providers.model_names import MODEL_NAME
 
 _READ = {"id", "question_id", "turn", "category", "model_a", "model_b", "winner", "judge"}
 _CONVERSATIONS = {"conversation_a", "conversation_b"}

@@ -8,7 +8,7 @@ from calibration.formats.peers.label_studio import rows_of_task
 from calibration.formats.peers.peer import Peer, PeerFile, Rows
 from calibration.formats.readers.cells import json_in_cell
 from calibration.formats.readers.json_records import Record, as_text
-from calibration.providers.catalog import MODEL_NAME
+from calibration.providers.model_names import MODEL_NAME
 from calibration.support.errors import InputError, listed
 from calibration.support.remedies import Remedy, Setting, remedy
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from calibration.judge.definition.judge import Judge
-from calibration.providers.catalog import BEDROCK, VERTEX, split_model
 from calibration.providers.lookup import provider_for
+from calibration.providers.model_names import BEDROCK, VERTEX, split_model
 from calibration.support.errors import InputError
 
 PROMPT_FILE = "prompt.txt"

@@ -256,7 +256,7 @@ def _refuse_unreadable_calls(case: GoldenCase, row: _Row, content: Content, said
 
 def _approval(row: _Row) -> bool | None:
     written = row.cell("approval") or ""
-    if is_empty(written):
+    if is_empty(written) or written == "None":
         return None
     if (level := spelled_level("pass_fail", written)) is None:
         raise InputError(f"{row.where}: requires_hitl_approval is {quote(written)}. Write true or false.")

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar, get_args
 
 from calibration.messages.types import ToolCall
 from calibration.providers import CONCURRENCY
-from calibration.providers.call_cost import dollars, total_cost
+from calibration.providers.prices import dollars, total_cost
 from calibration.providers.sending import Sending
 from calibration.providers.types import Failure, Reply, Service
 from calibration.support.digest import digest

@@ -8,7 +8,8 @@ from calibration.formats.golden_set import GoldenCase
 from calibration.messages.stored import stored_text
 from calibration.messages.types import ToolCall
 
-_BLANK = re.compile(r"[\s\u200b-\u200d\u2060\ufeff]*")
+# Or as pandas prints a missing value. No model answers so.
+_BLANK = re.compile(r"[\s\u200b-\u200d\u2060\ufeff]*|nan|NaN|<NA>")
 
 
 @dataclass(frozen=True)

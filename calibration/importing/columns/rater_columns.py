@@ -10,7 +10,7 @@ from calibration.domain.column_names import HUMAN_WORDS, JUDGE_WORDS, squash, wo
 from calibration.domain.study import HUMAN, JUDGE
 from calibration.formats.readers.grid import Grid
 from calibration.importing.columns.cell_contents import holds_labels, holds_prose
-from calibration.providers.catalog import MODEL_NAME
+from calibration.providers.model_names import MODEL_NAME
 
 UNNAMED = "unnamed reviewer"
 _NAMELESS = {HUMAN: UNNAMED, JUDGE: "judge"}

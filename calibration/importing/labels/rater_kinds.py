@@ -11,7 +11,7 @@ from calibration.domain.rubric import normalise_label
 from calibration.domain.study import HUMAN, HUMANS, JUDGE, Study
 from calibration.formats.source import ReadOptions
 from calibration.importing.rows import RowLocator, one_spelling
-from calibration.providers.catalog import MODEL_NAME, SURELY_A_MODEL
+from calibration.providers.model_names import MODEL_NAME, SURELY_A_MODEL
 from calibration.support.dataframes import recode
 from calibration.support.errors import InputError, listed, quote, suggestion
 from calibration.support.remedies import Note, Option, Remedy, Setting, note, remedy

@@ -19,7 +19,7 @@ from calibration.domain.rubric import Criterion, Rubric
 from calibration.formats.readers.raw_replies import LabelPlace
 from calibration.judge.definition.placeholders import check_template, is_about_pairs
 from calibration.messages.stored import stored_messages
-from calibration.providers.catalog import ANTHROPIC, DEFAULT_MODEL, family_of, size_of, split_model
+from calibration.providers.model_names import ANTHROPIC, DEFAULT_MODEL, family_of, size_of, split_model
 from calibration.providers.types import RESERVED_PARAMETERS, Effort, Price
 from calibration.review.blinding.rater_view import RaterView
 from calibration.support.errors import InputError, listed, quote, suggestion

@@ -12,7 +12,7 @@ from calibration.judge.running.plan import Options, missing_calls, unanswered_ca
 from calibration.judge.running.trial import calls_of_a_trial
 from calibration.judge.versions import version_of
 from calibration.messages.text import plain_text
-from calibration.providers.call_cost import BATCH_SHARE, Tokens, dollars, price
+from calibration.providers.prices import BATCH_SHARE, Tokens, dollars, price
 from calibration.providers.types import NO_BATCHES
 from calibration.review.blinding.rater_view import RaterView
 from calibration.store.judges.runs import Call

@@ -19,7 +19,7 @@ from calibration.judge.running.completed_calls import CompletedCalls
 from calibration.judge.running.cost_estimate import call_costs
 from calibration.judge.running.plan import Options, missing_calls, views_for
 from calibration.judge.versions import save_version
-from calibration.providers.call_cost import dollars
+from calibration.providers.prices import dollars
 from calibration.providers.sending import Sending
 from calibration.providers.types import Reply
 from calibration.review.blinding.rater_view import RaterView

@@ -10,7 +10,7 @@ from calibration.judge.graders.answers import Answer
 from calibration.judge.graders.grader import Grader, ModelGrader
 from calibration.judge.running.plan import calls_on, judgeable, tuning_sample, views_for, with_missing_items
 from calibration.messages.text import text_of
-from calibration.providers.call_cost import total_cost
+from calibration.providers.prices import total_cost
 from calibration.providers.sending import ask_all
 from calibration.review.blinding.rater_view import RaterView
 from calibration.store.judges.runs import Call

@@ -21,13 +21,13 @@ from calibration.messages.display.pins import PROMPT, pins_in
 from calibration.messages.display.steps import Said, steps_of
 from calibration.messages.text import excerpt, shortened, text_of
 from calibration.messages.types import USER, Titled, as_messages
-from calibration.providers.call_cost import dollars
-from calibration.providers.catalog import DEFAULT_MODEL
 from calibration.providers.lookup import provider_for
+from calibration.providers.model_names import DEFAULT_MODEL
+from calibration.providers.prices import dollars
 from calibration.providers.sending import ask_all
 from calibration.providers.types import Request
-from calibration.review.blinding.personal_data import personal_data, without
 from calibration.review.blinding.rater_view import RaterView, name_remover, view_of_item
+from calibration.review.personal_data import personal_data, without
 from calibration.store.database.connection import Database
 from calibration.store.judges.revisions import keep_revision
 from calibration.support.errors import InputError

@@ -21,8 +21,8 @@ from calibration.providers.lookup import provider_for
 from calibration.providers.sending import ask_all
 from calibration.providers.types import Request
 from calibration.review.blinding.masking import MASK
-from calibration.review.blinding.personal_data import personal_data, without
 from calibration.review.blinding.rater_view import name_remover
+from calibration.review.personal_data import personal_data, without
 from calibration.support.errors import InputError
 
 _MOST_NOTES = 2000

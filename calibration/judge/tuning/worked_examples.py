@@ -12,8 +12,8 @@ from calibration.domain.study import are_tuning
 from calibration.importing.unseen_images import may_have_images
 from calibration.judge.definition.judge import WorkedExample
 from calibration.judge.graders.tagged_sections import flattened
-from calibration.review.blinding.personal_data import personal_data, without
 from calibration.review.blinding.rater_view import name_remover, view_of_item
+from calibration.review.personal_data import personal_data, without
 
 
 def example_candidates(findings: Findings) -> list[str]:

@@ -11,8 +11,8 @@ from anthropic.types import Message
 from anthropic.types.messages import MessageBatchIndividualResponse
 
 from calibration.messages.types import ToolCall
-from calibration.providers.call_cost import BATCH_SHARE, Tokens, cost_of
-from calibration.providers.catalog import split_model
+from calibration.providers.model_names import split_model
+from calibration.providers.prices import BATCH_SHARE, Tokens, cost_of
 from calibration.providers.structured_output import asking_in_words_if_need_be
 from calibration.providers.trouble import Account, Fault
 from calibration.providers.types import (

@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from calibration.providers.anthropic.provider import Anthropic, body
-from calibration.providers.catalog import BEDROCK, VERTEX
 from calibration.providers.environment import WHERE, setting
+from calibration.providers.model_names import BEDROCK, VERTEX
 from calibration.providers.trouble import Account
 from calibration.providers.types import NO_BATCHES, Batches, Request, Send
 from calibration.support.errors import InputError

@@ -11,8 +11,8 @@ from openai.types.chat import ChatCompletion
 
 from calibration.messages.parsing import parse
 from calibration.messages.types import Refusal, Text, ToolCall
-from calibration.providers.call_cost import Tokens, cost_of
-from calibration.providers.catalog import split_model
+from calibration.providers.model_names import split_model
+from calibration.providers.prices import Tokens, cost_of
 from calibration.providers.structured_output import asking_in_words_if_need_be
 from calibration.providers.trouble import Account, Fault
 from calibration.providers.types import Failure, Reply, Request, Send, UnansweredError

@@ -21,8 +21,8 @@ from calibration.messages.types import (
     Unknown,
 )
 from calibration.providers.call_ids import CallIds
-from calibration.providers.catalog import OPENAI, split_model
 from calibration.providers.environment import WHERE, setting
+from calibration.providers.model_names import OPENAI, split_model
 from calibration.providers.structured_output import system_with_schema
 from calibration.providers.trouble import Account
 from calibration.providers.types import NO_BATCHES, Batches, Request, Send

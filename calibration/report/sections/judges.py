@@ -7,7 +7,7 @@ from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.domain.rubric import Rubric
 from calibration.domain.study import JUDGE
 from calibration.judge.running.trial import Trial, Tried
-from calibration.providers.call_cost import dollars
+from calibration.providers.prices import dollars
 from calibration.report.document import (
     NOTHING,
     Bar,

@@ -11,7 +11,7 @@ from calibration.messages.reasoning import without_reasoning
 from calibration.messages.rewriting import Rewrite, rewritten, texts_in
 from calibration.messages.text import plain_text, text_of
 from calibration.messages.types import ASSISTANT, SYSTEM, USER, Content, Conversation, as_messages
-from calibration.providers.catalog import FAMILIES
+from calibration.providers.model_names import FAMILIES
 
 MASK = "[name]"
 _UNMISTAKABLE = [name for family in FAMILIES for name in family.unmistakable]

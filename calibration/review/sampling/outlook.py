@@ -17,7 +17,7 @@ from calibration.review.sampling.population import PAIRS, SINGLES
 from calibration.review.sampling.stratifying import Stratification
 from calibration.stats.arrays import Floats
 from calibration.stats.coefficients import Levels
-from calibration.stats.looks import Look
+from calibration.stats.early_looks import Look
 from calibration.stats.planning import Prospect, good_kappa
 from calibration.stats.thresholds import FEWEST_CASES
 from calibration.support.text_store import lengths_of

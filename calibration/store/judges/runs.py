@@ -10,7 +10,7 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from calibration.domain.study import IMPORTED_ROUND
-from calibration.providers.call_cost import dollars
+from calibration.providers.prices import dollars
 from calibration.providers.types import Reply
 from calibration.store.database.connection import Database, insert, lock, now, path_of, rows, touch, value, writing
 from calibration.store.study.items import note_as_seen

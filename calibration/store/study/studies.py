@@ -5,6 +5,7 @@ import secrets
 from dataclasses import dataclass
 from typing import Any
 
+from calibration.domain.column_names import folded
 from calibration.store.database.connection import IN_FORCE, VISIBLE, Database, insert, rows, touch, writing
 from calibration.store.study.settings import settings_of
 from calibration.support.errors import InputError, listed, quote, suggestion
@@ -51,7 +52,7 @@ def study_by_id(db: Database, study_id: int) -> StudyInfo:
 
 def find_study(db: Database, name: str) -> StudyInfo | None:
     """Whatever its capitals, unless two differ in nothing else."""
-    namesakes = [study for study in all_studies(db) if study.name.casefold() == name.strip().casefold()]
+    namesakes = [study for study in all_studies(db) if folded(study.name) == folded(name.strip())]
     if len(namesakes) > 1:
         exactly = [study for study in namesakes if study.name == name.strip()]
         if not exactly:
@@ -76,8 +77,9 @@ def checked_name(name: str, of: str) -> str:
 def free_name(db: Database, name: str, study_id: int | None = None) -> str:
     """For a new study, or for the one with this id."""
     name = checked_name(name, "study")
-    if any(study.name.casefold() == name.casefold() and study.id != study_id for study in all_studies(db)):
-        raise InputError(f"There is already a study named {quote(name)}. Choose another name.")
+    for study in all_studies(db):
+        if folded(study.name) == folded(name) and study.id != study_id:
+            raise InputError(f"There is already a study named {quote(study.name)}. Choose another name.")
     return name
 
 

@@ -15,7 +15,7 @@ from calibration.messages.json_text import json_in
 from calibration.messages.stored import content_of
 from calibration.messages.types import USER, Titled
 from calibration.report.document import Card, Example, Text
-from calibration.review.blinding.personal_data import personal_data, without
+from calibration.review.personal_data import personal_data, without
 from calibration.store.database.connection import writing
 from calibration.store.review.golden_cases import add_golden_case, golden_cases, remove_golden_case
 from calibration.store.study.studies import StudyInfo

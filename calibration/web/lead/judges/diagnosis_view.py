@@ -12,7 +12,7 @@ from calibration.domain.study import Rater, next_version
 from calibration.judge.running.plan import Options
 from calibration.judge.tuning.improve import brief, revise_and_keep
 from calibration.judge.versions import starting_point, version_of
-from calibration.providers.catalog import DEFAULT_MODEL
+from calibration.providers.model_names import DEFAULT_MODEL
 from calibration.report.document import Block, Text
 from calibration.report.render import export_file
 from calibration.report.sections import agreement, diagnosis

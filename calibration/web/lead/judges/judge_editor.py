@@ -11,7 +11,7 @@ from calibration.judge.graders.kinds import grader_for
 from calibration.judge.running.cost_estimate import trial_cost
 from calibration.judge.running.run import prepare
 from calibration.judge.versions import starting_point, version_of
-from calibration.providers.call_cost import dollars
+from calibration.providers.prices import dollars
 from calibration.report.document import Card, Heading, Text
 from calibration.report.sections import agreement
 from calibration.report.wording import words

@@ -10,8 +10,8 @@ from calibration.analysis.notes.reviewer_notes import ReviewerNote, reviewer_not
 from calibration.domain.study import FailureMode
 from calibration.judge.tuning.note_groups import Group, Ungrouped, groups_by_a_model, groups_by_their_words
 from calibration.messages.text import shortened
-from calibration.providers.catalog import DEFAULT_MODEL
 from calibration.providers.lookup import provider_for
+from calibration.providers.model_names import DEFAULT_MODEL
 from calibration.report.document import Example, Heading, Text
 from calibration.report.sections.items import example
 from calibration.report.wording import words

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from calibration.report.document import Heading, Table, Text
-from calibration.review.blinding.personal_data import personal_data
+from calibration.review.personal_data import personal_data
 from calibration.store.study.studies import StudyInfo
 from calibration.web.lead.shell.page import lines_of, show
 

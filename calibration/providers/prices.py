@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from calibration.providers.catalog import BEDROCK, VERTEX, split_model
+from calibration.providers.model_names import BEDROCK, VERTEX, split_model
 from calibration.providers.types import Price, Reply, Request
 
 BATCH_SHARE = 0.5
