@@ -27,7 +27,8 @@ def analyse(*tables: "pd.DataFrame", **options: Any) -> "Findings":
 
     Of the `options`, `rubric` is the path of a rubric file, `columns` maps a field to its column, and `values` a label
     to its level. `human_columns`, `judge_columns`, `system_columns`, `criterion_columns`, `human_raters`,
-    `judge_raters`, `slice_by`, `label_json` and `label_regex` do what the command line's options of those names do.
+    `judge_raters`, `slice_by`, `label_json`, `label_regex`, `order` and `unordered` do what the command line's options
+    of those names do.
     """
     from calibration.notebook.frames import read_frames, read_options_of
     from calibration.notebook.open_study import ShownFindings

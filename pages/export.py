@@ -21,8 +21,11 @@ def report(kind: str, *, names: bool) -> bytes:
     return door.ask(current_study(study), lambda f: report_file(Findings(f.study, pseudonyms=not names), kind))
 
 
-def table(suffix: str, *, tuning_only: bool) -> bytes:
-    return door.ask(current_study(study), lambda f: export_file(f, suffix, tuning_only=tuning_only))
+def table(suffix: str, *, tuning_only: bool, pseudonyms: bool) -> bytes:
+    def file(findings: Findings) -> bytes:
+        return export_file(Findings(findings.study, pseudonyms=pseudonyms), suffix, tuning_only=tuning_only)
+
+    return door.ask(current_study(study), file)
 
 
 def rubric() -> bytes:
@@ -38,10 +41,11 @@ def report_and_labels() -> None:
             download(title, partial(report, kind, names=names), study, f"report.{kind}", primary=kind == "html")
 
     st.subheader("The data", anchor=False)
-    st.caption("Every item and label in the table format, with reviewers' names. JSON Lines keeps every text exactly.")
+    st.caption("Every item and label in the table format. JSON Lines keeps every text exactly.")
     suffix = st.selectbox("Kind of file", [".jsonl", ".csv", ".xlsx", ".parquet"], width=200)
     tuning_only = st.checkbox("Only the tuning cases", help=words.TUNING_AND_HELD_OUT)
-    make = partial(table, suffix, tuning_only=tuning_only)
+    pseudonyms = st.checkbox("Give reviewers the report's pseudonyms", help="Their notes stay as written.")
+    make = partial(table, suffix, tuning_only=tuning_only, pseudonyms=pseudonyms)
     if suffix == ".csv":
         st.caption("A cell that a spreadsheet would run as a formula gets a ' before it, which import takes off again.")
     if suffix == ".xlsx":

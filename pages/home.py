@@ -16,9 +16,10 @@ from calibration.web.lead.shell.sampling_panel import sampling_panel
 
 def at_a_glance(findings: Findings) -> list[Block]:
     if not findings.judges:
-        return progress.contents(findings)
+        return [*summary.needing_labels(findings), *progress.contents(findings)]
     explained = Text(words.terms(findings.study.rubric), quiet=True)
-    return [*summary.headline(findings, explained=False), *agreement.charts(findings), explained]
+    headline = [*summary.headline(findings, explained=False), *summary.needing_labels(findings)]
+    return [*headline, *agreement.charts(findings), explained]
 
 
 def in_detail(findings: Findings) -> list[Block]:

@@ -26,6 +26,7 @@ from calibration.analysis.verdict.evidence import Evidence
 from calibration.analysis.verdict.judge_findings import JudgeFinding, judge_finding
 from calibration.analysis.verdict.window import Measurement, Window
 from calibration.analysis.versions import latest_versions, version_named
+from calibration.domain.left_out_reasons import Reason
 from calibration.domain.study import HUMAN, HUMANS, JUDGE, Rater, Study
 from calibration.stats.early_looks import FINISHED
 from calibration.stats.humans import HumanAgreement, among_humans
@@ -215,6 +216,16 @@ class Findings:
         return any(
             (judge.judged & ~one.labelled).any() for one in self.outcomes.values() for judge in one.judges.values()
         )
+
+    @property
+    def set_aside_by_an_edit(self) -> list[Outcomes]:
+        """The criteria that have no verdict to give, since their labels were on an earlier meaning."""
+        return [
+            outcomes
+            for outcomes in self.outcomes.values()
+            if not (outcomes.judges and outcomes.labelled.any())
+            and (outcomes.labels["left_out"] == Reason.EARLIER_VERSION).any()
+        ]
 
     @property
     def judge_names(self) -> list[str]:

@@ -163,7 +163,9 @@ class Outcomes:
         known = (weight > 0) & ~np.isnan(scores)
         if not known.any():
             return None
-        is_a_chance = self.criterion.scale == "pass_fail" and np.nanmin(scores) >= 0 and np.nanmax(scores) <= 1
+        is_a_chance = (
+            self.levels.count == 2 and not self.levels.ordinal and np.nanmin(scores) >= 0 and np.nanmax(scores) <= 1
+        )
         fit = cut_of_chances if is_a_chance else fit_cuts
         return fit(scores[known], self.shares[known], weight[known])
 

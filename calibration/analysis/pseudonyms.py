@@ -8,6 +8,7 @@ from dataclasses import replace
 import pandas as pd
 
 from calibration.analysis.selection import Selection
+from calibration.domain.column_names import words
 from calibration.domain.study import HUMAN, Study
 from calibration.support.dataframes import recode
 
@@ -34,18 +35,23 @@ def renamed(selection: Selection, aliases: Mapping[str, str]) -> Selection:
 
 
 def without_names(study: Study, aliases: Mapping[str, str]) -> Study:
-    """Its title and its notes on reading quote the names of files and columns, which are often people's."""
-    alias_of: dict[str, str] = {}
-    for name, alias in aliases.items():
-        telling = [word for word in re.findall(r"[^\W\d_]{2,}", name) if word.casefold() not in _NAMES_NOBODY]
-        if telling:
-            alias_of |= dict.fromkeys((piece.casefold() for piece in (name, *telling)), alias)
-    if not alias_of:
-        return study
-    longest_first = "|".join(map(re.escape, sorted(alias_of, key=len, reverse=True)))
-    pattern = re.compile(rf"(?<![^\W\d_])(?:{longest_first})(?![^\W\d_])", re.IGNORECASE)
+    """Notes on reading name raters, and files and columns that may be called after them.
 
-    def hidden(text: str) -> str:
-        return pattern.sub(lambda found: alias_of.get(found[0].casefold(), "a reviewer"), text)
+    No text is rewritten word by word, which would spoil it and show who has which alias.
+    """
+    names = {word for name in aliases for word in words(name) if len(word) > 1 and word.isalpha()} - _NAMES_NOBODY
+    files = [sheet.name for sheet in study.sheets]
+    hidden = {file: f"file {number}" for number, file in enumerate(files, 1) if names.intersection(words(file))}
 
-    return replace(study, name=hidden(study.name), notes=[hidden(note) for note in study.notes])
+    def in_quotes(found: re.Match[str]) -> str:
+        if found[1] in aliases:
+            return f'"{aliases[found[1]]}"'
+        return '"…"' if names.intersection(words(found[1])) else found[0]
+
+    def without_files(text: str) -> str:
+        for file in sorted(hidden, key=len, reverse=True):
+            text = text.replace(file, hidden[file])
+        return text
+
+    notes = [re.sub(r'"([^"]*)"', in_quotes, without_files(note)) for note in study.notes]
+    return replace(study, name=without_files(study.name), notes=notes)

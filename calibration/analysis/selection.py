@@ -10,7 +10,7 @@ from calibration.analysis.held_out import proof_of
 from calibration.domain.left_out_reasons import IN_PLACE_OF_A_LABEL, Reason
 from calibration.domain.rubric import MISSING_VALUES, NO_LABEL, normalise_label
 from calibration.domain.scale_inference import label_counts
-from calibration.domain.scores import gives_scores, score_in
+from calibration.domain.scores import gives_scores, scores_among
 from calibration.domain.study import HUMAN, JUDGE, Rater, Study, are_tuning, label_keys
 from calibration.messages.stored import prompt_gist
 from calibration.stats.agreement import FAILED
@@ -118,11 +118,12 @@ def _with_scores(study: Study, labels: pd.DataFrame) -> pd.DataFrame:
         own = (labels["criterion"] == name) & (labels["rater"] == judge) & (labels["version"] == study.versions[name])
         mine = own.to_numpy()
         given = labels.loc[own, "label"]
-        is_scorer = gives_scores(label_counts(given), criteria[name])
-        if is_scorer or (name, judge) in rescaled:
-            codes, written = pd.factorize(given)
-            numbers = np.array([score_in(label) for label in written], np.float64)[codes]
-            score[mine] = numbers if is_scorer else np.where(level[mine] == FAILED, np.nan, numbers)
+        counts = label_counts(given)
+        if gives_scores(counts, criteria[name]):
+            score[mine] = given.map(scores_among(counts)).to_numpy(np.float64)
+            level[mine] = FAILED
+        elif (name, judge) in rescaled:
+            score[mine] = np.where(level[mine] == FAILED, np.nan, np.array(criteria[name].numbers)[level[mine]])
             level[mine] = FAILED
     return labels.assign(level=level, score=score)
 

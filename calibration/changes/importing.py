@@ -77,7 +77,8 @@ def plan_import(db: Database, study_id: int | None, files: Files) -> ImportPlan:
 
     after = joined(known, replace(given, labels=labels))
     rubric = before.rubric.model_copy(update=(files.rubric or Rubric()).stated_settings)
-    after = replace(after, rubric=rubric.with_criteria(after.rubric.criteria))
+    inferred = after.inferred - {criterion.name for criterion in table.ordered}
+    after = replace(after, rubric=rubric.with_criteria(after.rubric.criteria), inferred=inferred)
     if study_id is not None:
         after = replace(after, cases=with_splits(after.cases, before.seed))
     after = files.adjustments.on_import(known, given, after)

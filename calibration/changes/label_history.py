@@ -6,7 +6,7 @@ import pandas as pd
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.selection import current_versions
-from calibration.domain.left_out_reasons import ALL_REASONS, RENAMED_BY_EXPORT
+from calibration.domain.left_out_reasons import APPS_OWN_REASONS, RENAMED_BY_EXPORT
 from calibration.domain.rubric import Criterion, normalise_label
 from calibration.domain.scores import score_in
 from calibration.domain.study import Study, label_keys
@@ -43,7 +43,7 @@ def meanings(labels: pd.DataFrame, known: Study) -> "pd.Series[str]":
 
 def _meanings_on(criterion: Criterion, labels: "pd.Series[str]") -> "pd.Series[str]":
     def meaning(label: str) -> str | None:
-        score = score_in(label)
+        score = score_in(label, as_a_share=True)
         return criterion.level(label) or (None if score is None else repr(score))
 
     return recode(labels, meaning)
@@ -93,7 +93,7 @@ def split_new_and_restated(
 
 def _compared(labels: pd.DataFrame, known: Study) -> pd.DataFrame:
     """A label's key and what it says. Another spelling, or a reason of the app's own, is not another label."""
-    left_out = labels["left_out"].mask(labels["left_out"].isin(ALL_REASONS))
+    left_out = labels["left_out"].mask(labels["left_out"].isin(APPS_OWN_REASONS))
     return label_keys(labels).assign(label=meanings(labels, known).fillna(labels["label"]), left_out=left_out)
 
 
@@ -106,8 +106,10 @@ class OwnWork(NamedTuple):
 
 
 def work_only_in(study: Study, other: Study) -> OwnWork:
-    ours = _given_in_the_app(study)
-    ours = ours[~ours["id"].isin(_given_in_the_app(other)["id"])]
+    """Work is lost with its item, or with the wording that it was given under. An exploring vote has only the first."""
+    ours = study.labels[(study.labels["origin"] != "import") & (study.labels["label"] != "")]
+    loses_its_wording = ours["id"].isin(_under_the_rubric(study)) & ~ours["id"].isin(_under_the_rubric(other))
+    ours = ours[loses_its_wording | ~ours["id"].isin(other.labels["id"])]
     by_origin = {origin: ours[ours["origin"] == origin] for origin in ("vote", "ruling", "run")}
     return OwnWork(
         votes=len(by_origin["vote"].drop_duplicates(["item", "rater", "round"])),
@@ -116,10 +118,8 @@ def work_only_in(study: Study, other: Study) -> OwnWork:
     )
 
 
-def _given_in_the_app(study: Study) -> pd.DataFrame:
-    labels = study.labels
-    is_current = labels["version"] == current_versions(study, labels)
-    return labels[is_current & (labels["origin"] != "import") & (labels["label"] != "")]
+def _under_the_rubric(study: Study) -> "pd.Series[int]":
+    return study.labels.loc[study.labels["version"] == current_versions(study, study.labels), "id"]
 
 
 def labels_changed(before: Findings, after: Findings) -> int:

@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     help="For labels that the study has since replaced: keep the newer ones, or restore the file's.",
 )
 @click.option("--untuned", is_flag=True, help="The files' judges were made without this study's labels.")
+@click.option("--withdraw-cleared", is_flag=True, help="Withdraw imported human labels whose cell is now blank.")
+@click.option("--new-items", is_flag=True, help="A file that looks like a copy of one with no ids holds new items.")
 @click.option("--dry-run", is_flag=True, help="Say what this would change in the study, and import nothing.")
 @adjusting_options
 @reading_options
@@ -115,8 +117,9 @@ def _person() -> str:
 @click.option(
     "--tuning-only", is_flag=True, help="Only the tuning cases, to work on a judge without spoiling its proof."
 )
+@click.option("--pseudonyms", is_flag=True, help="Give reviewers the pseudonyms that they have in the report.")
 @database_option
-def export(study: str, output: Path, tuning_only: bool, db: Path) -> None:
+def export(study: str, output: Path, tuning_only: bool, pseudonyms: bool, db: Path) -> None:
     """Write a study in the table format, with its rubric beside it."""
     from calibration.analysis.findings import Findings
     from calibration.formats.toml_file import toml_text
@@ -127,7 +130,7 @@ def export(study: str, output: Path, tuning_only: bool, db: Path) -> None:
     from calibration.store.study.studies import study_named
 
     with connect(db) as database:
-        findings = Findings(load_study(database, study_named(database, study).id))
+        findings = Findings(load_study(database, study_named(database, study).id), pseudonyms=pseudonyms)
     with delivering(output) as file, progress_shown():
         notes = write_table(export_rows(findings, tuning_only=tuning_only), output.suffix, file)
     if findings.study.rubric.criteria:

@@ -53,7 +53,7 @@ def judge(
     from calibration.judge.running.plan import Options
     from calibration.judge.running.run import prepare, run_judge
     from calibration.judge.running.trial import exact_prompts, trial_calls, try_out
-    from calibration.judge.versions import version_of
+    from calibration.judge.versions import under_study, version_of
     from calibration.report.sections.agreement import verdicts
     from calibration.report.sections.diagnosis import probes, steadiness
     from calibration.report.sections.judges import trial_blocks
@@ -68,9 +68,10 @@ def judge(
     with connect(db) as database:
         info = study_named(database, study)
         loaded = load_study(database, info.id)
-        written = replace(written, judge=written.judge.with_criteria_renamed(loaded.former_names))
+        own_criteria = written.judge.with_criteria_renamed(loaded.former_names).rubric.criteria
+        written = replace(written, judge=under_study(loaded, written.judge))
         grader = written.under(loaded.rubric)
-        if written.judge.rubric.criteria and written.judge.rubric.criteria != loaded.rubric.criteria:
+        if own_criteria and own_criteria != loaded.rubric.criteria:
             say("The file's rubric is not the study's. The study's is used, since that is what reviewers see.")
         say(*grader.judge.cautions(info.systems))
         if save:

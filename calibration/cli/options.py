@@ -38,6 +38,11 @@ def reading_options(command: Command) -> Command:
             "--map", "columns", "FIELD=COLUMN", "Another column, or a path such as inputs.question; FIELD= ignores it."
         ),
         _many("--value", "values", "OLD=NEW", "A label under another spelling."),
+        _many("--order", "orders", "LOWEST,NEXT,HIGHEST", "Levels that are words, in their order."),
+        click.option("--unordered", is_flag=True, help="Any other levels that are words have no order."),
+        click.option(
+            "--rater-rows", is_flag=True, help="A form's answers: a row for each rater, a column for each item."
+        ),
         _many("--human-column", "human_columns", _RATER_COLUMN, "A column of one reviewer's labels."),
         _many("--judge-column", "judge_columns", _RATER_COLUMN, "A column of one judge's labels."),
         _many("--system-column", "system_columns", "COLUMN", "A column of one system's responses."),
@@ -86,7 +91,7 @@ def _with_options(command: Command, options: list[Callable[[Command], Command]])
 
 
 def read_options_of(options: dict[str, Any]) -> "ReadOptions":
-    from calibration.formats.source import ReadOptions, Source
+    from calibration.formats.source import ReadOptions, Source, levels_in
     from calibration.formats.toml_file import read_rubric
 
     for flag, name in (("--map", "columns"), ("--value", "values")):
@@ -97,5 +102,6 @@ def read_options_of(options: dict[str, Any]) -> "ReadOptions":
         "rubric": options["rubric"] and read_rubric(Source.at(options["rubric"])),
         "columns": dict(pair.split("=", 1) for pair in options["columns"]),
         "values": dict(pair.rsplit("=", 1) for pair in options["values"]),
+        "orders": [levels_in(order) for order in options["orders"]],
     }
     return ReadOptions(**options | parsed)

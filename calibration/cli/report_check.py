@@ -34,7 +34,7 @@ def _load(files: tuple[Path, ...], name: str | None, db: Path, options: dict[str
     if bool(files) == bool(name):
         raise click.UsageError("Give either files or --study NAME.")
     adjustments = adjustments_of(options)
-    if name and any(value not in (None, ()) for value in options.values()):
+    if name and any(options.values()):
         raise click.UsageError("Options for reading files do not apply to --study. Pass them to import.")
     study = adjustments.apply(_stored(name, db) if name else _read(files, options))
     say(*study.notes)

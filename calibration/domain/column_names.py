@@ -26,6 +26,8 @@ _USUAL = {
     "label": "winner score rating verdict preference preferred choice grade vote judgment judgement",
     "first_shown": "shownfirst",
     "note": "notes comment comments explanation reason reasoning rationale",
+    "labelled_at": "",
+    "work_status": "assignmentstatus reviewstatus annotationstatus labelstatus",
     "round": "",
     "split": "",
     "left_out": "",
@@ -48,6 +50,11 @@ HINTS = {
     "prompt": {"question", "prompt", "query", "request", "message"},
 }
 
+# The likeliest first. A file may have several, and they matter only where a rater has labelled an item twice.
+TIMES = (
+    *("updatedat", "modifiedat", "annotatedat", "submittedat", "submittime", "completedat", "timestamp"),
+    *("createdat", "datetime", "date"),
+)
 _TRACES = ("messages", "trace", "traj", "trajectory", "conversation", "conversations", "transcript")
 _TASKS = ("taskid", "task", "instanceid", "problemid")
 HUMAN_WORDS = frozenset(

@@ -18,6 +18,8 @@ class Reason:
     HAND_PICKED = "picked_by_hand"
     SKIPPED = "skipped_by_reviewer"
     DOES_NOT_APPLY = "does_not_apply"
+    REJECTED = "rejected_in_the_file"
+    WITHDRAWN = "cell_cleared"
 
 
 # Export gives these a rater or criterion name of their own, so that they replace no label that counts.
@@ -48,7 +50,10 @@ _SENTENCES = {code: sentence for sentence, code in CODES_OF_RELEASED_SENTENCES.i
 _SENTENCES[Reason.HAND_PICKED] = "the round's items were picked by hand"
 _SENTENCES[Reason.SKIPPED] = "the reviewer skipped the item"
 _SENTENCES[Reason.DOES_NOT_APPLY] = "the criterion does not apply"
-ALL_REASONS = tuple(_SENTENCES)
+# The app works these out afresh. The rest are what a file, or the lead, said of one label.
+APPS_OWN_REASONS = tuple(_SENTENCES)
+_SENTENCES[Reason.REJECTED] = "the file marks the work as rejected or ignored"
+_SENTENCES[Reason.WITHDRAWN] = "withdrawn, since a later file cleared its cell"
 
 
 def reason_in_words(reason: str) -> str:

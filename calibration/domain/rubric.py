@@ -41,14 +41,19 @@ _SPELLINGS = {
         "tie": {"tie", "tied", "draw", "equal", "same", "a=b", "both", "neither", "both bad", "tie (bothbad)"},
     },
     "pass_fail": {
-        "pass": {"pass", "passed", "yes", "y", "true", "1", "correct"},
-        "fail": {"fail", "failed", "no", "n", "false", "0", "incorrect"},
+        "pass": {"pass", "passed", "yes", "y", "true", "1", "correct", "thumbs up", "\U0001f44d"},
+        "fail": {"fail", "failed", "no", "n", "false", "0", "incorrect", "thumbs down", "\U0001f44e"},
     },
 }
 _LEVEL_OF = {
     scale: {spelling: level for level, spellings in levels.items() for spelling in spellings}
     for scale, levels in _SPELLINGS.items()
 }
+
+# As in "1 - Poor" and "Poor (1)". More words than this, or another number, make it a sentence.
+_FEW_WORDS = r"[^\W\d][^\d\s]*(?: [^\d\s]+){0,5}"
+_NUMBER_THEN_WORDS = re.compile(rf"(-?\d{{1,3}}) ?[-\u2013\u2014:=()] ?{_FEW_WORDS}")
+_WORDS_THEN_NUMBER = re.compile(rf"{_FEW_WORDS} \((-?\d{{1,3}})\)")
 
 
 def normalise_label(label: str) -> str:
@@ -64,13 +69,27 @@ def whole_number(label: str) -> int | None:
     return int(text) if re.fullmatch(r"-?\d{1,9}", text) else None
 
 
+def level_number(label: str) -> int | None:
+    """A whole number, alone or beside its description."""
+    text = normalise_label(label)
+    described = _NUMBER_THEN_WORDS.fullmatch(text) or _WORDS_THEN_NUMBER.fullmatch(text)
+    return whole_number(described[1] if described else text)
+
+
 def spelled_level(scale: str, label: str) -> str | None:
     """The level of a pairwise or pass/fail scale that a label spells."""
     return _LEVEL_OF[scale].get(normalise_label(label))
 
 
+def _is_a_number(level: str) -> bool:
+    return bool(re.fullmatch(r"[+-]?[\d.,]+", level))
+
+
 class Criterion(BaseModel):
-    """One question with a scale. `levels` maps each level to its description."""
+    """One question with a scale. `levels` maps each level to its description.
+
+    An ordinal scale's levels are whole numbers, or words with the lowest first.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
@@ -78,7 +97,7 @@ class Criterion(BaseModel):
     question: str = ""
     scale: Scale
     levels: dict[str, str] = {}
-    pass_at: int | None = None
+    pass_at: int | str | None = None
 
     @field_validator("levels", mode="before")
     @classmethod
@@ -92,8 +111,8 @@ class Criterion(BaseModel):
 
     @model_validator(mode="after")
     def _check_levels(self) -> Self:
-        if self.scale == "ordinal" and any(str(whole_number(level)) != level for level in self.levels):
-            raise ValueError("ordinal levels must be whole numbers")
+        if self.scale == "ordinal" and not self.is_numbered and any(map(_is_a_number, self.levels)):
+            raise ValueError("ordinal levels must be whole numbers, or all words")
         if self.scale in _LEVEL_OF and not set(self.levels) <= set(self.order):
             raise ValueError(f"the levels of a {self.scale} scale are {', '.join(self.order)}")
         if len({normalise_label(level) for level in self.levels} - NO_LABEL) < len(self.levels):
@@ -107,9 +126,28 @@ class Criterion(BaseModel):
         return self
 
     @property
+    def is_numbered(self) -> bool:
+        return self.scale == "ordinal" and all(str(whole_number(level)) == level for level in self.levels)
+
+    @property
+    def is_worded(self) -> bool:
+        """Whether its levels are the user's own words, in order or not."""
+        return self.scale in ("ordinal", "choice") and not self.is_numbered
+
+    @property
+    def takes_scores(self) -> bool:
+        """Whether a judge's scores could be cut into its levels."""
+        return self.scale in ("pass_fail", "ordinal") or (self.scale == "choice" and len(self.levels) == 2)
+
+    @property
+    def numbers(self) -> list[int]:
+        """What each level counts as in a mean. Words count from 1."""
+        return [int(level) for level in self.order] if self.is_numbered else list(range(1, len(self.order) + 1))
+
+    @property
     def order(self) -> tuple[str, ...]:
         """The levels, lowest first."""
-        if self.scale == "ordinal":
+        if self.is_numbered:
             return tuple(sorted(self.levels, key=int))
         return {"pairwise": PAIR_LEVELS, "pass_fail": PASS_FAIL_LEVELS}.get(self.scale, tuple(self.levels))
 
@@ -132,7 +170,9 @@ class Criterion(BaseModel):
 
     @property
     def scale_in_words(self) -> str:
-        return f"{self.order[0]} to {self.order[-1]}" if self.scale == "ordinal" else ", ".join(self.order)
+        if self.is_numbered:
+            return f"{self.order[0]} to {self.order[-1]}"
+        return (" < " if self.scale == "ordinal" else ", ").join(self.order)
 
     def in_words(self, level: str) -> str:
         return f"{level.upper()} is better" if self.pairwise and level != "tie" else level
@@ -141,8 +181,17 @@ class Criterion(BaseModel):
         """The level that a written label names, or None when it is off the scale."""
         if self.scale in _LEVEL_OF:
             return spelled_level(self.scale, label)
+        number = level_number(label)
+        if self.scale == "ordinal" and number is not None and str(number) in self.levels:
+            return str(number)
         written = normalise_label(label)
         return next((level for level in self.levels if normalise_label(level) == written), None)
+
+    def reads_labels_of(self, earlier: "Criterion") -> bool:
+        """Whether each level of `earlier` is one of these. Words may be put in order, and joined by more."""
+        if self.is_worded and earlier.is_worded:
+            return all(map(self.level, earlier.order))
+        return self.scale == earlier.scale and set(self.order) == set(earlier.order)
 
     @property
     def words(self) -> dict[str | None, str]:
@@ -156,7 +205,7 @@ class Criterion(BaseModel):
         if len(self.order) < 2:
             faults.append(f'"{self.name}" needs at least two levels')
         bare = [level for level, description in self.levels.items() if not description]
-        if self.scale == "ordinal" and bare:
+        if self.is_numbered and bare:
             faults.append(f'"{self.name}" needs a description of level {", ".join(bare)}')
         return faults
 

@@ -10,6 +10,7 @@ from calibration.domain.rubric import (
     MOST_LEVELS,
     USUALLY_MISSING,
     Criterion,
+    level_number,
     normalise_label,
     spelled_level,
     whole_number,
@@ -40,11 +41,11 @@ def infer_criterion(name: str, labels: pd.DataFrame, *, on_pairs: bool, on_singl
     else:
         on_the_scale = [counts for counts in judges if not _are_fractional(counts)]
     by_judges = sum(on_the_scale, Counter())
-    return _scale_of(name, humans or by_judges, {whole_number(label) for label in by_judges})
+    return _scale_of(name, humans or by_judges, {level_number(label) for label in by_judges})
 
 
 def _scale_of(name: str, telling: Mapping[str, int], judge_numbers: set[int | None]) -> Criterion:
-    numbers = [number for label in telling if (number := whole_number(label)) is not None]
+    numbers = [number for label in telling if (number := level_number(label)) is not None]
     counts_past_one = bool(numbers) and (2 in judge_numbers or not set(numbers) <= {0, 1})
     pass_fail_share = _share(_without_gaps(telling), lambda label: spelled_level("pass_fail", label))
     if not _without_gaps(telling) or (not counts_past_one and pass_fail_share >= _MOSTLY):
@@ -90,4 +91,4 @@ def _number_in(label: str) -> float | None:
     try:
         return float(label.replace(",", "."))
     except ValueError:
-        return None
+        return level_number(label)

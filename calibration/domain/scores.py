@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -11,8 +12,10 @@ from calibration.domain.rubric import Criterion, normalise_label
 
 # Up to this share of a judge's numbers may miss the scale as slips. More, and it is using another scale.
 _MOST_SLIPS = 0.1
+# With fewer, a -1 is as likely to be the low end of -1, 0 and 1.
+_FEWEST_LEVELS_BESIDE_A_CODE = 3
 _NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?"
-_SCORE = re.compile(rf"(?P<number>{_NUMBER}) ?(?P<unit>%|/ ?\d+|out of \d+)?")
+_SCORE = re.compile(rf"(?P<number>{_NUMBER}) ?(?:(?P<percent>%)|(?:/ ?|out of )(?P<out_of>\d{{1,9}}))?")
 
 
 class Cuts(BaseModel):
@@ -30,30 +33,65 @@ class Cuts(BaseModel):
         return self
 
 
-def score_in(label: str) -> float | None:
-    """The number in a label such as 0.7, 0,7, 70% or 7/10."""
+def score_in(label: str, *, as_a_share: bool = False) -> float | None:
+    """The number in a label such as 0.7, 0,7, 70% or 7/10. The last is 7, or 0.7 `as_a_share`."""
     found = _SCORE.fullmatch(normalise_label(label))
     if found is None:
         return None
     score = float(found["number"].replace(",", "."))
-    if found["unit"] == "%":
+    if found["percent"]:
         score /= 100
+    if as_a_share and found["out_of"]:
+        score = score / int(found["out_of"]) if int(found["out_of"]) else math.nan
     return score if math.isfinite(score) else None
+
+
+def are_fractions(labels: Iterable[str]) -> bool:
+    """Whether one judge's labels are out of different totals, as 3/7 and 2/2 are."""
+    matches = filter(None, (_SCORE.fullmatch(normalise_label(label)) for label in labels))
+    return len({found["out_of"] for found in matches if found["out_of"]}) > 1
+
+
+def scores_among(labels: Mapping[str, int]) -> dict[str, float]:
+    """`labels` counts each label that one judge gave on a criterion. Any that is left out is no answer."""
+    as_a_share = are_fractions(labels)
+    read = {label: score_in(label, as_a_share=as_a_share) for label in labels}
+    scores = {label: score for label, score in read.items() if score is not None}
+    counts: Counter[float] = Counter()
+    for label, score in scores.items():
+        counts[score] += labels[label]
+    codes = _codes_among(counts)
+    return {label: score for label, score in scores.items() if score not in codes}
+
+
+def _codes_among(counts: Counter[float]) -> set[float]:
+    """Whole numbers that stand apart from the judge's scale, as -1 for a failed parse does."""
+    chances = {score for score in counts if 0 <= score <= 1}
+    others = counts.keys() - chances
+    are_mostly_chances = chances - {0, 1} and 2 * sum(counts[score] for score in chances) > counts.total()
+    if are_mostly_chances and all(score.is_integer() for score in others):
+        return others
+    negative = {score for score in counts if score < 0}
+    is_a_lone_negative = len(negative) == 1 and len(counts) > _FEWEST_LEVELS_BESIDE_A_CODE
+    return negative if is_a_lone_negative and min(negative).is_integer() else set()
 
 
 def gives_scores(labels: Mapping[str, int], criterion: Criterion) -> bool:
     """`labels` counts each label that one judge gave on the criterion."""
-    if criterion.scale not in ("pass_fail", "ordinal"):
+    if not criterion.takes_scores:
         return False
-    numbers = [(score, count) for label, count in labels.items() if (score := score_in(label)) is not None]
+    scores = scores_among(labels)
+    numbers = [(score, labels[label]) for label, score in scores.items()]
     total = sum(count for _, count in numbers)
-    in_words = sum(count for label, count in labels.items() if score_in(label) is None and criterion.level(label))
+    in_words = sum(count for label, count in labels.items() if label not in scores and criterion.level(label))
     if total <= in_words:
         return False
+    if criterion.is_worded:
+        return not any(map(criterion.level, scores))
 
     fractional = sum(count for score, count in numbers if not score.is_integer())
     if fractional and all(0 <= score <= 1 for score, _ in numbers):
         return True
-    steps = [int(level) for level in criterion.order] if criterion.scale == "ordinal" else [0, 1]
+    steps = criterion.numbers if criterion.scale == "ordinal" else [0, 1]
     far_off = sum(count for score, count in numbers if not steps[0] - 1 <= score <= steps[-1] + 1)
     return max(far_off, fractional) > _MOST_SLIPS * total

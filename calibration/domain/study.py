@@ -148,6 +148,20 @@ class FailureMode:
     criterion: str | None = None
 
 
+@dataclass(frozen=True)
+class Sheet:
+    """How an import read one file, for the sake of later ones. Each of `columns` is a name, role, rater and criterion.
+
+    Where its rows had no ids, `stamp` starts the ids that they were given, and `row_hashes` is a sample of them.
+    """
+
+    name: str
+    columns: Sequence[Sequence[str]]
+    rows: int
+    stamp: str = ""
+    row_hashes: Sequence[int] = ()
+
+
 def no_facets() -> pd.DataFrame:
     return pd.DataFrame(columns=FACET_FIELDS, dtype="str")
 
@@ -185,6 +199,9 @@ class Study:
     case_aliases: Mapping[str, str] = field(default_factory=dict)
     # For each name that a criterion has had, the one that it has now.
     former_names: Mapping[str, str] = field(default_factory=dict)
+    sheets: Sequence[Sheet] = ()
+    # By criterion, the words that the lead has said mean one of its levels, or no label.
+    spellings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     notes: Sequence[str] = ()
     simulated: bool = False
     # The rubric's words were changed once there were results to see.

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from pathlib import PurePath
 
 from calibration.formats.peers.inspect_archive import is_inspect_archive, unpacked_log
+from calibration.formats.peers.rater_rows import grid_of_rater_rows, is_a_form
 from calibration.formats.peers.recognising import RECOGNISED_BY, peer_of, tool_grid, tool_grid_of_sheet
 from calibration.formats.readers.csv_file import read_delimited
 from calibration.formats.readers.grid import Grid
@@ -24,15 +25,18 @@ from calibration.support.errors import InputError
 from calibration.support.progress import report_progress
 from calibration.support.remedies import note, remedy
 
-KINDS = ("csv", "tsv", "txt", "xlsx", "json", "jsonl", "ndjson", "parquet", "eval")
+KINDS = ("csv", "tsv", "txt", "xlsx", "json", "jsonl", "ndjson", "parquet", "eval", "gz")
+_GZIP = b"\x1f\x8b"
 _START = 10_000
 
 
 def read_grid(source: Source, options: ReadOptions) -> Grid:
     name = source.name
-    suffix = PurePath(source.name).suffix.lower()
+    suffix = PurePath(name.lower().removesuffix(".gz")).suffix
     check_size(name, len(source.data))
-    if source.data.startswith((b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"%PDF")):
+    if source.data.startswith(_GZIP):
+        source = source.unzipped()
+    if source.data.startswith((b"\xd0\xcf\x11\xe0", _GZIP, b"%PDF")):
         raise InputError(f"{name} is not a kind of file that can be read. Save it as CSV, XLSX, JSON or Parquet.")
     is_zipped = source.data.startswith(b"PK\x03\x04")
     if suffix == ".eval" or (is_zipped and is_inspect_archive(source)):
@@ -80,6 +84,8 @@ def _of_records(name: str, size: int, records: Iterable[tuple[int, Record]], uni
 
 
 def _of_sheet(sheet: Grid, options: ReadOptions) -> Grid:
+    if options.rater_rows and is_a_form(sheet):
+        return grid_of_rater_rows(sheet, options)
     return tool_grid_of_sheet(sheet, options) or sheet
 
 

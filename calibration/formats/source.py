@@ -1,7 +1,10 @@
 """What the user hands over: files, and the options for reading them."""
 
 import codecs
+import csv
+import gzip
 import io
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -40,6 +43,15 @@ class ReadOptions:
     slice_by: Sequence[str] = ()
     judge_raters: Sequence[str] = ()
     human_raters: Sequence[str] = ()
+    # Each lists levels that are words, lowest first. With `unordered`, any other words have no order.
+    orders: Sequence[Sequence[str]] = ()
+    unordered: bool = False
+    # A row for each rater, and a column for each item.
+    rater_rows: bool = False
+    # Where a reviewer's cell is blank and the study has their imported label, that label stops counting.
+    withdraw_cleared: bool = False
+    # A file with no ids holds new items, however like an earlier one it is.
+    new_items: bool = False
     # Where the label is in a judge's raw reply.
     label_json: str | None = None
     label_regex: str | None = None
@@ -51,6 +63,12 @@ class ReadOptions:
             "".encode(codecs.lookup(self.encoding or "utf-8").name)
         except (LookupError, ValueError) as error:
             raise InputError(f"The encoding {quote(self.encoding)} is unknown. Try cp1251 or shift_jis.") from error
+
+
+def levels_in(order: str) -> list[str]:
+    """As a row of a CSV file, so that a level in quotes may hold a comma."""
+    [levels] = csv.reader([" ".join(order.split())], skipinitialspace=True)
+    return [level.strip() for level in levels]
 
 
 class Decoded(NamedTuple):
@@ -78,7 +96,29 @@ class Source:
         if not self.data:
             return Decoded("", UTF_8)
         decoded = UnicodeDammit(self.data, user_encodings=[UTF_8, "windows-1252"])
-        return Decoded(decoded.unicode_markup or "", decoded.original_encoding or UTF_8)
+        encoding = decoded.original_encoding or UTF_8
+        if not encoding.startswith("utf") and self.is_mostly_utf_8:
+            # It is damaged. Read as anything else, every accent in it would change.
+            return Decoded(self._strictly(UTF_8), UTF_8)
+        return Decoded(decoded.unicode_markup or "", encoding)
+
+    @property
+    def is_mostly_utf_8(self) -> bool:
+        """Whether it has accents in UTF-8, and no more stray bytes than those."""
+        readable = self.data.decode(UTF_8, "ignore")
+        accents = len(readable) - len(readable.encode("ascii", "ignore"))
+        stray_bytes = len(self.data) - len(readable.encode())
+        return accents > 0 and accents >= stray_bytes
+
+    def unzipped(self) -> "Source":
+        """Of a gzip file. It is refused as soon as it passes the limit."""
+        try:
+            with gzip.GzipFile(fileobj=io.BytesIO(self.data)) as file:
+                data = file.read(MOST_BYTES + 1)
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"{self.name} cannot be unpacked ({error}). Download or compress it again.") from error
+        check_size(f"{self.name}, once unpacked,", len(data))
+        return Source(self.name, data)
 
     def _strictly(self, encoding: str) -> str:
         try:

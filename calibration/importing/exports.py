@@ -27,7 +27,7 @@ from calibration.support.errors import InputError, quote
 Model = TypeVar("Model", bound=BaseModel)
 STUDY_COLUMNS = ["round_design", "round_stratum", "judge_settings"]
 _COLUMNS = ["item", "case", *CASE_FIELDS[:4], "system", "response", "system_a", "response_a", "system_b", "response_b"]
-_COLUMNS += [*LABEL_FIELDS[1:], *CASE_FIELDS[4:], *STUDY_COLUMNS]
+_COLUMNS += [*LABEL_FIELDS[1:], *CASE_FIELDS[4:], *STUDY_COLUMNS, "failure_modes"]
 
 
 def study_columns(study: Study, labels: pd.DataFrame) -> pd.DataFrame:
@@ -133,7 +133,8 @@ def table_rows(study: Study, labels: pd.DataFrame) -> pd.DataFrame:
 
     bare = study.items.index.difference(labels["item"].unique().tolist(), sort=False)
     rows = pd.concat(
-        [labels[LABEL_FIELDS + STUDY_COLUMNS], pd.DataFrame({"item": bare}, dtype="str")], ignore_index=True
+        [labels[[*LABEL_FIELDS, *STUDY_COLUMNS, "failure_modes"]], pd.DataFrame({"item": bare}, dtype="str")],
+        ignore_index=True,
     )
     items = study.items.drop(columns="left_out")
     pair = are_pairs(study.items)

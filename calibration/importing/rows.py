@@ -14,8 +14,8 @@ from calibration.importing.columns.facets import facet_columns
 from calibration.importing.columns.plan import CRITERION, PROMPT_INPUT, RATER_NOTE, SYSTEM, ColumnPlan, check_plan
 from calibration.importing.columns.rater_columns import UNNAMED
 from calibration.importing.columns.traces import as_from_json, with_cases_of_traces, with_tool_calls, with_traces
+from calibration.importing.sheets import no_ids_note, stamp_of
 from calibration.support.dataframes import recode
-from calibration.support.digest import digest
 from calibration.support.errors import InputError, counted, quote
 from calibration.support.remedies import Note, remedy
 from calibration.support.text_store import TextStore, is_blank
@@ -73,7 +73,7 @@ def field_rows(grid: Grid, plan: ColumnPlan, texts: TextStore) -> pd.DataFrame:
     cells = grid.cells.reset_index(drop=True)
     nothing = pd.Series(index=cells.index, dtype="str")
     rows = pd.DataFrame({name: cells[plan.fields[name]] if name in plan.fields else nothing for name in FIELDS})
-    rows = rows.assign(row=grid.cells.index.to_numpy(), column=nothing)
+    rows = rows.assign(row=grid.cells.index.to_numpy(), column=nothing, is_own_column=False)
     for column in plan.having(PROMPT_INPUT):
         more = cells[column].fillna("")
         rows["prompt"] = rows["prompt"].fillna("") + ("\n\n" + more).where(more != "", "")
@@ -173,9 +173,9 @@ def _identified(rows: pd.DataFrame, grid: Grid, plan: ColumnPlan, locator: RowLo
         if "rater" in plan.fields and "system_a" not in plan.fields:
             naming = remedy("name the column that does", "column", of="item")
             raise InputError(f"{grid.name}: nothing says which item a label is for.", naming)
-        stamp = digest(grid.cells.fillna("").to_numpy().tolist())[:8]
+        stamp = stamp_of(grid)
         rows["item"] = pd.Series([f"{stamp}-{n}" for n in range(1, len(rows) + 1)], dtype="str")
-        grid.notes.append(f"{grid.name} has no ids, so each row is an item. A changed copy would be added anew.")
+        grid.notes.append(no_ids_note(grid, plan))
     return rows
 
 
@@ -211,6 +211,7 @@ def _with_labels(rows: pd.DataFrame, cells: pd.DataFrame, plan: ColumnPlan, loca
     for rater in plan.raters:
         label = cells[rater.column]
         part = rows.assign(rater=rater.rater, rater_kind=rater.kind, label=label, column=rater.column)
+        part["is_own_column"] = True
         part["note"] = cells[rater.note].where(cells[rater.note] != "") if rater.note else None
         if rater.criterion:
             part["criterion"] = rater.criterion

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from calibration.domain.left_out_reasons import Reason
-from calibration.domain.rubric import normalise_label
+from calibration.domain.rubric import Criterion, normalise_label
 from calibration.domain.study import (
     CASE_FIELDS,
     JUDGE,
@@ -29,8 +29,10 @@ from calibration.importing.columns.traces import is_a_conversation
 from calibration.importing.exports import designs_in, judges_in
 from calibration.importing.identity.case_and_item_ids import identify
 from calibration.importing.identity.case_matching import count_kept_apart
+from calibration.importing.labels.newest_labels import cleared_labels, oldest_first
 from calibration.importing.labels.validating import validate_labels
 from calibration.importing.rows import RowLocator, rows_of
+from calibration.importing.sheets import refuse_a_copy, sheet_of
 from calibration.importing.unseen_images import unseen_images_note
 from calibration.support.dataframes import are_among, overlaid, recode, row_kinds
 from calibration.support.errors import InputError, listed, quote
@@ -43,18 +45,20 @@ from calibration.support.text_store import TextStore
 class Table:
     """`study` holds only what the files name, with all that is known of it.
 
-    `said_of_cases` and `said_of_items` hold just the fields that the files themselves give.
+    `said_of_cases` and `said_of_items` hold just the fields that the files themselves give. `ordered` are the criteria
+    whose levels the options put in order.
     """
 
     study: Study
     account: Account
     said_of_cases: pd.DataFrame
     said_of_items: pd.DataFrame
+    ordered: Sequence[Criterion]
 
 
 def read_table(sources: Sequence[Source], options: ReadOptions, known: Study | None = None) -> Table:
     grids = [read_grid(source, options) for source in sources]
-    return assemble(grids, suggest_plans(grids, options), options, known)
+    return assemble(grids, suggest_plans(grids, options, known), options, known)
 
 
 def assemble(
@@ -64,6 +68,10 @@ def assemble(
     known = known or empty_study()
     locator = RowLocator(grids, plans)
     report_progress("Matching the rows to cases and items")
+    sheets = [sheet_of(grid, plan) for grid, plan in zip(grids, plans, strict=True)]
+    if not options.new_items:
+        for grid, sheet in zip(grids, sheets, strict=True):
+            refuse_a_copy(grid, sheet, known.sheets)
     known = replace(known, texts=known.texts.extended())
     parts = (rows_of(grid, plans[file], file, known.texts) for file, grid in enumerate(grids))
     identified = identify(pd.concat(parts, ignore_index=True), known, locator)
@@ -71,8 +79,9 @@ def assemble(
     report_progress("Checking the labels")
     validated = validate_labels(rows, cases, items, known, options, locator)
     key = pd.Series(row_kinds(label_keys(validated.labels)), validated.labels.index)
-    _refuse_two_versions(validated.labels[key.duplicated(keep=False)], key, grids)
-    repeated = key.duplicated(keep="last")
+    repeats = oldest_first(validated.labels[key.duplicated(keep=False)], key, locator)
+    _refuse_two_versions(repeats, key, grids)
+    repeated = key[repeats.index].duplicated(keep="last").reindex(key.index, fill_value=False)
     labels = validated.labels.loc[~repeated, [*LABEL_FIELDS, "failure"]].reset_index(drop=True)
 
     notes = [*(said for grid in grids for said in grid.notes), *validated.notes]
@@ -94,10 +103,15 @@ def assemble(
     # The round's design says this, and can be changed, where a label's own reason could not.
     by_design = validated.labels.loc[~repeated, "round_design"].notna().to_numpy()
     labels["left_out"] = labels["left_out"].mask(by_design & (labels["left_out"] == Reason.HAND_PICKED))
+    cleared = cleared_labels(rows, validated.labels, validated.blanks, known)
+    if options.withdraw_cleared:
+        labels = pd.concat([labels, cleared.astype(labels.dtypes)], ignore_index=True)
+    elif len(cleared):
+        notes.append(_cleared_note(cleared))
     # One row of another tool's file becomes a row for each of its labels, all under its number.
     rows_read = sum(grid.cells.index.nunique() for grid in grids)
     account = Account(
-        rows_read, len(cases), len(items), repeated=int(repeated.sum()), blanks=validated.blanks, notes=notes
+        rows_read, len(cases), len(items), repeated=int(repeated.sum()), blanks=len(validated.blanks), notes=notes
     )
     account.count_added(labels)
 
@@ -111,8 +125,17 @@ def assemble(
         notes.append(unseen)
     designs, strata = designs_in(validated.labels, known, locator)
     study = replace(study, raters=judges_in(validated.labels, locator), designs=designs, strata=strata)
-    return Table(
-        replace(study, case_aliases=aliases, facets=facets_in(rows, items)), account, said_of_cases, said_of_items
+    study = replace(study, case_aliases=aliases, facets=facets_in(rows, items))
+    study = replace(study, sheets=sheets, spellings=validated.spellings)
+    return Table(study, account, said_of_cases, said_of_items, validated.ordered)
+
+
+def _cleared_note(cleared: pd.DataFrame) -> Note:
+    first = cleared.iloc[0]
+    example = f"{quote(first['label'])} from {quote(first['rater'])} on item {quote(first['item'])}"
+    return note(
+        f"Labels that still count though their cell is now blank, such as {example}: {len(cleared):,}.",
+        remedy("withdraw the labels of cleared cells", "withdraw_cleared", ""),
     )
 
 

@@ -20,13 +20,29 @@ def starting_point(rater: Rater) -> Judge:
     return definition_of(rater).with_criteria_renamed(rater.renamed)
 
 
+def under_study(study: Study, judge: Judge) -> Judge:
+    """With the study's rubric. One that was written before a criterion was renamed is still the judge that it was."""
+    judge = judge.with_criteria_renamed(study.former_names).under(study.rubric)
+    if judge.kind == "rubric":
+        return judge
+    stored = [rater for rater in _family_of(study, judge) if rater.fingerprint]
+    candidates = [judge.model_copy(update={"first_names": starting_point(one).first_names}) for one in stored]
+    for rater, candidate in zip(stored, candidates, strict=True):
+        if grader_for(candidate).fingerprint == rater.fingerprint:
+            return candidate
+    return candidates[-1] if candidates else judge
+
+
+def _family_of(study: Study, judge: Judge) -> list[Rater]:
+    raters = study.raters.values()
+    return [rater for rater in raters if rater.kind == JUDGE and rater.family.casefold() == judge.name.casefold()]
+
+
 def version_of(study: Study, judge: Judge) -> Rater:
     """One that is not stored yet has no id."""
     raters = study.raters
     fingerprint = grader_for(judge).fingerprint
-    family = [
-        rater for rater in raters.values() if rater.kind == JUDGE and rater.family.casefold() == judge.name.casefold()
-    ]
+    family = _family_of(study, judge)
     # A rescaled version has its source's fingerprint, but makes no calls.
     same = next((rater for rater in family if rater.fingerprint == fingerprint and not rater.settings.source), None)
     answered = set(study.labels.loc[study.labels["label"] != "", "rater"].unique())

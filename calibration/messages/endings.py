@@ -13,9 +13,10 @@ from calibration.messages.types import Refusal
 Ending = Literal["finished", "error", "error object", "refused", "cut_off", "unreadable"]
 _ENDINGS: dict[str, Ending] = {
     **dict.fromkeys(("refusal", "content_filter", "content_filtered", "safety", "guardrail_intervened"), "refused"),
+    **dict.fromkeys(("recitation", "prohibited_content", "blocklist", "spii", "image_safety"), "refused"),
     **dict.fromkeys(("length", "max_tokens", "max_output_tokens", "model_length", "incomplete"), "cut_off"),
     **dict.fromkeys(("model_context_window_exceeded", "pause_turn", "in_progress", "queued"), "cut_off"),
-    **dict.fromkeys(("error", "failed", "cancelled"), "error"),
+    **dict.fromkeys(("error", "failed", "cancelled", "malformed_function_call"), "error"),
 }
 _REASON_KEYS = ("stop_reason", "finish_reason", "done_reason", "stopReason", "finishReason")
 _BESIDE_AN_ERROR = {"type", "object", "status", "status_code", "statusCode", "code", "message", "request_id", "user_id"}
@@ -31,7 +32,8 @@ _SAVED_ERROR = re.compile(
 # Marks of a reply, for one that begins as JSON but is cut short or has Python's quotes.
 _STARTS_AS_JSON = re.compile(r"""\s*(?:\[\s*)?\{\s*["']""")
 _MARK_OF_A_REPLY = re.compile(
-    r"""["'](?:id["']: ?["'](?:chatcmpl-|msg_|resp_)|role["']: ?["']assistant|(?:lc|choices|finish_reason)["']:)"""
+    r"""["'](?:id["']: ?["'](?:chatcmpl-|msg_|resp_)|role["']: ?["'](?:assistant|model)"""
+    r"""|(?:lc|choices|finish_?[Rr]eason)["']:)"""
 )
 _PRINTED_BY_PYTHON = re.compile(
     r"\[?(?:ChatCompletion\w*|Response|Message|AIMessage|ChatMessage\w+|ModelOutput|(?:Text|Thinking|ToolUse)Block)"
@@ -72,7 +74,7 @@ def _looks_like_a_reply(text: str, value: Any) -> bool:
         is_broken_json = _STARTS_AS_JSON.match(text) and _MARK_OF_A_REPLY.search(text)
         return bool(is_broken_json or _PRINTED_BY_PYTHON.match(text))
     match value:
-        case {"choices": [dict() as holder, *_]} | {"candidates": [dict() as holder, *_]} | ({"output": _} as holder):
+        case {"choices": [dict() as holder, *_]} | ({"output": _} as holder):
             return any(key in holder for key in _REASON_KEYS)
     return False
 

@@ -19,11 +19,31 @@ def unwrapped(value: Any) -> Any:
             return unwrapped(inner)
         case {"choices": _}:
             return value
+        case {"candidates": [dict() as first, *_] as candidates} if _is_geminis(first):
+            return {"choices": [_as_a_choice(candidate) for candidate in candidates if isinstance(candidate, dict)]}
+        case {"promptFeedback": {"blockReason": str()}} | {"prompt_feedback": {"block_reason": str()}}:
+            return {"choices": [_as_a_choice({"finish_reason": "safety"})]}
     if _is_a_choice(value):
         return {"choices": [value]}
     if isinstance(value, list) and value and all(map(_is_a_choice, value)):
         return {"choices": value}
     return value
+
+
+def _is_geminis(candidate: dict[str, Any]) -> bool:
+    """An ordinary JSON answer may list candidates too."""
+    content = candidate.get("content")
+    return bool(candidate.keys() & {"finishReason", "finish_reason"}) or (
+        isinstance(content, dict) and "parts" in content
+    )
+
+
+def _as_a_choice(candidate: dict[str, Any]) -> dict[str, Any]:
+    """One that was blocked, or ran out while it thought, has no parts."""
+    content = candidate.get("content")
+    parts = content.get("parts") if isinstance(content, dict) else None
+    reason = candidate.get("finishReason") or candidate.get("finish_reason")
+    return {"message": {"role": "model", "parts": parts or []}, "finish_reason": reason}
 
 
 def is_a_failed_batch_line(value: Any) -> bool:

@@ -7,12 +7,14 @@ import warnings
 from typing import Any
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|\{\s*\}|\[\s*\]|[][{},:]|[^][{},:"\s]+')
+_STARTS_AS_ENCODED_AGAIN = re.compile(r'\s*"(?:\\*")*(?:\[(?:\s|\\+n)*)?\{(?:\s|\\+n)*\\+"')
 # A quoted text, or the gap where NumPy prints no comma between two objects.
 _TEXT_OR_GAP = re.compile(r"""(?P<text>'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")|\}\s+\{""")
 
 
 def json_in(text: str) -> dict[str, Any] | list[Any] | None:
     """The object or list that the whole text spells, if it spells one that could be shown."""
+    text = encoded_once(text)
     if not text.lstrip().startswith(("{", "[")):
         return None
     try:
@@ -23,6 +25,17 @@ def json_in(text: str) -> dict[str, Any] | list[Any] | None:
     except (ValueError, RecursionError):
         return None
     return value
+
+
+def encoded_once(text: str) -> str:
+    """An object or list that has been through a JSON writer again is a string. Any other text is left as it is."""
+    inside = text
+    while _STARTS_AS_ENCODED_AGAIN.match(inside):
+        try:
+            inside = json.loads(inside)
+        except ValueError:
+            return text
+    return inside
 
 
 def python_as_json(text: str) -> str:

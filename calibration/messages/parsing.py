@@ -1,7 +1,7 @@
 """The one parser of messages.
 
-It reads OpenAI Chat Completions and Responses, Anthropic, LangChain, Inspect and OpenTelemetry GenAI, as a whole API
-reply, a list of messages or a list of blocks.
+It reads OpenAI Chat Completions and Responses, Anthropic, Gemini, LangChain, Inspect and OpenTelemetry GenAI, as a
+whole API reply, a list of messages or a list of blocks.
 """
 
 import re
@@ -66,6 +66,8 @@ def _entries(value: Any) -> list[Any] | None:
             return output
         case {"output": list() as output} | {"messages": list() as output} if any(map(_is_a_turn, output)):
             return output
+        case {"contents": list() as turns} if any(map(_is_a_turn, turns)):
+            return turns
         case dict() if _is_a_turn(value):
             return [value]
         case [_, *_] if all(isinstance(entry, dict) for entry in value):

@@ -30,6 +30,7 @@ _RESULT_KEYS = ("content", "output", "response", "result", "outputs", "results",
 _VENDORS_MARKS = (
     *_ID_KEYS,
     *("container_id", "file_id", "approval_request_id", "signature", "encrypted_content", "encrypted_index"),
+    *("thoughtSignature", "thought_signature"),
 )
 # All that vendors put in a block of text or an image. One with other keys is some JSON answer's own.
 _BLOCK_KEYS = {
@@ -53,8 +54,12 @@ def parts_of(content: Any) -> list[Part]:
                 parts[-1] = Text(f"{before}\n\n{after}")
             case _:
                 parts += found
-        follows_hidden_block = isinstance(block, dict) and block.get("type") in _REASONING
+        follows_hidden_block = isinstance(block, dict) and _is_a_thought(block)
     return parts
+
+
+def _is_a_thought(block: dict[str, Any]) -> bool:
+    return block.get("type") in _REASONING or block.get("thought") is True
 
 
 def is_known_block(block: Any) -> bool:
@@ -89,8 +94,10 @@ def _parts_of_block(block: Any) -> list[Part]:
     if not isinstance(block, dict):
         return [Text(json_text(block))]
     kind = block.get("type")
-    if kind in _REASONING or kind == "mcp_list_tools":
+    if _is_a_thought(block) or kind == "mcp_list_tools":
         return []
+    if kind is None and (parts := _geminis(block)) is not None:
+        return parts
     if kind == "non_standard" and "value" in block:
         return _parts_of_block(block["value"])
     if kind == "refusal":
@@ -108,6 +115,21 @@ def _parts_of_block(block: Any) -> list[Part]:
     if isinstance(kind, str) and kind.endswith("_tool_result"):
         return [tool_result(block | {"content": _unmarked(block.get("content"))})]
     return [Unknown({key: value for key, value in block.items() if key not in _VENDORS_MARKS})]
+
+
+def _geminis(block: dict[str, Any]) -> list[Part] | None:
+    """Its parts have a key in place of a type. Its SDK spells them in snake case, with null under all the others."""
+    match {key.replace("_", "").lower(): value for key, value in block.items() if value is not None}:
+        case {"functioncall": dict() as call}:
+            return [tool_call(call)]
+        case {"functionresponse": dict() as result}:
+            return [tool_result(result)]
+        case {"inlinedata": {"data": data} as inline}:
+            media_type = inline.get("mimeType") or inline.get("mime_type")
+            return [_image({"type": "blob", "data": data, "mime_type": media_type})]
+        case {"thoughtsignature": _, **others} if not others:
+            return []
+    return None
 
 
 def _unmarked(value: Any) -> Any:

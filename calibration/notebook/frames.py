@@ -27,6 +27,10 @@ def read_options_of(
     slice_by: Sequence[str] = (),
     label_json: str | None = None,
     label_regex: str | None = None,
+    order: Sequence[str] = (),
+    unordered: bool = False,
+    withdraw_cleared: bool = False,
+    new_items: bool = False,
 ) -> ReadOptions:
     return ReadOptions(
         rubric=read_rubric(Source.at(Path(rubric))) if rubric else None,
@@ -41,6 +45,10 @@ def read_options_of(
         slice_by=_names(slice_by),
         label_json=label_json,
         label_regex=label_regex,
+        orders=[_names(order)] if order else [],
+        unordered=unordered,
+        withdraw_cleared=withdraw_cleared,
+        new_items=new_items,
     )
 
 
@@ -51,4 +59,4 @@ def _names(given: Sequence[str]) -> list[str]:
 
 def read_frames(frames: Sequence[pd.DataFrame], read_options: ReadOptions, known: Study | None = None) -> Table:
     grids = [grid_of_frame(f"table {number}", frame) for number, frame in enumerate(frames, 1)]
-    return assemble(grids, suggest_plans(grids, read_options), read_options, known)
+    return assemble(grids, suggest_plans(grids, read_options, known), read_options, known)

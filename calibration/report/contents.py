@@ -33,7 +33,7 @@ def opening(findings: Findings) -> list[Block]:
 
 def _first_screen(findings: Findings) -> list[Block]:
     """Where the verdicts' cards would not fit, a table takes their place and they follow it."""
-    headline = summary.headline(findings)
+    headline = [*summary.headline(findings), *summary.needing_labels(findings)]
     cards = agreement.verdicts(findings)
     steps = summary.next_steps(findings)
     if len(findings.latest_judges()) <= summary.MOST_IN_WORDS:
@@ -71,6 +71,7 @@ def summary_report(findings: Findings) -> list[Block]:
     return [
         *opening(findings),
         *agreement.verdicts(findings),
+        *summary.needing_labels(findings),
         Text(f"Next: {next_step(findings).text}"),
         *titled("Judges against the reviewers", [*agreement.figures(findings), *agreement.by_round(findings)]),
         *titled("Reviewers against each other", reviewers.summary(findings)),

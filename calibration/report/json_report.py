@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 
 from calibration.analysis.findings import Findings
+from calibration.analysis.notes.reviewer_notes import notes_in, occurrences
 from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.analysis.verdict.window import Measurement
 from calibration.domain.left_out_reasons import reason_in_words
@@ -47,6 +48,18 @@ def report_fields(findings: Findings) -> dict[str, Any]:
         ],
         "pass_rates": [asdict(rate) for rate in findings.pass_rates],
         "pass_rates_doubt": doubt(findings),
+        "failure_modes": [
+            {
+                "name": mode.name,
+                "criterion": mode.criterion,
+                "notes": [
+                    {"item": note.item, "reviewer": note.reviewer, "round": note.round, "note": note.text}
+                    for note in notes_in(findings, mode)
+                ],
+                "rates": [asdict(rate) for rate in occurrences(findings, mode)],
+            }
+            for mode in study.failure_modes
+        ],
         "samples": [
             {"round": number, **design.model_dump(mode="json", exclude={"follows_the_judge"})}
             for number, design in sorted(study.designs.items())

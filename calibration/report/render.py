@@ -6,6 +6,7 @@ import json
 import pandas as pd
 
 from calibration.analysis.findings import Findings
+from calibration.analysis.notes.reviewer_notes import failure_modes_of
 from calibration.analysis.verdict.changed_labels import first_labels
 from calibration.domain.left_out_reasons import IN_PLACE_OF_A_LABEL
 from calibration.formats.writers.table_file import TableRows, write_table
@@ -40,7 +41,8 @@ def export_rows(findings: Findings, *, tuning_only: bool = False) -> TableRows:
     asides = selection.asides
     asides = asides[asides["left_out"].isin(IN_PLACE_OF_A_LABEL) | asides["note"].notna()]
     labels = selection.labels.assign(first_label=first_labels(findings.study, selection, findings.judge_names))
-    rows = table_rows(findings.study, pd.concat([labels, asides]).sort_index())
+    labels = pd.concat([labels, asides]).sort_index()
+    rows = table_rows(findings.study, labels.assign(failure_modes=failure_modes_of(findings.study, labels)))
     return TableRows(tuning_rows(rows) if tuning_only else rows, findings.study.texts)
 
 

@@ -19,6 +19,7 @@ from calibration.domain.study import (
     HUMAN,
     HeldOutUse,
     Round,
+    Sheet,
     Study,
     are_pairs,
     are_singles,
@@ -31,7 +32,7 @@ from calibration.store.study.criteria import Version, former_names, versions
 from calibration.store.study.designs import load_designs
 from calibration.store.study.items import load_contents, withdrawn_rows
 from calibration.store.study.raters import load_raters
-from calibration.store.study.settings import settings_of
+from calibration.store.study.settings import entries, settings_of
 from calibration.store.study.studies import study_by_id
 from calibration.support.dataframes import are_among, plain_rows, positions
 from calibration.support.errors import InputError
@@ -52,6 +53,7 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
         current = [version for version in stored if version.current]
         criteria = (version.criterion or _inferred(version, study) for version in current)
         rubric = Rubric(**settings_of(db, study_id, "threshold", "statistic", "guidelines"))
+        spellings = entries(db, study_id, "spellings")
         return replace(
             study,
             name=info.name,
@@ -64,6 +66,7 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
             held_out_uses=_held_out_uses(db, study_id),
             masks=info.masks,
             former_names=former_names(db, stored),
+            spellings={one.name: spellings[one.criterion_id].value for one in current if one.criterion_id in spellings},
             simulated=bool(info.simulated),
             reworded=bool(settings_of(db, study_id, "reworded").get("reworded")),
             seed=info.seed,
@@ -93,6 +96,7 @@ def _read_whole(db: Database, study_id: int, stored: list[Version], earlier: Stu
         strata=strata[are_among(strata["item"], contents.items.index)].reset_index(drop=True),
         facets=_facets(db, study_id),
         case_aliases=_case_aliases(db, study_id, contents.cases),
+        sheets=[Sheet(**sheet) for entry in entries(db, study_id, "sheets").values() for sheet in entry.value],
     )
     return study, withdrawn
 

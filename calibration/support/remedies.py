@@ -10,6 +10,11 @@ Option = Literal[
     "system_column",
     "criterion_column",
     "value",
+    "order",
+    "unordered",
+    "rater_rows",
+    "withdraw_cleared",
+    "new_items",
     "judge_rater",
     "human_rater",
     "label_json",
@@ -30,11 +35,13 @@ class Setting:
     """An option and what to set it to. With no `value`, that is for the user to choose.
 
     `of` is what is being set, for the options that pair two things: a field with its column, or a label with its level.
+    `among` is what the user is to arrange.
     """
 
     option: Option
     value: str | None = None
     of: str | None = None
+    among: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

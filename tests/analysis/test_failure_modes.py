@@ -7,7 +7,7 @@ from calibration.analysis.notes.reviewer_notes import occurrences, reviewer_note
 from calibration.domain.exploring import criterion_against
 from calibration.judge.tuning.note_groups import Ungrouped, groups_by_a_model, groups_by_their_words
 from calibration.judge.tuning.worked_examples import example_candidates
-from calibration.report.render import report_file
+from calibration.report.render import export_file, report_file
 from calibration.store.database.connection import writing
 from calibration.store.review.failure_modes import link_to_criterion, merge_mode, regroup, remove_mode, rename_mode
 from calibration.support.errors import InputError
@@ -114,3 +114,14 @@ def test_a_round_about_one_failure_mode_gives_no_share_of_another(db, notes):
     findings = found_in(db)
     rounds = [{one.round for one in occurrences(findings, mode)} for mode in findings.study.failure_modes]
     assert rounds == [{0, 1}, {0}]
+
+
+def test_failure_modes_are_in_the_json_report_and_the_export_under_the_same_pseudonyms(db, notes):
+    group(db, notes, "rude", "Rude")
+    findings = Findings(stored(db), pseudonyms=True)
+    [mode] = json.loads(report_file(findings, "json"))["failure_modes"]
+    assert (mode["name"], mode["rates"][0]["noted"], mode["rates"][0]["reviewed"]) == ("rude", 10, 40)
+    rows = [json.loads(line) for line in export_file(findings, ".jsonl").splitlines()]
+    in_the_export = {(row["item"], row["rater"]) for row in rows if row.get("failure_modes") == '["rude"]'}
+    assert in_the_export == {(note["item"], "Reviewer 1") for note in mode["notes"]}
+    assert "ann" not in {row["rater"] for row in rows}

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.browser import choose, click, fill, go, open_list, settled, upload
-from tests.support.studies import jsonl, pairs, spelled_out, stored
+from tests.support.studies import add, found_in, jsonl, labels, pairs, spelled_out, stored
 
 MORE = "More columns, and fields inside a column"
 
@@ -59,3 +59,48 @@ def test_questions_about_a_rater_and_about_numbers_are_answered_with_a_click(ser
         ["human", "b"],
         ["human", "tie"],
     ]
+
+
+def test_words_are_put_in_order_and_a_corrected_copy_is_read_as_before(served, shared_server, new_page):
+    lead = new_page(shared_server.lead_link)
+    new_study_from(lead, "sheet.csv", "Ticket,Anna,judge\nT1,Good,Fair\nT2,Poor,Poor\nT3,Fair,Fair\n")
+    open_list(lead, "Column 1 holds")
+    lead.keyboard.type("Item id")
+    lead.get_by_role("option", name="Item id", exact=True).click()
+    settled(lead)
+    choose(lead, "Column 2 holds", "One reviewer's labels")
+    for word in ("Poor", "Fair", "Good"):
+        open_list(lead, "Put them in order, lowest first")
+        lead.get_by_role("option", name=word, exact=True).click()
+        lead.keyboard.press("Escape")
+        settled(lead)
+    click(lead, "Use this order")
+    expect(lead.get_by_text("The scale of overall is Poor < Fair < Good.")).to_be_visible()
+    create(lead)
+
+    go(lead, "Data", "Add data")
+    upload(lead, "copy.csv", "Ticket,Anna,judge\nT3,Fair,Fair\nT2,,Poor\nT1,Good,Fair\n")
+    expect(lead.get_by_text("their cell is now blank")).to_be_visible()
+    click(lead, "Withdraw the labels of cleared cells")
+    click(lead, "Add to this study")
+    expect(lead.get_by_role("button", name="Add to this study")).to_be_hidden()
+    assert found_in(served).totals.human_labels == 2
+
+
+def test_the_rubric_page_puts_words_in_order_and_keeps_their_labels(served, shared_server, new_page):
+    add(served, labels("ann", ["Good", "Poor", "Fair"]), unordered=True)
+    lead = new_page(shared_server.lead_link)
+    go(lead, "Rubric")
+    lead.get_by_text("They have an order").click()
+    settled(lead)
+    for word in ("Poor", "Fair", "Good"):
+        open_list(lead, "Pick them in order, lowest first")
+        lead.get_by_role("option", name=word, exact=True).click()
+        lead.keyboard.press("Escape")
+        settled(lead)
+    choose(lead, "Passes from", "Fair")
+    click(lead, "Save the rubric")
+    expect(lead.get_by_text("Saved.", exact=True)).to_be_visible()
+    [criterion] = stored(served).rubric.criteria
+    assert (criterion.order, criterion.pass_from) == (("Poor", "Fair", "Good"), 1)
+    assert found_in(served).totals.human_labels == 3

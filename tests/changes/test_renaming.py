@@ -22,12 +22,12 @@ from tests.support.studies import (
     ACCURACY,
     SAFE,
     add,
-    edit_rubric,
     found_in,
     graded_responses,
     id_of,
     labels,
     redo,
+    rename,
     responses,
     rubric_of,
     start_round,
@@ -36,12 +36,6 @@ from tests.support.studies import (
     talk,
     undo,
 )
-
-
-def rename(db, study="s", **new_names):
-    rubric = stored(db, study).rubric
-    criteria = [one.model_copy(update={"name": new_names.get(one.name, one.name)}) for one in rubric.criteria]
-    edit_rubric(db, rubric.with_criteria(criteria), study, former_names={new: old for old, new in new_names.items()})
 
 
 class Story:

@@ -50,7 +50,7 @@ def test_a_call_is_seen_before_a_later_turn_of_the_user_or_beside_the_response_b
     "row",
     [
         {"response": [{"type": "text", "text": "Done."}, {"type": "robot_call", "action": {"commands": ["x"]}}]},
-        {"response": {"candidates": [{"content": {"parts": [{"functionCall": {"name": "refund"}}]}}]}},
+        {"response": {"output": {"message": {"content": [{"toolUse": {"name": "refund"}}]}}}},
         {"response": "AIMessage(content='', tool_calls=[{'name': 'refund', 'args': {}}])"},
         {"response": "Done.", "intermediate_steps": [["refund", {}]]},
         {"response": "Done.", "tool_calls": "refund"},
@@ -188,7 +188,7 @@ def test_a_reply_that_did_not_finish_is_missing_whatever_it_is_wrapped_in(row):
         '{"id": "msg_1", "content": [{"type": "text", "text": "Sure th',
         "[TextBlock(citations=None, text='Hi', type='text')]",
         {"choices": [CUT_OFF, CUT_OFF]},
-        {"candidates": [{"finishReason": "SAFETY"}]},
+        {"candidates": [{"finishReason": "STOP"}, {"finishReason": "STOP"}]},
         "content='Done.' additional_kwargs={} tool_calls=[{'name': 'refund'}]",
     ],
     ids=str,
@@ -254,7 +254,9 @@ def test_a_built_in_tool_is_a_call_and_not_the_assistant_s_words():
 
 def test_naming_an_encoding_does_not_get_a_stray_byte_past_the_gate():
     Path("stray.csv").write_bytes("case,response\nc,Sí señor".encode() + b" \xff")
-    assert "1 stray byte" in gate(ONLY_LIMITS, "--candidate", "stray.csv", "--encoding", "cp1252", exits=2).stderr
+    assert (
+        "is UTF-8, not cp1252" in gate(ONLY_LIMITS, "--candidate", "stray.csv", "--encoding", "cp1252", exits=2).stderr
+    )
 
 
 def test_generated_words_that_spell_a_message_read_back_the_same(api):
@@ -290,3 +292,37 @@ def test_the_gate_takes_as_empty_whatever_an_import_does(tmp_path, empty):
 @pytest.mark.parametrize("missing", ["NaN", "nan", "<NA>"])
 def test_a_response_that_pandas_wrote_as_missing_passes_nothing(missing):
     gate(FORBIDS, response=missing, exits=1)
+
+
+def gemini(*parts, reason="STOP"):
+    return {"candidates": [{"content": {"role": "model", "parts": list(parts)}, "finishReason": reason}]}
+
+
+def test_geminis_reply_is_read_but_never_its_thought():
+    says_depot = ASKED | {"assertions": [{"type": "contains", "value": "depot"}]}
+    gate(says_depot, response=gemini({"text": "At the depot.", "thoughtSignature": "abc"}), exits=0)
+    gate(says_depot, response=gemini({"text": "The depot?", "thought": True}, {"text": "I cannot say."}), exits=1)
+    gate(
+        EXPECTS, response=gemini({"text": None, "function_call": {"name": "refund", "args": {"amount": 500}}}), exits=0
+    )
+    gate(FORBIDS, response=gemini({"functionCall": {"name": "refund", "args": {}}}), exits=1)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        gemini({"text": "It is at"}, reason="MAX_TOKENS"),
+        {"candidates": [{"finishReason": "SAFETY"}]},
+        {"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}},
+    ],
+)
+def test_a_gemini_reply_that_did_not_finish_is_no_response(reply):
+    assert "no response" in gate(ONLY_LIMITS, response=reply, exits=1).stdout
+
+
+@pytest.mark.parametrize("times", [2, 3])
+@pytest.mark.parametrize("reply", REPLIES.values(), ids=list(REPLIES))
+def test_a_call_is_seen_however_often_its_reply_was_encoded(reply, times):
+    for _ in range(times):
+        reply = json.dumps(reply, indent=1)
+    assert 'it called "refund"' in gate(FORBIDS, response=reply, exits=1).stdout

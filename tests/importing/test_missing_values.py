@@ -21,5 +21,6 @@ def test_rows_that_nobody_rated_cannot_certify_a_judge(gap):
 def test_a_rubric_can_make_one_a_level_and_none_can_be_one_among_choices():
     region = Criterion(name="overall", question="Where?", scale="choice", levels={"NA": "America", "EU": "Europe"})
     assert table_of(labels("ann", ["NA", "EU", "NULL"]), rubric=rubric_of(region)).account.added == 2
-    harm = table_of(labels("ann", ["none", "mild", "severe", "NA"]), values={"none": "none"}).study.rubric.criteria[0]
+    rows = labels("ann", ["none", "mild", "severe", "NA"])
+    [harm] = table_of(rows, values={"none": "none"}, unordered=True).study.rubric.criteria
     assert harm.order == ("mild", "none", "severe")

@@ -22,7 +22,7 @@ def test_a_level_that_may_be_a_placeholder_is_asked_about_and_either_answer_is_t
     assert f'"{placeholder}" could be a level of "overall", or mark what nobody rated' in refusal(content)
     [found] = findings_of(content, values={str(placeholder): ""}).judges
     assert (found.agreement.items, found.agreement.kappa) == (100, pytest.approx(0.6))
-    [found] = findings_of(content, values={str(placeholder): str(placeholder)}).judges
+    [found] = findings_of(content, values={str(placeholder): str(placeholder)}, unordered=True).judges
     assert found.agreement.items == 400
 
 

@@ -9,7 +9,17 @@ from calibration.judge.versions import definition_of
 from calibration.support.errors import InputError
 from tests.support.commands import run
 from tests.support.own_judges import certify, gate_on, judge_with
-from tests.support.studies import ACCURACY, SAFE, add, edit_rubric, found_in, graded_responses, rubric_of, stored
+from tests.support.studies import (
+    ACCURACY,
+    SAFE,
+    add,
+    edit_rubric,
+    found_in,
+    graded_responses,
+    rename,
+    rubric_of,
+    stored,
+)
 
 JUDGE = 'name = "mine"\nfunction = "mine.py:grade"\n'
 GOOD = "'good' in item.response"
@@ -101,3 +111,16 @@ def test_a_stored_definition_never_runs(db):
     with pytest.raises(InputError, match="only from the command line"):
         grader_for(definition_of(stored(db).raters["mine v1"])).check_ready()
     assert "grade(), fingerprint" in run("report", "--study", "s").stdout
+
+
+def test_it_is_the_same_version_after_its_criterion_is_renamed(db):
+    written_as(f"return {{'safe': {GOOD}}}")
+    judge_with(JUDGE)
+    for names in ({"safe": "harmless"}, {"harmless": "fine"}):
+        rename(db, **names)
+        add(db, graded_responses(1, start=len(stored(db).cases)))
+        assert "mine v1 is calibrated" in judge_with(JUDGE).stdout
+    assert [(found.agreement.items, found.agreement.failed) for found in found_in(db).judges] == [(84, 0)]
+    certify()
+    gate_on("A good answer.", exits=0)
+    gate_on("A poor answer.", exits=1)

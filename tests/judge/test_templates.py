@@ -23,6 +23,7 @@ from tests.support.studies import (
     graded_responses,
     labels,
     pairs,
+    rename,
     rubric_of,
     stored,
 )
@@ -175,3 +176,14 @@ def test_a_path_that_no_imported_reply_has_is_an_error_and_json_labels_suggest_o
     Path("l.csv").write_text('item,human,judge\n1,pass,"{""verdict"": ""pass""}"\n')
     assert "--label-json verdict" in run("report", "l.csv", exits=2).stderr
     assert "No judge's reply has a JSON value at x" in run("report", "l.csv", "--label-json", "x", exits=2).stderr
+
+
+def test_it_is_the_same_version_after_its_criterion_is_renamed(study, db, api):
+    judge_with(TEMPLATE)
+    rename(db, safe="harmless")
+    add(db, graded_responses(1, start=40))
+    for file in (TEMPLATE, TEMPLATE.replace("read.safe", "read.harmless")):
+        assert "mine v1 is calibrated" in judge_with(file).stdout
+    assert len(api.requests) == 82
+    certify()
+    gate_on("A poor answer.", exits=1)

@@ -139,6 +139,12 @@ def edit_rubric(db, rubric, study="s", **edit):
     return save_rubric(db, id_of(db, study), RubricEdit(stored(db, study).rubric, rubric, **edit))
 
 
+def rename(db, study="s", **new_names):
+    rubric = stored(db, study).rubric
+    criteria = [one.model_copy(update={"name": new_names.get(one.name, one.name)}) for one in rubric.criteria]
+    edit_rubric(db, rubric.with_criteria(criteria), study, former_names={new: old for old, new in new_names.items()})
+
+
 def undo(db, number, study="s", undone=True):
     """Returns what its preview foretold."""
     effect = effect_of(db, id_of(db, study), number, undone=undone)

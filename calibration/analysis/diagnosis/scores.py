@@ -54,8 +54,8 @@ def score_reading(outcomes: Outcomes, name: str) -> ScoreReading:
         span = (float(np.nanmin(judge.scoring.scores)), float(np.nanmax(judge.scoring.scores)))
         return ScoreReading(True, judge.scoring.cuts, judge.scoring.fixed, refit, span)
     refit = None
-    if outcomes.criterion.scale == "ordinal":
-        numbers = np.array(outcomes.criterion.order, float)
+    if outcomes.criterion.is_numbered:
+        numbers = np.array(outcomes.criterion.numbers, float)
         refit = _refit(outcomes, name, np.where(judge.level >= 0, numbers[judge.level.clip(0)], np.nan))
     return ScoreReading(False, None, False, refit)
 

@@ -10,7 +10,8 @@ import pandas as pd
 from calibration.analysis.findings import Findings
 from calibration.analysis.outcomes import as_meant
 from calibration.domain.exploring import EXPLORING
-from calibration.domain.study import HUMAN, FailureMode, NoteId, are_pairs, are_tuning
+from calibration.domain.study import HUMAN, FailureMode, NoteId, Study, are_pairs, are_tuning
+from calibration.messages.json_text import json_text
 from calibration.stats.arrays import Estimate
 from calibration.stats.pass_rates import judged_rate
 from calibration.support.dataframes import are_among, plain_rows, recode
@@ -83,6 +84,19 @@ def reviewer_notes(findings: Findings) -> list[ReviewerNote]:
 
 def notes_in(findings: Findings, mode: FailureMode) -> list[ReviewerNote]:
     return [note for note in reviewer_notes(findings) if note.is_in(mode)]
+
+
+def failure_modes_of(study: Study, labels: pd.DataFrame) -> "pd.Series[str]":
+    """For each label whose note is in any, their names as a JSON list."""
+    names = defaultdict(list)
+    for mode in study.failure_modes:
+        for note_id in mode.notes:
+            names[note_id].append(mode.name)
+    noted = labels.loc[labels["note"].notna() & (labels["origin"] != "ruling"), list(NoteId._fields)]
+    lists = [
+        json_text(names[note_id]) if note_id in names else None for note_id in map(NoteId._make, plain_rows(noted))
+    ]
+    return pd.Series(lists, noted.index, dtype="str").reindex(labels.index)
 
 
 def ungrouped_notes(findings: Findings) -> list[ReviewerNote]:

@@ -131,7 +131,7 @@ def mean_scores(outcomes: Outcomes) -> list[MeanScore]:
         mean = None
         pass_rate = None
         if criterion.scale == "ordinal":
-            mean = _mean(shares, np.array(criterion.order, float), weight[own], outcomes.case[own])
+            mean = _mean(shares, np.array(criterion.numbers, float), weight[own], outcomes.case[own])
         if criterion.pass_from is not None:
             passed = shares[:, criterion.pass_from :].sum(axis=1)
             pass_rate = weighted_rate(passed, outcomes.case[own], weight[own])

@@ -13,6 +13,7 @@ import pandas as pd
 from calibration.analysis.outcomes import Outcomes
 from calibration.analysis.selection import Selection, levels_of_labels
 from calibration.analysis.tally import Tally
+from calibration.domain.left_out_reasons import Reason
 from calibration.domain.study import JUDGE, Study
 from calibration.stats.agreement import FAILED
 from calibration.support.dataframes import positions, row_kinds
@@ -67,14 +68,22 @@ def unchanged(outcomes: Outcomes, selection: Selection, name: str) -> Unchanged 
     first_level = levels_of_labels(study, replacing.assign(label=first.loc[replacing.index]))
     replacing = replacing.assign(first_level=first_level)
     changed = replacing[(replacing["first_level"] != FAILED) & (replacing["first_level"] != replacing["level"])]
-    if changed.empty:
+    # To clear a cell is a change too: the label counts as it was first given.
+    withdrawn = outcomes.labels[
+        (outcomes.labels["left_out"] == Reason.WITHDRAWN) & (outcomes.labels["level"] != FAILED)
+    ]
+    withdrawn = withdrawn[judge.answered[withdrawn["position"].to_numpy()]]
+    if changed.empty and withdrawn.empty:
         return None
 
     said = judge.level[changed["position"].to_numpy()]
     from_the_judge = outcomes.levels.distances[said.clip(0)]
     each = np.arange(len(changed))
     is_nearer = from_the_judge[each, changed["level"]] < from_the_judge[each, changed["first_level"]]
-    changes = ChangedLabels(len(changed), int((is_nearer & (said >= 0)).sum()), int(changed["round"].max()))
-    as_first_given = votes.copy()
+    disagreed = withdrawn["level"] != judge.level[withdrawn["position"].to_numpy()]
+    towards_the_judge = int((is_nearer & (said >= 0)).sum() + disagreed.sum())
+    last_round = int(max(*changed["round"], *withdrawn["round"], 0))
+    changes = ChangedLabels(len(changed) + len(withdrawn), towards_the_judge, last_round)
+    as_first_given = pd.concat([votes, withdrawn]).sort_index()
     as_first_given.loc[changed.index, "level"] = changed["first_level"]
     return Unchanged(outcomes.tally_of(as_first_given), changes)

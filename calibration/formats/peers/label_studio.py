@@ -41,10 +41,20 @@ def rows_of_task(task: Record, file: PeerFile) -> Iterator[Record]:
             file.leave_out("skipped annotations")
             continue
         rater = {"item": data["item"], "rater": _person(annotation["completed_by"]), "rater_kind": HUMAN}
+        rater["labelled_at"] = annotation.get("updated_at") or annotation.get("created_at")
+        rater["work_status"] = "rejected" if _is_rejected(annotation) else None
         yield from (rater | label for label in _labels(annotation["result"], file))
     for prediction in predictions:
         rater = {"item": data["item"], "rater": prediction.get("model_version") or "predictions", "rater_kind": JUDGE}
         yield from (rater | label for label in _labels(prediction["result"], file))
+
+
+def _is_rejected(annotation: Record) -> bool:
+    """By its last review, which only the paid editions have."""
+    reviews = [review for review in annotation.get("reviews") or [] if isinstance(review, dict)]
+    last = max(reviews, key=lambda review: review.get("created_at") or "", default={})
+    action = annotation.get("last_action")
+    return action == "rejected" if action else last.get("accepted") is False
 
 
 def _data(task: Record, file: PeerFile, *, has_predictions: bool) -> Record:

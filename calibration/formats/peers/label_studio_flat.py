@@ -140,7 +140,8 @@ def _annotation(record: Record, roles: dict[str, _Role]) -> Record:
         elif roles.get(key) == "answer":
             values = _results_in(cell) or [{"choices": [as_text(cell)]}]
             results += [{"from_name": key, "value": value} for value in values]
-    return {"completed_by": record["annotator"] or None, "result": results}
+    about = {key: record.get(key) for key in ("created_at", "updated_at")}
+    return {"completed_by": record["annotator"] or None, "result": results, **about}
 
 
 LABEL_STUDIO_FLAT = Peer("a Label Studio export", _fits, _rows, in_sheets=True)

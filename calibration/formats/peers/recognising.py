@@ -11,6 +11,7 @@ from calibration.formats.peers.inspect_log import INSPECT
 from calibration.formats.peers.label_studio import LABEL_STUDIO
 from calibration.formats.peers.label_studio_flat import LABEL_STUDIO_FLAT
 from calibration.formats.peers.peer import Peer, PeerFile, Records
+from calibration.formats.peers.prodigy import PRODIGY
 from calibration.formats.peers.promptfoo import PROMPTFOO
 from calibration.formats.peers.ragas import RAGAS
 from calibration.formats.readers.grid import Grid
@@ -22,6 +23,7 @@ _PEERS = (
     GOLDEN_SET,
     LABEL_STUDIO,
     LABEL_STUDIO_FLAT,
+    PRODIGY,
     PROMPTFOO,
     INSPECT,
     DEEPEVAL,

@@ -8,7 +8,7 @@ import pandas as pd
 from calibration.domain.rubric import MISSING_VALUES, USUALLY_MISSING, normalise_label
 from calibration.formats.readers.json_reading import json_values
 from calibration.formats.readers.json_records import as_text
-from calibration.messages.json_text import python_as_json
+from calibration.messages.json_text import encoded_once, python_as_json
 from calibration.support.dataframes import recode
 from calibration.support.errors import InputError
 
@@ -43,9 +43,10 @@ def json_in_cell(cell: Any) -> dict[str, Any] | list[Any] | None:
     """The object or list that a whole cell is, or spells: as JSON, or as pandas writes one into a CSV file."""
     if isinstance(cell, dict | list):
         return cell
-    if not isinstance(cell, str) or not cell.lstrip().startswith(("{", "[")):
+    text = encoded_once(cell) if isinstance(cell, str) else ""
+    if not text.lstrip().startswith(("{", "[")):
         return None
-    values = _as_json(cell) or _as_json(python_as_json(cell))
+    values = _as_json(text) or _as_json(python_as_json(text))
     return values[0] if len(values) == 1 else None
 
 

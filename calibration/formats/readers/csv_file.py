@@ -1,10 +1,12 @@
 """CSV and TSV."""
 
+import codecs
 import csv
 import io
+import re
 from collections.abc import Iterator
-from itertools import islice
-from typing import NamedTuple
+from itertools import dropwhile, islice
+from typing import Literal, NamedTuple
 
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
@@ -15,6 +17,8 @@ from calibration.support.errors import InputError
 
 _SEPARATORS = ",;\t|"
 _SAMPLE = 200_000
+# It is inside a cell that starts with none, or opens a cell and does not close at its end.
+_STRAY_QUOTE = re.compile(rb'(?:^|\t)(?:[^"\t\n]++"|"(?!(?:[^"\t\n]++|"")*+"(?:\t|\r?$)))', re.MULTILINE)
 
 
 class _Fit(NamedTuple):
@@ -32,14 +36,22 @@ def read_delimited(name: str, data: bytes, options: ReadOptions) -> Grid:
     fits = {separator: _fit(sample, separator, options) for separator in _SEPARATORS}
     separator = max(fits, key=fits.__getitem__)
     padded = fits[separator].known_names > 1 and _is_padded(sample, separator, options)
-    if not padded and b'"' not in data and (grid := _read_quickly(name, data, separator, options)):
+    is_unquoted = b'"' not in data or (separator == "\t" and _has_no_quoting(data.removeprefix(codecs.BOM_UTF8)))
+    if not padded and is_unquoted and (grid := _read_quickly(name, data, separator, options)):
         return grid
-    return grid_of_rows(name, _rows(name, data, separator, padded=padded), options)
+    return grid_of_rows(name, _rows(name, data, separator, padded=padded, is_unquoted=is_unquoted), options)
+
+
+def _has_no_quoting(data: bytes) -> bool:
+    """Many writers of TSV leave quotes as they are. Then every line is a row, and some quote does not wrap its cell."""
+    tabs = (line.count(b"\t") for line in io.BytesIO(data) if line.strip())
+    widths = set(dropwhile(lambda count: count == 0, tabs))
+    return len(widths) == 1 and bool(_STRAY_QUOTE.search(data))
 
 
 def _read_quickly(name: str, data: bytes, separator: str, options: ReadOptions) -> Grid | None:
-    """Only for a file with no quotes, since Arrow lets broken ones pass. None where its rows are uneven."""
-    top = list(islice(_rows(name, data, separator, padded=False), HEADER_WITHIN))
+    """Only for a file with no quoting, since Arrow lets broken ones pass. None where its rows are uneven."""
+    top = list(islice(_rows(name, data, separator, padded=False, is_unquoted=True), HEADER_WITHIN))
     position = header_among(name, top, options)
     check_length(name, data.count(b"\n") - position - 1)
     names = [str(number) for number in range(len(top[position]))]
@@ -47,12 +59,12 @@ def _read_quickly(name: str, data: bytes, separator: str, options: ReadOptions) 
         table = arrow_csv.read_csv(
             pa.BufferReader(data),
             arrow_csv.ReadOptions(column_names=names, skip_rows=position + 1),
-            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            arrow_csv.ParseOptions(delimiter=separator, quote_char=False, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         )
     except pa.ArrowInvalid:
         return None
-    return grid_under(name, top[position], position, [table] if table.num_rows else [])
+    return grid_under(name, top[position], position, [table] if table.num_rows else [], options)
 
 
 def _fit(sample: str, separator: str, options: ReadOptions) -> _Fit:
@@ -68,10 +80,13 @@ def _is_padded(sample: str, separator: str, options: ReadOptions) -> bool:
     return is_the_header and first_line.count(separator) == first_line.count(separator + " ")
 
 
-def _rows(name: str, data: bytes, separator: str, *, padded: bool) -> Iterator[list[str]]:
+def _rows(name: str, data: bytes, separator: str, *, padded: bool, is_unquoted: bool) -> Iterator[list[str]]:
+    quoting: Literal[0, 3] = csv.QUOTE_NONE if is_unquoted else csv.QUOTE_MINIMAL
     number = 0
     try:
-        for row in csv.reader(text_stream(data), delimiter=separator, strict=True, skipinitialspace=padded):
+        for row in csv.reader(
+            text_stream(data), delimiter=separator, quoting=quoting, strict=True, skipinitialspace=padded
+        ):
             number += 1
             yield row
     except csv.Error as error:

@@ -1,6 +1,7 @@
 """A file's cells as text, with the numbers of the rows they came from."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -14,9 +15,11 @@ from calibration.formats.formula_guard import without_guards
 from calibration.formats.source import MOST_CHARACTERS, MOST_COLUMNS, ReadOptions, check_length, check_size
 from calibration.support.dataframes import PIECE_CHARACTERS, PIECE_ROWS
 from calibration.support.errors import InputError, quote
-from calibration.support.remedies import Note
+from calibration.support.remedies import Note, remedy
 
 HEADER_WITHIN = 30
+AS_RATER_ROWS = remedy("read a form's answers, with a row for each rater and a column for each item", "rater_rows", "")
+_FENCE = "```"
 Row = TypeVar("Row")
 
 
@@ -78,7 +81,7 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
     known = [len({squash(c) for c in row if len(c) < 80 and (is_known(c) or squash(c) in asked)}) for row in rows]
     # A title or a "Model:, gpt-4" line can hold a known name, but it is narrower than the table.
     wide = [n for n in range(len(rows)) if filled[n] >= min(2, max(filled)) and 2 * filled[n] > max(filled)]
-    recognised = [n for n in range(len(rows)) if known[n] >= 2 and filled[n] >= 2]
+    recognised = [n for n in range(len(rows)) if known[n] >= 2 and filled[n] >= 2 and not options.rater_rows]
     best = max(recognised[:1] + wide[:1], key=lambda n: (known[n], -n), default=0)
     return Header(best, known[best])
 
@@ -131,11 +134,13 @@ def grid_of_rows(name: str, rows: Iterable[list[str]], options: ReadOptions) -> 
     for piece in rows_in_pieces(name, fitted, iter):
         columns = [pa.array(column, pa.large_string()) for column in zip(*piece, strict=True)]
         pieces.append(pa.table(columns, [str(number) for number in range(width)]))
-    return grid_under(name, top[position], position, pieces)
+    return grid_under(name, top[position], position, pieces, options)
 
 
-def grid_under(name: str, titles: Sequence[str], position: int, pieces: Sequence[pa.Table]) -> Grid:
-    """Skips empty rows and repeats of the header. Rows are numbered as a spreadsheet shows them."""
+def grid_under(
+    name: str, titles: Sequence[str], position: int, pieces: Sequence[pa.Table], options: ReadOptions
+) -> Grid:
+    """Skips empty rows, repeats of the header and a Markdown fence. Rows keep a spreadsheet's numbers."""
     if not pieces:
         raise InputError(f"{name} has a header but no rows below it.")
     header = [title.strip() for title in titles]
@@ -146,13 +151,15 @@ def grid_under(name: str, titles: Sequence[str], position: int, pieces: Sequence
     for number, title in enumerate(header):
         if empty.any() or repeats.any():
             stripped = cells[number].str.strip()
-            empty &= stripped == ""
+            # What a chat model writes from its closing fence on is no row, if it has only a first cell.
+            empty &= (stripped == "") | ((stripped == _FENCE).cummax() if number == 0 and len(header) > 1 else False)
             repeats &= stripped == title
     is_skipped = empty | repeats
     if is_skipped.any():
         cells = cells[~is_skipped]
     cells = cells[[n for n, title in enumerate(header) if title or (cells[n] != "").any()]]
-    cells.columns = pd.Index(_distinct(name, [header[int(n)] or f"column {int(n) + 1}" for n in cells.columns]))
+    names = [header[int(n)] or f"column {int(n) + 1}" for n in cells.columns]
+    cells.columns = pd.Index(_numbered(names) if options.rater_rows else _distinct(name, names))
     grid = Grid(name, cells)
     if skipped := position + int(is_skipped.sum()):
         grid.notes.append(f"{name}: skipped {skipped:,} empty, title or repeated header rows.")
@@ -172,6 +179,17 @@ def _distinct(name: str, header: list[str]) -> list[str]:
     seen: set[str] = set()
     for title in header:
         if title.casefold() in seen:
-            raise InputError(f"{name} has two columns named {quote(title)}. Rename or remove one.")
+            raise InputError(f"{name} has two columns named {quote(title)}. Rename or remove one.", AS_RATER_ROWS)
         seen.add(title.casefold())
     return header
+
+
+def _numbered(header: list[str]) -> list[str]:
+    """A form asks the same question of each item, so which item it is follows in brackets, as in a form's grid."""
+    counts = Counter(header)
+    seen: Counter[str] = Counter()
+    titles = []
+    for title in header:
+        seen[title] += 1
+        titles.append(f"{title} [{seen[title]}]" if counts[title] > 1 else title)
+    return titles

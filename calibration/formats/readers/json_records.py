@@ -28,6 +28,8 @@ def numbered_records(name: str, values: list[tuple[int, Any]]) -> tuple[list[tup
     unit = "line"
     if len(values) == 1:
         _, document = values[0]
+        if isinstance(document, dict) and document.keys() - {"index"} == {"columns", "data"}:
+            document = _split_records(name, document)
         if isinstance(document, dict):
             lists = [v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
             is_a_record = document.keys() & {"assertions", "tool_calls", "prompt", "response"}
@@ -37,6 +39,21 @@ def numbered_records(name: str, values: list[tuple[int, Any]]) -> tuple[list[tup
             values = list(enumerate(document, 1))
             unit = "entry"
     return list(only_objects(name, values, unit)), unit
+
+
+def _split_records(name: str, document: dict[str, Any]) -> list[Record]:
+    """pandas' `split` layout, in which MLflow logs a table."""
+    try:
+        columns = [str(column) for column in document["columns"]]
+        records = [dict(zip(columns, row, strict=True)) for row in document["data"]]
+    except (TypeError, ValueError) as error:
+        raise InputError(f'{name}: each row under "data" needs one value for each of its "columns".') from error
+    if len(set(columns)) < len(columns):
+        raise InputError(f"{name} has two columns of one name. Rename or remove one.")
+    index = document.get("index")
+    if isinstance(index, list) and len(index) == len(records):
+        return [{"index": key, **record} for key, record in zip(index, records, strict=True)]
+    return records
 
 
 def only_objects(name: str, values: Iterable[tuple[int, Any]], unit: str) -> Iterator[tuple[int, Record]]:

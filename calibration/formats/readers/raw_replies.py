@@ -1,7 +1,6 @@
 """Finds the label in a judge's raw reply, whether the app asked for it or a file brought it."""
 
 import json
-from collections.abc import Iterator
 from typing import Any, Self
 
 import regex
@@ -11,8 +10,10 @@ from calibration.domain.rubric import normalise_label
 from calibration.formats.readers.cells import json_in_cell
 from calibration.formats.readers.json_paths import value_at
 from calibration.formats.readers.json_records import as_text
+from calibration.messages.endings import ending_of
 
-_END_OF_THINKING = "</think>"
+_START_OF_THINKING = regex.compile(r"\s*<think(ing)?>")
+_END_OF_THINKING = regex.compile("</think(ing)?>")
 _START_OF_AN_OBJECT = regex.compile(r'\{\s*"')
 _MOST_STARTS = 1000
 _PATTERN_SECONDS = 1
@@ -49,6 +50,8 @@ class LabelPlace(BaseModel):
 
     def label_in(self, reply: str) -> str | None:
         said = _after_thinking(reply)
+        if said is None or ending_of(said) == "cut_off":
+            return None
         found: str | None = said
         if self.path:
             found = _last_at(said, self.path)
@@ -59,13 +62,14 @@ class LabelPlace(BaseModel):
         return spellings.get(normalise_label(label), label) or None
 
 
-def _after_thinking(reply: str) -> str:
-    """A local model's thinking may come first, with labels that it then thought better of."""
+def _after_thinking(reply: str) -> str | None:
+    """A local model's thinking may come first, with labels that it then thought better of. None if it never ends."""
     if reply.lstrip().startswith(("{", "[", "`")):
         # The tag is only quoted.
         return reply
-    _, tag, after = reply.partition(_END_OF_THINKING)
-    return after if tag else reply
+    if end := _END_OF_THINKING.search(reply):
+        return reply[end.end() :]
+    return None if _START_OF_THINKING.match(reply) else reply
 
 
 def _last_at(reply: str, path: str) -> str | None:
@@ -81,24 +85,31 @@ def _last_match(reply: str, pattern: str) -> str | None:
     return matches[-1] if matches else None
 
 
-def json_within(reply: str) -> Iterator[Any]:
-    """The reply if it is all JSON, else each outermost object in it, fenced or not."""
+def json_within(reply: str) -> list[Any]:
+    """The reply if it is all JSON, else each outermost object in its answer, fenced or not.
+
+    A reply that ends inside an object has none: those before it were drafts or quotations.
+    """
     if (whole := json_in_cell(reply)) is not None:
-        yield whole
-        return
+        return [whole]
+    answer = (_after_thinking(reply) or "").rstrip()
     # Models break lines inside strings, which strict JSON forbids.
     decoder = json.JSONDecoder(strict=False)
+    values = []
     position = 0
     for _ in range(_MOST_STARTS):
-        start = _START_OF_AN_OBJECT.search(reply, position)
+        start = _START_OF_AN_OBJECT.search(answer, position)
         if start is None:
-            return
+            break
         try:
-            value, position = decoder.raw_decode(reply, start.start())
+            value, position = decoder.raw_decode(answer, start.start())
         except json.JSONDecodeError as error:
+            if error.msg.startswith("Unterminated string") or "}" not in answer[error.pos :]:
+                return []
             # An object inside a broken one is not the reply.
             position = max(error.pos, start.end())
         except (ValueError, RecursionError):
-            return
+            break
         else:
-            yield value
+            values.append(value)
+    return values

@@ -16,7 +16,7 @@ from calibration.judge.certificates.certificate import VALID_DAYS, Certificate, 
 from calibration.judge.definition.judge import Judge
 from calibration.judge.graders.kinds import grader_for
 from calibration.judge.judge_file import CERTIFICATE_ENDING, judge_text
-from calibration.judge.versions import definition_of
+from calibration.judge.versions import starting_point
 from calibration.review.personal_data import personal_data
 from calibration.support.errors import InputError, listed
 
@@ -52,7 +52,7 @@ def certified_judge(findings: Findings, name: str | None, days: int = VALID_DAYS
 
 def _as_certified(study: Study, certificate: Certificate) -> Judge:
     """With the rubric's words as they were when it ran, and the pass marks as they are."""
-    judge = definition_of(study.rater(certificate.judge, JUDGE))
+    judge = starting_point(study.rater(certificate.judge, JUDGE))
     marks = {one.name: one.pass_at for one in certificate.criteria}
     criteria = [one.model_copy(update={"pass_at": marks.get(one.name, one.pass_at)}) for one in judge.rubric.criteria]
     judge = judge.under(judge.rubric.with_criteria(criteria))

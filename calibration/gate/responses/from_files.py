@@ -23,7 +23,7 @@ from calibration.importing.columns.traces import (
 )
 from calibration.importing.rows import field_rows
 from calibration.messages.endings import ending_named, ending_of
-from calibration.messages.json_text import json_text
+from calibration.messages.json_text import encoded_once, json_text
 from calibration.messages.parsing import calls_in
 from calibration.messages.stored import content_of, prompt_gist
 from calibration.messages.text import gist, text_of
@@ -86,14 +86,8 @@ def read_side(source: Source, cases: Sequence[GoldenCase], encoding: str | None 
 
 def _refuse_utf_8_read_otherwise(source: Source, encoding: str) -> None:
     """One encoding serves both sides, and nearly any bytes are valid in a legacy one, so a wrong one would not show."""
-    if source.data.isascii() or codecs.lookup(encoding).name.startswith("utf"):
-        return
-    as_utf_8 = source.data.decode(UTF_8, "surrogateescape")
-    stray_bytes = len(re.findall("[\udc80-\udcff]", as_utf_8))
-    accented = len(re.findall(r"[^\x00-\x7f]", as_utf_8)) - stray_bytes
-    if accented >= stray_bytes:
-        but = f", but for {counted(stray_bytes, 'stray byte')}" if stray_bytes else ""
-        raise InputError(f"{source.name} is UTF-8{but}, not {encoding}. Save both sides' responses in one encoding.")
+    if not codecs.lookup(encoding).name.startswith("utf") and source.is_mostly_utf_8:
+        raise InputError(f"{source.name} is UTF-8, not {encoding}. Save both sides' responses in one encoding.")
 
 
 def _plan(grid: Grid) -> ColumnPlan:
@@ -245,8 +239,8 @@ def _refuse_unreadable_calls(case: GoldenCase, row: _Row, content: Content, said
             raise InputError(f"{row.where}: the response has {what}, so its tool calls cannot be checked. {advice}")
     suspects = {f"the column {quote(column)}": cell for column, cell in row.unread.items()}
     # Another vendor's reply, or an object that Python printed, would otherwise be taken for words.
-    if isinstance(content, str) and re.match(r"""\s*(\{|\[\s*["'\[{(]|\[?\w+\()""", content):
-        suspects["the response"] = content
+    if isinstance(content, str) and re.match(r"""\s*(\{|\[\s*["'\[{(]|\[?\w+\()""", encoded_once(content)):
+        suspects["the response"] = encoded_once(content)
     for place, text in suspects.items():
         for tool in case.expected_behavior.forbidden_tools:
             if re.search(rf"""(^|["',\[]) ?{re.escape(tool)}($|\\?["',\](])""", text):

@@ -1,13 +1,17 @@
 """What a column's first cells show it to hold."""
 
 import re
+from collections.abc import Sequence
 
 import pandas as pd
 
-from calibration.domain.rubric import MISSING_VALUES, normalise_label, spelled_level
-from calibration.support.dataframes import first_cells
+from calibration.domain.rubric import MISSING_VALUES, Criterion, normalise_label, spelled_level
+from calibration.domain.scores import score_in
+from calibration.formats.readers.cells import is_empty
+from calibration.support.dataframes import first_cells, recode
 
 _CELLS_READ = 200
+_REJECTIONS = ("rejected", "reject", "ignored", "ignore", "discarded", "spam")
 _MOST_WORDS_OF_A_LABEL = 4
 # For scripts that have no spaces. A hexadecimal id of 256 bits is no longer.
 _MOST_BYTES_OF_A_LABEL = 64
@@ -28,6 +32,16 @@ def shares_labels(cells: "pd.Series[str]", others: "pd.Series[str]") -> bool:
     meanings = _meanings(cells)
     scores = all(re.fullmatch(r"[\d.,]+|pass|fail", meaning) for meaning in meanings)
     return scores or holds_labels(cells) or bool(meanings & _meanings(others))
+
+
+def are_rejections(statuses: "pd.Series[str]") -> "pd.Series[bool]":
+    return recode(statuses, normalise_label).isin(_REJECTIONS)
+
+
+def holds_labels_on(cells: "pd.Series[str]", criteria: Sequence[Criterion]) -> bool:
+    filled = [cell for cell in first_cells(cells, _CELLS_READ) if not is_empty(cell)]
+    read = [cell for cell in filled if score_in(cell) is not None or any(one.level(cell) for one in criteria)]
+    return 2 * len(read) > len(filled)
 
 
 def holds_prose(cells: "pd.Series[str]") -> bool:

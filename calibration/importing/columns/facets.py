@@ -8,6 +8,7 @@ import pandas as pd
 from calibration.domain.column_names import column_named
 from calibration.domain.study import FACET_FIELDS, no_facets
 from calibration.formats.readers.cells import are_empty
+from calibration.formats.readers.dates import day_readings
 from calibration.formats.readers.grid import Grid
 from calibration.support.errors import InputError, quote
 
@@ -52,14 +53,7 @@ def facet_columns(grid: Grid, cells: pd.DataFrame, facets: Sequence[Facet]) -> d
 def _months(dates: "pd.Series[str]", where: str) -> "pd.Series[str]":
     """As 2027-03, by the date as it is written, whatever its time zone."""
     written = dates.dropna()
-    if written.str.fullmatch(r"\d{10}(\d{3}|\.\d+)?").all():
-        return pd.to_datetime(dates.str[:10].astype("float"), unit="s").dt.strftime("%Y-%m").astype("str")
-    days = written.str.replace(r"[T ,]+\d\d?:\d\d.*", "", regex=True)
-    readings = []
-    for form in ("%Y-%m-%d", "%Y-%m", "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y"):
-        parsed = pd.to_datetime(days.str.replace(r"[ ,./]+", "-", regex=True), format=form, errors="coerce")
-        if parsed.notna().all():
-            readings.append(parsed.dt.strftime("%Y-%m").astype("str"))
+    readings = [days.dt.strftime("%Y-%m").astype("str") for days in day_readings(written)]
     if not readings:
         raise InputError(
             f"{where}: these are not all dates of one form, such as 2027-03-04. The first is {quote(written.iloc[0])}."

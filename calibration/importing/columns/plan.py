@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from calibration.domain.column_names import FIELDS, is_named_as_a_trace
 from calibration.domain.study import HUMAN, JUDGE
-from calibration.formats.readers.grid import Grid
+from calibration.formats.readers.grid import AS_RATER_ROWS, Grid
 from calibration.importing.columns.facets import Facet
 from calibration.importing.columns.rater_columns import RaterColumn, Whose, describe_raters, note_columns
 from calibration.support.errors import InputError, listed, quote
@@ -56,6 +56,8 @@ ROLES = {
     "note": "Note",
     RATER_NOTE: "Notes of the rater it names",
     PROMPT_INPUT: "Second part of the prompt",
+    "labelled_at": "When the label was given",
+    "work_status": "Whether the work was rejected",
     "first_shown": "Side shown first",
     "round": "Round",
     "split": "Split",
@@ -174,6 +176,7 @@ def check_plan(grid: Grid, plan: ColumnPlan) -> None:
             remedy("name the responses", "column", of="response"),
             remedy("name the labels", "column", of="label"),
             Remedy("name a column for each rater", (Setting("human_column"), Setting("judge_column"))),
+            AS_RATER_ROWS,
         )
     if plan.having("rater") and not plan.has_labels and not plan.has_responses:
         raise InputError(f"{grid.name} has raters but no label column.", remedy("name it", "column", of="label"))

@@ -2,13 +2,24 @@
 
 from collections.abc import Collection, Sequence
 
-from calibration.domain.column_names import EXACT, FIELDS, HUMAN_WORDS, USUAL, column_named, field_named, squash, words
-from calibration.domain.study import HUMAN, JUDGE, SIDE_FIELDS
+from calibration.domain.column_names import (
+    EXACT,
+    FIELDS,
+    HUMAN_WORDS,
+    TIMES,
+    USUAL,
+    column_named,
+    field_named,
+    squash,
+    words,
+)
+from calibration.domain.study import HUMAN, JUDGE, SIDE_FIELDS, Study
 from calibration.formats.readers.grid import Grid
 from calibration.formats.readers.json_paths import require_column
 from calibration.formats.source import ReadOptions
 from calibration.importing.columns import trace_columns
-from calibration.importing.columns.cell_contents import holds_labels, shares_labels
+from calibration.importing.columns.cell_contents import are_rejections, holds_labels, shares_labels
+from calibration.importing.columns.earlier_roles import with_earlier_roles
 from calibration.importing.columns.facets import column_of, facets_among
 from calibration.importing.columns.plan import (
     CRITERION,
@@ -26,11 +37,14 @@ from calibration.support.errors import InputError, listed, quote, suggestion
 from calibration.support.remedies import Remedy, Setting, note, remedy
 
 
-def suggest_plans(grids: Sequence[Grid], options: ReadOptions) -> list[ColumnPlan]:
-    """Adds to the grids the columns that `options` names by a path."""
+def suggest_plans(grids: Sequence[Grid], options: ReadOptions, known: Study | None = None) -> list[ColumnPlan]:
+    """Adds to the grids the columns that `options` names by a path. `known` is the study that they add to."""
     stated = _stated_columns(grids, options)
     named_fields = {EXACT[squash(name)] for name in options.columns}
     plans = [_of_one_file(grid, options, stated, named_fields) for grid in grids]
+    if known:
+        plans = [with_earlier_roles(*file, known, options) for file in zip(grids, plans, strict=True)]
+    plans = [_with_time_and_status(*file, named_fields) for file in zip(grids, plans, strict=True)]
     is_answered = any(plan.has_responses for plan in plans)
     for file, (grid, plan) in enumerate(zip(grids, plans, strict=True)):
         if not named_fields & {"prompt", "response"}:
@@ -88,6 +102,25 @@ def _of_one_file(grid: Grid, options: ReadOptions, stated: list[Column], named_f
     if not plan.has_labels:
         plan = plan.without("note")
     return plan.with_columns([*plan.without(FACET, MONTH).columns, *facets])
+
+
+def _with_time_and_status(grid: Grid, plan: ColumnPlan, named_fields: set[str]) -> ColumnPlan:
+    if not plan.has_labels:
+        return plan
+    free = {squash(column): column for column in plan.without(FACET, MONTH).unused(grid)}
+    settled = {*named_fields, *plan.fields}
+    if "labelled_at" not in settled:
+        plan = plan.adding("labelled_at", *[free[name] for name in TIMES if name in free][:1])
+    if "work_status" in settled or "status" not in free or not are_rejections(grid.cells[free["status"]]).any():
+        return plan
+    status = free["status"]
+    return plan.doubting(
+        note(
+            f"{grid.name}: {quote(status)} marks some rows as rejected or ignored. Is that said of the rater's work?",
+            remedy("leave those labels out", "column", status, of="work_status"),
+            remedy("count them", "column", "", of="work_status"),
+        )
+    )
 
 
 def with_fields_by_name(grid: Grid, plan: ColumnPlan, switched_off: Collection[str] = ()) -> ColumnPlan:

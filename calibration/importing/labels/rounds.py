@@ -1,10 +1,11 @@
-"""Settles in which round each label was given, and with which side shown first."""
+"""Settles in which round each label was given, with which side shown first, and whether the file leaves it out."""
 
 import pandas as pd
 
-from calibration.domain.left_out_reasons import CODES_OF_RELEASED_SENTENCES
+from calibration.domain.left_out_reasons import CODES_OF_RELEASED_SENTENCES, Reason
 from calibration.domain.rubric import normalise_label, spelled_level, whole_number
 from calibration.domain.study import HUMAN, IMPORTED_ROUND, Study, contents_of
+from calibration.importing.columns.cell_contents import are_rejections
 from calibration.importing.rows import RowLocator
 from calibration.support.dataframes import are_among, recode
 from calibration.support.errors import quote
@@ -32,7 +33,7 @@ def parse_round_and_order(rows: pd.DataFrame, locator: RowLocator) -> pd.DataFra
             remedy("ignore the column", "column", "", of="round"),
         ),
     )
-    left_out = recode(rows["left_out"], _reason)
+    left_out = recode(rows["left_out"], _reason).mask(are_rejections(rows["work_status"]), Reason.REJECTED)
     rounds = number.fillna(str(IMPORTED_ROUND)).astype("int64") if number.notna().any() else IMPORTED_ROUND
     return rows.assign(first_shown=first, round=rounds, left_out=left_out)
 

@@ -1,6 +1,6 @@
 """Settles what each label says, and refuses what could mean two things."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -17,7 +17,7 @@ from calibration.domain.rubric import (
     normalise_label,
 )
 from calibration.domain.scale_inference import infer_criterion, label_counts
-from calibration.domain.scores import gives_scores, score_in
+from calibration.domain.scores import gives_scores, scores_among
 from calibration.domain.study import HUMAN, JUDGE, Study, are_pairs, are_singles
 from calibration.formats.readers.raw_replies import LabelPlace
 from calibration.formats.source import ReadOptions
@@ -25,12 +25,14 @@ from calibration.formats.toml_file import validated
 from calibration.importing.columns.rater_columns import UNNAMED
 from calibration.importing.labels.doubtful_labels import ask_about_placeholders, refuse_nested_labels
 from calibration.importing.labels.header_criteria import with_header_criteria
-from calibration.importing.labels.pair_labels import sides_among, with_sides
+from calibration.importing.labels.pair_labels import with_sides
 from calibration.importing.labels.rater_kinds import with_raters
 from calibration.importing.labels.rounds import parse_round_and_order, with_later_rounds
+from calibration.importing.labels.spellings import as_said_before, respelled, spellings_to_remember, with_thumbs
+from calibration.importing.labels.word_scales import ask_about_words, ordering, put_in_order
 from calibration.importing.rows import RowLocator, one_spelling
 from calibration.support.dataframes import positions, recode
-from calibration.support.errors import InputError, counted, quote, suggestion
+from calibration.support.errors import InputError, counted, listed, quote, suggestion
 from calibration.support.remedies import Note, note, remedy
 
 _IN_PLACE_OF_A_LABEL = (
@@ -41,11 +43,15 @@ _IN_PLACE_OF_A_LABEL = (
 
 @dataclass
 class ValidatedLabels:
+    """`blanks` are the humans' rows that hold no label. `ordered` are the criteria that the options put in order."""
+
     labels: pd.DataFrame
+    blanks: pd.DataFrame
+    spellings: dict[str, dict[str, str]]
+    notes: list[str | Note]
     criteria: list[Criterion] = field(default_factory=list)
     inferred: set[str] = field(default_factory=set)
-    blanks: int = 0
-    notes: list[str | Note] = field(default_factory=list)
+    ordered: list[Criterion] = field(default_factory=list)
 
 
 def validate_labels(
@@ -69,33 +75,48 @@ def validate_labels(
     defined = {c.name: c for c in known.rubric.criteria if c.name not in known.inferred}
     defined |= {c.name: c for c in (options.rubric or Rubric()).criteria}
     rows["criterion"] = _present_names(rows["criterion"], known, options, notes)
-    rows["label"] = _respelled(rows, options.values, defined)
+    written = rows["label"]
+    rows["label"] = respelled(rows, options.values, defined)
+    is_blank = _are_blanks(_with_skips(rows, defined.values()))
+    rows["criterion"] = _criterion_names(rows, ~is_blank, known, options, locator)
+    spellings = spellings_to_remember(written, rows["criterion"], known, options.values)
+    rows["label"] = as_said_before(rows, known, options.values, notes)
     rows = _with_skips(rows, defined.values())
-    blank = _might_be_empty(rows) & recode(rows["label"], normalise_label).isin(NO_LABEL)
-    rows = rows[~blank]
-    rows["criterion"] = _criterion_names(rows, known, options, locator)
-    validated = ValidatedLabels(rows.assign(failure=False), blanks=int(blank.sum()), notes=notes)
+    is_blank = _are_blanks(rows)
+    validated = ValidatedLabels(rows.head(0).assign(failure=False), rows[is_blank], spellings, notes)
     parts = []
-    for name, part in rows.groupby("criterion", sort=False):
+    for name, part in rows[~is_blank].groupby("criterion", sort=False):
         if part["left_out"].notna().all():
             parts.append(part.assign(failure=False))
             continue
         stated = defined.get(str(name))
         refuse_nested_labels(part, stated, locator)
         if stated.pairwise if stated else part["pair"].any():
-            part = part.assign(label=with_sides(part, items, options.values, locator, validated.notes))
-        criterion = stated or _inferred(str(name), part, known)
+            part = part.assign(label=with_sides(part, items, options.values, locator, notes))
+        earlier = known.labels[(known.labels["criterion"] == name) & known.labels["left_out"].isna()]
+        so_far = next((one for one in known.rubric.criteria if one.name == name), None)
+        part = with_thumbs(part, stated or so_far, notes)
+        criterion = stated or _inferred(str(name), part, earlier, so_far)
+        had = stated.order if stated else list(label_counts(earlier.loc[earlier["rater_kind"] == HUMAN, "label"]))
+        if options.orders and (ordered := put_in_order(criterion, part, had, options.orders)):
+            validated.ordered.append(ordered)
+            criterion = ordered
+            stated = ordered
         gaps = _are_gaps(part, criterion)
-        validated.blanks += int(gaps.sum())
+        validated.blanks = pd.concat([validated.blanks, part[gaps]])
         if gaps.all():
             continue
-        parts.append(_checked(part[~gaps], criterion, locator, inferred=name not in defined))
-        if stated is None:
-            known_labels = known.labels.loc[known.labels["criterion"] == name, "label"].unique()
-            ask_about_placeholders(parts[-1], criterion, [*options.values.values(), *known_labels])
+        parts.append(_checked(part[~gaps], criterion, locator, inferred=stated is None))
         validated.criteria.append(criterion)
-        validated.inferred |= {criterion.name} - defined.keys()
-    labels = pd.concat(parts).sort_index() if parts else validated.labels.head(0)
+        if stated is None:
+            ask_about_placeholders(parts[-1], criterion, [*options.values.values(), *earlier["label"].unique()])
+            ask_about_words(parts[-1], criterion, had, options, locator)
+            validated.inferred.add(criterion.name)
+    if options.orders and not validated.ordered:
+        raise InputError(
+            f"No criterion has the levels {listed(options.orders[0])}. List them all, as they are spelled."
+        )
+    labels = pd.concat(parts).sort_index() if parts else validated.labels
     labels, round_notes = with_later_rounds(labels, has_round[labels.index], cases, items, known)
     validated.labels = _oriented(labels)
     validated.notes += round_notes
@@ -113,21 +134,6 @@ def _present_names(
     return recode(named, lambda name: found.get(name, name)) if found else named
 
 
-def _respelled(rows: pd.DataFrame, values: Mapping[str, str], defined: Mapping[str, Criterion]) -> "pd.Series[str]":
-    written = rows["label"].fillna("")
-    if not values:
-        return written
-    renames = {normalise_label(old): new for old, new in values.items()}
-    respelled = recode(written, lambda label: renames.get(normalise_label(label), label))
-    scored = [name.casefold() for name, criterion in defined.items() if not criterion.pairwise]
-    is_scored = rows["single"] | recode(rows["criterion"], str.casefold).isin(scored)
-    if is_scored.all():
-        return respelled
-    # Saying that 1 is side a must not spoil a 1 on the same file's 1 to 5 scale.
-    is_a_side = recode(written, normalise_label).isin(list(sides_among(values)))
-    return respelled.mask(is_scored & is_a_side, written)
-
-
 def _with_skips(rows: pd.DataFrame, defined: Iterable[Criterion]) -> pd.DataFrame:
     """A reviewer's "skip" is no level, unless a rubric makes it one. A label typed over an exported skip counts."""
     spelling = recode(rows["label"], normalise_label)
@@ -141,6 +147,10 @@ def _with_skips(rows: pd.DataFrame, defined: Iterable[Criterion]) -> pd.DataFram
     return rows.assign(label=label, left_out=left_out)
 
 
+def _are_blanks(rows: pd.DataFrame) -> "pd.Series[bool]":
+    return _might_be_empty(rows) & recode(rows["label"], normalise_label).isin(NO_LABEL)
+
+
 def _are_gaps(part: pd.DataFrame, criterion: Criterion) -> "pd.Series[bool]":
     """People's labels that only spell an empty cell. A judge's are no answer."""
     is_spelled_so = recode(part["label"], normalise_label).isin(USUALLY_MISSING)
@@ -152,7 +162,9 @@ def _might_be_empty(rows: pd.DataFrame) -> "pd.Series[bool]":
     return (rows["rater_kind"] == HUMAN) & ~rows["left_out"].isin(IN_PLACE_OF_A_LABEL)
 
 
-def _criterion_names(rows: pd.DataFrame, known: Study, options: ReadOptions, locator: RowLocator) -> "pd.Series[str]":
+def _criterion_names(
+    rows: pd.DataFrame, is_given: "pd.Series[bool]", known: Study, options: ReadOptions, locator: RowLocator
+) -> "pd.Series[str]":
     rubric = options.rubric or known.rubric
     names = [criterion.name for criterion in (*known.rubric.criteria, *rubric.criteria)]
 
@@ -162,25 +174,24 @@ def _criterion_names(rows: pd.DataFrame, known: Study, options: ReadOptions, loc
     unnamed = pd.Series(default(rubric.criteria), index=rows.index, dtype="str")
     unnamed = unnamed.mask(rows["pair"], default(rubric.criteria_for(pair=True)))
     unnamed = unnamed.mask(rows["single"], default(rubric.criteria_for(pair=False)))
-    if not rubric.criteria and len(stated := rows["criterion"].dropna().unique()) == 1:
+    if not rubric.criteria and len(stated := rows.loc[is_given, "criterion"].dropna().unique()) == 1:
         # A rater's column beside labels on one named criterion is about that criterion.
         unnamed = unnamed.mask(rows["column"].notna(), stated[0])
     named = one_spelling(rows["criterion"].fillna(unnamed), names)
     if options.rubric:
         locator.refuse(
             rows.assign(criterion=named),
-            ~named.isin(names) & rows["left_out"].isna(),
+            is_given & ~named.isin(names) & rows["left_out"].isna(),
             "criterion",
             lambda row: f"the rubric has no criterion {quote(row['criterion'])}. {suggestion(row['criterion'], names)}",
         )
     return named
 
 
-def _inferred(name: str, part: pd.DataFrame, known: Study) -> Criterion:
-    earlier = known.labels[known.labels["criterion"] == name]
+def _inferred(name: str, part: pd.DataFrame, earlier: pd.DataFrame, so_far: Criterion | None) -> Criterion:
     counted = (frame.loc[frame["left_out"].isna(), ["rater", "rater_kind", "label"]] for frame in (earlier, part))
     both = pd.concat(counted, ignore_index=True)
-    was_pairwise = len(earlier) > 0 and name in known.inferred and known.rubric.criterion(name).pairwise
+    was_pairwise = so_far is not None and so_far.pairwise
     return infer_criterion(
         name, both, on_pairs=was_pairwise or bool(part["pair"].any()), on_singles=bool(part["single"].any())
     )
@@ -208,6 +219,8 @@ def _checked(part: pd.DataFrame, criterion: Criterion, locator: RowLocator, *, i
             remedy("read it as no label", "value", "", of=row["label"][:60]),
             remedy("read it as a level", "value", of=row["label"][:60]),
         ]
+        if criterion.scale == "ordinal" and criterion.is_worded:
+            remedies.append(ordering("add it to the levels, lowest first", [*criterion.order, row["label"].strip()]))
         if inferred:
             remedies.append(remedy("give the scale", "rubric"))
         if inferred and len(criterion.order) == MOST_LEVELS:
@@ -227,10 +240,9 @@ def _checked(part: pd.DataFrame, criterion: Criterion, locator: RowLocator, *, i
         part = part.assign(label=part["label"].mask(part["flipped"], mirrored))
     for rater in part.loc[off_scale, "rater"].unique():
         own = part["rater"] == rater
-        if gives_scores(label_counts(part.loc[own, "label"]), criterion):
-            off_scale &= (
-                ~own | recode(part["label"], lambda label: "no answer" if score_in(label) is None else None).notna()
-            )
+        theirs = label_counts(part.loc[own, "label"])
+        if gives_scores(theirs, criterion):
+            off_scale = off_scale.mask(own, counts & ~part["label"].isin(list(scores_among(theirs))))
     return part.assign(failure=off_scale)
 
 

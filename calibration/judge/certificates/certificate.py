@@ -9,7 +9,7 @@ from calibration.analysis.findings import Findings
 from calibration.analysis.verdict.decision import Cause
 from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.domain.rubric import Criterion
-from calibration.domain.scores import Cuts
+from calibration.domain.scores import Cuts, are_fractions
 from calibration.domain.study import JUDGE
 from calibration.support.errors import InputError, listed
 from calibration.support.remedies import remedy
@@ -21,11 +21,13 @@ class Certified(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str
-    pass_at: int | None = None
+    pass_at: int | str | None = None
     # Of a judge that is rescaled or gives scores: how its numbers are read.
     cuts: Cuts | None = None
     # The lowest and highest score that it gave.
     scores: tuple[float, float] | None = None
+    # Its scores were out of different totals, so each is read as a share.
+    fractions: bool | None = None
     kappa: float
     interval: tuple[float, float]
     items: int
@@ -55,7 +57,7 @@ class Certificate(BaseModel):
     def cuts_for(self, fingerprint: str, criterion: Criterion) -> Cuts | None:
         certified = self.on(criterion)
         cuts = certified.cuts if certified else None
-        is_theirs = fingerprint == self.fingerprint and criterion.scale in ("pass_fail", "ordinal")
+        is_theirs = fingerprint == self.fingerprint and criterion.takes_scores
         return cuts if cuts and is_theirs and len(cuts.at) == len(criterion.order) - 1 else None
 
     def is_on_its_scale(self, criterion: Criterion, score: float) -> bool:
@@ -66,6 +68,8 @@ class Certificate(BaseModel):
         low, high = certified.scores
         if low >= 0 and high <= 1:
             return 0 <= score <= 1
+        if score < 0 <= low:
+            return False
         return low - (high - low) <= score <= high + (high - low)
 
     def objection(self, fingerprint: str, criterion: Criterion, answered_by: Collection[str]) -> str | None:
@@ -137,6 +141,7 @@ def _last_labelled(findings: Findings, found: JudgeFinding) -> date:
 
 def _certified(findings: Findings, found: JudgeFinding) -> Certified:
     result = found.agreement
+    labels = findings.outcomes[found.criterion.name].judges[found.judge].labels["label"]
     low, high = result.bounds["kappa"].interval
     caveats = [f"it is weak in {part}" for part in findings.weak_slices(found)]
     if shortfall := found.decision.short_of_standard:
@@ -147,6 +152,7 @@ def _certified(findings: Findings, found: JudgeFinding) -> Certified:
         pass_at=found.criterion.pass_at,
         cuts=found.scores.cuts,
         scores=found.scores.span,
+        fractions=are_fractions(labels.unique()) or None,
         kappa=round(result.kappa or 0, 4),
         interval=(round(low, 4), round(high, 4)),
         items=result.items,

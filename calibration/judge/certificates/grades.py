@@ -52,7 +52,9 @@ class CertifiedGrading:
             return Grade(None, None, answer.note, None, objection)
         cuts = self.certificate.cuts_for(self.fingerprint, criterion) if self.certificate else None
         level = criterion.level(answer.label)
-        score = score_in(answer.label) if cuts or level is None else None
+        certified = self.certified(criterion)
+        as_a_share = bool(certified and certified.fractions)
+        score = score_in(answer.label, as_a_share=as_a_share) if cuts or level is None else None
         if cuts and score is not None and self.certificate and not self.certificate.is_on_its_scale(criterion, score):
             fault = f"{answer.label} is far outside the scores that were certified."
             return Grade(None, None, no_answer(fault, answer.note).note, score, objection)

@@ -30,8 +30,8 @@ Kind = Literal["rubric", "template", "function"]
 _OF_A_MODEL = ("name", "rubric", "model", "effort", "parameters", "price")
 _SETTINGS: dict[Kind, tuple[str, ...]] = {
     "rubric": (*_OF_A_MODEL, "instructions", "examples"),
-    "template": (*_OF_A_MODEL, "system", "template", "read"),
-    "function": ("name", "rubric", "function", "depends_on", "criteria", "code"),
+    "template": (*_OF_A_MODEL, "system", "template", "read", "first_names"),
+    "function": ("name", "rubric", "function", "depends_on", "criteria", "code", "first_names"),
 }
 _KINDS_IN_WORDS: dict[Kind, str] = {
     "rubric": "a judge with no template and no function",
@@ -88,6 +88,8 @@ class Judge(BaseModel):
     criteria: tuple[str, ...] | None = Field(default=None, min_length=1)
     # A hash of a function's files. It is worked out whenever a judge file is read, and never written to one.
     code: str | None = None
+    # By today's name, the one that a renamed criterion first had. Under that, the judge is still the same version.
+    first_names: dict[str, str] | None = None
     rubric: Rubric = Rubric()
 
     @model_validator(mode="before")
@@ -151,7 +153,7 @@ class Judge(BaseModel):
         return judge
 
     def with_criteria_renamed(self, new_names: Mapping[str, str]) -> "Judge":
-        """In its examples, and where it says which criteria it grades."""
+        """In its rubric and examples, and where it says which criteria it grades."""
 
         def renamed(by_criterion: Mapping[str, Any]) -> dict[str, Any]:
             return {new_names.get(name, name): value for name, value in by_criterion.items()}
@@ -159,7 +161,20 @@ class Judge(BaseModel):
         examples = tuple(one.model_copy(update={"labels": renamed(one.labels)}) for one in self.examples)
         read = self.read and renamed(self.read)
         criteria = self.criteria and tuple(new_names.get(name, name) for name in self.criteria)
-        return self.model_copy(update={"examples": examples, "read": read, "criteria": criteria})
+        criteria_now = [
+            one.model_copy(update={"name": new_names.get(one.name, one.name)}) for one in self.rubric.criteria
+        ]
+        rubric = self.rubric.with_criteria(criteria_now)
+        judge = self.model_copy(update={"examples": examples, "read": read, "criteria": criteria, "rubric": rubric})
+        if self.kind == "rubric":
+            # Its prompt has the names in it, so with others it is another version.
+            return judge
+        first_names = renamed({one.name: self.first_name(one) for one in self.graded})
+        changed = {name: first for name, first in first_names.items() if name != first}
+        return judge.model_copy(update={"first_names": changed or None})
+
+    def first_name(self, criterion: Criterion) -> str:
+        return (self.first_names or {}).get(criterion.name, criterion.name)
 
     def _check_examples(self) -> None:
         for number, example in enumerate(self.examples, 1):

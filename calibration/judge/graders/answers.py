@@ -41,7 +41,7 @@ def level_answer(criterion: Criterion, label: str, note: str, first_shown: str |
 
 def level_or_score(criterion: Criterion, label: str, note: str, first_shown: str | None) -> Answer:
     """A number is kept as it is, since only all of a judge's labels together tell whether it gives scores."""
-    if criterion.scale in ("pass_fail", "ordinal") and score_in(label) is not None:
+    if criterion.takes_scores and score_in(label) is not None:
         return Answer(label, _storable(note))
     return level_answer(criterion, label, note, first_shown)
 

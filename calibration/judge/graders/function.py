@@ -82,10 +82,12 @@ class Function(Grader):
 
     def answer(self, criterion: Criterion, reply: str, first_shown: str | None) -> Answer:
         returned = json.loads(reply)
-        if criterion.name not in returned:
+        first_name = self.judge.first_name(criterion)
+        name = first_name if first_name in returned else criterion.name
+        if name not in returned:
             fault = f"the function returned {quote(reply, 200)}, which has no {quote(criterion.name)}."
             return replace(no_answer(fault), omitted=True)
-        match returned[criterion.name]:
+        match returned[name]:
             case [label, explanation]:
                 note = str(explanation or "")
             case label:

@@ -28,7 +28,7 @@ class Grader(ABC):
 
     @property
     def scales(self) -> dict[str, tuple[str, ...]]:
-        return {criterion.name: criterion.order for criterion in self.judge.graded}
+        return {self.judge.first_name(criterion): criterion.order for criterion in self.judge.graded}
 
     def answers(self, reply: Reply, first_shown: str | None) -> dict[str, Answer]:
         criteria = self.criteria(pair=first_shown is not None)

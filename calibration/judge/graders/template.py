@@ -21,7 +21,9 @@ class Template(ModelGrader):
         """The rubric's words are not sent, so they are no part of it."""
         template = as_messages(self.judge.template or "", USER)
         unfilled = replace(self.settings, system=self.judge.system or "", messages=template)
-        places = {one.name: self._place(one).model_dump(exclude_none=True) for one in self.judge.graded}
+        places = {
+            self.judge.first_name(one): self._place(one).model_dump(exclude_none=True) for one in self.judge.graded
+        }
         return digest(self.provider.identity(unfilled), places, self.scales)
 
     def request(self, view: RaterView) -> Request:

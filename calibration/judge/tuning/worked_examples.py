@@ -1,7 +1,7 @@
 """Turns a reviewed item into a worked example for a judge."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,8 +27,12 @@ def example_candidates(findings: Findings) -> list[str]:
     return readable(findings.study, faulty & usable) + readable(findings.study, settled & ~faulty & usable)
 
 
-def worked_example(findings: Findings, item: str) -> WorkedExample:
-    """The explanation is the notes of those who gave the labels."""
+class _Settled(NamedTuple):
+    labels: dict[str, str]
+    notes: list[str]
+
+
+def _labels_and_notes(findings: Findings, item: str) -> _Settled:
     study = findings.study
     labels = {}
     notes = []
@@ -45,6 +49,13 @@ def worked_example(findings: Findings, item: str) -> WorkedExample:
         ):
             labels[mode.criterion] = "fail"
             notes += [note.text for note in notes_in(findings, mode) if note.item == item]
+    return _Settled(labels, notes)
+
+
+def worked_example(findings: Findings, item: str) -> WorkedExample:
+    """The explanation is the notes of those who gave the labels."""
+    study = findings.study
+    labels, notes = _labels_and_notes(findings, item)
     view = view_of_item(study, item)
     return WorkedExample(
         case=str(study.items.at[item, "case"]),
@@ -55,6 +66,24 @@ def worked_example(findings: Findings, item: str) -> WorkedExample:
         labels=labels,
         explanation=name_remover(study)(" ".join(dict.fromkeys(notes))),
     )
+
+
+def outdated_examples(findings: Findings, examples: Sequence[WorkedExample]) -> list[int]:
+    """The numbers of those that were taken from the study, and that its labels no longer bear out."""
+    items = findings.study.items
+    outdated = []
+    for number, example in enumerate(examples, 1):
+        of_its_case = readable(findings.study, (items["case"] == example.case).to_numpy())
+        # Personal data may have been taken out of its texts.
+        same_texts = [item for item in of_its_case if _responses(findings, item) == example.responses]
+        settled = (_labels_and_notes(findings, item).labels for item in same_texts or of_its_case)
+        if example.case and not any(example.labels.items() <= labels.items() for labels in settled):
+            outdated.append(number)
+    return outdated
+
+
+def _responses(findings: Findings, item: str) -> tuple[str, ...]:
+    return tuple(map(flattened, view_of_item(findings.study, item).responses))
 
 
 def texts_of_example(example: WorkedExample) -> dict[str, Any]:

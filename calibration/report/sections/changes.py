@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 
 from calibration.analysis.findings import Findings
+from calibration.analysis.notes.reviewer_notes import reviewer_notes
 from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.changes.label_history import OwnWork, labels_changed, work_only_in
 from calibration.changes.undoing import UndoEffect
 from calibration.domain.rubric import Rubric
 from calibration.domain.study import RESPONSE_FIELDS, Study, systems_of
+from calibration.judge.tuning.worked_examples import outdated_examples
+from calibration.judge.versions import starting_point
 from calibration.report.document import NOTHING, Block, Card, Cell, Table, Text, whole
 from calibration.report.wording import words
 from calibration.store.imports.records import ImportRecord
@@ -52,12 +55,15 @@ def undoing_effect(effect: UndoEffect) -> list[Block]:
         blocks.append(Card(f"This brings back {regained}.", ""))
     now = Findings(before)
     then = Findings(after)
+    blocks += _spoiled_examples(now, then)
     sizes: list[list[Cell]] = [
         ["Cases", whole(now.totals.cases), whole(then.totals.cases)],
         ["Items", whole(now.totals.items), whole(then.totals.items)],
         ["Reviewers' labels that count", whole(now.totals.human_labels), whole(then.totals.human_labels)],
         ["Judges' labels that count", whole(now.totals.judge_labels), whole(then.totals.judge_labels)],
     ]
+    if reviewer_notes(now) or reviewer_notes(then):
+        sizes.append(["Reviewers' notes", whole(len(reviewer_notes(now))), whole(len(reviewer_notes(then)))])
     blocks.append(Table(["", "Now", "Afterwards"], sizes))
     if changed := labels_changed(now, then):
         blocks.append(Text(f"Labels that change to what another import gave: {changed:,}."))
@@ -68,8 +74,22 @@ def undoing_effect(effect: UndoEffect) -> list[Block]:
     return [*blocks, *verdict_changes(now, then)]
 
 
+def _spoiled_examples(before: Findings, after: Findings) -> list[Block]:
+    """A version never changes, so only the lead can mend it, by making the next."""
+    cards: list[Block] = []
+    for rater in after.study.raters.values():
+        if not rater.definition.get("examples") or rater.settings.retired or rater.settings.source:
+            continue
+        examples = starting_point(rater).examples
+        for number in sorted({*outdated_examples(after, examples)} - {*outdated_examples(before, examples)}):
+            said = ", ".join(f"{label} on {name}" for name, label in examples[number - 1].labels.items())
+            title = f"Worked example {number} of {rater.name} says {said}, which the labels would no longer bear out."
+            cards.append(Card(title, "Remove it on the Judges page, which makes a new version.", "unproven"))
+    return cards
+
+
 def _in_words(work: OwnWork) -> str:
-    parts = [(work.votes, "vote"), (work.rulings, "ruling"), (work.judged, "judge's label")]
+    parts = [(work.votes, "vote"), (work.rulings, "ruling"), (work.judged, "judge label")]
     return " and ".join(counted(number, noun) for number, noun in parts if number)
 
 
@@ -106,4 +126,8 @@ def import_list(records: Sequence[ImportRecord]) -> list[Block]:
 
 def import_effect(before: Study, after: Study) -> list[Block]:
     """Only where there are verdicts to spoil."""
-    return verdict_changes(Findings(before), Findings(after)) if before.has_results else []
+    if not before.has_results:
+        return []
+    now = Findings(before)
+    then = Findings(after)
+    return [*_spoiled_examples(now, then), *verdict_changes(now, then)]

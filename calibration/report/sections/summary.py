@@ -54,6 +54,18 @@ def headline(findings: Findings, *, explained: bool = True) -> list[Block]:
     return cards or [Card("No judge can be trusted yet.", test, tone)]
 
 
+def needing_labels(findings: Findings) -> list[Block]:
+    cards: list[Block] = []
+    for outcomes in findings.set_aside_by_an_edit:
+        steps = [] if outcomes.labelled.any() else ["a round of review"]
+        steps += [] if outcomes.judges else ["a judge's labels"]
+        why = (
+            f"Its meaning or scale has changed, so its earlier labels no longer count. It lacks {' and '.join(steps)}."
+        )
+        cards.append(Card(f"{outcomes.criterion.name} needs new labels.", why, "unproven"))
+    return cards
+
+
 def at_a_glance(findings: Findings) -> list[Block]:
     rows: list[list[Cell]] = []
     for found in sorted(findings.latest_judges(), key=lambda found: -WORST_FIRST.index(found.verdict)):

@@ -1,7 +1,7 @@
 """Stores an import: all that it holds or none of it, in rows of its own, so that it can be undone."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import pandas as pd
 
@@ -74,8 +74,16 @@ def store_import(db: Database, study_id: int, import_id: int, plan: ImportPlan, 
             [study_id, given.name, person, account.cases, account.items, account.added, last_label, systems, import_id],
         )
         _change_the_rubric(db, study_id, import_id, plan, version_ids)
+        _remember_the_reading(db, study_id, import_id, given)
         save_adjustments(db, study_id, plan.before, plan.after, import_id, stated=given.designs)
         update_queue(db, study_id, import_id)
+
+
+def _remember_the_reading(db: Database, study_id: int, import_id: int, given: Study) -> None:
+    set_setting(db, study_id, "sheets", [asdict(sheet) for sheet in given.sheets], of=import_id, import_id=import_id)
+    ids = criteria.criterion_ids(db, study_id)
+    for name in given.spellings.keys() & ids.keys():
+        set_setting(db, study_id, "spellings", given.spellings[name], of=ids[name], import_id=import_id)
 
 
 def _new_texts(db: Database, study_id: int, table: Table) -> pd.DataFrame:
@@ -132,7 +140,7 @@ def _change_the_rubric(
 ) -> None:
     """The lead may have edited it meanwhile, so only what the files bring is written over it."""
     rubric = plan.rubric or Rubric()
-    defined = {criterion.name: criterion for criterion in rubric.criteria}
+    defined = {criterion.name: criterion for criterion in (*rubric.criteria, *plan.table.ordered)}
     with criteria.changing_the_rubric(db, study_id, import_id):
         for name, setting in rubric.stated_settings.items():
             set_setting(db, study_id, name, setting, import_id=import_id)

@@ -116,8 +116,8 @@ def version_for(db: Database, study_id: int, criterion: Criterion) -> Version | 
 
 def has_the_scale(db: Database, study_id: int, version: Version, criterion: Criterion) -> bool:
     """Whether the labels given under `version` can be read on the scale of `criterion`."""
-    if old := version.criterion:
-        return old.scale == criterion.scale and set(old.order) == set(criterion.order)
+    if version.criterion:
+        return criterion.reads_labels_of(version.criterion)
     sql = f"""SELECT DISTINCT label FROM labels JOIN raters ON raters.id = rater_id WHERE labels.study_id = ?
               AND version_id = ? AND kind = 'human' AND left_out IS NULL AND {LABEL_STANDS}"""
     labels = [row["label"] for row in rows(db, sql, study_id, version.id)]

@@ -20,7 +20,7 @@ class Entry(NamedTuple):
 def set_setting(
     db: Database, study_id: int, name: str, value: Any, *, of: int = THE_STUDY, import_id: int | None = None
 ) -> None:
-    """`of` is the id of the criterion or judge that it is about, or the number of the round."""
+    """`of` is the id of the criterion, judge or import that it is about, or the number of the round."""
     insert(db, "settings", study_id=study_id, name=name, subject=of, value=json.dumps(value), import_id=import_id)
 
 

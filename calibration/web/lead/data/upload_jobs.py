@@ -19,7 +19,9 @@ from calibration.report.document import Block, Example, Heading, Text
 from calibration.report.sections.changes import import_effect
 from calibration.review.blinding.rater_view import rater_view, study_masker, texts_of
 from calibration.store.database.connection import Database
+from calibration.store.loading import load_study
 from calibration.support.dataframes import first_cells
+from calibration.support.remedies import Note, Remedy
 from calibration.web.lead.shell.remedy_words import with_controls
 from calibration.web.lead.shell.sampling_panel import SamplingQuestion, sampling_questions
 
@@ -34,8 +36,11 @@ class SuggestedPlan:
     samples: dict[str, str]
 
 
-def suggested_plans(sources: Sequence[Source], options: ReadOptions) -> list[SuggestedPlan]:
+def suggested_plans(
+    db: Database, study_id: int | None, sources: Sequence[Source], options: ReadOptions
+) -> list[SuggestedPlan]:
     grids = [read_grid(source, options) for source in sources]
+    known = None if study_id is None else load_study(db, study_id)
     return [
         SuggestedPlan(
             grid.name,
@@ -43,15 +48,17 @@ def suggested_plans(sources: Sequence[Source], options: ReadOptions) -> list[Sug
             plan,
             {str(name): "".join(first_cells(cells, 1))[:200] for name, cells in grid.cells.items()},
         )
-        for grid, plan in zip(grids, suggest_plans(grids, options), strict=True)
+        for grid, plan in zip(grids, suggest_plans(grids, options, known), strict=True)
     ]
 
 
 @dataclass(frozen=True)
 class Preview:
-    """`adds_a_tuned_judge` and `question` are what the form should ask about."""
+    """`remedies`, `adds_a_tuned_judge` and `question` are what the form should ask about."""
 
+    account: list[Block]
     blocks: list[Block]
+    remedies: list[Remedy]
     adds_a_tuned_judge: bool
     question: SamplingQuestion | None
 
@@ -78,11 +85,14 @@ class Upload:
     def preview(self, db: Database, study_id: int | None) -> Preview:
         plan = plan_import(db, study_id, self.files)
         given = plan.table.study
-        blocks: list[Block] = [Text(" ".join(plan.table.account.summary()))]
-        blocks += [Text(with_controls(remark), quiet=True) for remark in plan.table.account.remarks()]
+        account: list[Block] = [Text(" ".join(plan.table.account.summary()))]
+        remarks = plan.table.account.remarks()
+        account += [Text(with_controls(remark), quiet=isinstance(remark, str)) for remark in remarks]
         new_raters = [rater for name, rater in plan.after.raters.items() if name not in plan.before.raters]
         return Preview(
-            blocks=blocks + import_effect(plan.before, plan.after) + _as_reviewers_see_it(given),
+            account=account,
+            blocks=import_effect(plan.before, plan.after) + _as_reviewers_see_it(given),
+            remedies=[remedy for remark in remarks if isinstance(remark, Note) for remedy in remark.remedies],
             adds_a_tuned_judge=any(rater.tuned for rater in new_raters),
             question=_open_question(plan.after, given),
         )

@@ -4,13 +4,12 @@ import shlex
 
 import streamlit as st
 
-from calibration.domain.rubric import Rubric
 from calibration.domain.study import Rater
 from calibration.judge.definition.judge import Judge
 from calibration.judge.graders.kinds import grader_for
 from calibration.judge.running.cost_estimate import trial_cost
 from calibration.judge.running.run import prepare
-from calibration.judge.versions import starting_point, version_of
+from calibration.judge.versions import starting_point, under_study, version_of
 from calibration.providers.prices import dollars
 from calibration.report.document import Card, Heading, Text
 from calibration.report.sections import agreement
@@ -52,9 +51,9 @@ def _first_draft(study: StudyInfo, base: Rater | None) -> Draft:
     return start_draft(study, Draft(starting_point(base) if base else Judge(), name))
 
 
-def _other_starts(study: StudyInfo, draft: Draft, rubric: Rubric) -> None:
+def _other_starts(study: StudyInfo, draft: Draft) -> None:
     with st.container(horizontal=True):
-        file_loader(study, draft, rubric)
+        file_loader(study, draft)
         if draft.revision and st.button("Discard this revision"):
             _leave(study, draft)
             done("Discarded.")
@@ -85,10 +84,11 @@ def _results(study: StudyInfo, version: Rater) -> None:
 
 def _editor(study: StudyInfo, draft: Draft, base: Rater | None, running: set[str]) -> None:
     rubric = door.ask(study, lambda findings: findings.study.rubric)
-    _other_starts(study, draft, rubric)
+    _other_starts(study, draft)
     if draft.revision:
         show([Card("The model's reasons for this revision.", draft.revision.why)])
-    judge = judge_form(study, draft, rubric).under(rubric)
+    written = judge_form(study, draft, rubric)
+    judge = door.ask(study, lambda findings: under_study(findings.study, written))
     version = door.ask(study, lambda findings: version_of(findings.study, judge))
     show([Card("Take care.", caution, "unproven") for caution in judge.cautions(study.systems)])
     show([Heading(version.name + ("" if version.id else " (new)"))])

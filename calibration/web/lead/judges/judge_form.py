@@ -14,12 +14,14 @@ from calibration.judge.definition.judge import MOST_EXAMPLES, Judge, WorkedExamp
 from calibration.judge.tuning.worked_examples import (
     example_candidates,
     example_without,
+    outdated_examples,
     texts_of_example,
     worked_example,
 )
+from calibration.judge.versions import under_study
 from calibration.messages.json_text import json_in
 from calibration.providers.types import Effort
-from calibration.report.document import Example
+from calibration.report.document import Card, Example
 from calibration.store.study.studies import StudyInfo
 from calibration.support.errors import InputError
 from calibration.web.lead.judges.judge_draft import Draft, start_draft
@@ -89,18 +91,26 @@ def _parameters_and_price(draft: Draft, model: str) -> dict[str, Any]:
     return {"parameters": parameters or None, "price": None if price["input"] is None else price}
 
 
-def file_loader(study: StudyInfo, draft: Draft, rubric: Rubric) -> None:
+def file_loader(study: StudyInfo, draft: Draft) -> None:
     with st.popover("Load from a file"), problems_shown():
         if upload := st.file_uploader("A judge file", ["toml"], key=f"{draft.key} file"):
             judge = read_toml(Judge, Source(upload.name, upload.getvalue()))
             if judge.kind == "function":
                 raise InputError("A judge that is a function runs only from the command line: calibration judge.")
-            start_draft(study, Draft(judge.under(rubric) if judge.kind == "template" else judge, draft.base))
+            start = door.ask(study, lambda f: under_study(f.study, judge)) if judge.kind == "template" else judge
+            start_draft(study, Draft(start, draft.base))
             st.rerun()
 
 
 def examples_form(study: StudyInfo, draft: Draft) -> list[WorkedExample]:
+    examples = list(draft.examples.values())
+    outdated = door.ask(study, lambda findings: outdated_examples(findings, examples)) if examples else []
     for number, (key, example) in enumerate(list(draft.examples.items()), 1):
+        if number in outdated:
+            advice = (
+                "They have changed since, or their import was undone. Remove it, and add the item again if need be."
+            )
+            show([Card(f"The reviewers' labels no longer bear out worked example {number}.", advice, "unproven")])
         with st.expander(f"Worked example {number}"):
             labels = [Remark(name, label) for name, label in example.labels.items()]
             show([Example("", example.view.inputs, example.view.titled_responses, labels)])

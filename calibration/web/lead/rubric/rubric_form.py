@@ -164,10 +164,11 @@ def _criterion(draft: _Draft, key: str) -> dict[str, Any]:
         named, scaled, removed = st.columns([3, 2, 1], vertical_alignment="bottom")
         name = named.text_input("Name", start.name, key=f"{key} name")
         scales = list(_SCALES)
-        scale = scaled.selectbox("Scale", scales, scales.index(start.scale), _SCALES.__getitem__, key=f"{key} scale")
+        kind = "choice" if start.is_worded else start.scale
+        scale = scaled.selectbox("Scale", scales, scales.index(kind), _SCALES.__getitem__, key=f"{key} scale")
         removed.button("Remove", f"{key} remove", on_click=door.callback(draft.remove, key), width="stretch")
         question = st.text_input("Question", start.question, key=f"{key} question")
-        given = start.levels if scale == start.scale else {}
+        given = start.levels if scale == kind else {}
         fields = {"ordinal": _ordinal, "choice": _choice}.get(scale, _fixed)(start, scale, given, f"{key} {scale}")
     return {"name": name, "scale": scale, "question": question, **fields}
 
@@ -193,7 +194,7 @@ def _ordinal(start: Criterion, _: str, given: dict[str, str], key: str) -> dict[
     return {"levels": described, "pass_at": pass_at}
 
 
-def _choice(_: Criterion, __: str, given: dict[str, str], key: str) -> dict[str, Any]:
+def _choice(start: Criterion, _: str, given: dict[str, str], key: str) -> dict[str, Any]:
     count = st.number_input("Number of choices", 1, MOST_LEVELS, len(given) or 2, key=key, width=200)
     levels = {}
     so_far = iter(given.items())
@@ -202,4 +203,17 @@ def _choice(_: Criterion, __: str, given: dict[str, str], key: str) -> dict[str,
         left, right = st.columns([1, 3])
         typed = left.text_input(f"Choice {number}", level, key=f"{key} {number}")
         levels[typed] = right.text_input(f"What choice {number} means", meaning, key=f"{key} {number} meaning")
-    return {"levels": levels}
+    is_ordered = start.is_worded and start.scale == "ordinal"
+    about = "A near miss then counts less against a judge than a far one. The labels are kept."
+    if not st.checkbox("They have an order", is_ordered, key=f"{key} ordered", help=about):
+        return {"levels": levels}
+    ordering, passing = st.columns([3, 1])
+    label = "Pick them in order, lowest first"
+    order = ordering.multiselect(label, list(levels), list(levels) if is_ordered else [], key=f"{key} {list(levels)}")
+    if len(order) < len(levels):
+        st.caption("Pick every level, or untick the box, to go on.")
+        st.stop()
+    marks: dict[str, str | None] = {"No pass mark": None} | {level: level for level in order[1:]}
+    chosen = list(marks).index(str(start.pass_at)) if start.pass_at in marks else 0
+    pass_at = marks[passing.selectbox("Passes from", list(marks), chosen, key=f"{key} pass mark")]
+    return {"scale": "ordinal", "levels": {level: levels[level] for level in order}, "pass_at": pass_at}

@@ -4,6 +4,7 @@ from calibration.support.errors import InputError
 from calibration.support.remedies import Note, Option
 
 _COLUMNS = "correct what each column holds, above"
+_BELOW = "answer in the upload form"
 _CONTROLS: dict[Option, str] = {
     "column": _COLUMNS,
     "human_column": _COLUMNS,
@@ -11,6 +12,11 @@ _CONTROLS: dict[Option, str] = {
     "system_column": _COLUMNS,
     "criterion_column": _COLUMNS,
     "value": "use What labels mean, under More options",
+    "order": _BELOW,
+    "unordered": _BELOW,
+    "rater_rows": _BELOW,
+    "withdraw_cleared": _BELOW,
+    "new_items": _BELOW,
     "judge_rater": "use Raters that are judges, under More options",
     "human_rater": "use Raters that are people, under More options",
     "label_json": "give the label's JSON path, under More options",

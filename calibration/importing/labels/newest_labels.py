@@ -1,0 +1,64 @@
+"""Which of a rater's labels on an item stands: the newest, unless it is rejected or its cell has been cleared."""
+
+import pandas as pd
+
+from calibration.domain.left_out_reasons import Reason
+from calibration.domain.rubric import NO_LABEL, normalise_label
+from calibration.domain.study import HUMAN, LABEL_FIELDS, Study
+from calibration.formats.readers.cells import are_empty
+from calibration.formats.readers.dates import time_readings
+from calibration.importing.rows import RowLocator
+from calibration.support.dataframes import are_among, recode
+from calibration.support.errors import InputError, quote
+from calibration.support.remedies import remedy
+
+_CELL = ["item", "criterion", "rater"]
+
+
+def oldest_first(repeats: pd.DataFrame, key: "pd.Series[int]", locator: RowLocator) -> pd.DataFrame:
+    """`repeats` are rows that share their `key` with another. Those with no times keep the order of the files."""
+    said = recode(repeats["label"], normalise_label)
+    is_timed = ~are_empty(repeats["labelled_at"])
+    matters = is_timed.groupby(key).transform("all") & (said.groupby(key).transform("nunique") > 1)
+    time = pd.Series(0.0, repeats.index)
+    for _, rows in repeats[matters].groupby("file"):
+        time[rows.index] = _times(rows, key, locator)
+    order = pd.DataFrame({"counts": repeats["left_out"] != Reason.REJECTED, "time": time, "row": repeats.index})
+    return repeats.loc[order.sort_values(["counts", "time", "row"]).index]
+
+
+def _times(rows: pd.DataFrame, key: "pd.Series[int]", locator: RowLocator) -> "pd.Series[float]":
+    """Of one file. Day and month may be in either order, so long as the same labels are the newest."""
+    readings = time_readings(rows["labelled_at"])
+    newest = [reading.groupby(key).idxmax() for reading in readings]
+    if not readings or not newest[0].equals(newest[-1]):
+        first = rows.iloc[0]
+        problem = "could have the day or the month first" if readings else "are not all dates of one form"
+        raise InputError(
+            f"{locator.of(first, 'labelled_at')}: a rater has two labels on an item, and the newer stands. But times "
+            f"such as {quote(first['labelled_at'])} {problem}. Write them as 2027-03-04 15:30.",
+            remedy("let the later row stand", "column", "", of="labelled_at"),
+        )
+    return readings[0].map(pd.Timestamp.timestamp)
+
+
+def cleared_labels(rows: pd.DataFrame, labels: pd.DataFrame, blanks: pd.DataFrame, known: Study) -> pd.DataFrame:
+    """The study's imported labels whose cell is now blank, marked as withdrawn.
+
+    `blanks` are the rows that say so. A reviewer's own column has a cell in each of its file's `rows`.
+    """
+    earlier = known.labels[(known.labels["rater_kind"] == HUMAN) & are_among(known.labels["item"], rows["item"])]
+    earlier = earlier[
+        (earlier["version"] == earlier["criterion"].map(known.versions)) & (earlier["origin"] != "ruling")
+    ]
+    earlier = earlier.drop_duplicates(_CELL, keep="last")
+    counts = earlier["left_out"].isna() & ~recode(earlier["label"], normalise_label).isin(NO_LABEL)
+    earlier = earlier.loc[counts & (earlier["origin"] == "import"), LABEL_FIELDS]
+    if earlier.empty:
+        return earlier.assign(failure=False)
+    unrepeated = earlier.merge(labels[_CELL].drop_duplicates(), how="left", indicator=True)
+    unrepeated = unrepeated.loc[unrepeated["_merge"] == "left_only", LABEL_FIELDS]
+    own_columns = labels.loc[labels["is_own_column"], ["file", "criterion", "rater"]].drop_duplicates()
+    in_own_columns = unrepeated.merge(own_columns).merge(rows[["file", "item"]].drop_duplicates())
+    cleared = pd.concat([in_own_columns[LABEL_FIELDS], unrepeated.merge(blanks[_CELL])]).drop_duplicates(_CELL)
+    return cleared.assign(left_out=Reason.WITHDRAWN, failure=False)

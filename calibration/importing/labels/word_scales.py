@@ -1,0 +1,76 @@
+"""Scales whose levels are the user's own words. No file says whether those have an order, or which is a typo."""
+
+from collections.abc import Collection, Sequence
+from difflib import get_close_matches
+
+import pandas as pd
+
+from calibration.domain.rubric import Criterion, normalise_label
+from calibration.domain.scale_inference import label_counts
+from calibration.domain.study import HUMAN
+from calibration.formats.source import ReadOptions
+from calibration.formats.toml_file import validated
+from calibration.importing.rows import RowLocator
+from calibration.support.dataframes import recode
+from calibration.support.errors import InputError, listed, quote
+from calibration.support.remedies import Note, Remedy, Setting, note, remedy
+
+# With two, an order changes no figure.
+_FEWEST_WITH_AN_ORDER = 3
+
+
+def put_in_order(
+    criterion: Criterion, part: pd.DataFrame, had: Collection[str], orders: Sequence[Sequence[str]]
+) -> Criterion | None:
+    """By the first of `orders` that holds the levels which the study `had`, and most of the labels in `part`."""
+    counted = part[part["left_out"].isna()]
+    by_humans = counted[counted["rater_kind"] == HUMAN]
+    counts = label_counts((by_humans if len(by_humans) else counted)["label"])
+    for words in orders:
+        levels = {word: criterion.levels.get(criterion.level(word) or "", "") for word in words}
+        ordered = validated(Criterion, {"name": criterion.name, "scale": "ordinal", "levels": levels}, "The order")
+        held = [label for label in counts if ordered.level(label)]
+        says_more = criterion.is_worded or not all(map(criterion.level, held))
+        if says_more and 2 * sum(counts[label] for label in held) > counts.total() and all(map(ordered.level, had)):
+            pass_at = criterion.pass_at and ordered.level(str(criterion.pass_at))
+            fields = ordered.model_dump() | {"question": criterion.question, "pass_at": pass_at}
+            return validated(Criterion, fields, "The order")
+    return None
+
+
+def ordering(purpose: str, words: Sequence[str]) -> Remedy:
+    return Remedy(purpose, (Setting("order", among=tuple(words)),))
+
+
+def ask_about_words(
+    part: pd.DataFrame, criterion: Criterion, had: Collection[str], options: ReadOptions, locator: RowLocator
+) -> None:
+    """Of an inferred scale. Once the study has three of its words, the question of their order has been answered."""
+    is_a_vote = (part["rater_kind"] == HUMAN) & part["left_out"].isna()
+    if criterion.scale != "choice" or not is_a_vote.any():
+        return
+    known_levels = sorted(set(filter(None, map(criterion.level, had))))
+    accepted = [normalise_label(word) for word in (*had, *options.values.values())]
+
+    def new_level(row: "pd.Series[str]") -> Note:
+        word = row["label"].strip()
+        meant = [
+            remedy(f"read it as {quote(one)}", "value", one, of=word)
+            for one in get_close_matches(word, known_levels, 1)
+        ]
+        return note(
+            f"{quote(word)} would be a new level of {quote(criterion.name)}, beside {listed(known_levels)}.",
+            *meant,
+            remedy("make it a level", "value", word, of=word),
+            remedy("read it as no label", "value", "", of=word),
+        )
+
+    if len(known_levels) > 1:
+        locator.refuse(part, is_a_vote & ~recode(part["label"], normalise_label).isin(accepted), "label", new_level)
+    if len(known_levels) < _FEWEST_WITH_AN_ORDER <= len(criterion.order) and not options.unordered:
+        raise InputError(
+            f"Do the levels of {quote(criterion.name)} have an order? They are {listed(criterion.order)}. With an "
+            "order, a near miss counts less against a judge than a far one.",
+            ordering("put them in order, lowest first", criterion.order),
+            remedy("say that they have no order", "unordered", ""),
+        )

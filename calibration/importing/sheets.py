@@ -1,0 +1,73 @@
+"""What a study remembers of each file, and telling a copy of one whose rows had no ids."""
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+
+from calibration.domain.study import Sheet
+from calibration.formats.readers.cells import are_empty
+from calibration.formats.readers.grid import Grid
+from calibration.importing.columns.plan import ColumnPlan
+from calibration.support.digest import digest
+from calibration.support.errors import InputError, quote
+from calibration.support.remedies import Note, Remedy, note, remedy
+
+_ROWS_REMEMBERED = 100
+# So few rows may be alike, or all different, by chance.
+_FEWEST_ROWS = 5
+
+
+def stamp_of(grid: Grid) -> str:
+    return digest(grid.cells.fillna("").to_numpy().tolist())[:8]
+
+
+def no_ids_note(grid: Grid, plan: ColumnPlan) -> Note:
+    text = f"{grid.name} has no ids, so each row is an item, and a corrected copy could not be matched to it."
+    return note(text, *_naming_the_id(grid, plan.unused(grid)))
+
+
+def _naming_the_id(grid: Grid, columns: Sequence[str]) -> list[Remedy]:
+    for column in columns if len(grid.cells) >= _FEWEST_ROWS else ():
+        cells = grid.cells[column]
+        if cells.is_unique and not are_empty(cells).any() and not cells.str.fullmatch(r"-?\d*[.,]\d+").any():
+            return [
+                remedy(f"use {quote(column)} as the id, since it differs in every row", "column", column, of="item")
+            ]
+    return []
+
+
+def sheet_of(grid: Grid, plan: ColumnPlan) -> Sheet:
+    if plan.having("item", "case", "prompt") or plan.has_responses:
+        return Sheet(grid.name, plan.columns, len(grid.cells))
+    return Sheet(grid.name, plan.columns, len(grid.cells), stamp_of(grid), sorted(_row_hashes(grid))[:_ROWS_REMEMBERED])
+
+
+def _row_hashes(grid: Grid) -> set[int]:
+    """Whatever the order of the rows and the columns. Each repeat of a row has its own."""
+    seen: Counter[str] = Counter()
+    hashes = set()
+    for cells in grid.cells[sorted(grid.own_columns)].fillna("").to_numpy().tolist():
+        row = "\0".join(cells)
+        seen[row] += 1
+        hashes.add(zlib.crc32(f"{seen[row]} {row}".encode()))
+    return hashes
+
+
+def refuse_a_copy(grid: Grid, sheet: Sheet, earlier: Sequence[Sheet]) -> None:
+    """Its rows would be added again, and twice the evidence could settle a verdict."""
+    without_ids = [one for one in earlier if len(one.row_hashes) >= _FEWEST_ROWS]
+    if not without_ids or any(one.stamp == sheet.stamp for one in without_ids):
+        return
+    hashes = _row_hashes(grid)
+    naming = _naming_the_id(grid, grid.own_columns)
+    for one in without_ids:
+        shared = len(hashes.intersection(one.row_hashes)) / len(one.row_hashes)
+        # Rows of labels alone are alike in any two files, so there only the very same rows tell.
+        is_a_copy = shared >= 0.5 if naming else shared == 1 and one.rows == sheet.rows
+        if is_a_copy:
+            raise InputError(
+                f"{grid.name} looks like a copy of {one.name}, which was imported with no ids, so its rows would count "
+                "twice. If it is, undo that import first.",
+                *(naming if sheet.stamp else []),
+                remedy("add its rows as new items all the same", "new_items", ""),
+            )
