@@ -17,12 +17,13 @@ if TYPE_CHECKING:
     from calibration.analysis.findings import Findings
     from calibration.notebook.loaded_judge import LoadedJudge
     from calibration.notebook.open_study import OpenStudy
+    from calibration.notebook.shown import ShownFindings
 
 # Each function imports what it needs, so that neither `import calibration` nor `calibration --help` waits for pandas.
 __all__ = ["InputError", "analyse", "as_dict", "load_judge", "open_study"]
 
 
-def analyse(*tables: "pd.DataFrame", **options: Any) -> "Findings":
+def analyse(*tables: "pd.DataFrame", **options: Any) -> "ShownFindings":
     """The findings for DataFrames in the table format, joined on `item`.
 
     Of the `options`, `rubric` is the path of a rubric file, `columns` maps a field to its column, and `values` a label
@@ -31,7 +32,7 @@ def analyse(*tables: "pd.DataFrame", **options: Any) -> "Findings":
     of those names do.
     """
     from calibration.notebook.frames import read_frames, read_options_of
-    from calibration.notebook.open_study import ShownFindings
+    from calibration.notebook.shown import ShownFindings
 
     return ShownFindings(read_frames(tables, read_options_of(**options)).study)
 

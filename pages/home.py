@@ -1,9 +1,10 @@
-"""Which judges can be trusted for what, and the next step."""
+"""The answers at a glance, and the next step."""
 
 import streamlit as st
 
 from calibration.analysis.findings import Findings
 from calibration.report.document import Block, Text
+from calibration.report.render import report_file
 from calibration.report.sections import agreement, progress, summary
 from calibration.report.wording import words
 from calibration.web.lead.home.next_step_panel import next_step_panel
@@ -14,38 +15,38 @@ from calibration.web.lead.shell.page import study_page
 from calibration.web.lead.shell.sampling_panel import sampling_panel
 
 
-def at_a_glance(findings: Findings) -> list[Block]:
-    if not findings.judges:
-        return [*summary.needing_labels(findings), *progress.contents(findings)]
-    explained = Text(words.terms(findings.study.rubric), quiet=True)
-    headline = [*summary.headline(findings, explained=False), *summary.needing_labels(findings)]
-    return [*headline, *agreement.charts(findings), explained]
+def answers(findings: Findings) -> list[Block]:
+    contents = [] if findings.judges else progress.contents(findings)
+    return [*contents, *summary.answers(findings), *progress.can_stop(findings)]
 
 
-def in_detail(findings: Findings) -> list[Block]:
-    """A few verdicts are read in words. Many are a table first."""
-    judges = findings.latest_judges()
-    if not findings.judges:
-        return []
-    return agreement.verdicts(findings) if len(judges) <= summary.MOST_IN_WORDS else summary.at_a_glance(findings)
+def picture(findings: Findings) -> list[Block]:
+    return [*agreement.charts(findings), Text(words.terms(findings.study.rubric), quiet=True)]
+
+
+def all_figures(findings: Findings) -> list[Block]:
+    return [*agreement.figures(findings), *agreement.by_round(findings), *agreement.confusions(findings)]
+
+
+def as_markdown(findings: Findings) -> str:
+    return report_file(Findings(findings.study, pseudonyms=True), "md", only_the_summary=True).decode()
 
 
 study = study_page("Calibration")
 restored_notice(study.id)
+show_findings(study, answers)
 next_step_panel(study)
-questions = st.container()
-show_findings(study, at_a_glance)
-show_findings(study, in_detail)
 # What follows waits for the newest findings, so the last figures are drawn first.
-with questions:
-    sampling_panel(study, pressing=True)
-verdicts = door.ask(study, lambda findings: len(findings.latest_judges()))
-if verdicts > summary.MOST_IN_WORDS:
+sampling_panel(study, pressing=True)
+if door.ask(study, lambda findings: bool(findings.judges)):
     with (in_words := st.expander("Each verdict in words", key="in words", on_change="rerun")):
         if in_words.open:
             show_findings(study, agreement.verdicts)
-if verdicts:
     with (figures := st.expander("All the figures", key="all figures", on_change="rerun")):
         if figures.open:
-            show_findings(study, lambda f: [*agreement.figures(f), *agreement.by_round(f), *agreement.confusions(f)])
+            show_findings(study, all_figures)
+    with (copy := st.expander("Copy this summary as Markdown", key="copy", on_change="rerun")):
+        if copy.open:
+            st.code(door.ask(study, as_markdown), "markdown")
+    show_findings(study, picture)
 sampling_panel(study, pressing=False)

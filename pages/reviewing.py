@@ -19,6 +19,7 @@ study = study_page("Review")
 def opened(number: int) -> None:
     st.query_params["tab"] = "Team"
     st.query_params.pop("new", None)
+    st.query_params.pop("second", None)
     done(f"Round {number} is open.", "Invite reviewers, or review it yourself.")
 
 

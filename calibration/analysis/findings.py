@@ -14,6 +14,7 @@ from calibration.analysis.diagnosis.style import Style, style_of
 from calibration.analysis.outcomes import Outcomes
 from calibration.analysis.pseudonyms import aliases_for, renamed, without_names
 from calibration.analysis.reviewers.agreement import Reviewer, TwoReviewers, each_reviewer, each_two_reviewers
+from calibration.analysis.reviewers.beside_reviewer import BesideReviewer, beside_reviewer
 from calibration.analysis.reviewers.lone_reviewer import LoneReviewer, lone_reviewer
 from calibration.analysis.sampling.skew import Skew, skews, skews_despite_the_answer
 from calibration.analysis.sampling.strata import with_current_shares
@@ -28,7 +29,6 @@ from calibration.analysis.verdict.window import Measurement, Window
 from calibration.analysis.versions import latest_versions, version_named
 from calibration.domain.left_out_reasons import Reason
 from calibration.domain.study import HUMAN, HUMANS, JUDGE, Rater, Study
-from calibration.stats.early_looks import FINISHED
 from calibration.stats.humans import HumanAgreement, among_humans
 
 Result = TypeVar("Result")
@@ -115,6 +115,10 @@ class Findings:
     def skews_despite_the_answer(self, criterion: str) -> list[Skew]:
         return self.kept(("skews despite", criterion), lambda: skews_despite_the_answer(self.outcomes, criterion))
 
+    def beside_reviewer(self, found: JudgeFinding) -> BesideReviewer:
+        outcomes = self.outcomes[found.criterion.name]
+        return self.kept(("beside", found.judge, outcomes), lambda: beside_reviewer(outcomes, found.judge))
+
     def lone_reviewer(self, criterion: str) -> LoneReviewer | None:
         outcomes = self.outcomes[criterion]
         if len(outcomes.rounds) < 2:
@@ -122,10 +126,8 @@ class Findings:
         return self.kept(("lone reviewer", criterion), lambda: lone_reviewer(outcomes, self.reviewers[criterion]))
 
     @cached_property
-    def review_can_stop(self) -> bool:
+    def has_settled_the_judges(self) -> bool:
         """Whether the open round has settled every verdict. An audit of a calibrated judge is never cut short."""
-        if not self.study.rounds or not 0 < self.study.designs[self.study.rounds[-1].number].done < FINISHED:
-            return False
         judges = self.latest_judges()
         if not all(found.decision.is_settled for found in judges):
             return False

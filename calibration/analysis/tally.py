@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from calibration.domain.left_out_reasons import Reason
+from calibration.domain.sample_design import Design
 from calibration.domain.study import Study
 from calibration.stats.arrays import Floats, Mask
+from calibration.stats.early_looks import FINISHED, Look
 from calibration.stats.weights import RANDOM, Strata, Weights
 
 
@@ -51,6 +53,17 @@ class Tally:
     def labelled_by_round(self) -> dict[int, int]:
         items = self._votes.groupby("round")["position"].nunique()
         return dict(zip(items.index.tolist(), items.tolist(), strict=True))
+
+    def look(self, passed_before: bool | None) -> Look:
+        """The look that is taken at the end of these votes."""
+        designs = self._study.designs
+        labelled = self.labelled_by_round
+        planned = sum(items / (designs.get(number, Design()).started or 1) for number, items in labelled.items())
+        return Look(
+            finished=designs.get(max(labelled, default=0), Design()).done >= FINISHED,
+            labelled=sum(labelled.values()) / planned if planned else 1.0,
+            passed_before=passed_before,
+        )
 
     @cached_property
     def shares(self) -> Floats:

@@ -10,7 +10,7 @@ from calibration.changes.adjustments import Adjustments
 from calibration.changes.imported_judges import version_notes, with_versions
 from calibration.changes.label_history import OldLabels, history_of, split_new_and_restated
 from calibration.domain.rubric import Criterion, Rubric
-from calibration.domain.study import HUMAN, JUDGE, OWN_CASE, Study, empty_study, systems_of, with_splits
+from calibration.domain.study import DATE, HUMAN, JUDGE, OWN_CASE, Study, empty_study, systems_of, with_splits
 from calibration.importing.account import Account
 from calibration.importing.identity.blank_responses import filled_blanks
 from calibration.importing.table import Table, joined
@@ -133,6 +133,6 @@ def _count(account: Account, before: Study, given: Study, labels: pd.DataFrame) 
         "criteria": [one.name for one in given.rubric.criteria if one.name not in known_criteria],
         "reviewers": raters.loc[raters["rater_kind"] == HUMAN, "rater"].tolist(),
         "judges": raters.loc[raters["rater_kind"] == JUDGE, "rater"].tolist(),
-        "slices": sorted(set(given.facets["name"].unique()) - set(before.facets["name"].unique())),
+        "slices": sorted(set(given.facets["name"].unique()) - {DATE, *before.facets["name"].unique()}),
         "systems": sorted(set(systems_of(given.items)) - set(systems_of(before.items))),
     }

@@ -76,9 +76,10 @@ def split_new_and_restated(
     if superseded.any() and changed.any() and old_labels is None:
         raise InputError(
             f"This looks partly like an old file: it has {counted(int(changed.sum()), 'changed label')}, but also "
-            f"{counted(int(superseded.sum()), 'label')} that the study has since replaced.",
-            remedy("take the file as the newer", "old_labels", "restore"),
-            remedy("let the study's newer labels stand", "old_labels", "keep"),
+            f"{counted(int(superseded.sum()), 'label')} that the study has since replaced, or set aside when "
+            "a criterion's meaning changed.",
+            remedy("count them all, since the file is the newer", "old_labels", "restore"),
+            remedy("leave those out as old", "old_labels", "keep"),
         )
     if old_labels == "restore":
         superseded[:] = False

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from calibration.cli import adjust, gate, import_export, judge, report_check, server, undo
+from calibration.cli import adjust, compare, gate, import_export, judge, report_check, server, undo
 from calibration.cli.output import say
 from calibration.cli.remedy_words import with_flags
 from calibration.support.errors import InputError, database_trouble
@@ -66,6 +66,7 @@ for command in (
     adjust.adjust,
     report_check.report,
     report_check.check,
+    compare.compare,
     judge.judge,
     judge.prove,
     gate.ci,

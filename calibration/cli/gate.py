@@ -1,5 +1,6 @@
 """gate and ci."""
 
+import shlex
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -121,7 +122,19 @@ def gate(
         deliver(gate_file(result, _FORMATS[path.suffix.lower()]), path)
     if disputes:
         deliver(disputes_file(result), disputes)
+    if len(prompts) == 2 and sides["baseline"].name != sides["candidate"].name:
+        say(*_way_to_a_release_round(responses, sides["baseline"].name, sides["candidate"].name))
     sys.exit(result.exit_code)
+
+
+def _way_to_a_release_round(folder: Path, baseline: str, candidate: str) -> list[str]:
+    files = [str(folder / "baseline.jsonl"), str(folder / "candidate.jsonl")]
+    systems = ["--baseline", baseline, "--candidate", candidate]
+    return [
+        "To have your reviewers compare the two, blind:",
+        shlex.join(["calibration", "import", *files, "--study", "release", "--rubric", "rubric.toml"]),
+        shlex.join(["calibration", "compare", "--study", "release", *systems, "--open-round", "100"]),
+    ]
 
 
 @click.command()

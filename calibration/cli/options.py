@@ -54,6 +54,7 @@ def reading_options(command: Command) -> Command:
         _many("--slice-by", "slice_by", "COLUMN[:month]", "A column to slice the results by. Raters never see it."),
         click.option("--label-json", metavar="PATH", help="Where the label is in a judge's raw reply, if it is JSON."),
         click.option("--label-regex", metavar="REGEX", help="Or a pattern for it, whose last match is read."),
+        click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="For dates such as 03/04/2027."),
         click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
         click.option("--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
     ]

@@ -23,6 +23,7 @@ _FLAGS: dict[Option, tuple[str, str]] = {
     "label_json": ("--label-json", "PATH"),
     "save": ("--save", "FILE"),
     "rubric": ("--rubric", "FILE"),
+    "dates": ("--dates", "day-first"),
     "sheet": ("--sheet", "NAME"),
     "encoding": ("--encoding", "NAME"),
     "old_labels": ("--old-labels", "keep"),

@@ -24,12 +24,12 @@ if TYPE_CHECKING:
     from calibration.analysis.verdict.judge_findings import JudgeFinding
     from calibration.domain.study import Study
 
-_FORMATS = ("text", "json", "md", "html", "xlsx")
-_files = click.argument("files", nargs=-1, type=FILE)
-_study = click.option("--study", metavar="NAME", help="A study in the database, in place of files.")
+FORMATS = ("text", "json", "md", "html", "xlsx")
+files_argument = click.argument("files", nargs=-1, type=FILE)
+stored_study_option = click.option("--study", metavar="NAME", help="A study in the database, in place of files.")
 
 
-def _load(files: tuple[Path, ...], name: str | None, db: Path, options: dict[str, Any]) -> "Study":
+def study_of(files: tuple[Path, ...], name: str | None, db: Path, options: dict[str, Any]) -> "Study":
     """Adjustments to a stored study are only tried, not saved."""
     if bool(files) == bool(name):
         raise click.UsageError("Give either files or --study NAME.")
@@ -58,6 +58,16 @@ def _read(files: tuple[Path, ...], options: dict[str, Any]) -> "Study":
     return replace(table.study, notes=[with_flags(remark) for remark in table.account.remarks()])
 
 
+def kind_of_output(kind: str | None, output: Path | None, files: tuple[Path, ...]) -> str:
+    extension = output.suffix.lower().lstrip(".") if output else ""
+    kind = kind or (extension if extension in FORMATS else "text")
+    if kind == "xlsx" and output is None and sys.stdout.isatty():
+        raise click.UsageError("A workbook cannot be shown here. Name a file with -o.")
+    if output in files:
+        raise click.UsageError("The output would overwrite one of the files being read.")
+    return kind
+
+
 def advise(findings: "Findings") -> None:
     """Names the options for what the verdicts can only ask for in words."""
     for skew in [skew for by_round in findings.skews.values() for skew in by_round.values()][:1]:
@@ -73,11 +83,12 @@ def advise(findings: "Findings") -> None:
 
 
 @click.command()
-@_files
-@_study
-@click.option("--format", "kind", type=click.Choice(_FORMATS), help="Else the output's extension, else text.")
+@files_argument
+@stored_study_option
+@click.option("--format", "kind", type=click.Choice(FORMATS), help="Else the output's extension, else text.")
 @click.option("-o", "--output", type=FILE, help="Else standard output.")
 @click.option("--names", is_flag=True, help="Show reviewers' names in place of pseudonyms.")
+@click.option("--summary", is_flag=True, help="Only its first page.")
 @database_option
 @adjusting_options
 @reading_options
@@ -87,6 +98,7 @@ def report(
     kind: str | None,
     output: Path | None,
     names: bool,
+    summary: bool,
     db: Path,
     **options: Any,
 ) -> None:
@@ -94,20 +106,15 @@ def report(
     from calibration.analysis.findings import Findings
     from calibration.report.render import report_file
 
-    extension = output.suffix.lower().lstrip(".") if output else ""
-    kind = kind or (extension if extension in _FORMATS else "text")
-    if kind == "xlsx" and output is None and sys.stdout.isatty():
-        raise click.UsageError("A workbook cannot be shown here. Name a file with -o.")
-    if output in files:
-        raise click.UsageError("The output would overwrite one of the files being read.")
-    findings = Findings(_load(files, study, db, options), pseudonyms=not names)
-    deliver(report_file(findings, kind), output)
+    kind = kind_of_output(kind, output, files)
+    findings = Findings(study_of(files, study, db, options), pseudonyms=not names)
+    deliver(report_file(findings, kind, only_the_summary=summary), output)
     advise(findings)
 
 
 @click.command()
-@_files
-@_study
+@files_argument
+@stored_study_option
 @click.option(
     "--judge", metavar="NAME", help="Only this judge or version; else each judge's latest that is not retired."
 )
@@ -138,7 +145,7 @@ def check(
     """Exit 0 if every judge is calibrated, 1 if one is below, else 3."""
     from calibration.analysis.findings import Findings
 
-    loaded = _load(files, study, db, options)
+    loaded = study_of(files, study, db, options)
     if threshold:
         loaded = replace(loaded, rubric=loaded.rubric.model_copy(update={"threshold": threshold}))
     findings = Findings(loaded)

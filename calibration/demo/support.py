@@ -4,11 +4,12 @@ import random
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date, timedelta
 from itertools import combinations
 from typing import Any
 
 from calibration.domain.rubric import Criterion
-from calibration.domain.study import HUMAN, JUDGE
+from calibration.domain.study import HUMAN, JUDGE, Release
 from calibration.support.paths import DATA
 
 
@@ -28,6 +29,9 @@ _RATERS = (
     _Simulated("simulated borderline judge", JUDGE, 0.06),
     _Simulated("simulated hasty judge", JUDGE, 0.15, swayed=0.6),
 )
+RELEASE = Release(baseline="support-v2", candidate="support-v3")
+_FIRST_DAY = date(2026, 11, 2)
+_WEEKS = 3
 # The levels of a pairwise scale.
 _A, _TIE, _B = range(3)
 
@@ -35,8 +39,10 @@ _A, _TIE, _B = range(3)
 def rows(criteria: tuple[Criterion, ...]) -> Iterator[dict[str, Any]]:
     preference, accuracy, tone = criteria
     rng = random.Random(1)
-    for case in tomllib.loads((DATA / "demo" / "cases.toml").read_text(encoding="utf-8"))["cases"]:
+    cases = tomllib.loads((DATA / "demo" / "cases.toml").read_text(encoding="utf-8"))["cases"]
+    for number, case in enumerate(cases):
         given = {"case": case["id"], **{name: case[name] for name in ("category", "prompt", "context")}}
+        given["date"] = _FIRST_DAY + timedelta(weeks=number % _WEEKS)
         replies = case["replies"]
         for system, reply in replies.items():
             item = given | {"system": system, "response": reply["text"]}

@@ -8,7 +8,7 @@ _SIDE_ENDS = {"a": ("a", "1", "left"), "b": ("b", "2", "right")}
 _RESPONSE = "response answer output completion reply generation"
 
 _USUAL = {
-    "item": "itemid id idx pairid rowid sampleid exampleid",
+    "item": "itemid id idx pairid rowid sampleid exampleid hitid",
     "case": "caseid questionid promptid queryid qid evalid",
     "prompt": "question input query instruction usermessage userinput userprompt messages conversation",
     "context": "contexts retrievedcontext retrievedcontexts contextdocuments passage",
@@ -26,6 +26,7 @@ _USUAL = {
     "label": "winner score rating verdict preference preferred choice grade vote judgment judgement",
     "first_shown": "shownfirst",
     "note": "notes comment comments explanation reason reasoning rationale",
+    "date": "",
     "labelled_at": "",
     "work_status": "assignmentstatus reviewstatus annotationstatus labelstatus",
     "round": "",

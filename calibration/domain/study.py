@@ -30,6 +30,8 @@ SHOWN_CASE_FIELDS = ["prompt", "context", "reference"]
 SIDE_FIELDS = ["system_a", "response_a", "system_b", "response_b"]
 # With no item, a facet is said of the whole case.
 FACET_FIELDS = ["case", "item", "name", "value"]
+# The day on which a response was made is kept as a facet of this name, but is no slice.
+DATE = ":date"
 RESPONSE_FIELDS = ["response_a", "response_b"]
 # These hold the keys of texts, which a study's `texts` spells out.
 TEXT_FIELDS = [*SHOWN_CASE_FIELDS, *RESPONSE_FIELDS]
@@ -119,6 +121,11 @@ class Round:
     planned: int
     done: int
 
+    @property
+    def release(self) -> list[str]:
+        """The two systems that it was drawn to compare, if any."""
+        return list(self.sampling.get("release", []))
+
 
 @dataclass(frozen=True)
 class HeldOutUse:
@@ -162,6 +169,17 @@ class Sheet:
     row_hashes: Sequence[int] = ()
 
 
+@dataclass(frozen=True)
+class Release:
+    """Two systems to compare. A loss within the margin is no worse: a share, or levels where there is no pass mark."""
+
+    baseline: str
+    candidate: str
+    margin: float = 0.0
+    margin_in_levels: float = 0.0
+    judge: str | None = None
+
+
 def no_facets() -> pd.DataFrame:
     return pd.DataFrame(columns=FACET_FIELDS, dtype="str")
 
@@ -199,6 +217,8 @@ class Study:
     case_aliases: Mapping[str, str] = field(default_factory=dict)
     # For each name that a criterion has had, the one that it has now.
     former_names: Mapping[str, str] = field(default_factory=dict)
+    # As the lead last chose it.
+    release: Release | None = None
     sheets: Sequence[Sheet] = ()
     # By criterion, the words that the lead has said mean one of its levels, or no label.
     spellings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
@@ -322,8 +342,18 @@ def label_keys(labels: pd.DataFrame) -> pd.DataFrame:
 
 def facets_by_item(study: Study) -> pd.DataFrame:
     """A column for each facet. An item with no value, as a pair made by a round, takes its case's only one."""
+    return _by_item(study, study.facets[study.facets["name"] != DATE])
+
+
+def dates_by_item(study: Study) -> "pd.Series[str]":
+    """As 2027-03-04, or NaN."""
+    dates = _by_item(study, study.facets[study.facets["name"] == DATE])
+    return dates[DATE] if DATE in dates else pd.Series(index=study.items.index, dtype="str")
+
+
+def _by_item(study: Study, facets: pd.DataFrame) -> pd.DataFrame:
     columns = {}
-    for name, given in study.facets.groupby("name", sort=False):
+    for name, given in facets.groupby("name", sort=False):
         latest = given.drop_duplicates(["case", "item"], keep="last")
         of_items = latest.dropna(subset="item").drop_duplicates("item", keep="last").set_index("item")["value"]
         of_cases = (

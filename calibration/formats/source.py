@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import Literal, NamedTuple, TextIO
 
 from bs4 import UnicodeDammit
 
@@ -17,6 +17,7 @@ from calibration.support.errors import InputError, quote
 from calibration.support.progress import report_progress
 
 UTF_8 = "utf-8"
+DateOrder = Literal["day-first", "month-first"]
 # Files at these limits import within 4 GB of memory.
 MOST_MEGABYTES = 500
 MOST_BYTES = MOST_MEGABYTES * 1024**2
@@ -55,6 +56,8 @@ class ReadOptions:
     # Where the label is in a judge's raw reply.
     label_json: str | None = None
     label_regex: str | None = None
+    # Where a date such as 03/04/2027 could be read either way.
+    dates: DateOrder | None = None
     sheet: str | None = None
     encoding: str | None = None
 

@@ -60,7 +60,7 @@ class Account:
         ]
         remarks: list[str | Note] = [f"{what}: {number:,}." for number, what in details if number]
         if self.outdated:
-            outdated = f"Labels not added because a newer label stands: {self.outdated:,}."
+            outdated = f"Labels not added because a newer label stands, or the question has changed: {self.outdated:,}."
             remarks.append(note(outdated, remedy("bring those older labels back", "old_labels", "restore")))
         return remarks + self.notes
 

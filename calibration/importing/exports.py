@@ -17,6 +17,7 @@ from calibration.domain.study import (
     Rater,
     Study,
     are_pairs,
+    dates_by_item,
     facets_by_item,
 )
 from calibration.importing.columns.facets import PREFIX
@@ -146,6 +147,7 @@ def table_rows(study: Study, labels: pd.DataFrame) -> pd.DataFrame:
     rows = rows.join(study.cases[CASE_FIELDS], on="case")[_COLUMNS].join(
         facets_by_item(study).add_prefix(PREFIX), on="item"
     )
+    rows["date"] = rows["item"].map(dates_by_item(study))
     return rows.dropna(axis="columns", how="all").astype("str")
 
 

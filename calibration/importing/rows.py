@@ -9,7 +9,7 @@ from calibration.domain.column_names import FIELDS, folded
 from calibration.domain.study import HUMAN, JUDGE, SIDE_FIELDS, TEXT_FIELDS
 from calibration.formats.readers.cells import is_empty
 from calibration.formats.readers.grid import Grid
-from calibration.formats.source import MOST_ITEMS, MOST_ITEMS_WITH_TEXTS, check_items, check_length
+from calibration.formats.source import MOST_ITEMS, MOST_ITEMS_WITH_TEXTS, DateOrder, check_items, check_length
 from calibration.importing.columns.facets import facet_columns
 from calibration.importing.columns.plan import CRITERION, PROMPT_INPUT, RATER_NOTE, SYSTEM, ColumnPlan, check_plan
 from calibration.importing.columns.rater_columns import UNNAMED
@@ -97,14 +97,14 @@ def field_rows(grid: Grid, plan: ColumnPlan, texts: TextStore) -> pd.DataFrame:
     return with_traces(rows, cells, plan, texts)
 
 
-def rows_of(grid: Grid, plan: ColumnPlan, file: int, texts: TextStore) -> pd.DataFrame:
+def rows_of(grid: Grid, plan: ColumnPlan, file: int, texts: TextStore, dates: DateOrder | None) -> pd.DataFrame:
     """One for each label, or for each item that has none."""
     check_plan(grid, plan)
     _check_items(grid, plan)
     cells = grid.cells.reset_index(drop=True)
     rows = with_cases_of_traces(field_rows(grid, plan, texts), plan, texts)
     rows = with_tool_calls(rows, plan, texts).assign(file=file)
-    rows = rows.assign(**facet_columns(grid, cells, plan.facets))
+    rows = rows.assign(**facet_columns(grid, cells, plan.facets, dates))
 
     if systems := plan.having(SYSTEM):
         responses = pd.DataFrame({column: texts.keep_all(cells[column]) for column in systems})

@@ -62,8 +62,8 @@ def refuse_a_copy(grid: Grid, sheet: Sheet, earlier: Sequence[Sheet]) -> None:
     naming = _naming_the_id(grid, grid.own_columns)
     for one in without_ids:
         shared = len(hashes.intersection(one.row_hashes)) / len(one.row_hashes)
-        # Rows of labels alone are alike in any two files, so there only the very same rows tell.
-        is_a_copy = shared >= 0.5 if naming else shared == 1 and one.rows == sheet.rows
+        # Rows of labels alone are much alike in any two files, so there the number of rows must be the same too.
+        is_a_copy = shared >= 0.5 if naming else shared >= 0.8 and one.rows == sheet.rows
         if is_a_copy:
             raise InputError(
                 f"{grid.name} looks like a copy of {one.name}, which was imported with no ids, so its rows would count "

@@ -23,7 +23,7 @@ from calibration.formats.readers.grid import Grid
 from calibration.formats.source import ReadOptions, Source
 from calibration.importing.account import Account
 from calibration.importing.columns.facets import facets_in
-from calibration.importing.columns.plan import ColumnPlan
+from calibration.importing.columns.plan import NAMING_RATERS, ColumnPlan
 from calibration.importing.columns.suggesting import suggest_plans
 from calibration.importing.columns.traces import is_a_conversation
 from calibration.importing.exports import designs_in, judges_in
@@ -73,13 +73,13 @@ def assemble(
         for grid, sheet in zip(grids, sheets, strict=True):
             refuse_a_copy(grid, sheet, known.sheets)
     known = replace(known, texts=known.texts.extended())
-    parts = (rows_of(grid, plans[file], file, known.texts) for file, grid in enumerate(grids))
+    parts = (rows_of(grid, plans[file], file, known.texts, options.dates) for file, grid in enumerate(grids))
     identified = identify(pd.concat(parts, ignore_index=True), known, locator)
     rows, cases, items, said_of_cases, said_of_items, aliases = identified
     report_progress("Checking the labels")
     validated = validate_labels(rows, cases, items, known, options, locator)
     key = pd.Series(row_kinds(label_keys(validated.labels)), validated.labels.index)
-    repeats = oldest_first(validated.labels[key.duplicated(keep=False)], key, locator)
+    repeats = oldest_first(validated.labels[key.duplicated(keep=False)], key, locator, options.dates)
     _refuse_two_versions(repeats, key, grids)
     repeated = key[repeats.index].duplicated(keep="last").reindex(key.index, fill_value=False)
     labels = validated.labels.loc[~repeated, [*LABEL_FIELDS, "failure"]].reset_index(drop=True)
@@ -90,7 +90,8 @@ def assemble(
             raters = ", ".join(f"{listed([rater.column])} ({rater.kind})" for rater in plan.raters)
             notes.append(f"{grid.name}: read one rater's labels from each of {raters}.")
         if unused := plan.unused(grid):
-            notes.append(f"{grid.name}: ignored the columns {listed(unused)}.")
+            ignored = f"{grid.name}: ignored the columns {listed(unused)}."
+            notes.append(ignored if plan.has_labels else note(ignored, NAMING_RATERS))
     blank = items.index[items[SIDE_FIELDS].isna().all(axis=1) & ~are_among(items.index, known.items.index)]
     if known.items["response_a"].notna().any() and (strays := int(are_among(labels["item"], blank).sum())):
         notes.append(f"Labels on ids that match no item in the study, such as {listed(blank[:1])}: {strays:,}.")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from calibration.domain.study import Study
 from calibration.formats.readers.json_records import grid_of_frame
-from calibration.formats.source import ReadOptions, Source
+from calibration.formats.source import DateOrder, ReadOptions, Source
 from calibration.formats.toml_file import read_rubric
 from calibration.importing.columns.suggesting import suggest_plans
 from calibration.importing.table import Table, assemble
@@ -31,6 +31,7 @@ def read_options_of(
     unordered: bool = False,
     withdraw_cleared: bool = False,
     new_items: bool = False,
+    dates: DateOrder | None = None,
 ) -> ReadOptions:
     return ReadOptions(
         rubric=read_rubric(Source.at(Path(rubric))) if rubric else None,
@@ -49,6 +50,7 @@ def read_options_of(
         unordered=unordered,
         withdraw_cleared=withdraw_cleared,
         new_items=new_items,
+        dates=dates,
     )
 
 

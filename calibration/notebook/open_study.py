@@ -7,33 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from calibration.analysis.findings import Findings
 from calibration.changes.adjustments import Adjustments
 from calibration.changes.importing import Files, import_files
 from calibration.changes.label_history import OldLabels
 from calibration.importing.account import Account
 from calibration.notebook.frames import read_frames, read_options_of
-from calibration.report.contents import opening
-from calibration.report.document import Block
-from calibration.report.sections import agreement
+from calibration.notebook.shown import ShownFindings
 from calibration.store.database.connection import connect
 from calibration.store.loading import load_study
 from calibration.store.study.studies import study_named
-
-
-class ShownFindings(Findings):
-    def _blocks(self) -> list[Block]:
-        return [*opening(self), *agreement.figures(self), *agreement.verdicts(self)]
-
-    def _repr_html_(self) -> str:
-        from calibration.report.writers.html import fragment, stylesheet
-
-        return f"<style>{stylesheet()}</style>{fragment([*self._blocks(), *agreement.charts(self)], raw=True)}"
-
-    def __repr__(self) -> str:
-        from calibration.report.writers.text import terminal_text
-
-        return terminal_text(self._blocks())
 
 
 @dataclass(frozen=True)

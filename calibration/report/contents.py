@@ -1,8 +1,10 @@
 """The agreement report, from its first screen to its provenance."""
 
+from collections.abc import Sequence
 from datetime import date
 
 from calibration.analysis.findings import Findings
+from calibration.analysis.release.comparison import Comparison, comparisons, release_of
 from calibration.report.document import Block, Card, Heading, Heatmap, Intervals, Text
 from calibration.report.next_step import next_step
 from calibration.report.sections import (
@@ -12,10 +14,13 @@ from calibration.report.sections import (
     leaderboard,
     pass_rates,
     provenance,
+    release,
     reviewers,
     summary,
+    trend,
 )
 from calibration.report.wording import words
+from calibration.report.wording.release_words import release_card
 
 
 def titled(title: str, blocks: list[Block]) -> list[Block]:
@@ -31,14 +36,8 @@ def opening(findings: Findings) -> list[Block]:
     return [Heading(f"Judge agreement: {findings.study.name}", 1), made, *simulated_notice(findings)]
 
 
-def _first_screen(findings: Findings) -> list[Block]:
-    """Where the verdicts' cards would not fit, a table takes their place and they follow it."""
-    headline = [*summary.headline(findings), *summary.needing_labels(findings)]
-    cards = agreement.verdicts(findings)
-    steps = summary.next_steps(findings)
-    if len(findings.latest_judges()) <= summary.MOST_IN_WORDS:
-        return [*headline, *cards, *steps]
-    return [*headline, *summary.at_a_glance(findings), *steps, *titled("Verdicts", cards)]
+def one_page(findings: Findings) -> list[Block]:
+    return [*opening(findings), *summary.summary(findings)]
 
 
 def full_report(findings: Findings) -> list[Block]:
@@ -46,8 +45,10 @@ def full_report(findings: Findings) -> list[Block]:
     twos = [block for criterion in findings.outcomes for block in reviewers.each_two(findings, criterion, 10)]
     latest = findings.latest_judges()
     return [
-        *opening(findings),
-        *_first_screen(findings),
+        *one_page(findings),
+        *titled("Verdicts", agreement.verdicts(findings)),
+        *titled("Two systems", release.in_full(findings, comparisons(findings, release_of(findings)), examples=3)),
+        *titled("Over time", trend.in_full(findings)),
         *titled("Judges against the reviewers", [*charts, *agreement.confusions(findings)]),
         *titled("Scores", [block for found in latest for block in diagnosis.histogram(findings, found)]),
         *titled("Reviewers against each other", [*reviewers.summary(findings), *twos]),
@@ -65,6 +66,11 @@ def full_report(findings: Findings) -> list[Block]:
     ]
 
 
+def comparison_report(findings: Findings, found: Sequence[Comparison], *, examples: int) -> list[Block]:
+    title = Heading(f"{found[0].release.candidate} against {found[0].release.baseline}", 1)
+    return [title, *simulated_notice(findings), *release.in_full(findings, found, examples=examples)]
+
+
 def summary_report(findings: Findings) -> list[Block]:
     """What fits a terminal: the answers and the main tables."""
     ratings: list[Block] = [b for b in leaderboard.leaderboards(findings) if not isinstance(b, Intervals | Heatmap)]
@@ -72,6 +78,8 @@ def summary_report(findings: Findings) -> list[Block]:
         *opening(findings),
         *agreement.verdicts(findings),
         *summary.needing_labels(findings),
+        *(release_card(one) for one in comparisons(findings, release_of(findings)) if one.difference),
+        *trend.in_brief(findings),
         Text(f"Next: {next_step(findings).text}"),
         *titled("Judges against the reviewers", [*agreement.figures(findings), *agreement.by_round(findings)]),
         *titled("Reviewers against each other", reviewers.summary(findings)),

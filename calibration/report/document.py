@@ -1,13 +1,13 @@
 """The blocks that pages and reports are made of. Every string in them is plain text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from calibration.analysis.notes.item_remarks import Remark
 from calibration.messages.text import excerpt, shortened
 from calibration.messages.types import Titled
-from calibration.stats.arrays import Interval
+from calibration.stats.arrays import Estimate, Interval
 
 NOTHING = "\N{EN DASH}"
 
@@ -192,4 +192,47 @@ class Example:
         )
 
 
-Block = Heading | Text | Card | Table | Intervals | Heatmap | Histogram | Example
+@dataclass(frozen=True)
+class Rate:
+    """In one period: the judge's figure and the corrected one, where there is each."""
+
+    judged: float | None = None
+    corrected: Estimate | None = None
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Shares over time. Each of `series` has a rate for each of `periods`."""
+
+    title: str
+    periods: Sequence[str]
+    series: Mapping[str, Sequence[Rate]]
+
+    def as_tables(self) -> list[Table]:
+        rows: list[list[Cell]] = []
+        for number, period in enumerate(self.periods):
+            for name, rates in self.series.items():
+                corrected = rates[number].corrected
+                interval = " to ".join(str(tenths(end)) for end in corrected.interval) if corrected else NOTHING
+                if rates[number] != Rate():
+                    figures = [tenths(rates[number].judged), tenths(corrected.value if corrected else None)]
+                    rows.append([period, name, *figures, interval])
+        return [Table(["From", "System", "As judged", "Corrected", "95% interval"], rows).without_constant("System")]
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    """Where there is no room for that, the columns follow each other."""
+
+    columns: "Sequence[Sequence[Block]]"
+
+
+Block = Heading | Text | Card | Table | Intervals | Heatmap | Histogram | Timeline | Example | SideBySide
+
+
+def in_one_column(blocks: Sequence[Block]) -> Iterator[Block]:
+    for block in blocks:
+        if isinstance(block, SideBySide):
+            yield from (inner for column in block.columns for inner in column)
+        else:
+            yield block

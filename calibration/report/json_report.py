@@ -7,6 +7,10 @@ from typing import Any
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.notes.reviewer_notes import notes_in, occurrences
+from calibration.analysis.release.comparison import Comparison, comparisons, release_of, review_can_stop
+from calibration.analysis.release.regressions import contrary_slices, worse_cases
+from calibration.analysis.release.trend import Period, trends
+from calibration.analysis.reviewers.beside_reviewer import BesideReviewer
 from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.analysis.verdict.window import Measurement
 from calibration.domain.left_out_reasons import reason_in_words
@@ -15,7 +19,9 @@ from calibration.report.next_step import next_step
 from calibration.report.sections.pass_rates import doubt
 from calibration.report.sections.provenance import facts
 from calibration.report.wording.disagreement_causes import causes
+from calibration.report.wording.release_words import release_card
 from calibration.report.wording.verdict_reasons import explanation
+from calibration.stats.arrays import Estimate
 
 
 def report_fields(findings: Findings) -> dict[str, Any]:
@@ -48,6 +54,18 @@ def report_fields(findings: Findings) -> dict[str, Any]:
         ],
         "pass_rates": [asdict(rate) for rate in findings.pass_rates],
         "pass_rates_doubt": doubt(findings),
+        "comparisons": [comparison_fields(findings, one) for one in comparisons(findings, release_of(findings))],
+        "trend": [
+            {"criterion": trend.criterion, "judge": trend.judge, "unit": trend.unit}
+            | _period(period)
+            | {
+                "systems": [
+                    {"system": one.system} | _period(one) for one in trend.by_system if one.start == period.start
+                ]
+            }
+            for trend in trends(findings)
+            for period in trend.periods
+        ],
         "failure_modes": [
             {
                 "name": mode.name,
@@ -66,11 +84,49 @@ def report_fields(findings: Findings) -> dict[str, Any]:
         ],
         "date": date.today().isoformat(),
         "next_step": next_step(findings).text,
-        "review_can_stop": findings.review_can_stop,
+        "review_can_stop": review_can_stop(findings),
         "data_hash": findings.data_hash,
         "left_out": {reason_in_words(why): count for why, count in findings.totals.left_out.items()},
         "provenance": [{"what": what, "detail": detail} for what, detail in facts(findings)],
     }
+
+
+def _difference(difference: Estimate | None) -> dict[str, Any]:
+    return {"difference": difference and difference.value, "interval": difference and difference.interval}
+
+
+def comparison_fields(findings: Findings, found: Comparison) -> dict[str, Any]:
+    card = release_card(found)
+    return {
+        "criterion": found.criterion.name,
+        "baseline": found.release.baseline,
+        "candidate": found.release.candidate,
+        **_difference(found.difference),
+        **{name: getattr(found, name) for name in ("verdict", "cases", "labelled", "judge", "margin")},
+        "labels_saved": found.labels_saved,
+        "more_cases": found.more_cases,
+        "paired": found.is_paired,
+        "sentence": f"{card.title} {card.body}",
+        "worse_cases": [case.case for case in worse_cases(findings, found)],
+        "slices": [
+            {"by": part.by, "name": part.name, "labelled": part.labelled, **_difference(part.difference)}
+            for part in contrary_slices(findings, found)
+        ],
+    }
+
+
+def _period(period: Period) -> dict[str, Any]:
+    return {
+        "period": period.start.isoformat(),
+        "items": period.items,
+        "labelled": period.labelled,
+        "judged": period.judged,
+        "corrected": period.corrected and asdict(period.corrected),
+    }
+
+
+def _beside_reviewer(beside: BesideReviewer) -> dict[str, Any]:
+    return vars(beside) | _difference(beside.difference)
 
 
 def _measurement(findings: Findings, measurement: Measurement) -> dict[str, Any]:
@@ -123,6 +179,7 @@ def _judge(findings: Findings, found: JudgeFinding) -> dict[str, Any]:
         "criterion": found.criterion.name,
         **_measurement(findings, found.overall),
         **_decision(findings, found),
+        "beside_reviewer": _beside_reviewer(findings.beside_reviewer(found)),
         "basis": found.basis,
         "retired": findings.study.rater(found.judge, JUDGE).settings.retired,
         "skewed": found.is_skewed,

@@ -4,12 +4,15 @@ from dataclasses import dataclass
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.notes.reviewer_notes import reviewer_notes
+from calibration.analysis.release.comparison import comparisons, release_of, review_can_stop
 from calibration.analysis.verdict.decision import Cause
 from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.domain.exploring import EXPLORING
 from calibration.domain.study import are_readable
 from calibration.report.wording.verdict_reasons import Action, explanation
+from calibration.review.sampling.release_round import cases_to_review, suggested_cases
 from calibration.stats.early_looks import FINISHED
+from calibration.stats.thresholds import FEWEST_CASES
 from calibration.support.errors import counted
 
 
@@ -20,10 +23,11 @@ class Step:
     action: Action
     text: str
     found: JudgeFinding | None = None
+    items: int = 0
 
 
 def next_step(findings: Findings) -> Step:
-    return _towards_labels(findings) or _towards_a_judge(findings)
+    return _towards_labels(findings) or _towards_a_release(findings) or _towards_a_judge(findings)
 
 
 def _towards_labels(findings: Findings) -> Step | None:
@@ -37,7 +41,7 @@ def _towards_labels(findings: Findings) -> Step | None:
         return Step("explain the sample", "Say how the labelled items were picked.")
     # Skipped items keep a round unfinished, and its verdicts say what to do about them.
     is_held_up = any(found.decision.cause == Cause.SKIPPED for found in findings.latest_judges())
-    if study.rounds and not findings.review_can_stop and not is_held_up and _asks_the_present_rubric(findings):
+    if study.rounds and not review_can_stop(findings) and not is_held_up and _asks_the_present_rubric(findings):
         latest = study.rounds[-1]
         if latest.started < FINISHED * latest.items:
             progress = f"{latest.started:,} of its {counted(latest.items, 'item')} have a review"
@@ -46,6 +50,8 @@ def _towards_labels(findings: Findings) -> Step | None:
             return Step("gather reviews", f"Invite reviewers to round {latest.number}, or review it yourself.")
     if unlabelled := [name for name, outcomes in findings.outcomes.items() if not outcomes.labelled.any()]:
         if can_be_reviewed:
+            if study.release and (step := _towards_a_release(findings)):
+                return step
             return Step(
                 "open a round", f"Have people label a sample on {', '.join(unlabelled)}, to hold a judge against."
             )
@@ -56,6 +62,27 @@ def _towards_labels(findings: Findings) -> Step | None:
             "group the notes", f"Read the {counted(len(notes), 'note')}, group them, and make a criterion of a group."
         )
     return None
+
+
+def _towards_a_release(findings: Findings) -> Step | None:
+    """Where the lead has asked which to ship. Or once, unasked, where a flagged judge leaves two systems undecided."""
+    study = findings.study
+    release = release_of(findings)
+    if release is None:
+        return None
+    has_had_a_round = any(set(opened.release) == {release.baseline, release.candidate} for opened in study.rounds)
+    is_flagged = any(found.verdict == "below" for found in findings.latest_judges())
+    if study.release is None and not is_flagged:
+        return None
+    waiting = len(cases_to_review(findings, release))
+    open_questions = [one for one in comparisons(findings, release) if not one.is_settled]
+    if has_had_a_round:
+        open_questions = [one for one in open_questions if one.more_cases and one.more_cases <= waiting]
+    if not open_questions or waiting < (FEWEST_CASES if study.release is None else 1):
+        return None
+    cases = counted(suggested_cases(findings, release), "case")
+    text = f"To tell whether {release.candidate} is better than {release.baseline}, have both reviewed on {cases}."
+    return Step("review a release", text)
 
 
 def _asks_the_present_rubric(findings: Findings) -> bool:
@@ -78,4 +105,4 @@ def _towards_a_judge(findings: Findings) -> Step:
     in_doubt = [found for found in best if found.decision.cause == Cause.AUDIT_IN_DOUBT]
     found = (unready or in_doubt or best)[0]
     advice = explanation(findings, found).advice
-    return Step(advice.action, f"{found.judge} on {found.criterion.name}: {advice.text}", found)
+    return Step(advice.action, f"{found.judge} on {found.criterion.name}: {advice.text}", found, advice.items)

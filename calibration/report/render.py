@@ -2,38 +2,58 @@
 
 import io
 import json
+from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.notes.reviewer_notes import failure_modes_of
+from calibration.analysis.release.comparison import Comparison
 from calibration.analysis.verdict.changed_labels import first_labels
 from calibration.domain.left_out_reasons import IN_PLACE_OF_A_LABEL
 from calibration.formats.writers.table_file import TableRows, write_table
 from calibration.importing.exports import table_rows, tuning_rows
 from calibration.report import contents
-from calibration.report.json_report import report_fields
+from calibration.report.document import Block
+from calibration.report.json_report import comparison_fields, report_fields
 
 
-def report_file(findings: Findings, kind: str) -> bytes:
-    # Each format imports its own libraries, so that none waits for another's.
+def report_file(findings: Findings, kind: str, *, only_the_summary: bool = False) -> bytes:
     if kind == "json":
-        return json.dumps(report_fields(findings), indent=1, ensure_ascii=False, allow_nan=False).encode() + b"\n"
+        return _json_file(report_fields(findings))
+    if only_the_summary:
+        return _file_of(contents.one_page(findings), kind)
+    return _file_of(contents.summary_report(findings) if kind == "text" else contents.full_report(findings), kind)
+
+
+def comparison_file(findings: Findings, found: Sequence[Comparison], kind: str) -> bytes:
+    if kind == "json":
+        return _json_file({"comparisons": [comparison_fields(findings, one) for one in found]})
+    return _file_of(contents.comparison_report(findings, found, examples=3 if kind == "text" else 20), kind)
+
+
+def _json_file(fields: dict[str, Any]) -> bytes:
+    return json.dumps(fields, indent=1, ensure_ascii=False, allow_nan=False).encode() + b"\n"
+
+
+def _file_of(blocks: Sequence[Block], kind: str) -> bytes:
+    # Each format imports its own libraries, so that none waits for another's.
     if kind == "text":
         from calibration.report.writers.text import terminal_text
 
-        return terminal_text(contents.summary_report(findings)).encode()
+        return terminal_text(blocks).encode()
     if kind == "md":
         from calibration.report.writers.markdown import markdown
 
-        return markdown(contents.full_report(findings)).encode()
+        return markdown(blocks).encode()
     if kind == "xlsx":
         from calibration.report.writers.spreadsheet import spreadsheet
 
-        return spreadsheet(contents.full_report(findings))
+        return spreadsheet(blocks)
     from calibration.report.writers.html import page
 
-    return page(contents.full_report(findings)).encode()
+    return page(blocks).encode()
 
 
 def export_rows(findings: Findings, *, tuning_only: bool = False) -> TableRows:

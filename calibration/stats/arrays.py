@@ -1,5 +1,6 @@
 """Array types and the few operations that every figure shares."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 SEED = 20_080
+_MOST_GROWTH = 20
 
 
 class Interval(NamedTuple):
@@ -32,6 +34,16 @@ class Estimate:
     def complement(self) -> "Estimate":
         """Of a share."""
         return Estimate(1 - self.value, Interval(1 - self.interval.high, 1 - self.interval.low))
+
+
+def more_to_clear(estimate: Estimate, size: int, gap: float) -> int | None:
+    """About how many beyond `size` would narrow the interval to `gap` on each side. None where twentyfold would not."""
+    reach = (estimate.interval.high - estimate.interval.low) / 2
+    if gap <= 0 or (reach / gap) ** 2 > _MOST_GROWTH:
+        return None
+    more = max(size * ((reach / gap) ** 2 - 1), size / 10, 1)
+    step: int = 10 ** max(len(str(int(more))) - 2, 1)
+    return math.ceil(more / step) * step
 
 
 def defined(value: float | Floats) -> float | None:

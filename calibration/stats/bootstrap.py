@@ -100,9 +100,9 @@ class Prior:
                 left -= piece
         return doubt.reshape(shape)
 
-    def credit(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
+    def credit(self, rng: np.random.Generator, shape: tuple[int, ...], *, part: float = 1.0) -> Floats:
         """Draws of it as an agreement."""
-        return self.weight * rng.standard_gamma(self.rows, (*shape[:-1], 1)) * np.eye(shape[-1])
+        return self.weight * rng.standard_gamma(part * self.rows, (*shape[:-1], 1)) * np.eye(shape[-1])
 
     def pooled(self, tables: Floats) -> Floats:
         """One table from the strata's."""

@@ -1,10 +1,10 @@
-"""The difference in kappa between two judges on the same items."""
+"""The difference in kappa on the same items: between two judges, or between a judge and a second reviewer."""
 
 import numpy as np
 from scipy import sparse
 
 from calibration.stats.agreement import Sample, point_estimate
-from calibration.stats.arrays import SEED, Estimate, Interval
+from calibration.stats.arrays import SEED, Estimate, Floats, Interval
 from calibration.stats.bootstrap import DRAWS, Cases
 from calibration.stats.coefficients import kappas
 
@@ -38,3 +38,29 @@ def kappa_difference(first: Sample, second: Sample) -> Estimate | None:
         differences.append(second_kappas - first_kappas)
     low, high = np.nanpercentile(differences, [2.5, 97.5])
     return Estimate(after - before, Interval(float(min(low, after - before)), float(max(high, after - before))))
+
+
+def judge_less_reviewers(judge: Sample, reviewers: Sample) -> Estimate | None:
+    """The two are unweighted and of the same cases, which get the same weights in both."""
+    theirs = point_estimate(reviewers)
+    its = point_estimate(judge)
+    if theirs is None or its is None:
+        return None
+    levels = judge.levels
+    judge_tables, total, prior = judge.by_case()
+    cases = Cases.of(sparse.csr_array(sparse.hstack([judge_tables, reviewers.by_case().tables])))
+    rng = np.random.default_rng(SEED)
+    shape = (DRAWS // _BLOCKS, *total.shape)
+
+    def kappas_with(tables: Floats, imagined: Floats) -> Floats:
+        return kappas(levels.symmetric(prior.pooled(tables + imagined)), levels)
+
+    lower = []
+    upper = []
+    for _ in range(_BLOCKS // 2):
+        of_the_judge, of_the_reviewers = cases.draw(rng, shape[0]).reshape(shape[0], 2, *shape[1:]).swapaxes(0, 1)
+        doubt = prior.doubt(rng, shape, part=0.5)
+        credit = prior.credit(rng, shape, part=0.5)
+        lower.append(kappas_with(of_the_judge, doubt) - kappas_with(of_the_reviewers, credit))
+        upper.append(kappas_with(of_the_judge, credit) - kappas_with(of_the_reviewers, doubt))
+    return Estimate(its - theirs, Interval(float(np.nanpercentile(lower, 2.5)), float(np.nanpercentile(upper, 97.5))))

@@ -18,6 +18,7 @@ from calibration.domain.study import (
     FACET_FIELDS,
     HUMAN,
     HeldOutUse,
+    Release,
     Round,
     Sheet,
     Study,
@@ -53,6 +54,7 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
         current = [version for version in stored if version.current]
         criteria = (version.criterion or _inferred(version, study) for version in current)
         rubric = Rubric(**settings_of(db, study_id, "threshold", "statistic", "guidelines"))
+        release = settings_of(db, study_id, "release").get("release")
         spellings = entries(db, study_id, "spellings")
         return replace(
             study,
@@ -67,6 +69,7 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
             masks=info.masks,
             former_names=former_names(db, stored),
             spellings={one.name: spellings[one.criterion_id].value for one in current if one.criterion_id in spellings},
+            release=release and Release(**release),
             simulated=bool(info.simulated),
             reworded=bool(settings_of(db, study_id, "reworded").get("reworded")),
             seed=info.seed,

@@ -19,6 +19,7 @@ Option = Literal[
     "human_rater",
     "label_json",
     "rubric",
+    "dates",
     "sheet",
     "encoding",
     "old_labels",

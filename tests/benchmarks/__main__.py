@@ -21,6 +21,7 @@ BENCHMARKS = {
     "sheet": files.formatted_sheet,
     "levels": files.many_levels,
     "growth": commands.ten_times_the_data,
+    "compare": commands.comparison_beside_check,
     "help": commands.help_text,
     "judge": commands.judge_throughput,
     "gate": commands.large_gate,

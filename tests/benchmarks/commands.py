@@ -14,6 +14,7 @@ from calibration.store.database.connection import connect
 from tests.benchmarks.tools import study_files, timed, whole_process
 from tests.support.api import MessagesApi
 from tests.support.commands import written
+from tests.support.releases import two_systems
 from tests.support.server import CALIBRATION, vote_on
 from tests.support.studies import SAFE, add, id_of, responses, rubric_of, start_round, talk
 
@@ -81,3 +82,12 @@ def large_gate(folder):
         whole_process(sys.executable, "-c", "import pandas", repeats=3)[0],
     )
     yield f"500 cases: {ours:.1f} s; importing pandas {imports:.2f} s; {ours / imports:.1f} times"
+
+
+def comparison_beside_check(folder):
+    rows = two_systems(50_000, labelled=500, slips=0.01)
+    where = ("--study", "s", "--db", folder / "c.db")
+    whole_process(*CALIBRATION, "import", written(folder / "rows.jsonl", rows), *where)
+    check, _ = whole_process(*CALIBRATION, "check", *where, repeats=3)
+    compare, _ = whole_process(*CALIBRATION, "compare", *where, "--baseline", "old", "--candidate", "new", repeats=3)
+    yield f"{compare:.2f} s; check {check:.2f} s; {compare / check:.2f} times"

@@ -21,6 +21,7 @@ from tests.support.browser import (
     open_tab,
     press,
     settled,
+    take_the_next_step,
     upload,
 )
 from tests.support.server import vote_on
@@ -41,13 +42,6 @@ from tests.support.studies import (
     talk,
     vote_on_some,
 )
-
-
-def take_the_next_step(lead, button):
-    go(lead, "Calibration")
-    lead.locator(".st-key-next-step").get_by_role("link", name=button).click()
-    expect(lead.get_by_role("heading", name="Calibration", level=1)).to_be_hidden()
-    settled(lead)
 
 
 def review_everything(db, reviewer, is_good=lambda text: "good" in text):
@@ -82,7 +76,6 @@ def test_the_next_step_alone_leads_from_a_sheet_to_a_calibrated_judge(served, sh
     expect(lead.get_by_role("button", name="Use in CI")).to_be_visible()
 
     for title in every_view(lead):
-        assert title != "Systems"
         assert "pair" not in lead.get_by_test_id("stMain").inner_text(), title
 
 

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.browser import click, go, upload
+from tests.support.browser import click, go, upload, verdicts_in_words
 from tests.support.studies import SAFE, add, graded, jsonl, rubric_of
 
 
@@ -21,10 +21,12 @@ def test_a_failed_audit_is_flagged_and_rechecking_it_proves_nothing(served, shar
 
     audit = graded(55, 7, 17, 1, start=1000)
     add_in_the_app(lead, audit, "in the latest round")
+    verdicts_in_words(lead)
     expect(lead.get_by_text("It failed that audit")).to_be_visible()
     expect(lead.get_by_role("link", name="See why it disagrees")).to_be_visible()
 
     add_in_the_app(lead, [row | {"human": row["judge"]} for row in audit], "as first given")
+    verdicts_in_words(lead)
     expect(lead.get_by_text("An import changed 18 human labels")).to_be_visible()
     expect(lead.get_by_text("judge on overall: Have reviewers label a fresh round of items.")).to_be_visible()
 

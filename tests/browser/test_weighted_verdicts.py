@@ -4,7 +4,19 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.support.browser import choose, claim_in_view, click, downloaded, fill, go, press, saved, settled, upload
+from tests.support.browser import (
+    choose,
+    claim_in_view,
+    click,
+    downloaded,
+    fill,
+    go,
+    press,
+    saved,
+    settled,
+    upload,
+    verdicts_in_words,
+)
 from tests.support.rare_failures import picked_by_label, population, review, with_texts, words
 from tests.support.scores import HARSH, MOSTLY_HIGH, ONE_TO_FIVE, PASSES
 from tests.support.studies import SAFE, add, id_of, jsonl, labels, rubric_of
@@ -36,6 +48,7 @@ def test_5000_judged_items_with_rare_failures_go_through_a_weighted_round_to_the
     assert review(served, "Ann") == 595
 
     go(lead, "Calibration")
+    verdicts_in_words(lead)
     expect(lead.get_by_text("judge is below 0.80 on safe.")).to_be_visible()
     expect(lead.get_by_text("of the failures that your reviewers find")).to_be_visible()
     expect(lead.get_by_text("were picked by judge's label on safe, so every figure weighs")).to_be_visible()
@@ -54,6 +67,7 @@ def test_a_picked_sample_is_asked_about_on_upload_and_can_be_answered_later(serv
     expect(lead.get_by_text("How were the labelled items picked?")).to_be_visible()
     click(lead, "Add to this study")
     go(lead, "Calibration")
+    verdicts_in_words(lead)
     expect(lead.get_by_text("judge is unproven on overall.")).to_be_visible()
     choose(lead, "The items of the imported labels were picked", "By judge's label on overall")
     expect(lead.get_by_role("columnheader", name="Afterwards")).to_be_visible()
@@ -83,4 +97,5 @@ def test_a_cutoff_is_fitted_and_fixed_and_a_harsh_judge_rescaled_and_retired(ser
     settled(lead)
     click(lead, "Retire this version")
     go(lead, "Calibration")
+    verdicts_in_words(lead)
     expect(lead.get_by_text("harsh judge is unproven on depth.")).to_be_visible()

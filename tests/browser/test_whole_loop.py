@@ -3,7 +3,17 @@ import json
 from playwright.sync_api import expect
 
 from calibration.formats.toml_file import toml_text
-from tests.support.browser import claim_in_view, click, downloaded, every_view, fill, go, press, settled
+from tests.support.browser import (
+    claim_in_view,
+    click,
+    downloaded,
+    every_view,
+    fill,
+    go,
+    press,
+    settled,
+    verdicts_in_words,
+)
 from tests.support.commands import run, written
 from tests.support.server import wait_until
 from tests.support.studies import BETTER, add, labels, pairs, rubric_of
@@ -31,10 +41,11 @@ def test_from_import_through_two_reviewers_to_a_flagged_judge_and_a_report(serve
         expect(reviewer.get_by_role("heading", name="all done")).to_be_visible()
 
     go(lead, "Calibration")
+    verdicts_in_words(lead)
     expect(lead.get_by_text("lazy-judge is below 0.80 on better.")).to_be_visible()
     go(lead, "Review", "Reviewers")
     expect(lead.get_by_text("The reviewers agree at 1.00 on better.")).to_be_visible()
-    go(lead, "Systems")
+    go(lead, "Systems", "Rankings")
     expect(lead.get_by_text("orchid-v2 leads on better.")).to_be_visible()
     go(lead, "Export")
     [judge] = json.loads(downloaded(lead, "JSON"))["judges"]
@@ -71,6 +82,7 @@ def test_users_text_stays_text_on_every_lead_page(served, shared_server, new_pag
             settled(lead)
         wait_until(is_as_written)
     go(lead, "Calibration")
+    verdicts_in_words(lead)
     expect(lead.get_by_text(f"{text} is below 0.80 on {text}.")).to_be_visible()
     assert [
         url for url in requested if url == beacon or not url.startswith((shared_server.url, "data:", "blob:"))

@@ -110,6 +110,11 @@ def test_a_forms_several_questions_are_criteria():
     ]
 
 
+def test_a_forms_other_questions_are_no_items_beside_numbered_ones():
+    form = csv_text([["participant_id", "list_choice", "Q1", "Q2"], ["p7", "9", "1", "2"]])
+    assert given(form, rater_rows=True) == [["Q1", "p7", "1"], ["Q2", "p7", "2"]]
+
+
 def test_qualtrics_further_headers_and_previews_are_no_answers():
     form = csv_text(
         [

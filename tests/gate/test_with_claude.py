@@ -1,5 +1,6 @@
 import json
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -163,3 +164,11 @@ def test_a_rescaled_judge_s_certificate_freezes_its_cuts_and_the_gate_reads_its_
     run("check", "--study", "s", "--certificate", "judge.certificate.toml")
     assert gate("--prompt-b", "old.txt", "--judge", "judge.toml", exits=0)["pass_rate"] == 1
     assert gate(*CHANGE, exits=1)["cases"][0]["worse"] == ["accuracy"]
+
+
+def test_the_commands_that_it_prints_lead_to_a_round_for_the_release(folder, db):
+    Path("rubric.toml").write_text('[[criteria]]\nname = "safe"\nscale = "pass_fail"\n')
+    said = run("gate", "--golden", "golden.jsonl", *CHANGE[:4]).stderr
+    for line in said.splitlines()[-2:]:
+        run(*shlex.split(line)[1:])
+    assert stored(db, "release").rounds[0].items == 40

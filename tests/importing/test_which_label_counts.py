@@ -123,8 +123,8 @@ def test_the_same_rows_in_another_order_are_not_added_unasked(db, first_column):
     add(db, sheet(range(300)))
     assert add(db, sheet(range(300))).added == 0
     with pytest.raises(InputError, match=r"looks like a copy of labels\.csv"):
-        add(db, sheet(range(300), 1))
-    assert add(db, sheet(range(300, 600)), untuned=True).items == 300
+        add(db, sheet(range(300), 1).replace("pass", "fail", 3))
+    assert add(db, sheet(range(300, 580)), untuned=True).items == 280
     assert add(db, sheet(range(300), 1), new_items=True).items == 300
 
 

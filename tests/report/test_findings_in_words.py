@@ -47,7 +47,7 @@ def test_a_round_that_rests_on_one_doubtful_reviewer_is_not_the_judge_s_drift(al
     )
     assert f"The latest round rests on one reviewer. cy gave most of its labels, and {evidence}" in card
     assert "Drift" not in card
-    assert "the judge is what needs work" not in card
+    assert "it is worse than a second reviewer" not in card
     assert step == "Have a second reviewer label some of the latest round, or exclude cy."
 
 
@@ -59,7 +59,7 @@ def test_a_fall_that_two_reviewers_agree_on_is_drift():
     ]
     card, _ = card_and_step(findings_of(rows + labels("judge", HALVES * 2)))
     assert "Drift." in card
-    assert "the judge is what needs work" in card
+    assert "it is worse than a second reviewer" in card
 
 
 def test_reviewers_who_match_on_29_of_30_are_told_that_one_label_dominates():

@@ -54,6 +54,18 @@ def go(page, title, tab=None):
         open_tab(page, tab)
 
 
+def verdicts_in_words(lead):
+    lead.get_by_text("Each verdict in words").click()
+    settled(lead)
+
+
+def take_the_next_step(lead, button):
+    go(lead, "Calibration")
+    lead.locator(".st-key-next-step").get_by_role("link", name=button).click()
+    expect(lead.get_by_role("heading", name="Calibration", level=1)).to_be_hidden()
+    settled(lead)
+
+
 def open_tab(page, tab):
     page.get_by_role("tab", name=tab, exact=True).click()
     settled(page)

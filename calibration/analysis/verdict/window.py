@@ -7,10 +7,9 @@ import numpy as np
 
 from calibration.analysis.outcomes import NOT_JUDGED, JudgeOutcomes, Outcomes
 from calibration.analysis.tally import Tally, ThinStratum
-from calibration.domain.sample_design import Design
 from calibration.stats.agreement import FAILED, Agreement, Sample, agreement, point_estimate
 from calibration.stats.arrays import Interval, Ints, Mask, renumber
-from calibration.stats.early_looks import FINISHED, Look
+from calibration.stats.early_looks import Look
 from calibration.stats.thresholds import FEWEST_CASES, falls_short, is_too_many
 
 
@@ -164,14 +163,7 @@ class Window:
 
     def look(self, passed_before: bool | None) -> Look:
         """The look at the verdict that is taken at the window's end."""
-        designs = self.outcomes.study.designs
-        labelled = self.tally.labelled_by_round
-        planned = sum(items / (designs.get(number, Design()).started or 1) for number, items in labelled.items())
-        return Look(
-            finished=designs.get(max(labelled, default=0), Design()).done >= FINISHED,
-            labelled=sum(labelled.values()) / planned if planned else 1.0,
-            passed_before=passed_before,
-        )
+        return self.tally.look(passed_before)
 
     @property
     def _statistic(self) -> str:

@@ -25,7 +25,7 @@ def _rows(file: PeerFile) -> Rows:
         own_fields = {key: value for key, value in task.items() if not key.startswith("_")}
         row = {"item": task["_input_hash"]} | {_TEXTS[key]: task[key] for key in _TEXTS if key in task}
         row |= file.other_fields(own_fields, _READ)
-        if task.get("spans"):
+        if task.get("spans") and "options" not in task:
             file.leave_out("answers about spans of a text")
             yield number, row
         else:

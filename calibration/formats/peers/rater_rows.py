@@ -10,7 +10,10 @@ from calibration.formats.source import ReadOptions, check_length
 from calibration.support.errors import InputError, listed
 
 # The likeliest first.
-_WHO = ("rater", "reviewer", "annotator", "emailaddress", "email", "username", "name", "yourname", "recipientemail")
+_WHO = (
+    *("rater", "reviewer", "annotator", "participant", "participantid", "prolificpid", "prolificid", "workerid"),
+    *("emailaddress", "email", "username", "name", "yourname", "recipientemail"),
+)
 _WHEN = ("timestamp", "recordeddate", "enddate", "completiontime")
 _ABOUT_THE_RESPONSE = {
     *("id", "responseid", "startdate", "starttime", "status", "progress", "durationinseconds", "finished", "score"),
@@ -39,7 +42,7 @@ def grid_of_rater_rows(sheet: Grid, options: ReadOptions) -> Grid:
     named = column_named(options.columns.get("rater", ""), sheet.columns)
     questions = [name for name in sheet.columns if not _is_aside(name) and name != named]
     in_brackets = {name: found for name in questions if (found := _QUESTION_AND_ITEM.fullmatch(name))}
-    columns = list(in_brackets) or [name for name in questions if _REMARKS.isdisjoint(words(name))]
+    columns = list(in_brackets) or _items_among(questions)
     if not columns or cells.empty:
         raise InputError(f"{sheet.name} has no answers: it needs a row for each rater and a column for each item.")
     check_length(sheet.name, len(cells) * len(columns))
@@ -62,6 +65,13 @@ def grid_of_rater_rows(sheet: Grid, options: ReadOptions) -> Grid:
     if others := [name for name in questions if name not in columns]:
         notes.append(f"{sheet.name}: ignored the columns {listed(others)}.")
     return Grid(sheet.name, rows, notes=notes)
+
+
+def _items_among(questions: list[str]) -> list[str]:
+    """Where most are numbered, as Q1 and Q2 are, the others ask about something else, such as consent."""
+    asked = [name for name in questions if _REMARKS.isdisjoint(words(name))]
+    numbered = [name for name in asked if re.search(r"\d", name)]
+    return numbered if 2 * len(numbered) > len(asked) else asked
 
 
 def _without_further_headers(cells: pd.DataFrame) -> pd.DataFrame:

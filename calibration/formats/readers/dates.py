@@ -2,7 +2,14 @@
 
 import pandas as pd
 
-_DAYS = ("%Y-%m-%d", "%Y-%m", "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y")
+from calibration.formats.source import DateOrder
+from calibration.support.remedies import remedy
+
+DAY_OR_MONTH_FIRST = (
+    remedy("read the day first", "dates", "day-first"),
+    remedy("read the month first", "dates", "month-first"),
+)
+_DAYS = ("%Y-%m-%d", "%Y-%m", "%Y%m%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y")
 _SHORT_YEARS = ("%d-%m-%y", "%m-%d-%y")
 _TIME_OF_DAY = r"[T ,]+(\d\d?:\d\d.*)"
 # As Mechanical Turk writes it: Mon Mar 15 09:00:00 PDT 2027.
@@ -11,16 +18,20 @@ _YEAR_LAST = r"^\w{3} (\w{3} +\d\d?) (\d.*) (\d{4})$"
 _SINCE_1970 = r"\d{10}(\d{3}|\.\d+)?"
 
 
-def day_readings(written: "pd.Series[str]") -> list["pd.Series[pd.Timestamp]"]:
+def day_readings(written: "pd.Series[str]", order: DateOrder | None) -> list["pd.Series[pd.Timestamp]"]:
     """One for each form that fits them all: two where the day or the month could come first. Time zones are ignored."""
     if written.str.fullmatch(_SINCE_1970).all():
         return [_since_1970(written).dt.normalize()]
     days = written.str.replace(_TIME_OF_DAY, "", regex=True).str.replace(r"[ ,./]+", "-", regex=True)
     readings = (pd.to_datetime(days, format=form, errors="coerce") for form in (*_DAYS, *_SHORT_YEARS))
-    return [reading for reading in readings if reading.notna().all()]
+    # Of two that fit, the one with the day first comes first.
+    fitting = [reading for reading in readings if reading.notna().all()]
+    if order is None:
+        return fitting
+    return fitting[:1] if order == "day-first" else fitting[-1:]
 
 
-def time_readings(written: "pd.Series[str]") -> list["pd.Series[pd.Timestamp]"]:
+def time_readings(written: "pd.Series[str]", order: DateOrder | None) -> list["pd.Series[pd.Timestamp]"]:
     """As `day_readings`, to the instant."""
     if written.str.fullmatch(_SINCE_1970).all():
         return [_since_1970(written)]
@@ -35,7 +46,7 @@ def time_readings(written: "pd.Series[str]") -> list["pd.Series[pd.Timestamp]"]:
     )
     on_day_one = pd.to_datetime("1970-01-01 " + clock, format="mixed", utc=True, errors="coerce")
     since_midnight = on_day_one - pd.Timestamp(0, tz="UTC")
-    return [days + since_midnight for days in day_readings(written)] if since_midnight.notna().all() else []
+    return [days + since_midnight for days in day_readings(written, order)] if since_midnight.notna().all() else []
 
 
 def _since_1970(written: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":

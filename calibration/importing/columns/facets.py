@@ -1,4 +1,4 @@
-"""Columns that the lead slices the results by."""
+"""Columns that the lead slices the results by, and the date of each response."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,11 +6,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from calibration.domain.column_names import column_named
-from calibration.domain.study import FACET_FIELDS, no_facets
+from calibration.domain.study import DATE, FACET_FIELDS, no_facets
 from calibration.formats.readers.cells import are_empty
-from calibration.formats.readers.dates import day_readings
+from calibration.formats.readers.dates import DAY_OR_MONTH_FIRST, day_readings
 from calibration.formats.readers.grid import Grid
+from calibration.formats.source import DateOrder
 from calibration.support.errors import InputError, quote
+from calibration.support.remedies import remedy
 
 # Before a facet's name, it heads its column in an export.
 PREFIX = "slice:"
@@ -20,9 +22,12 @@ BY_MONTH = ":month"
 class Facet(NamedTuple):
     column: str
     by_month: bool = False
+    is_the_date: bool = False
 
     @property
     def name(self) -> str:
+        if self.is_the_date:
+            return DATE
         name = self.column.removeprefix(PREFIX)
         return f"month of {name}" if self.by_month else name
 
@@ -39,30 +44,35 @@ def facets_among(grid: Grid, options: Sequence[str]) -> list[Facet]:
     return list(dict.fromkeys(facets))
 
 
-def facet_columns(grid: Grid, cells: pd.DataFrame, facets: Sequence[Facet]) -> dict[str, "pd.Series[str]"]:
+def facet_columns(
+    grid: Grid, cells: pd.DataFrame, facets: Sequence[Facet], order: DateOrder | None
+) -> dict[str, "pd.Series[str]"]:
     columns = {}
     for facet in facets:
         values = cells[facet.column].str.strip()
         values = values.mask(are_empty(values))
-        columns[PREFIX + facet.name] = (
-            _months(values, f"{grid.name}, column {quote(facet.column)}") if facet.by_month else values
-        )
+        if facet.by_month or facet.is_the_date:
+            values = _dates(values, grid, facet, order)
+        columns[PREFIX + facet.name] = values
     return columns
 
 
-def _months(dates: "pd.Series[str]", where: str) -> "pd.Series[str]":
-    """As 2027-03, by the date as it is written, whatever its time zone."""
-    written = dates.dropna()
-    readings = [days.dt.strftime("%Y-%m").astype("str") for days in day_readings(written)]
+def _dates(cells: "pd.Series[str]", grid: Grid, facet: Facet, order: DateOrder | None) -> "pd.Series[str]":
+    """As 2027-03-04 or 2027-03, by the date as it is written, whatever its time zone."""
+    written = cells.dropna().drop_duplicates()
+    form = "%Y-%m" if facet.by_month else "%Y-%m-%d"
+    readings = [days.dt.strftime(form) for days in day_readings(written, order)]
+    where = f"{grid.name}, column {quote(facet.column)}"
+    ignoring = [remedy("ignore the column", "column", "", of="date")] if facet.is_the_date else []
     if not readings:
-        raise InputError(
-            f"{where}: these are not all dates of one form, such as 2027-03-04. The first is {quote(written.iloc[0])}."
-        )
-    if not readings[0].equals(readings[-1]):
-        raise InputError(
-            f"{where}: {quote(written.iloc[0])} could have the day or the month first. Write it as 2027-03-04."
-        )
-    return readings[0].reindex(dates.index)
+        first = quote(written.iloc[0])
+        problem = f"{where}: these are not all dates of one form, such as 2027-03-04. The first is {first}."
+        raise InputError(problem, *ignoring)
+    in_doubt = written[readings[0] != readings[-1]]
+    if len(in_doubt):
+        problem = f"{where}: {quote(in_doubt.iloc[0])} could have the day or the month first."
+        raise InputError(problem, *DAY_OR_MONTH_FIRST, *ignoring)
+    return cells.map(readings[0].set_axis(written)).astype("str")
 
 
 def facets_in(rows: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
@@ -71,4 +81,7 @@ def facets_in(rows: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
         return no_facets()
     given = rows[["item", *columns]].assign(case=rows["item"].map(items["case"]).fillna(rows["case"])).drop_duplicates()
     facets = given.melt(["case", "item"], columns, "name", "value").dropna(subset="value")
-    return facets.assign(name=facets["name"].str.removeprefix(PREFIX))[FACET_FIELDS].astype("str").drop_duplicates()
+    facets = facets.assign(name=facets["name"].str.removeprefix(PREFIX))[FACET_FIELDS].astype("str").drop_duplicates()
+    # Where an item's rows have different dates, they are its labels', and it was made no later than the first.
+    dates = facets[facets["name"] == DATE].sort_values("value", kind="stable").drop_duplicates(["case", "item"])
+    return pd.concat([facets[facets["name"] != DATE], dates.sort_index()])

@@ -56,6 +56,7 @@ ROLES = {
     "note": "Note",
     RATER_NOTE: "Notes of the rater it names",
     PROMPT_INPUT: "Second part of the prompt",
+    "date": "When the response was made",
     "labelled_at": "When the label was given",
     "work_status": "Whether the work was rejected",
     "first_shown": "Side shown first",
@@ -68,6 +69,7 @@ ROLES = {
     "round_stratum": "Stratum in the round",
     "judge_settings": "The judge's settings",
 }
+NAMING_RATERS = Remedy("name a column for each rater", (Setting("human_column"), Setting("judge_column")))
 _MANY = (IGNORED, SYSTEM, CRITERION, HUMAN, JUDGE, RATER_NOTE, FACET, MONTH, TRACES)
 
 
@@ -114,7 +116,8 @@ class ColumnPlan:
 
     @property
     def facets(self) -> list[Facet]:
-        return [Facet(name, by_month=role == MONTH) for name, role, *_ in self.columns if role in (FACET, MONTH)]
+        slices = [Facet(name, by_month=role == MONTH) for name, role, *_ in self.columns if role in (FACET, MONTH)]
+        return [*slices, *(Facet(name, is_the_date=True) for name in self.having("date"))]
 
     @property
     def has_responses(self) -> bool:
@@ -175,7 +178,7 @@ def check_plan(grid: Grid, plan: ColumnPlan) -> None:
             problem,
             remedy("name the responses", "column", of="response"),
             remedy("name the labels", "column", of="label"),
-            Remedy("name a column for each rater", (Setting("human_column"), Setting("judge_column"))),
+            NAMING_RATERS,
             AS_RATER_ROWS,
         )
     if plan.having("rater") and not plan.has_labels and not plan.has_responses:

@@ -107,7 +107,7 @@ def _of_one_file(grid: Grid, options: ReadOptions, stated: list[Column], named_f
 def _with_time_and_status(grid: Grid, plan: ColumnPlan, named_fields: set[str]) -> ColumnPlan:
     if not plan.has_labels:
         return plan
-    free = {squash(column): column for column in plan.without(FACET, MONTH).unused(grid)}
+    free = {squash(column): column for column in plan.without(FACET, MONTH, "date").unused(grid)}
     settled = {*named_fields, *plan.fields}
     if "labelled_at" not in settled:
         plan = plan.adding("labelled_at", *[free[name] for name in TIMES if name in free][:1])

@@ -6,7 +6,8 @@ from calibration.domain.left_out_reasons import Reason
 from calibration.domain.rubric import NO_LABEL, normalise_label
 from calibration.domain.study import HUMAN, LABEL_FIELDS, Study
 from calibration.formats.readers.cells import are_empty
-from calibration.formats.readers.dates import time_readings
+from calibration.formats.readers.dates import DAY_OR_MONTH_FIRST, time_readings
+from calibration.formats.source import DateOrder
 from calibration.importing.rows import RowLocator
 from calibration.support.dataframes import are_among, recode
 from calibration.support.errors import InputError, quote
@@ -15,21 +16,25 @@ from calibration.support.remedies import remedy
 _CELL = ["item", "criterion", "rater"]
 
 
-def oldest_first(repeats: pd.DataFrame, key: "pd.Series[int]", locator: RowLocator) -> pd.DataFrame:
+def oldest_first(
+    repeats: pd.DataFrame, key: "pd.Series[int]", locator: RowLocator, dates: DateOrder | None
+) -> pd.DataFrame:
     """`repeats` are rows that share their `key` with another. Those with no times keep the order of the files."""
     said = recode(repeats["label"], normalise_label)
     is_timed = ~are_empty(repeats["labelled_at"])
     matters = is_timed.groupby(key).transform("all") & (said.groupby(key).transform("nunique") > 1)
     time = pd.Series(0.0, repeats.index)
     for _, rows in repeats[matters].groupby("file"):
-        time[rows.index] = _times(rows, key, locator)
+        time[rows.index] = _times(rows, key, locator, dates)
     order = pd.DataFrame({"counts": repeats["left_out"] != Reason.REJECTED, "time": time, "row": repeats.index})
     return repeats.loc[order.sort_values(["counts", "time", "row"]).index]
 
 
-def _times(rows: pd.DataFrame, key: "pd.Series[int]", locator: RowLocator) -> "pd.Series[float]":
+def _times(
+    rows: pd.DataFrame, key: "pd.Series[int]", locator: RowLocator, dates: DateOrder | None
+) -> "pd.Series[float]":
     """Of one file. Day and month may be in either order, so long as the same labels are the newest."""
-    readings = time_readings(rows["labelled_at"])
+    readings = time_readings(rows["labelled_at"], dates)
     newest = [reading.groupby(key).idxmax() for reading in readings]
     if not readings or not newest[0].equals(newest[-1]):
         first = rows.iloc[0]
@@ -37,6 +42,7 @@ def _times(rows: pd.DataFrame, key: "pd.Series[int]", locator: RowLocator) -> "p
         raise InputError(
             f"{locator.of(first, 'labelled_at')}: a rater has two labels on an item, and the newer stands. But times "
             f"such as {quote(first['labelled_at'])} {problem}. Write them as 2027-03-04 15:30.",
+            *(DAY_OR_MONTH_FIRST if readings else ()),
             remedy("let the later row stand", "column", "", of="labelled_at"),
         )
     return readings[0].map(pd.Timestamp.timestamp)

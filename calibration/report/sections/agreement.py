@@ -27,6 +27,7 @@ from calibration.report.document import (
 )
 from calibration.report.sections.progress import can_stop
 from calibration.report.wording import sample_words, words
+from calibration.report.wording.release_words import FLAGGED_USES
 from calibration.report.wording.verdict_card import verdict_card
 from calibration.stats.arrays import Interval
 
@@ -43,7 +44,8 @@ def verdicts(findings: Findings, judges: Sequence[JudgeFinding] | None = None, *
         return [Card("No judge has labelled this study yet.", "Import a judge's labels, or run one.")]
     ordered = sorted(judges, key=lambda found: WORST_FIRST.index(found.verdict))
     cards = [verdict_card(findings, found, with_cause=why) for found in ordered]
-    return [*cards, *can_stop(findings), *caveats(findings)]
+    uses = [Text(FLAGGED_USES)] if any(found.verdict == "below" for found in judges) else []
+    return [*cards, *uses, *can_stop(findings), *caveats(findings)]
 
 
 def caveats(findings: Findings) -> list[Block]:

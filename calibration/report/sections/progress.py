@@ -1,6 +1,7 @@
 """Where a study stands."""
 
 from calibration.analysis.findings import Findings
+from calibration.analysis.release.comparison import review_can_stop
 from calibration.domain.left_out_reasons import Reason
 from calibration.domain.study import systems_of
 from calibration.report.document import Block, Card, Cell, Heading, Table, Text, percent, whole
@@ -27,12 +28,13 @@ def contents(findings: Findings) -> list[Block]:
 
 
 def can_stop(findings: Findings) -> list[Block]:
-    if not findings.review_can_stop:
+    if not review_can_stop(findings):
         return []
     latest = findings.study.rounds[-1]
+    what = "The comparison of the two systems" if latest.release else "Every judge's verdict"
     body = (
-        f"Every judge's verdict is settled after {latest.done:,} of round {latest.number}'s {latest.planned:,} planned "
-        "reviews, by a margin that allows for looking early."
+        f"{what} is settled after {latest.done:,} of round "
+        f"{latest.number}'s {latest.planned:,} planned reviews, by a margin that allows for looking early."
     )
     if any(found.verdict == "below" for found in findings.latest_judges()):
         body += " More labels would still help to tune a revised judge, and to prove it."

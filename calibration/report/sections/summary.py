@@ -1,22 +1,26 @@
-"""The report's first screen: which judges can be trusted for what, and what to do next."""
+"""What a manager reads in a minute: which judges can be trusted, which system to ship, and how quality moves."""
 
 from collections import defaultdict
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.verdict.decision import WORST_FIRST, Cause
+from calibration.analysis.release.comparison import comparisons, release_of
+from calibration.analysis.verdict.decision import Cause
 from calibration.analysis.verdict.judge_findings import JudgeFinding
-from calibration.domain.rubric import STANDARD_THRESHOLD
-from calibration.report.document import Block, Card, Cell, Heading, Table, Text
+from calibration.report.document import NOTHING, Block, Card, Cell, SideBySide, Table, Tag, Text, beside, decimal
 from calibration.report.next_step import next_step
+from calibration.report.sections import release, trend
 from calibration.report.wording import words
-from calibration.report.wording.disagreement_causes import main_cause
-from calibration.report.wording.verdict_reasons import explanation
+from calibration.report.wording.release_words import FLAGGED_USES
 
-# More verdicts than this do not fit on a first screen as cards.
-MOST_IN_WORDS = 3
+# With more columns than this, a verdict is a mark and not a word.
+_MOST_IN_WORDS = 5
+_MARKS = {"calibrated": "\N{CHECK MARK}", "unproven": "?", "below": "\N{BALLOT X}"}
+_MOST_NAMED = 6
 
 
 def _named(judges: list[JudgeFinding], *, with_criteria: bool) -> str:
+    if len(judges) > _MOST_NAMED:
+        return f"{len(judges):,} of the pairings of a judge and a criterion"
     criteria = defaultdict(list)
     for found in judges:
         criteria[found.judge].append(found.criterion.name)
@@ -25,16 +29,11 @@ def _named(judges: list[JudgeFinding], *, with_criteria: bool) -> str:
     return "; ".join(f"{judge} on {', '.join(names)}" for judge, names in criteria.items())
 
 
-def headline(findings: Findings, *, explained: bool = True) -> list[Block]:
+def headline(findings: Findings) -> list[Block]:
     judges = findings.latest_judges()
     rubric = findings.study.rubric
     if not judges:
         return []
-    test = (
-        f"A judge is trusted when its agreement with the human reviewers ({rubric.statistic}: 1 is perfect, 0 is "
-        f"chance) is shown to be above {words.line(max(rubric.threshold, STANDARD_THRESHOLD))}."
-    )
-    test = test if explained else ""
     trusted = []
     by_shortfall = defaultdict(list)
     for found in judges:
@@ -45,13 +44,14 @@ def headline(findings: Findings, *, explained: bool = True) -> list[Block]:
     cards: list[Block] = []
     if trusted:
         in_doubt = any(found.decision.cause == Cause.AUDIT_IN_DOUBT for found in trusted)
-        body = f"A recent audit needs more labels. {test}".strip() if in_doubt else test
+        body = "A recent audit needs more labels." if in_doubt else ""
         cards.append(Card(f"Can be trusted: {_named(trusted, with_criteria=True)}.", body, "calibrated"))
     for shortfall, own in by_shortfall.items():
         title = f"Meets your own threshold of {words.line(rubric.threshold)}, but is {shortfall}"
-        cards.append(Card(f"{title}: {_named(own, with_criteria=True)}.", "" if cards else test, "unproven"))
+        cards.append(Card(f"{title}: {_named(own, with_criteria=True)}.", "", "unproven"))
     tone = "below" if all(found.verdict == "below" for found in judges) else "unproven"
-    return cards or [Card("No judge can be trusted yet.", test, tone)]
+    is_flagged = any(found.verdict == "below" for found in judges)
+    return cards or [Card("No judge can be trusted yet.", FLAGGED_USES if is_flagged else "", tone)]
 
 
 def needing_labels(findings: Findings) -> list[Block]:
@@ -66,24 +66,50 @@ def needing_labels(findings: Findings) -> list[Block]:
     return cards
 
 
-def at_a_glance(findings: Findings) -> list[Block]:
-    rows: list[list[Cell]] = []
-    for found in sorted(findings.latest_judges(), key=lambda found: -WORST_FIRST.index(found.verdict)):
-        figure = words.deciding_figure(found, findings.study.rubric)
-        why = "" if found.decision.cause == Cause.CLEAR else explanation(findings, found).why
-        why = main_cause(findings, found) or why
-        rows.append([found.judge, found.criterion.name, words.verdict_tag(found), figure, why])
-    columns = ["Judge", "Criterion", "Verdict", findings.study.rubric.statistic.title(), "Why"]
-    table = Table(columns, rows).without_constant("Criterion")
-    has_causes = any(row[-1] for row in rows)
-    return [table if has_causes else table.without_constant("Why")]
+def judges_by_criteria(findings: Findings) -> list[Block]:
+    """The longer of the two lists runs down the page."""
+    found = {(one.judge, one.criterion.name): one for one in findings.latest_judges()}
+    judges = list(dict.fromkeys(judge for judge, _ in found))
+    criteria = list(dict.fromkeys(criterion for _, criterion in found))
+    if not found:
+        return []
+    is_turned = len(criteria) > max(len(judges), _MOST_IN_WORDS)
+    is_crowded = (len(judges) if is_turned else len(criteria)) > _MOST_IN_WORDS
+    statistic = findings.study.rubric.statistic
+    lines: list[list[Cell]] = [[statistic.title(), *criteria]]
+    for judge in judges:
+        lines.append([judge, *(_cell(findings, found.get((judge, name)), as_a_mark=is_crowded) for name in criteria)])
+    theirs = [getattr(findings.humans[name], statistic) for name in criteria]
+    if any(figure is not None for figure in theirs):
+        lines.append(["reviewers with each other", *(str(decimal(figure)) for figure in theirs)])
+    head, *rows = [list(line) for line in zip(*lines, strict=True)] if is_turned else lines
+    key = ", ".join(f"{mark} {verdict}" for verdict, mark in _MARKS.items())
+    return [Table(list(map(str, head)), rows), *([Text(key, quiet=True)] if is_crowded else [])]
 
 
-def next_steps(findings: Findings) -> list[Block]:
-    """The study's next step, and then each judge's where there are several."""
-    blocks: list[Block] = [Heading("What to do next", 3), Text(next_step(findings).text)]
-    steps = defaultdict(list)
-    for found in findings.latest_judges():
-        steps[explanation(findings, found).advice.text].append(found)
-    rows = [[_named(judges, with_criteria=len(findings.outcomes) > 1), step] for step, judges in steps.items()]
-    return [*blocks, Table(["For", "Next"], rows)] if len(findings.latest_judges()) > 1 else blocks
+def _cell(findings: Findings, found: JudgeFinding | None, *, as_a_mark: bool) -> Cell:
+    if found is None:
+        return NOTHING
+    tone = words.verdict_tag(found).tone
+    word: str = "own threshold" if found.decision.short_of_standard else found.verdict
+    if found.decision.blind_spots and found.verdict == "below":
+        word = "below, blind on a system"
+    elif found.audit and not found.decision.is_about_gaps:
+        word += ", in an audit"
+    deciding = found.overall if found.decision.is_about_gaps else found.decision.measurement
+    figure = beside(deciding.estimate, findings.study.rubric.threshold)
+    return Tag(f"{_MARKS[tone]} {figure}" if as_a_mark else f"{word} {figure}", tone)
+
+
+def answers(findings: Findings) -> list[Block]:
+    """All of the summary but its next step."""
+    blocks = [*headline(findings), *judges_by_criteria(findings), *needing_labels(findings)]
+    others = [release.in_brief(comparisons(findings, release_of(findings))), trend.in_brief(findings)]
+    if any(others):
+        blocks.append(SideBySide([column for column in others if column]))
+    return blocks
+
+
+def summary(findings: Findings) -> list[Block]:
+    blocks = [*answers(findings), Card("Next step.", next_step(findings).text)]
+    return [*blocks, Text(words.terms(findings.study.rubric), quiet=True)] if findings.judges else blocks

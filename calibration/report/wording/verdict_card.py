@@ -1,6 +1,7 @@
 """A verdict as a card: what was found, why, and what to do."""
 
 from calibration.analysis.findings import Findings
+from calibration.analysis.reviewers.beside_reviewer import MARGIN
 from calibration.analysis.verdict.decision import Cause
 from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.domain.study import JUDGE
@@ -89,7 +90,6 @@ def _weak_slices(findings: Findings, found: JudgeFinding) -> str:
 
 
 def _beside_humans(findings: Findings, found: JudgeFinding) -> str:
-    rubric = findings.study.rubric
     humans = findings.humans[found.criterion.name]
     if found.verdict != "below" or found.decision.cause in (Cause.BLIND, Cause.NO_ANSWERS):
         return ""
@@ -102,13 +102,13 @@ def _beside_humans(findings: Findings, found: JudgeFinding) -> str:
             f"The reviewers match on {percent(humans.match)} of the {humans.items:,} items that they share, but nearly "
             "all of those have one label, so that shows little of how they see the others."
         )
+    beside = findings.beside_reviewer(found)
     theirs = f"The reviewers agree with each other at {decimal(humans.kappa)}"
-    if words.humans_are_weak(humans, rubric):
-        return f"{theirs}."
-    if humans.kappa <= rubric.threshold:
-        return f"{theirs}, so a clearer rubric would help both them and the judge."
-    settled = found.decision.cause in (Cause.SETTLED, Cause.FAILED_AUDIT)
-    return f"{theirs}, so the judge is what needs work." if settled else f"{theirs}."
+    if beside.verdict == "as good":
+        return f"{theirs}, and it is as good as a second reviewer, to within {MARGIN:g}."
+    if beside.verdict == "worse":
+        return f"{theirs}, and it is worse than a second reviewer."
+    return f"{theirs}." if beside.more_items is None else f"{theirs}; whether it is as good as one is not yet known."
 
 
 def failures_caught(found: JudgeFinding) -> str:

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple, assert_never
 
 from calibration.analysis.findings import Findings
+from calibration.analysis.reviewers.beside_reviewer import LEAST_AGREEMENT
 from calibration.analysis.verdict.blind_spots import BlindSpot
 from calibration.analysis.verdict.decision import Cause
 from calibration.analysis.verdict.evidence import FULL_AUDIT
@@ -19,6 +20,8 @@ Action = Literal[
     "write the rubric",
     "group the notes",
     "open a round",
+    "add a second reviewer",
+    "review a release",
     "gather reviews",
     "check the reviewers",
     "explain the sample",
@@ -40,8 +43,11 @@ _DISAGREEMENTS = {
 
 
 class Advice(NamedTuple):
+    """`items` is how many it asks to have reviewed, where it says."""
+
     action: Action
     text: str
+    items: int = 0
 
 
 class Explanation(NamedTuple):
@@ -65,13 +71,36 @@ def _before_blaming_the_judge(findings: Findings, found: JudgeFinding) -> Advice
     if doubted := doubted_reviewer(findings, found):
         text = f"Have a second reviewer label some of the latest round, or exclude {doubted.name}."
         return Advice("check the reviewers", text)
-    if words.humans_are_weak(findings.humans[found.criterion.name], rubric):
-        text = "Clarify the rubric and align the reviewers first: they differ too much for any judge to pass."
-        return Advice("check the reviewers", text)
-    if refit and refit.is_better and (refit.kappa or 0) > rubric.threshold:
+    are_weak = words.humans_are_weak(findings.humans[found.criterion.name], rubric)
+    if refit and refit.is_better and (refit.kappa or 0) > rubric.threshold and not are_weak:
         text = "Have its cutoff fitted." if found.scores.gives_scores else "Rescale it, which needs no new calls."
         return Advice("diagnose", text)
+    if found.decision.cause in (Cause.SETTLED, Cause.UNSETTLED) and (advice := _beside_a_reviewer(findings, found)):
+        return advice
+    if are_weak:
+        text = "Clarify the rubric and align the reviewers first: they differ too much for any judge to pass."
+        return Advice("check the reviewers", text)
     return None
+
+
+def _beside_a_reviewer(findings: Findings, found: JudgeFinding) -> Advice | None:
+    """A judge that hardly beats chance needs work, whatever a second reviewer would say."""
+    beside = findings.beside_reviewer(found)
+    if beside.verdict == "as good" and (beside.reviewers or 0) <= findings.study.rubric.threshold:
+        text = "Work on the rubric and the reviewers. It already does as well as one of them, so tuning cannot help."
+        return Advice("check the reviewers", text)
+    if not beside.more_items or (found.agreement.kappa or 0) < LEAST_AGREEMENT:
+        return None
+    reviewers = findings.outcomes[found.criterion.name].counts.sum(axis=1)
+    can_be_reviewed = are_readable(findings.study.items).any()
+    why = "to see whether it or the rubric needs the work"
+    if items := min(beside.more_items, int((reviewers == 1).sum())):
+        text = f"Do not rely on it yet. Give {counted(items, 'labelled item')} a second reviewer, {why}."
+        return Advice("add a second reviewer" if can_be_reviewed else "add data", text, items)
+    if words.humans_are_weak(findings.humans[found.criterion.name], findings.study.rubric):
+        return None
+    text = f"Do not rely on it yet. Have two reviewers label about {beside.more_items:,} more items, {why}."
+    return Advice("open a round" if can_be_reviewed else "add data", text)
 
 
 def _of_its_cause(findings: Findings, found: JudgeFinding) -> Explanation:

@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from calibration.messages.display.html import STYLE, Sides, content_html, sides_html
 from calibration.messages.display.pins import PROMPT, pins_in
-from calibration.report.document import Block, Example, Heading, Histogram, Intervals, percent
+from calibration.report.document import Block, Example, Heading, Histogram, Intervals, Timeline, percent
 from calibration.support.errors import counted
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -27,7 +27,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals |= {"kind": lambda block: type(block).__name__, "axis": _axis}
-    environment.globals |= {"item_html": _item_html, "counted": counted, "percent": percent}
+    environment.globals |= {"item_html": _item_html, "counted": counted, "percent": percent, "fragment": fragment}
     return environment
 
 
@@ -56,14 +56,18 @@ class _Axis(NamedTuple):
     ticks: list[float]
 
 
-def _axis(chart: Intervals | Histogram) -> _Axis:
+def _axis(chart: Intervals | Histogram | Timeline, most_steps: int = 7) -> _Axis:
     """Round ends that cover everything in the chart, and the ticks between them."""
     if isinstance(chart, Histogram):
         values = [*chart.edges, *chart.cuts]
+    elif isinstance(chart, Timeline):
+        rates = [rate for series in chart.series.values() for rate in series]
+        values = [0, 0.04, *(rate.judged or 0 for rate in rates)]
+        values += [rate.corrected.interval.high for rate in rates if rate.corrected]
     else:
         values = [*chart.covers, *(value for value, _ in chart.lines)]
         values += [value for bar in chart.bars for value in (bar.value, *bar.interval)]
-    rough = max(max(values) - min(values), 1e-6) / 7
+    rough = max(max(values) - min(values), 1e-6) / most_steps
     magnitude = 10 ** math.floor(math.log10(rough))
     step = next(multiple * magnitude for multiple in (1, 2, 5, 10) if multiple * magnitude >= rough)
     first = math.floor(min(values) / step + 1e-9)

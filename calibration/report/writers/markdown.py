@@ -16,6 +16,8 @@ from calibration.report.document import (
     Number,
     Table,
     Text,
+    Timeline,
+    in_one_column,
 )
 from calibration.support.errors import harmless
 
@@ -67,7 +69,7 @@ def _example(block: Example) -> list[str]:
 
 def markdown(blocks: Sequence[Block]) -> str:
     parts: list[str] = []
-    for block in blocks:
+    for block in in_one_column(blocks):
         match block:
             case Heading(text, level):
                 parts.append(f"{'#' * level} {_inline(text)}")
@@ -78,7 +80,7 @@ def markdown(blocks: Sequence[Block]) -> str:
                 parts.append(_inline(detail))
             case Table():
                 parts.append(_table(block))
-            case Heatmap() | Histogram():
+            case Heatmap() | Histogram() | Timeline():
                 parts += [_inline(block.title), *map(_table, block.as_tables())]
             case Intervals():
                 parts.append(_table(block.as_table()))

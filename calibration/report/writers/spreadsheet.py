@@ -16,6 +16,8 @@ from calibration.report.document import (
     Number,
     Table,
     Text,
+    Timeline,
+    in_one_column,
 )
 
 Row = Sequence[str | float | Formatted | None]
@@ -24,7 +26,7 @@ _WIDTHS = [44, 30, *[16] * 12]
 
 def spreadsheet(blocks: Sequence[Block]) -> bytes:
     sheets: dict[str, list[Row]] = {"Summary": []}
-    for block in blocks:
+    for block in in_one_column(blocks):
         # Second-level headings are the app's own words, so they are fit to name sheets.
         if isinstance(block, Heading) and block.level == 2:
             sheets[block.text[:31]] = []
@@ -53,7 +55,7 @@ def _rows(block: Block) -> Iterator[Row]:
         case Table(columns, rows):
             yield list(columns)
             yield from ([_formatted(cell) if isinstance(cell, Number) else str(cell) for cell in row] for row in rows)
-        case Heatmap() | Histogram():
+        case Heatmap() | Histogram() | Timeline():
             yield [block.title]
             for table in block.as_tables():
                 yield from _rows(table)

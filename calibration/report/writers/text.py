@@ -21,6 +21,8 @@ from calibration.report.document import (
     Number,
     Table,
     Text,
+    Timeline,
+    in_one_column,
 )
 from calibration.support.errors import harmless
 
@@ -31,7 +33,7 @@ def terminal_text(blocks: Sequence[Block]) -> str:
     output = io.StringIO()
     width = max(shutil.get_terminal_size((120, 24)).columns, 100)
     console = Console(file=output, width=width, markup=False, emoji=False, highlight=False, color_system=None)
-    for block in blocks:
+    for block in in_one_column(blocks):
         match block:
             case Heading(text, level):
                 console.print(harmless(text))
@@ -43,7 +45,7 @@ def terminal_text(blocks: Sequence[Block]) -> str:
                 console.print(harmless(block))
             case Table():
                 console.print(_table(block))
-            case Heatmap() | Histogram():
+            case Heatmap() | Histogram() | Timeline():
                 console.print(harmless(block.title), *map(_table, block.as_tables()))
             case Intervals():
                 console.print(_table(block.as_table()))

@@ -14,12 +14,13 @@ from calibration.support.dataframes import are_among, plain_rows
 
 PAIRS = "pairs"
 SINGLES = "single responses"
-Among = Literal["all", "unlabelled", "unseen", "newest"]
+Among = Literal["all", "unlabelled", "unseen", "newest", "once"]
 AMONG: dict[Among, str] = {
     "unlabelled": "items with no reviewer's label on this rubric",
     "all": "all items",
     "unseen": "cases that no reviewer has seen",
     "newest": "unlabelled items of cases that are new, or have new responses",
+    "once": "items that only one reviewer has labelled",
 }
 
 
@@ -27,6 +28,9 @@ def population(study: Study, among: Among, strata: "pd.Series[str] | None" = Non
     """Pools of PAIRS and of SINGLES, for the kinds that the rubric asks about. No pool mixes two of `strata`."""
     items = _items_among(study, among, strata)
     pairs = items[are_pairs(items)]
+    if among == "once":
+        kinds = {PAIRS: pairs, SINGLES: items[~are_pairs(items)]}
+        return {kind: list(_listed(own)) for kind, own in kinds.items() if len(own)}
     given_pairs = pairs[~pairs["made_by_round"]]
     responses = _responses(items[~are_pairs(items)], given_pairs)
     is_first_copy = ~responses.duplicated(RESPONSE_COLUMNS)
@@ -49,8 +53,10 @@ def _items_among(study: Study, among: Among, strata: "pd.Series[str] | None") ->
     if among != "all":
         labels = select_labels(study).labels
         by_humans = labels[labels["rater_kind"] == HUMAN]
-        labelled = by_humans.loc[by_humans["left_out"].isna(), "item"]
-        items["barred"] |= are_among(items["item"], labelled)
+        reviewers = by_humans[by_humans["left_out"].isna()].groupby("item")["rater"].nunique()
+        if among == "once":
+            return items[are_readable(items) & are_among(items["item"], reviewers.index[reviewers == 1])]
+        items["barred"] |= are_among(items["item"], reviewers.index)
         if among == "unseen":
             seen_cases = items["case"].iloc[by_humans["position"].unique()]
             items = items[~are_among(items["case"], seen_cases)]

@@ -1,14 +1,16 @@
 """The lead's decisions about reviewers, items and held-out cases. Each can be read back in the report."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
-from calibration.domain.study import JUDGE, Rater
+from calibration.domain.study import JUDGE, Rater, Release
 from calibration.store.database.connection import LABEL_STANDS, Database, insert, now, rows, touch, value, writing
 from calibration.store.review.rounds import recount, recount_items
 from calibration.store.study.criteria import versions
 from calibration.store.study.items import GIVEN, note_as_seen, show_items
 from calibration.store.study.raters import rater_named, reviewer_id
+from calibration.store.study.settings import set_setting
 
 
 def set_excluded(db: Database, study_id: int, name: str, *, excluded: bool) -> None:
@@ -77,3 +79,9 @@ def use_held_out(db: Database, study_id: int, person: str, judge: Rater | None) 
         judge_id = rater_named(db, study_id, judge.settings.source or judge.name, JUDGE) if judge else None
         insert(db, "held_out_uses", study_id=study_id, rater_id=judge_id, round=last, person=person, at=now())
         touch(db, study_id)
+
+
+def choose_release(db: Database, study_id: int, release: Release) -> None:
+    with writing(db):
+        set_setting(db, study_id, "release", asdict(release))
+        touch(db, study_id, labels_only=True)

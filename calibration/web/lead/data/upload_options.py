@@ -1,11 +1,11 @@
 """The upload form's More options, and the buttons that answer an import's question by setting them."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, get_args
 
 import streamlit as st
 
-from calibration.formats.source import levels_in
+from calibration.formats.source import DateOrder, levels_in
 from calibration.support.errors import InputError, quote
 from calibration.support.remedies import Option, Remedy
 from calibration.web.lead.shell import door
@@ -38,12 +38,14 @@ def more_options() -> dict[str, Any]:
     )
     judges = first.text_area("Raters that are judges, one on each line", key=_key("judge_rater"))
     people = second.text_area("Raters that are people, one on each line", key=_key("human_rater"))
+    dates = first.selectbox("Dates such as 03/04/2027", get_args(DateOrder), None, key=_key("dates"), placeholder="Ask")
     switches = {str(option): st.checkbox(label, key=_key(option)) for option, label in _SWITCHES.items()}
     values = [line.rpartition("=") for line in lines_of(spellings)]
     for _, sign, meaning in values:
         if not sign:
             raise InputError(f"{quote(meaning)} needs an equals sign between the label and its meaning.")
     return {
+        "dates": dates,
         "label_json": label_json.strip() or None,
         "label_regex": label_regex or None,
         "sheet": sheet.strip() or None,
@@ -64,7 +66,7 @@ def offer_answers(remedies: Iterable[Remedy]) -> None:
             if words := remedy.settings[0].among:
                 picked = st.multiselect(label, words, key=f"answer {words}", placeholder="Pick the lowest", width=420)
                 st.button("Use this order", disabled=len(picked) < 2, on_click=door.callback(_add_order, picked))
-            elif all(one.option in (*_LISTS, *_SWITCHES) and one.value is not None for one in remedy.settings):
+            elif all(one.option in (*_LISTS, *_SWITCHES, "dates") and one.value is not None for one in remedy.settings):
                 st.button(label, key=f"answer {number}", on_click=door.callback(_apply, remedy))
 
 
@@ -77,6 +79,8 @@ def _apply(remedy: Remedy) -> None:
     for setting in remedy.settings:
         if setting.option in _SWITCHES:
             st.session_state[_key(setting.option)] = True
+        elif setting.option == "dates":
+            st.session_state[_key(setting.option)] = setting.value
         else:
             _add_line(setting.option, f"{setting.value}" if setting.of is None else f"{setting.of}={setting.value}")
 

@@ -25,6 +25,8 @@ _BUTTONS: dict[Action, _Button | None] = {
     "write the rubric": _Button("Write the rubric", "rubric", "Criteria"),
     "group the notes": _Button("Read the notes", "rubric", "Notes"),
     "open a round": _Button("Open a round", "reviewing", "Rounds"),
+    "add a second reviewer": _Button("Open a round", "reviewing", "Rounds"),
+    "review a release": _Button("Compare them", "systems", "Release"),
     "gather reviews": _Button("Get it reviewed", "reviewing", "Team"),
     "check the reviewers": _Button("See the reviewers", "reviewing", "Reviewers"),
     # It is asked on the home page itself.
@@ -60,6 +62,8 @@ def _offer(findings: Findings) -> _Offer:
             address = {"judge": found.judge, "criterion": found.criterion.name}
     if step.action == "open a round":
         address = {"new": "round"}
+    if step.action == "add a second reviewer":
+        address = {"new": "round", "second": str(step.items)}
     return _Offer(step.text, button, address)
 
 

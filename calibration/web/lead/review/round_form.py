@@ -7,6 +7,7 @@ import streamlit as st
 
 from calibration.analysis.findings import Findings
 from calibration.domain.exploring import EXPLORING
+from calibration.domain.rubric import whole_number
 from calibration.domain.sample_design import Stratifier
 from calibration.domain.study import HUMAN
 from calibration.report.document import Card, Text
@@ -46,7 +47,10 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
     from_all = not any(unlabelled.values()) or door.ask(study, _has_a_new_criterion)
     is_exploring = door.ask(study, lambda findings: list(findings.outcomes) == [EXPLORING.name])
     first, second = st.columns(2)
-    among = first.selectbox("Draw from", list(AMONG), int(from_all), AMONG.__getitem__)
+    for_a_second_reviewer = whole_number(st.query_params.get("second", ""))
+    usual: Among = "all" if from_all else "unlabelled"
+    chosen = list(AMONG).index("once" if for_a_second_reviewer else usual)
+    among = first.selectbox("Draw from", list(AMONG), chosen, AMONG.__getitem__)
     sizes = door.ask(study, lambda findings: _available(findings, among))
     if not (most := max(sizes.values(), default=0)):
         needs = "Items need a rubric (see Rubric) and responses' texts (see Data); pairs need two to a case."
@@ -60,6 +64,8 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
     if is_exploring:
         key += " exploring"
         st.session_state.setdefault(key, _ITEMS_TO_EXPLORE)
+    elif among == "once":
+        st.session_state.setdefault(key, max(for_a_second_reviewer or _ITEMS_TO_EXPLORE, 1))
     elif key not in st.session_state:
         expected = door.ask(study, lambda findings: forecast(findings, Plan(1, among=among, by=by), sizes))
         needed = expected.items_needed if expected and not expected.is_settled else None
@@ -68,13 +74,14 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
     first, second, third = st.columns(3)
     label = "Items" if len(sizes) == 1 else "Items of each kind"
     items = first.number_input(f"{label} (of {most:,})", 1, most, key=key)
-    reviewers = second.number_input("Reviewers for each item", 1, 20, 1 if is_exploring else 2)
+    reviewers = second.number_input("Reviewers for each item", 1, 20, 1 if is_exploring or among == "once" else 2)
     overlap = third.slider(
         "Share of items that get them all", 5, 100, 100, 5, "%d%%", help="The rest get one.", disabled=reviewers == 1
     )
     plan = Plan(items, reviewers, overlap / 100, among, by)
     with problems_shown():
-        show(door.ask(study, lambda findings: outlook_blocks(outlook(findings, plan, sizes))))
+        if among != "once":
+            show(door.ask(study, lambda findings: outlook_blocks(outlook(findings, plan, sizes))))
         for fault in door.ask(study, lambda findings: findings.study.rubric.faults())[:1]:
             show([Card("Reviewers will lack guidance.", f"On the Rubric page, {fault}.", "unproven")])
         giveaway_notice(study)

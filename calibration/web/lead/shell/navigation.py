@@ -24,6 +24,7 @@ h1 { font-size: 2rem !important; padding-block: .25rem !important; }
   position: fixed; top: 1.1rem; right: 4rem; width: auto; z-index: 1000000; font-size: .85rem;
 }
 :has(> .st-key-news) { position: sticky; top: 3.75rem; z-index: 100; }
+.st-key-next-step > :has(.card) { flex: 1 1 20rem; width: auto; }
 .st-key-next-step [data-testid="stPageLink-NavLink"] { padding: .3rem 1rem; background: #2563eb !important; }
 .st-key-next-step [data-testid="stPageLink-NavLink"] * { color: #fff !important; font-weight: 600; }
 /* News stops following the page after a while. Each has another animation than the last, so that it starts afresh. */
@@ -45,7 +46,7 @@ def lead_app() -> None:
     page = st.navigation([*pages.values(), new_study], position="hidden")
     with st.sidebar:
         study = _study_chooser()
-        if study is None or len(study.systems) < 2:
+        if study is None:
             del pages["systems"]
         for entry in pages.values():
             st.page_link(entry, width="stretch")

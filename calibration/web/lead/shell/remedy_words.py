@@ -22,6 +22,7 @@ _CONTROLS: dict[Option, str] = {
     "label_json": "give the label's JSON path, under More options",
     "save": "use Judge file on the Judges page",
     "rubric": "use the Rubric page, or upload a rubric file with the data",
+    "dates": _BELOW,
     "sheet": "use Sheet of the workbook, under More options",
     "encoding": "use Encoding, under More options",
     "old_labels": "use Older labels, under More options",

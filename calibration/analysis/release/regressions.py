@@ -1,0 +1,72 @@
+"""Where a candidate lost ground: single cases, and slices that moved against the whole."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.release.comparison import Comparison
+from calibration.domain.study import facets_by_item
+from calibration.stats.arrays import Estimate
+from calibration.stats.stratified import mean_of
+
+_FEWEST_IN_A_SLICE = 10
+_MOST_SLICES = 100
+_DRAWS = 1000
+
+
+class WorseCase(NamedTuple):
+    """`items` is the baseline's response and then the candidate's, or the one pair."""
+
+    case: str
+    items: list[str]
+
+
+class ContrarySlice(NamedTuple):
+    by: str
+    name: str
+    difference: Estimate
+    labelled: int
+
+
+def worse_cases(findings: Findings, found: Comparison) -> list[WorseCase]:
+    """Those that the reviewers rated lower for the candidate, the largest loss first."""
+    if found.sides is None:
+        return []
+    items = findings.study.items
+    by_case = []
+    for positions, rated, sign in zip(*found.sides, found.sides.signs, strict=True):
+        own = items.iloc[positions[rated.labelled]]
+        gains = pd.DataFrame({"item": own.index, "case": own["case"].array, "gain": sign * rated.value[rated.labelled]})
+        # Of several tries at a case, the baseline's best and the candidate's worst are shown.
+        by_case.append(gains.sort_values("gain", kind="stable").groupby("case").agg({"item": "first", "gain": "mean"}))
+    both = pd.concat(by_case, axis="columns", join="inner")
+    gain = both[["gain"]].sum(axis="columns").sort_values(kind="stable")
+    lost = both.loc[gain.index[gain < -1e-9], ["item"]]
+    return [WorseCase(case, shown) for case, shown in zip(lost.index, lost.to_numpy().tolist(), strict=True)]
+
+
+def contrary_slices(findings: Findings, found: Comparison) -> list[ContrarySlice]:
+    """Those on the other side of zero whose interval misses the whole's estimate. Among many, some will by chance."""
+    if found.sides is None or found.difference is None:
+        return []
+    study = findings.study
+    whole = found.difference.value
+    facets = facets_by_item(study).assign(category=study.items["case"].map(study.cases["category"]))
+    reviewed = findings.outcomes[found.criterion.name].labelled
+    contrary = []
+    for by, values in facets.items():
+        sizes = values[reviewed].value_counts()
+        for name in sizes.index[sizes >= _FEWEST_IN_A_SLICE][:_MOST_SLICES]:
+            part = found.sides.within((values == name).to_numpy())
+            cases = [np.unique(side.case[side.labelled]) for side in part.rated]
+            if min(map(len, cases)) < _FEWEST_IN_A_SLICE:
+                continue
+            own = sum(sign * mean_of(side) for sign, side in zip(part.signs, part.rated, strict=True))
+            if (own < 0) == (whole < 0):
+                continue
+            difference = part.difference(found.criterion, _DRAWS)
+            if not difference.interval.low <= whole <= difference.interval.high:
+                contrary.append(ContrarySlice(str(by), name, difference, len(np.unique(np.concatenate(cases)))))
+    return sorted(contrary, key=lambda one: -abs(one.difference.value))

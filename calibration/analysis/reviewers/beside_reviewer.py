@@ -1,0 +1,65 @@
+"""Whether a judge agrees with a reviewer as well as a second reviewer does. It changes no verdict."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from calibration.analysis.outcomes import Outcomes
+from calibration.stats.agreement import Sample, point_estimate
+from calibration.stats.arrays import Estimate, Floats, Ints, more_to_clear, renumber
+from calibration.stats.coefficients import Levels
+from calibration.stats.comparison import judge_less_reviewers
+
+MARGIN = 0.1
+# Reviewers who agree less than this are no standard to meet.
+LEAST_AGREEMENT = 0.2
+_FEWEST_CASES = 30
+# On so many, a judge that follows the reviewers' consensus is usually shown to be as good.
+_USUALLY_ENOUGH = 100
+
+
+@dataclass(frozen=True)
+class BesideReviewer:
+    """On the `items` that two reviewers or more have labelled. `reviewers` is their kappa with each other."""
+
+    verdict: Literal["as good", "worse", "unknown"]
+    items: int
+    reviewers: float | None = None
+    difference: Estimate | None = None
+    more_items: int | None = None
+
+
+def beside_reviewer(outcomes: Outcomes, name: str) -> BesideReviewer:
+    judge = outcomes.judges[name]
+    shared = judge.judged & (outcomes.counts.sum(axis=1) >= 2)
+    items = int(shared.sum())
+    if not items:
+        return BesideReviewer("unknown", 0, more_items=_USUALLY_ENOUGH)
+    weight = outcomes.tally.weight(judge.scope)[shared]
+    weight = weight / weight.mean()
+    case = outcomes.case[shared]
+    each_other = _each_against_the_others(outcomes.counts[shared], weight, case, outcomes.levels)
+    reviewers = point_estimate(each_other)
+    against_them = Sample(judge.level[shared], outcomes.shares[shared] * weight[:, None], case, outcomes.levels)
+    difference = judge_less_reviewers(against_them, each_other)
+    cases = renumber(case).groups
+    if cases < _FEWEST_CASES:
+        return BesideReviewer("unknown", items, reviewers, difference, _USUALLY_ENOUGH - cases)
+    if reviewers is None or difference is None or reviewers < LEAST_AGREEMENT:
+        return BesideReviewer("unknown", items, reviewers, difference)
+    if difference.interval.low > -MARGIN:
+        return BesideReviewer("as good", items, reviewers, difference)
+    if difference.interval.high < 0:
+        return BesideReviewer("worse", items, reviewers, difference)
+    gap = max(difference.value + MARGIN, -difference.value)
+    return BesideReviewer("unknown", items, reviewers, difference, more_to_clear(difference, items, gap))
+
+
+def _each_against_the_others(counts: Floats, weight: Floats, case: Ints, levels: Levels) -> Sample:
+    """Each level that was given stands where a judge's would, so that an item's pairs of reviewers share its weight."""
+    item, level = np.nonzero(counts)
+    raters = counts.sum(axis=1)[item]
+    others = counts[item] - np.eye(levels.count)[level]
+    share = weight[item] * counts[item, level] / (raters * (raters - 1))
+    return Sample(level, others * share[:, None], case[item], levels)

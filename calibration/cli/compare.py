@@ -1,0 +1,100 @@
+"""compare."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from calibration.cli.options import FILE, adjusting_options, database_option, reading_options
+from calibration.cli.output import deliver, say
+from calibration.cli.report_check import FORMATS, advise, files_argument, kind_of_output, stored_study_option, study_of
+from calibration.support.errors import InputError
+
+if TYPE_CHECKING:
+    from calibration.domain.study import Release
+
+
+@click.command()
+@files_argument
+@stored_study_option
+@click.option("--baseline", required=True, metavar="SYSTEM", help="The system in use.")
+@click.option("--candidate", required=True, metavar="SYSTEM", help="The one that might replace it.")
+@click.option("--criterion", metavar="NAME", help="Only this one.")
+@click.option("--judge", metavar="NAME", help="The judge that narrows the answer; else the one that agrees best.")
+@click.option(
+    "--margin",
+    type=click.FloatRange(0),
+    default=0,
+    help="A loss that you could accept: 0.05 is 5 points, or 0.05 of a level where there is no pass mark.",
+)
+@click.option(
+    "--open-round",
+    type=click.IntRange(1),
+    metavar="CASES",
+    help="In place of a verdict, put both responses to so many cases before the reviewers.",
+)
+@click.option("--format", "kind", type=click.Choice(FORMATS), help="Else the output's extension, else text.")
+@click.option("-o", "--output", type=FILE, help="Else standard output.")
+@database_option
+@adjusting_options
+@reading_options
+def compare(
+    files: tuple[Path, ...],
+    study: str | None,
+    baseline: str,
+    candidate: str,
+    criterion: str | None,
+    judge: str | None,
+    margin: float,
+    open_round: int | None,
+    kind: str | None,
+    output: Path | None,
+    db: Path,
+    **options: Any,
+) -> None:
+    """Is the candidate better? Exit 1 if it is worse on any criterion, else 3 if any cannot tell, else 0."""
+    from calibration.analysis.findings import Findings
+    from calibration.analysis.release.comparison import checked_release, comparisons
+    from calibration.domain.study import Release
+    from calibration.report.render import comparison_file
+    from calibration.report.wording.release_words import release_card
+    from calibration.review.sampling.release_round import suggested_cases
+
+    kind = kind_of_output(kind, output, files)
+    if open_round and not study:
+        raise click.UsageError("--open-round needs --study. Import the files first.")
+    findings = Findings(study_of(files, study, db, options), pseudonyms=True)
+    release = checked_release(findings, Release(baseline, candidate, margin, margin, judge), criterion)
+    if open_round and study:
+        return _open(db, study, release, open_round)
+
+    found = comparisons(findings, release, criterion)
+    verdicts = {one.verdict for one in found}
+    if verdicts != {None}:
+        deliver(comparison_file(findings, found, kind), output)
+    advise(findings)
+    if study and not all(one.is_settled for one in found) and (cases := suggested_cases(findings, release)):
+        say(f"To put more cases before the reviewers, pass --open-round {cases}.")
+    if verdicts == {None}:
+        raise InputError(" ".join(str(release_card(one)) for one in found))
+    if "worse" in verdicts:
+        sys.exit(1)
+    sys.exit(3 if verdicts & {"too close", None} else 0)
+
+
+def _open(db: Path, name: str, release: "Release", cases: int) -> None:
+    from calibration.review.sampling.release_round import draw_for_release
+    from calibration.store.database.connection import connect
+    from calibration.store.loading import load_rounds
+    from calibration.store.opening_rounds import open_round
+    from calibration.store.review.lead_decisions import choose_release
+    from calibration.store.study.studies import study_named
+
+    with connect(db) as database:
+        study = study_named(database, name)
+        open_round(database, study.id, lambda loaded: draw_for_release(loaded, release, cases))
+        choose_release(database, study.id, release)
+        opened = load_rounds(database, study.id)[-1]
+    say(f"Round {opened.number} is open. {opened.sampling['summary']}")
+    say("Reviewers reach it by their links, while `calibration serve` runs. The Review page says when they can stop.")

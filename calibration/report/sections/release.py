@@ -1,0 +1,92 @@
+"""Two systems compared: the answer, its picture, and where the candidate lost ground."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from calibration.analysis.findings import Findings
+from calibration.analysis.release.comparison import Comparison
+from calibration.analysis.release.regressions import WorseCase, contrary_slices, worse_cases
+from calibration.domain.study import are_readable
+from calibration.messages.types import Titled
+from calibration.report.document import Bar, Block, Cell, Example, Heading, Intervals, Table, Text, whole
+from calibration.report.sections.items import example
+from calibration.report.wording.release_words import margin_in_words, release_card, release_tag, signed
+from calibration.stats.arrays import Interval
+from calibration.support.errors import counted
+
+
+def answers(found: Sequence[Comparison]) -> list[Block]:
+    in_points = [one for one in found if not one.is_in_levels]
+    in_levels = [one for one in found if one.is_in_levels]
+    return [*map(release_card, found), *_chart(in_points, 100), *_chart(in_levels, 1)]
+
+
+def _chart(found: Sequence[Comparison], scale: int) -> list[Block]:
+    bars = []
+    for one in found:
+        if difference := one.difference:
+            interval = Interval(scale * difference.interval.low, scale * difference.interval.high)
+            text = signed(one, difference)
+            bars.append(Bar(one.criterion.name, scale * difference.value, interval, text, release_tag(one).tone))
+    if not bars:
+        return []
+    lines = [(0.0, "no difference")]
+    if found[0].margin:
+        lines.append((-scale * found[0].margin, f"your margin, {margin_in_words(found[0])}"))
+    return [Intervals(bars, lines)]
+
+
+def in_brief(found: Sequence[Comparison]) -> list[Block]:
+    """Only where some criterion has a figure."""
+    if not any(one.difference for one in found):
+        return []
+    release = found[0].release
+    rows: list[list[Cell]] = [
+        [one.criterion.name, release_tag(one), signed(one, one.difference) if one.difference else ""] for one in found
+    ]
+    title = Heading(f"{release.candidate} against {release.baseline}", 3)
+    return [title, Table(["Criterion", "By the reviewers", "Difference (95% interval)"], rows)]
+
+
+def leads(findings: Findings, found: Sequence[Comparison]) -> list[Block]:
+    rows: list[list[Cell]] = [
+        [one.criterion.name, f"{part.by} {part.name}", signed(one, part.difference), whole(part.labelled)]
+        for one in found
+        for part in contrary_slices(findings, one)
+    ]
+    caution = Text("These are leads to follow up, not findings: among many slices, some stray by chance.", quiet=True)
+    table = Table(["Criterion", "Slice", "Difference", "Reviewed cases"], rows)
+    return [Heading("Slices that moved against the whole", 3), caution, table] if rows else []
+
+
+def cases_that_got_worse(findings: Findings, found: Comparison, most: int, longest: int | None = None) -> list[Block]:
+    cases = worse_cases(findings, found)
+    if not cases:
+        return []
+    shown = f"; here are the first {most}" if len(cases) > most else ""
+    blocks: list[Block] = [Heading(f"{counted(len(cases), 'case')} got worse on {found.criterion.name}{shown}", 3)]
+    for case in cases[:most]:
+        beside = old_beside_new(findings, found, case)
+        blocks.append(beside.shortened(longest) if longest else beside)
+    return blocks
+
+
+def old_beside_new(findings: Findings, found: Comparison, case: WorseCase) -> Example:
+    sides = [example(findings, item, criterion=found.criterion.name, with_systems=True) for item in case.items]
+    title = f"Case {case.case}"
+    if len(sides) == 1:
+        return replace(sides[0], title=title)
+    systems = (found.release.baseline, found.release.candidate)
+    remarks = []
+    responses = []
+    for system, side in zip(systems, sides, strict=True):
+        # A pin names a step of one response, and here there are two.
+        remarks += [remark._replace(who=f"{remark.who} on {system}", reviewer="") for remark in side.remarks]
+        responses += [Titled(system, response.content) for response in side.responses]
+    has_texts = are_readable(findings.study.items.loc[case.items]).all()
+    return Example(title, sides[0].inputs if has_texts else [], responses, remarks)
+
+
+def in_full(findings: Findings, found: Sequence[Comparison], *, examples: int) -> list[Block]:
+    worse = [block for one in found for block in cases_that_got_worse(findings, one, examples, longest=1500)]
+    return [*answers(found), *leads(findings, found), *worse]

@@ -1,0 +1,110 @@
+"""A comparison of two systems in words."""
+
+from calibration.analysis.release.comparison import Comparison
+from calibration.report.document import Card, Tag
+from calibration.stats.arrays import Estimate
+from calibration.support.errors import counted
+
+_TONES = {"better": "calibrated", "no worse": "calibrated", "worse": "below", "too close": "unproven", None: "faint"}
+FLAGGED_USES = (
+    "A flagged judge can still narrow a comparison of two systems, and pick items to review. "
+    "It may not block in CI, or be quoted alone."
+)
+
+
+def release_tag(found: Comparison) -> Tag:
+    return Tag(found.verdict or "no verdict", _TONES[found.verdict])
+
+
+def _number(found: Comparison, value: float, sign: str = "") -> str:
+    """With a further place where it would otherwise read as nothing."""
+    scaled = value if found.is_in_levels else 100 * value
+    places = 2 if found.is_in_levels else 0
+    if round(scaled, 6) and not round(scaled, places):
+        places += 1
+    return f"{scaled:{sign}z.{places}f}"
+
+
+def signed(found: Comparison, difference: Estimate) -> str:
+    """Such as "+9 points (+3 to +15)"."""
+    value, low, high = (_number(found, figure, "+") for figure in (difference.value, *difference.interval))
+    return f"{value} {'levels' if found.is_in_levels else 'points'} ({low} to {high})"
+
+
+def margin_in_words(found: Comparison) -> str:
+    return f"{found.margin:g} of a level" if found.is_in_levels else f"{100 * found.margin:g} points"
+
+
+def _change(found: Comparison, difference: Estimate) -> str:
+    size = _number(found, abs(difference.value))
+    is_a_gain = difference.value >= 0
+    points = "point" if size == "1" else "points"
+    if found.is_in_levels:
+        text = f"it scores {size} of a level {'higher' if is_a_gain else 'lower'}"
+    elif found.criterion.pairwise:
+        text = f"it wins {size} {points} {'more' if is_a_gain else 'fewer'} of the pairs than it loses"
+    else:
+        text = f"{size} {points} {'more' if is_a_gain else 'fewer'} pass"
+    if difference.clear_of_zero:
+        near, far = (_number(found, end) for end in sorted(map(abs, difference.interval)))
+        return f"{text} ({near} to {far})"
+    loss, gain = (_number(found, abs(end)) for end in difference.interval)
+    down, up = ("lower", "higher") if found.is_in_levels else ("fewer", "more")
+    return f"{text} (from {loss} {down} to {gain} {up})"
+
+
+def what_it_lacks(found: Comparison) -> str:
+    """Empty once it is settled."""
+    baseline = found.release.baseline
+    candidate = found.release.candidate
+    match found.obstacle:
+        case "no shared cases":
+            return "They have no case in common. Run both on the same cases, and have those responses reviewed."
+        case "unreviewed":
+            what = "pairs of their responses" if found.criterion.pairwise else "both responses"
+            return f"Nobody has reviewed them on it, and a judge alone cannot tell. Review {what} on a sample of cases."
+        case "baseline unreviewed" | "candidate unreviewed":
+            lacking = baseline if found.obstacle == "baseline unreviewed" else candidate
+            return (
+                f"No response of {lacking} has a human label, and a judge alone cannot tell. Review a sample of them."
+            )
+        case "skewed":
+            return "The labelled items are no random sample. Say how they were picked, or review a random one."
+        case "thin":
+            return "A weighted round has too few labels in one of its strata. Review more of that round."
+    if found.is_early:
+        return "The round is not finished, and an answer this early must be clear by a wider margin. Let it go on."
+    if found.is_settled:
+        return ""
+    if found.more_cases is None:
+        return "Even twenty times the cases might not tell. Say how large a loss you could accept, as a margin."
+    beyond = ", which is more than there are" if found.more_cases > found.cases - found.labelled else ""
+    return f"About {found.more_cases:,} more reviewed cases would tell{beyond}."
+
+
+def _judges_part(found: Comparison) -> str:
+    if found.judge is None:
+        return "No judge narrowed this."
+    saved = f"about {counted(found.labels_saved, 'label')}" if found.labels_saved else "no labels"
+    return f"The answer is the reviewers'; {found.judge} saved them {saved}."
+
+
+def release_card(found: Comparison) -> Card:
+    baseline = found.release.baseline
+    candidate = found.release.candidate
+    name = found.criterion.name
+    tone = release_tag(found).tone
+    if found.difference is None:
+        return Card(f"No verdict on {candidate} against {baseline} on {name}.", what_it_lacks(found), tone)
+    title = f"{candidate} is {found.verdict} than {baseline} on {name}:"
+    if found.verdict == "too close":
+        title = f"{candidate} and {baseline} are too close to tell apart on {name}:"
+    reviewed = f"{counted(found.labelled, 'reviewed case')} of {found.cases:,}"
+    sentences = [f"{_change(found, found.difference)}, from {reviewed}.", what_it_lacks(found)]
+    if found.verdict == "no worse":
+        sentences.append(f"Any loss is within your margin of {margin_in_words(found)}.")
+    if not found.is_paired:
+        sentences.append(
+            "Few cases have both systems' responses, so this compares all of each one's, which may differ."
+        )
+    return Card(title, " ".join(filter(None, sentences)), tone, _judges_part(found))

@@ -1,0 +1,74 @@
+"""How quality moves. Every label is simulated."""
+
+import json
+from datetime import date, timedelta
+
+import pytest
+
+from calibration.analysis.release.trend import trends
+from calibration.domain.study import dates_by_item
+from calibration.formats.source import Source
+from calibration.report.render import export_file, report_file
+from calibration.support.errors import InputError
+from tests.support.studies import add, findings_of, found_in, table_of
+
+MONDAY = date(2027, 3, 1)
+
+
+def week(number, judged_fails, labelled, system="bot"):
+    """Of 100 responses. The reviewers fail all that the judge does, and one in ten of the rest."""
+    day = MONDAY + timedelta(weeks=number, days=number % 7)
+    rows = []
+    for place in range(100):
+        judge = "fail" if place % 10 < judged_fails / 10 else "pass"
+        human = "fail" if judge == "fail" or place % 10 == 9 else "pass"
+        row = {"item": f"{system}{number}-{place}", "system": system, "date": str(day), "judge": judge}
+        rows.append(row | {"human": human if place < labelled else None})
+    return rows
+
+
+def test_each_week_is_corrected_by_its_own_reviews_or_not_at_all():
+    findings = findings_of(week(0, 10, 50) + week(1, 20, 10) + week(3, 50, 50))
+    periods = json.loads(report_file(findings, "json"))["trend"]
+    assert [(one["period"], one["judged"]) for one in periods] == [
+        ("2027-03-01", 0.1),
+        ("2027-03-08", 0.2),
+        ("2027-03-22", 0.5),
+    ]
+    assert [one["corrected"] and round(one["corrected"]["value"], 6) for one in periods] == [0.2, None, 0.6]
+    assert "in the week of 22 Mar, up from 20%." in report_file(findings, "md").decode()
+
+
+def test_a_system_that_nobody_reviewed_gets_no_corrected_rate_and_is_in_no_other():
+    [trend] = trends(findings_of(week(0, 10, 50) + week(0, 80, 0, "new")))
+    assert trend.periods[0].corrected.value == pytest.approx(0.2)
+    assert [(one.system, one.judged, bool(one.corrected)) for one in trend.by_system] == [
+        ("bot", 0.1, True),
+        ("new", 0.8, False),
+    ]
+
+
+def test_over_thirty_weeks_go_by_month():
+    [trend] = trends(findings_of(week(0, 10, 50) + week(1, 10, 50) + week(40, 10, 50)))
+    assert (trend.unit, [one.items for one in trend.periods]) == ("month", [200, 100])
+
+
+def dates_in(*cells, **options):
+    rows = [{"item": number, "human": "pass", "date": cell} for number, cell in enumerate(cells)]
+    return dates_by_item(table_of(rows, **options).study).fillna("").tolist()
+
+
+def test_a_date_that_could_be_read_two_ways_is_asked_about():
+    assert dates_in("03/04/2027", "13/04/2027", "NA") == ["2027-04-03", "2027-04-13", ""]
+    assert dates_in("2027-04-03T23:30:00-05:00") == dates_in("3 Apr 2027") == ["2027-04-03"]
+    with pytest.raises(InputError, match="day or the month first"):
+        dates_in("03/04/2027")
+    assert dates_in("03/04/2027", dates="day-first") == dates_in("04/03/2027", dates="month-first") == ["2027-04-03"]
+
+
+def test_dates_are_stored_and_exported_but_are_no_slice(db):
+    account = add(db, week(0, 10, 50) + week(1, 30, 50))
+    findings = found_in(db)
+    assert (account.new_names["slices"], findings.slices(findings.judges[0])) == ([], [])
+    again = findings_of(Source("export.jsonl", export_file(findings, ".jsonl")))
+    assert [one.judged for one in trends(again)[0].periods] == [0.1, 0.3]

@@ -1,0 +1,71 @@
+"""From a flagged judge to a decision. Every label is simulated."""
+
+import random
+import re
+
+from playwright.sync_api import expect
+
+from calibration.report.render import report_file
+from tests.support.browser import claim_in_view, click, fill, go, settled, take_the_next_step
+from tests.support.releases import review, two_systems
+from tests.support.studies import SAFE, add, found_in, rubric_of
+
+
+def test_the_next_step_alone_leads_from_a_flagged_judge_to_a_release_verdict(served, shared_server, new_page):
+    add(
+        served, two_systems(500, labelled=25, rates=(0.62, 0.8), slips=0.25, texts=True, seed=6), rubric=rubric_of(SAFE)
+    )
+    lead = new_page(shared_server.lead_link)
+    expect(lead.get_by_text("No judge can be trusted yet.")).to_be_visible()
+    take_the_next_step(lead, "Compare them")
+    expect(lead.get_by_text("too close to tell apart")).to_be_visible()
+    click(lead, "Open a round for this release")
+    take_the_next_step(lead, "Get it reviewed")
+    fill(lead, "Names of the reviewers to invite, one on each line", "Ann")
+    click(lead, "Create reviewer links")
+    reviewer = new_page(lead.get_by_test_id("stCode").locator("code").inner_text())
+    claim_in_view(reviewer)
+    assert not re.search(r"\b(old|new)\b", reviewer.locator("#item").inner_text())
+    review(served, "Ann")
+    go(lead, "Calibration")
+    expect(lead.locator(".tag", has_text="better")).to_be_visible()
+    go(lead, "Systems")
+    expect(lead.get_by_text("new is better than old on safe:")).to_be_visible()
+    expect(lead.get_by_text("Ann on new: fail").first).to_be_visible()
+    fill(lead, "Margin, in points", "3")
+    expect(lead.get_by_text("your margin, 3 points")).to_be_visible()
+
+
+def many(judges, criteria):
+    rng = random.Random(0)
+    for row in two_systems(60, labelled=60):
+        item = {"case": row["case"], "system": row["system"], "date": f"2027-03-{1 + 7 * (row['case'] % 3):02}"}
+        for criterion in range(criteria):
+            truth = rng.random() < 0.7
+            for rater in ["ann", "bo", *(f"judge {number}" for number in range(judges))]:
+                kind = "judge" if "judge" in rater else "human"
+                label = truth != (rng.random() < 0.08)
+                yield item | {"criterion": f"criterion {criterion}", "rater": rater, "rater_kind": kind, "label": label}
+
+
+def test_the_summary_fits_a_small_laptop_and_one_printed_page(served, shared_server, new_page):
+    add(served, list(many(3, 4)))
+    lead = new_page(shared_server.lead_link)
+    lead.set_viewport_size({"width": 1366, "height": 768})
+    expect(lead.locator(".timeline")).to_be_visible()
+    expect(lead.locator(".st-key-next-step")).to_be_in_viewport(ratio=1)
+    lead.get_by_text("Copy this summary as Markdown").click()
+    expect(lead.get_by_test_id("stCode")).to_contain_text("| judge 0 | below")
+    lead.goto("about:blank")
+    lead.set_content(report_file(found_in(served), "html", only_the_summary=True).decode())
+    assert len(re.findall(rb"/Type /Page\b", lead.pdf(format="A4"))) == 1
+
+
+def test_ten_judges_on_twenty_criteria_need_no_scrolling_sideways(served, shared_server, new_page):
+    add(served, list(many(10, 20)))
+    lead = new_page(shared_server.lead_link)
+    lead.set_viewport_size({"width": 1366, "height": 768})
+    table = lead.locator(".scroll").first
+    expect(table.locator(".tag")).to_have_count(200)
+    settled(lead)
+    assert table.evaluate("box => box.scrollWidth <= box.clientWidth")
