@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 @click.option(
     "--margin",
     type=click.FloatRange(0),
-    default=0,
-    help="A loss that you could accept: 0.05 is 5 points, or 0.05 of a level where there is no pass mark.",
+    help="How large a possible loss still counts as no worse: 0.05 is 5 points, or 0.05 of a level where there is no "
+    "pass mark. Else the study's, else 0.",
 )
 @click.option(
     "--open-round",
@@ -46,7 +46,7 @@ def compare(
     candidate: str,
     criterion: str | None,
     judge: str | None,
-    margin: float,
+    margin: float | None,
     open_round: int | None,
     kind: str | None,
     output: Path | None,
@@ -55,17 +55,16 @@ def compare(
 ) -> None:
     """Is the candidate better? Exit 1 if it is worse on any criterion, else 3 if any cannot tell, else 0."""
     from calibration.analysis.findings import Findings
-    from calibration.analysis.release.comparison import checked_release, comparisons
-    from calibration.domain.study import Release
+    from calibration.analysis.release.comparison import asked_release, comparisons
     from calibration.report.render import comparison_file
-    from calibration.report.wording.release_words import release_card
+    from calibration.report.wording.release_words import what_it_lacks
     from calibration.review.sampling.release_round import suggested_cases
 
     kind = kind_of_output(kind, output, files)
     if open_round and not study:
         raise click.UsageError("--open-round needs --study. Import the files first.")
     findings = Findings(study_of(files, study, db, options), pseudonyms=True)
-    release = checked_release(findings, Release(baseline, candidate, margin, margin, judge), criterion)
+    release = asked_release(findings, baseline, candidate, margin, judge, criterion)
     if open_round and study:
         return _open(db, study, release, open_round)
 
@@ -77,7 +76,8 @@ def compare(
     if study and not all(one.is_settled for one in found) and (cases := suggested_cases(findings, release)):
         say(f"To put more cases before the reviewers, pass --open-round {cases}.")
     if verdicts == {None}:
-        raise InputError(" ".join(str(release_card(one)) for one in found))
+        lacks = " ".join(dict.fromkeys(map(what_it_lacks, found)))
+        raise InputError(f"No verdict on {release.candidate} against {release.baseline}. {lacks}")
     if "worse" in verdicts:
         sys.exit(1)
     sys.exit(3 if verdicts & {"too close", None} else 0)

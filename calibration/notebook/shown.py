@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from calibration.analysis.findings import Findings
-from calibration.analysis.release.comparison import Comparison, checked_release, comparisons
-from calibration.domain.study import Release
+from calibration.analysis.release.comparison import Comparison, asked_release, comparisons
 from calibration.report.contents import opening
 from calibration.report.document import Block
 from calibration.report.sections import agreement, release
@@ -33,10 +32,10 @@ class ShownFindings(Findings):
         *,
         criterion: str | None = None,
         judge: str | None = None,
-        margin: float = 0,
+        margin: float | None = None,
     ) -> ShownComparisons:
         """One for each criterion. The options are those of the command."""
-        chosen = checked_release(self, Release(baseline, candidate, margin, margin, judge), criterion)
+        chosen = asked_release(self, baseline, candidate, margin, judge, criterion)
         return ShownComparisons(comparisons(self, chosen, criterion))
 
     def _blocks(self) -> list[Block]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from calibration.analysis.findings import Findings
 from calibration.analysis.notes.reviewer_notes import reviewer_notes
 from calibration.analysis.release.comparison import comparisons, release_of, review_can_stop
+from calibration.analysis.release.trend import trends
 from calibration.analysis.verdict.decision import Cause
 from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.domain.exploring import EXPLORING
@@ -57,6 +58,8 @@ def _towards_labels(findings: Findings) -> Step | None:
             )
         if len(unlabelled) == len(findings.outcomes):
             return Step("add data", "Add your reviewers' labels, or the responses' texts so that they can be reviewed.")
+    if can_be_reviewed and (due := [trend for trend in trends(findings) if trend.awaits_review]):
+        return Step("open a round", f"Have people label a sample of the latest {due[0].unit}, which has no review yet.")
     if list(findings.outcomes) == [EXPLORING.name] and not findings.judges and (notes := reviewer_notes(findings)):
         return Step(
             "group the notes", f"Read the {counted(len(notes), 'note')}, group them, and make a criterion of a group."
@@ -82,6 +85,9 @@ def _towards_a_release(findings: Findings) -> Step | None:
         return None
     cases = counted(suggested_cases(findings, release), "case")
     text = f"To tell whether {release.candidate} is better than {release.baseline}, have both reviewed on {cases}."
+    if has_had_a_round:
+        text = f"{release.candidate} and {release.baseline} are still too close."
+        text += f" Set a margin that you could accept, or open another round: it stops by {cases}."
     return Step("review a release", text)
 
 

@@ -67,7 +67,7 @@ def test_every_format_gives_the_same_figures(findings):
 
 def test_the_report_opens_with_what_can_be_trusted_and_what_to_do(findings):
     first_screen = report_file(findings, "md").decode().partition("\n## ")[0]
-    for wanted in ("No judge can be trusted yet.", "| below 0.33 |", "Next step.", "Do not rely on it"):
+    for wanted in ("No judge can be trusted yet.", "| below: 0.33 |", "Next step.", "Do not rely on it"):
         assert wanted in first_screen
 
 

@@ -83,6 +83,10 @@ class Comparison:
     def is_settled(self) -> bool:
         return self.verdict not in (None, "too close")
 
+    @property
+    def has_too_few(self) -> bool:
+        return self.labelled < FEWEST_CASES
+
 
 def is_in_levels(criterion: Criterion) -> bool:
     return criterion.pass_from is None and not criterion.pairwise
@@ -108,7 +112,17 @@ def release_of(findings: Findings) -> Release | None:
     return Release(systems[0], systems[1]) if len(systems) == 2 else None
 
 
-def checked_release(findings: Findings, release: Release, criterion: str | None = None) -> Release:
+def asked_release(
+    findings: Findings, baseline: str, candidate: str, margin: float | None, judge: str | None, criterion: str | None
+) -> Release:
+    """The margin and the judge are the study's own unless they are given."""
+    release = replace(release_of(findings) or Release("", ""), baseline=baseline, candidate=candidate)
+    if margin is not None:
+        release = replace(release, margin=margin, margin_in_levels=margin)
+    return _checked(findings, replace(release, judge=judge or release.judge), criterion)
+
+
+def _checked(findings: Findings, release: Release, criterion: str | None) -> Release:
     """With the systems and the judge as the study spells them."""
     systems = {name.casefold(): name for name in systems_of(findings.study.items)}
     for name in (release.baseline, release.candidate):
@@ -254,7 +268,7 @@ def _labels_saved(found: Comparison, sides: Sides, difference: Estimate) -> int:
 def _verdict(found: Comparison, difference: Estimate, z: float) -> Verdict:
     low = widened(difference.interval.low, difference.value, z)
     high = widened(difference.interval.high, difference.value, z)
-    if found.labelled < FEWEST_CASES:
+    if found.has_too_few:
         return "too close"
     if low > 0:
         return "better"

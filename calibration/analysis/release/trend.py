@@ -40,6 +40,13 @@ class Trend:
     periods: list[Period]
     by_system: list[Period]
 
+    @property
+    def awaits_review(self) -> bool:
+        """Whether the period before the latest was reviewed, and the latest could be."""
+        if len(self.periods) < 2 or self.periods[-2].corrected is None:
+            return False
+        return not self.periods[-1].labelled and self.periods[-1].items >= FEWEST_LABELLED
+
 
 def trends(findings: Findings) -> list[Trend]:
     """One for each criterion with a pass mark, where responses have dates."""
@@ -53,7 +60,8 @@ def _trends(findings: Findings) -> list[Trend]:
         return []
     days = pd.to_datetime(dates[dated], format="%Y-%m-%d")
     weeks = days.dt.to_period("W")
-    is_monthly = (weeks.max() - weeks.min()).n >= _MOST_WEEKS
+    # A date that names only its month is read as that month's first day.
+    is_monthly = (weeks.max() - weeks.min()).n >= _MOST_WEEKS or (days.nunique() > 1 and (days.dt.day == 1).all())
     starts = (days.dt.to_period("M") if is_monthly else weeks).dt.start_time
     positions = np.flatnonzero(dated)
     periods = {pd.Timestamp(str(start)).date(): positions[own] for start, own in starts.groupby(starts).indices.items()}

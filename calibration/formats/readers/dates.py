@@ -10,7 +10,8 @@ DAY_OR_MONTH_FIRST = (
     remedy("read the month first", "dates", "month-first"),
 )
 _DAYS = ("%Y-%m-%d", "%Y-%m", "%Y%m%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y")
-_SHORT_YEARS = ("%d-%m-%y", "%m-%d-%y")
+_SHORT_YEARS = ("%d-%m-%y", "%m-%d-%y", "%d-%b-%y")
+_WEEKDAY = r"^(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? +"
 _TIME_OF_DAY = r"[T ,]+(\d\d?:\d\d.*)"
 # As Mechanical Turk writes it: Mon Mar 15 09:00:00 PDT 2027.
 _YEAR_LAST = r"^\w{3} (\w{3} +\d\d?) (\d.*) (\d{4})$"
@@ -22,7 +23,7 @@ def day_readings(written: "pd.Series[str]", order: DateOrder | None) -> list["pd
     """One for each form that fits them all: two where the day or the month could come first. Time zones are ignored."""
     if written.str.fullmatch(_SINCE_1970).all():
         return [_since_1970(written).dt.normalize()]
-    days = written.str.replace(_TIME_OF_DAY, "", regex=True).str.replace(r"[ ,./]+", "-", regex=True)
+    days = written.str.replace(f"{_WEEKDAY}|{_TIME_OF_DAY}", "", regex=True).str.replace(r"[ ,./]+", "-", regex=True)
     readings = (pd.to_datetime(days, format=form, errors="coerce") for form in (*_DAYS, *_SHORT_YEARS))
     # Of two that fit, the one with the day first comes first.
     fitting = [reading for reading in readings if reading.notna().all()]

@@ -66,7 +66,7 @@ def _dates(cells: "pd.Series[str]", grid: Grid, facet: Facet, order: DateOrder |
     ignoring = [remedy("ignore the column", "column", "", of="date")] if facet.is_the_date else []
     if not readings:
         first = quote(written.iloc[0])
-        problem = f"{where}: these are not all dates of one form, such as 2027-03-04. The first is {first}."
+        problem = f"{where}: these cannot all be read as dates. Write them alike, as 2027-03-04. The first is {first}."
         raise InputError(problem, *ignoring)
     in_doubt = written[readings[0] != readings[-1]]
     if len(in_doubt):

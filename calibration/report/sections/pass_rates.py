@@ -26,7 +26,7 @@ def doubt(findings: Findings) -> str | None:
         return "It holds only if the imported labels are on items picked at random."
     rounds = findings.study.rounds
     added_later = (findings.study.items["after_round"] > 0) & ~findings.study.items["made_by_round"]
-    if added_later.any() or any(opened.sampling["among"] in ("unseen", "newest") for opened in rounds):
+    if added_later.any() or any(opened.sampling["among"] in ("unseen", "newest", "week") for opened in rounds):
         return "Not every item had the same chance of being sampled, so it holds only if the judge errs alike on all."
     return None
 

@@ -10,7 +10,7 @@ from calibration.domain.study import are_readable
 from calibration.messages.types import Titled
 from calibration.report.document import Bar, Block, Cell, Example, Heading, Intervals, Table, Text, whole
 from calibration.report.sections.items import example
-from calibration.report.wording.release_words import margin_in_words, release_card, release_tag, signed
+from calibration.report.wording.release_words import margin_in_words, release_card, release_tag, signed, which_to_ship
 from calibration.stats.arrays import Interval
 from calibration.support.errors import counted
 
@@ -45,7 +45,11 @@ def in_brief(found: Sequence[Comparison]) -> list[Block]:
         [one.criterion.name, release_tag(one), signed(one, one.difference) if one.difference else ""] for one in found
     ]
     title = Heading(f"{release.candidate} against {release.baseline}", 3)
-    return [title, Table(["Criterion", "By the reviewers", "Difference (95% interval)"], rows)]
+    return [
+        title,
+        Text(which_to_ship(found)),
+        Table(["Criterion", "By the reviewers", "Difference (95% interval)"], rows),
+    ]
 
 
 def leads(findings: Findings, found: Sequence[Comparison]) -> list[Block]:

@@ -98,7 +98,7 @@ def _cell(findings: Findings, found: JudgeFinding | None, *, as_a_mark: bool) ->
         word += ", in an audit"
     deciding = found.overall if found.decision.is_about_gaps else found.decision.measurement
     figure = beside(deciding.estimate, findings.study.rubric.threshold)
-    return Tag(f"{_MARKS[tone]} {figure}" if as_a_mark else f"{word} {figure}", tone)
+    return Tag(f"{_MARKS[tone]} {figure}" if as_a_mark else f"{word}: {figure}", tone)
 
 
 def answers(findings: Findings) -> list[Block]:

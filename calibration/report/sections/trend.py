@@ -11,6 +11,8 @@ from calibration.report.document import Block, Heading, Rate, Text, Timeline, pe
 
 _MOST_SYSTEMS = 5
 _MOST_PERIODS = 60
+# Among many more, one would differ by chance.
+_LOOKS_BACK = 6
 
 
 def _named(day: date, trend: Trend) -> str:
@@ -28,25 +30,28 @@ def _timeline(trend: Trend, title: str, periods: Sequence[Period]) -> Timeline:
     return Timeline(title, [_named(start, trend) for start in starts], series)
 
 
-def _reviewed(trend: Trend) -> list[Period]:
-    return [period for period in trend.periods if period.corrected]
+def _when(period: Period, trend: Trend) -> str:
+    named = _named(period.start, trend)
+    return f"in the week of {named}" if trend.unit == "week" else f"in {named}"
 
 
 def in_a_sentence(trend: Trend) -> str:
-    """It speaks of a change only where the two intervals do not meet."""
-    reviewed = _reviewed(trend)
-    if not reviewed or not (now := reviewed[-1].corrected):
+    """It speaks of a change only where two intervals do not meet. A slow one shows against an earlier period."""
+    reviewed = [(period, period.corrected) for period in trend.periods if period.corrected]
+    if not reviewed:
         return f"No {trend.unit} has {FEWEST_LABELLED} reviewed responses from a fair sample, so no rate is corrected."
-    when = _named(reviewed[-1].start, trend)
+    latest, now = reviewed.pop()
     text = f"{percent(now.value)} failed ({percent(now.interval.low)} to {percent(now.interval.high)})"
-    text += f" in the week of {when}" if trend.unit == "week" else f" in {when}"
-    if len(reviewed) < 2 or not (then := reviewed[-2].corrected):
+    text += f" {_when(latest, trend)}"
+    for period, then in reversed(reviewed[-_LOOKS_BACK:]):
+        if now.interval.low > then.interval.high:
+            return f"{text}, up from {percent(then.value)} {_when(period, trend)}."
+        if now.interval.high < then.interval.low:
+            return f"{text}, down from {percent(then.value)} {_when(period, trend)}."
+    if not reviewed:
         return f"{text}."
-    if now.interval.low > then.interval.high:
-        return f"{text}, up from {percent(then.value)}."
-    if now.interval.high < then.interval.low:
-        return f"{text}, down from {percent(then.value)}."
-    return f"{text}, which is no clear change from {percent(then.value)}."
+    _, before = reviewed[-1]
+    return f"{text}, which is no clear change from {percent(before.value)}."
 
 
 def _over_time(findings: Findings) -> list[Trend]:

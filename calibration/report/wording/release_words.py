@@ -1,8 +1,11 @@
 """A comparison of two systems in words."""
 
+from collections.abc import Sequence
+
 from calibration.analysis.release.comparison import Comparison
 from calibration.report.document import Card, Tag
 from calibration.stats.arrays import Estimate
+from calibration.stats.thresholds import FEWEST_CASES
 from calibration.support.errors import counted
 
 _TONES = {"better": "calibrated", "no worse": "calibrated", "worse": "below", "too close": "unproven", None: "faint"}
@@ -13,7 +16,27 @@ FLAGGED_USES = (
 
 
 def release_tag(found: Comparison) -> Tag:
-    return Tag(found.verdict or "no verdict", _TONES[found.verdict])
+    return Tag("too early" if _is_too_early(found) else found.verdict or "no verdict", _TONES[found.verdict])
+
+
+def _is_too_early(found: Comparison) -> bool:
+    return found.verdict == "too close" and (found.is_early or found.has_too_few)
+
+
+def which_to_ship(found: Sequence[Comparison]) -> str:
+    """Over all the criteria."""
+    release = found[0].release
+    verdicts = {one.verdict for one in found}
+    reviewed = f"by {counted(max(one.labelled for one in found), 'reviewed case')}"
+    if {"better", "worse"} <= verdicts:
+        return f"Each is better at something, {reviewed}."
+    if "worse" in verdicts:
+        return f"{release.baseline} is the safer one to ship, {reviewed}."
+    if verdicts & {"too close", None}:
+        return f"It is not yet clear which to ship, {reviewed}."
+    margins = " and ".join(dict.fromkeys(margin_in_words(one) for one in found if one.verdict == "no worse"))
+    within = f", within your margin of {margins}" if margins else ""
+    return f"{release.candidate} can ship, {reviewed}{within}."
 
 
 def _number(found: Comparison, value: float, sign: str = "") -> str:
@@ -76,6 +99,8 @@ def what_it_lacks(found: Comparison) -> str:
         return "The round is not finished, and an answer this early must be clear by a wider margin. Let it go on."
     if found.is_settled:
         return ""
+    if found.has_too_few:
+        return f"A verdict needs at least {FEWEST_CASES} reviewed cases."
     if found.more_cases is None:
         return "Even twenty times the cases might not tell. Say how large a loss you could accept, as a margin."
     beyond = ", which is more than there are" if found.more_cases > found.cases - found.labelled else ""
@@ -99,9 +124,11 @@ def release_card(found: Comparison) -> Card:
     title = f"{candidate} is {found.verdict} than {baseline} on {name}:"
     if found.verdict == "too close":
         title = f"{candidate} and {baseline} are too close to tell apart on {name}:"
+    if _is_too_early(found):
+        title = f"It is too early to tell {candidate} from {baseline} on {name}:"
     reviewed = f"{counted(found.labelled, 'reviewed case')} of {found.cases:,}"
     sentences = [f"{_change(found, found.difference)}, from {reviewed}.", what_it_lacks(found)]
-    if found.verdict == "no worse":
+    if found.verdict in ("no worse", "worse") and found.difference.interval.low > -found.margin:
         sentences.append(f"Any loss is within your margin of {margin_in_words(found)}.")
     if not found.is_paired:
         sentences.append(

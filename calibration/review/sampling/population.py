@@ -7,19 +7,20 @@ from typing import Literal
 import pandas as pd
 
 from calibration.analysis.selection import select_labels
-from calibration.domain.study import HUMAN, Study, are_pairs, are_readable
+from calibration.domain.study import HUMAN, Study, are_pairs, are_readable, dates_by_item
 from calibration.review.sampling.possible_pairs import RESPONSE_COLUMNS, Candidate, Pool, possible_pairs
 from calibration.stats.arrays import Ints
 from calibration.support.dataframes import are_among, plain_rows
 
 PAIRS = "pairs"
 SINGLES = "single responses"
-Among = Literal["all", "unlabelled", "unseen", "newest", "once"]
+Among = Literal["all", "unlabelled", "unseen", "newest", "week", "once"]
 AMONG: dict[Among, str] = {
     "unlabelled": "items with no reviewer's label on this rubric",
     "all": "all items",
     "unseen": "cases that no reviewer has seen",
     "newest": "unlabelled items of cases that are new, or have new responses",
+    "week": "unlabelled items of the latest seven days",
     "once": "items that only one reviewer has labelled",
 }
 
@@ -64,6 +65,9 @@ def _items_among(study: Study, among: Among, strata: "pd.Series[str] | None") ->
             last_opened = max((opened.number for opened in study.rounds), default=0)
             is_new = (items["after_round"] >= last_opened) & ~items["made_by_round"]
             items = items[are_among(items["case"], items.loc[is_new, "case"])]
+        elif among == "week":
+            days = pd.to_datetime(dates_by_item(study), format="%Y-%m-%d")
+            items = items[(days > days.max() - pd.Timedelta(weeks=1)).to_numpy()]
     return items[are_readable(items)]
 
 

@@ -11,9 +11,10 @@ from calibration.analysis.release.comparison import comparisons, release_of, rev
 from calibration.analysis.release.regressions import contrary_slices, worse_cases
 from calibration.domain.study import Release
 from calibration.report.next_step import next_step
-from calibration.report.wording.release_words import release_card
+from calibration.report.wording.release_words import release_card, which_to_ship
 from calibration.review.sampling.release_round import draw_for_release
 from calibration.store.opening_rounds import open_round
+from calibration.store.review.lead_decisions import choose_release
 from tests.support.commands import run, written
 from tests.support.releases import review, two_systems
 from tests.support.studies import BETTER, SAFE, add, findings_of, found_in, id_of, responses, rubric_of, stored
@@ -100,6 +101,26 @@ def test_pairs_are_read_from_the_candidates_side_whichever_way_they_are_listed()
 def test_what_cannot_be_compared_gets_a_message_and_no_verdict(here, change, message):
     result = compare([change(row) for row in two_systems()], exits=2)
     assert (message in result.stderr, result.stdout) == (True, "")
+
+
+def test_the_command_takes_the_margin_that_the_study_has(here, db):
+    add(db, two_systems(rates=(0.8, 0.8)))
+    choose_release(db, id_of(db), Release("old", "new", 0.15))
+    assert "within your margin of 15 points" in run("compare", "--study", "s", *FLAGS).stdout
+    run("compare", "--study", "s", *FLAGS, "--margin", "0", exits=3)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_summary_names_the_better_system_whichever_comes_first(order):
+    findings = findings_of(two_systems(rates=(0.8, 0.6))[::order])
+    said = which_to_ship(comparisons(findings, release_of(findings)))
+    assert said.startswith(("old is the safer one to ship", "old can ship"))
+
+
+def test_a_clear_lead_on_few_cases_says_why_it_is_no_verdict():
+    said = str(release_card(compared(two_systems(15, labelled=15, rates=(0.1, 0.9)))))
+    assert said.startswith("It is too early to tell")
+    assert "at least 20 reviewed cases" in said
 
 
 def test_a_margin_in_points_is_refused(here):

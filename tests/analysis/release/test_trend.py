@@ -8,7 +8,9 @@ import pytest
 from calibration.analysis.release.trend import trends
 from calibration.domain.study import dates_by_item
 from calibration.formats.source import Source
+from calibration.report.next_step import next_step
 from calibration.report.render import export_file, report_file
+from calibration.review.sampling.drawing import Plan, draw
 from calibration.support.errors import InputError
 from tests.support.studies import add, findings_of, found_in, table_of
 
@@ -36,7 +38,7 @@ def test_each_week_is_corrected_by_its_own_reviews_or_not_at_all():
         ("2027-03-22", 0.5),
     ]
     assert [one["corrected"] and round(one["corrected"]["value"], 6) for one in periods] == [0.2, None, 0.6]
-    assert "in the week of 22 Mar, up from 20%." in report_file(findings, "md").decode()
+    assert "in the week of 22 Mar, up from 20% in the week of 1 Mar." in report_file(findings, "md").decode()
 
 
 def test_a_system_that_nobody_reviewed_gets_no_corrected_rate_and_is_in_no_other():
@@ -53,6 +55,27 @@ def test_over_thirty_weeks_go_by_month():
     assert (trend.unit, [one.items for one in trend.periods]) == ("month", [200, 100])
 
 
+def test_a_slow_rise_shows_against_an_earlier_week():
+    rows = [row for number, fails in enumerate([10, 30, 50, 60]) for row in week(number, fails, 50)]
+    assert "in the week of 22 Mar, up from 40% in the week of 8 Mar." in report_file(findings_of(rows), "md").decode()
+
+
+def test_dates_that_name_only_months_go_by_month():
+    rows = [
+        row | {"date": month} for number, month in enumerate(["2026-11", "2026-12"]) for row in week(number, 10, 50)
+    ]
+    [trend] = trends(findings_of(rows))
+    assert (trend.unit, trend.periods[0].start) == ("month", date(2026, 11, 1))
+
+
+def test_the_next_step_is_to_review_the_latest_week_and_that_round_holds_no_other(db):
+    rows = week(0, 10, 50) + week(1, 10, 50) + week(2, 10, 0)
+    add(db, [row | {"prompt": f"Why {row['item']}?", "response": "Because."} for row in rows])
+    assert "the latest week" in next_step(found_in(db)).text
+    drawn = draw(found_in(db).study, Plan(50, among="week")).items
+    assert drawn.index.str.startswith("bot2-").tolist() == [True] * 50
+
+
 def dates_in(*cells, **options):
     rows = [{"item": number, "human": "pass", "date": cell} for number, cell in enumerate(cells)]
     return dates_by_item(table_of(rows, **options).study).fillna("").tolist()
@@ -61,6 +84,7 @@ def dates_in(*cells, **options):
 def test_a_date_that_could_be_read_two_ways_is_asked_about():
     assert dates_in("03/04/2027", "13/04/2027", "NA") == ["2027-04-03", "2027-04-13", ""]
     assert dates_in("2027-04-03T23:30:00-05:00") == dates_in("3 Apr 2027") == ["2027-04-03"]
+    assert dates_in("03-Apr-27") == dates_in("Saturday, April 3, 2027") == dates_in("Sat, 03 Apr 2027 14:05:00 GMT")
     with pytest.raises(InputError, match="day or the month first"):
         dates_in("03/04/2027")
     assert dates_in("03/04/2027", dates="day-first") == dates_in("04/03/2027", dates="month-first") == ["2027-04-03"]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import streamlit as st
 
 from calibration.analysis.findings import Findings
+from calibration.analysis.release.trend import trends
 from calibration.domain.exploring import EXPLORING
 from calibration.domain.rubric import whole_number
 from calibration.domain.sample_design import Stratifier
@@ -26,6 +27,7 @@ from calibration.web.lead.shell.sampling_panel import sampling_panel
 
 _USUAL_ITEMS = 300
 _ITEMS_TO_EXPLORE = 100
+_ITEMS_OF_A_WEEK = 50
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,13 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
     first, second = st.columns(2)
     for_a_second_reviewer = whole_number(st.query_params.get("second", ""))
     usual: Among = "all" if from_all else "unlabelled"
-    chosen = list(AMONG).index("once" if for_a_second_reviewer else usual)
-    among = first.selectbox("Draw from", list(AMONG), chosen, AMONG.__getitem__)
+    has_dates = door.ask(study, lambda findings: bool(trends(findings)))
+    choices = [one for one in AMONG if has_dates or one != "week"]
+    if for_a_second_reviewer:
+        usual = "once"
+    elif door.ask(study, lambda findings: any(trend.awaits_review for trend in trends(findings))):
+        usual = "week"
+    among = first.selectbox("Draw from", choices, choices.index(usual), AMONG.__getitem__)
     sizes = door.ask(study, lambda findings: _available(findings, among))
     if not (most := max(sizes.values(), default=0)):
         needs = "Items need a rubric (see Rubric) and responses' texts (see Data); pairs need two to a case."
@@ -66,6 +73,8 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
         st.session_state.setdefault(key, _ITEMS_TO_EXPLORE)
     elif among == "once":
         st.session_state.setdefault(key, max(for_a_second_reviewer or _ITEMS_TO_EXPLORE, 1))
+    elif among == "week":
+        st.session_state.setdefault(key, _ITEMS_OF_A_WEEK)
     elif key not in st.session_state:
         expected = door.ask(study, lambda findings: forecast(findings, Plan(1, among=among, by=by), sizes))
         needed = expected.items_needed if expected and not expected.is_settled else None
@@ -74,7 +83,9 @@ def round_form(study: StudyInfo, opened: Callable[[int], None]) -> None:
     first, second, third = st.columns(3)
     label = "Items" if len(sizes) == 1 else "Items of each kind"
     items = first.number_input(f"{label} (of {most:,})", 1, most, key=key)
-    reviewers = second.number_input("Reviewers for each item", 1, 20, 1 if is_exploring or among == "once" else 2)
+    reviewers = second.number_input(
+        "Reviewers for each item", 1, 20, 1 if is_exploring or among in ("once", "week") else 2
+    )
     overlap = third.slider(
         "Share of items that get them all", 5, 100, 100, 5, "%d%%", help="The rest get one.", disabled=reviewers == 1
     )
