@@ -5,6 +5,8 @@ from functools import partial
 import streamlit as st
 
 from calibration.report.sections import progress
+from calibration.store.people import team
+from calibration.web.lead.review.alignment_view import alignment_view
 from calibration.web.lead.review.reviewers_view import reviewers_view
 from calibration.web.lead.review.round_form import round_form
 from calibration.web.lead.review.rulings_view import rulings_view
@@ -25,6 +27,9 @@ def opened(number: int) -> None:
 
 def rounds() -> None:
     show_findings(study, progress.rounds)
+    with door.database() as db:
+        invited = [person.name for person in team(db, study.id) if not person.revoked]
+    show_findings(study, lambda findings: progress.cost(findings, invited))
     review_button(study)
     if not door.ask(study, lambda findings: bool(findings.study.rounds)):
         st.caption("A round is a random sample of the items, put to your reviewers blind.")
@@ -41,6 +46,7 @@ address.tabs(
         "Rounds": rounds,
         "Team": partial(team_view, study),
         "Reviewers": partial(reviewers_view, study),
+        "Agreement": partial(alignment_view, study),
         "Rulings": partial(rulings_view, study),
     }
 )

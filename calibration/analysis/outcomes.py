@@ -15,7 +15,7 @@ from calibration.domain.left_out_reasons import IN_PLACE_OF_A_LABEL, NOT_GRADED_
 from calibration.domain.rubric import Criterion
 from calibration.domain.scores import Cuts
 from calibration.domain.study import HUMAN, JUDGE, Study
-from calibration.messages.display.pins import with_pins_swapped
+from calibration.messages.display.pins import parts_of_note, with_pins_swapped
 from calibration.stats.agreement import FAILED, Sample
 from calibration.stats.arrays import Floats, Ints, Mask
 from calibration.stats.coefficients import Levels
@@ -125,6 +125,13 @@ class Outcomes:
         return self.spread(self.labels[self.labels["left_out"] == Reason.RULING])
 
     @cached_property
+    def rulings_on_any_wording(self) -> pd.DataFrame:
+        """The latest, by position. A rewording is meant to say what the rulings did, so they can still teach it."""
+        rulings = self.labels[(self.labels["origin"] == "ruling") & (self.labels["level"] >= 0)]
+        stand = rulings["left_out"].isin([Reason.RULING, Reason.EARLIER_VERSION])
+        return rulings[stand].drop_duplicates("position", keep="last").set_index("position")
+
+    @cached_property
     def settled(self) -> Ints:
         """The ruling on each item, else the level that all its reviewers chose, else NOT_JUDGED."""
         unanimous = np.where((self.counts > 0).sum(axis=1) == 1, self.counts.argmax(axis=1), NOT_JUDGED)
@@ -225,4 +232,5 @@ def as_meant(note: str, first_shown: str | None) -> str:
     """Its words are never changed, since "A" is also an article. Only its pins, which the screen wrote, are."""
     if not note or first_shown != "b":
         return note
-    return f"{with_pins_swapped(note)}\n{_SWAPPED}"
+    parts = parts_of_note(with_pins_swapped(note))
+    return str(parts._replace(comment=f"{parts.comment}\n{_SWAPPED}" if parts.comment else ""))

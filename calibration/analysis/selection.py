@@ -61,8 +61,9 @@ def select_labels(study: Study) -> Selection:
     latest = ~pd.Series(row_kinds(slots), labels.index).duplicated(keep="last")
     asides = _asides(study, labels[latest & no_label])
     relabelled = _relabelled(labels, key, (labels["rater_kind"] == HUMAN) & ~no_label)
-    labels = labels[latest & ~no_label]
-    key = key[latest & ~no_label]
+    stands = latest & ~no_label & ~_are_withdrawn_rulings(labels[ruling]).reindex(labels.index, fill_value=False)
+    labels = labels[stands]
+    key = key[stands]
     labels = labels.assign(level=levels_of_labels(study, labels))
     labels = _with_scores(study, labels)
 
@@ -79,6 +80,12 @@ def select_labels(study: Study) -> Selection:
     )
     labels = labels.assign(left_out=left_out, current=labels["round"] >= last_round)
     return Selection(labels, asides, relabelled, out_of_scope)
+
+
+def _are_withdrawn_rulings(rulings: pd.DataFrame) -> "pd.Series[bool]":
+    """Any lead's blank takes back all that went before it."""
+    is_blank = (rulings["label"] == "")[::-1]
+    return is_blank.groupby([rulings["position"], rulings["criterion"]]).cummax().astype(bool)
 
 
 def levels_of_labels(study: Study, labels: pd.DataFrame) -> Ints:

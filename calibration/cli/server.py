@@ -24,10 +24,19 @@ def _server_options(command: Command) -> Command:
 
 @click.command()
 @_server_options
-def serve(host: str, port: int | None, url: str | None, db: Path) -> None:
+@click.option("--email-header", metavar="NAME", help="The header in which a proxy gives the user's email address.")
+@click.option("--proxy-address", metavar="IP", help="The only address from which that header is believed.")
+def serve(
+    host: str, port: int | None, url: str | None, db: Path, email_header: str | None, proxy_address: str | None
+) -> None:
     """Serve the app and print the lead's sign-in link."""
+    from calibration.web.server import company_sign_in
     from calibration.web.server.launch import launch
 
+    if email_header and proxy_address:
+        company_sign_in.switch_on(email_header, proxy_address)
+    elif email_header or proxy_address:
+        raise click.UsageError("--email-header and --proxy-address go together.")
     launch(db, host, port, url)
 
 

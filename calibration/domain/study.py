@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from calibration.domain.exercises import Exercise
 from calibration.domain.judge_settings import JudgeSettings
 from calibration.domain.rubric import Rubric
 from calibration.domain.sample_design import STRATA_FIELDS, Design
@@ -219,6 +220,7 @@ class Study:
     former_names: Mapping[str, str] = field(default_factory=dict)
     # As the lead last chose it.
     release: Release | None = None
+    exercises: Sequence[Exercise] = ()
     sheets: Sequence[Sheet] = ()
     # By criterion, the words that the lead has said mean one of its levels, or no label.
     spellings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
@@ -226,6 +228,8 @@ class Study:
     simulated: bool = False
     # The rubric's words were changed once there were results to see.
     reworded: bool = False
+    # The id of the last label that was given before the rubric's words last changed.
+    reworded_after: int = 0
     seed: int = 0
     revision: int = 0
 

@@ -5,6 +5,8 @@ from itertools import takewhile
 from typing import Any
 
 from calibration.analysis.findings import Findings
+from calibration.analysis.notes.reviewer_notes import reviewer_notes
+from calibration.messages.display.pins import parts_of_note
 from calibration.messages.stored import content_of, prompt_gist, stored_text, stored_value
 from calibration.messages.text import text_of
 from calibration.messages.types import ASSISTANT, USER, as_messages
@@ -32,6 +34,11 @@ def _opening_of(response: str) -> str:
     return stored_text([{"role": one.role, "content": text_of(one.parts)} for one in opening]) if opening else ""
 
 
+def _latest_correction(findings: Findings, item: str) -> str:
+    corrections = (parts_of_note(note.words).correction for note in reviewer_notes(findings) if note.item == item)
+    return next(filter(None, reversed(list(corrections))), "")
+
+
 def start_from(findings: Findings, item: str) -> Start:
     study = findings.study
     texts = texts_of(study, [item])[0]
@@ -52,7 +59,7 @@ def start_from(findings: Findings, item: str) -> Start:
         id=f"reviewed-{digest(prompt, texts.context)[:8]}",
         category=category or "",
         input={"messages": messages, "context_documents": [texts.context] if texts.context else []},
-        reference=texts.reference,
+        reference=_latest_correction(findings, item) or texts.reference,
         rubric=rubric,
         example_of=[
             rater.name

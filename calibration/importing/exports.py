@@ -22,13 +22,17 @@ from calibration.domain.study import (
 )
 from calibration.importing.columns.facets import PREFIX
 from calibration.importing.rows import RowLocator
-from calibration.support.dataframes import are_among
+from calibration.messages.display.pins import highlights_in, parts_of_note, with_pins_swapped
+from calibration.messages.json_text import json_text
+from calibration.support.dataframes import are_among, recode
 from calibration.support.errors import InputError, quote
 
 Model = TypeVar("Model", bound=BaseModel)
 STUDY_COLUMNS = ["round_design", "round_stratum", "judge_settings"]
+# Read from the note, which holds them too, so an import has no need of them.
+_OF_A_NOTE = ["highlights", "correction", "failure_modes"]
 _COLUMNS = ["item", "case", *CASE_FIELDS[:4], "system", "response", "system_a", "response_a", "system_b", "response_b"]
-_COLUMNS += [*LABEL_FIELDS[1:], *CASE_FIELDS[4:], *STUDY_COLUMNS, "failure_modes"]
+_COLUMNS += [*LABEL_FIELDS[1:], *CASE_FIELDS[4:], *STUDY_COLUMNS, *_OF_A_NOTE]
 
 
 def study_columns(study: Study, labels: pd.DataFrame) -> pd.DataFrame:
@@ -119,12 +123,26 @@ def _stated(rows: pd.DataFrame, key: str, column: str, model: type[Model], locat
     return stated
 
 
+def _parts_of_notes(labels: pd.DataFrame) -> dict[str, "pd.Series[str]"]:
+    """In the item's terms, whichever side each response was shown on."""
+
+    def highlights(note: str) -> str | None:
+        found = [one._asdict() for one in highlights_in(note)]
+        return json_text(found) if found else None
+
+    notes = labels["note"].where(labels["rater_kind"] == HUMAN)
+    notes = notes.mask(labels["first_shown"] == "b", recode(notes, with_pins_swapped))
+    corrections = recode(notes, lambda note: parts_of_note(note).correction or None)
+    return {"highlights": recode(notes, highlights), "correction": corrections}
+
+
 def table_rows(study: Study, labels: pd.DataFrame) -> pd.DataFrame:
     """A row for each of `labels`, then one for each item with none, then one for each case with no item.
 
     They hold the keys of their texts.
     """
     labels = labels.join(study_columns(study, labels)).assign(round=labels["round"].astype("str"))
+    labels = labels.assign(**_parts_of_notes(labels))
     apart = labels["probe"].fillna(("attempt " + labels["attempt"].astype("str")).where(labels["attempt"] > 1))
     apart = apart.mask(labels["origin"] == "ruling", "ruling")
     labels["rater"] += (" (" + apart + ")").fillna("")
@@ -134,7 +152,7 @@ def table_rows(study: Study, labels: pd.DataFrame) -> pd.DataFrame:
 
     bare = study.items.index.difference(labels["item"].unique().tolist(), sort=False)
     rows = pd.concat(
-        [labels[[*LABEL_FIELDS, *STUDY_COLUMNS, "failure_modes"]], pd.DataFrame({"item": bare}, dtype="str")],
+        [labels[[*LABEL_FIELDS, *STUDY_COLUMNS, *_OF_A_NOTE]], pd.DataFrame({"item": bare}, dtype="str")],
         ignore_index=True,
     )
     items = study.items.drop(columns="left_out")

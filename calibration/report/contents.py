@@ -9,6 +9,7 @@ from calibration.report.document import Block, Card, Heading, Heatmap, Intervals
 from calibration.report.next_step import next_step
 from calibration.report.sections import (
     agreement,
+    alignment,
     diagnosis,
     failure_modes,
     leaderboard,
@@ -43,6 +44,7 @@ def one_page(findings: Findings) -> list[Block]:
 def full_report(findings: Findings) -> list[Block]:
     charts = [*agreement.charts(findings), *agreement.figures(findings), *agreement.by_round(findings)]
     twos = [block for criterion in findings.outcomes for block in reviewers.each_two(findings, criterion, 10)]
+    rewordings = [block for criterion in findings.outcomes for block in alignment.did_it_work(findings, criterion)]
     latest = findings.latest_judges()
     return [
         *one_page(findings),
@@ -51,7 +53,7 @@ def full_report(findings: Findings) -> list[Block]:
         *titled("Over time", trend.in_full(findings)),
         *titled("Judges against the reviewers", [*charts, *agreement.confusions(findings)]),
         *titled("Scores", [block for found in latest for block in diagnosis.histogram(findings, found)]),
-        *titled("Reviewers against each other", [*reviewers.summary(findings), *twos]),
+        *titled("Reviewers against each other", [*reviewers.summary(findings), *rewordings, *twos]),
         *titled(
             "Bias",
             [*diagnosis.biases(findings, latest), *diagnosis.steadiness(latest), *diagnosis.probes(findings, latest)],

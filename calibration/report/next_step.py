@@ -10,7 +10,9 @@ from calibration.analysis.verdict.decision import Cause
 from calibration.analysis.verdict.judge_findings import JudgeFinding
 from calibration.domain.exploring import EXPLORING
 from calibration.domain.study import are_readable
+from calibration.report.alignment_step import after_a_rewording, towards_agreement
 from calibration.report.wording.verdict_reasons import Action, explanation
+from calibration.report.wording.words import humans_are_weak
 from calibration.review.sampling.release_round import cases_to_review, suggested_cases
 from calibration.stats.early_looks import FINISHED
 from calibration.stats.thresholds import FEWEST_CASES
@@ -51,6 +53,8 @@ def _towards_labels(findings: Findings) -> Step | None:
             return Step("gather reviews", f"Invite reviewers to round {latest.number}, or review it yourself.")
     if unlabelled := [name for name, outcomes in findings.outcomes.items() if not outcomes.labelled.any()]:
         if can_be_reviewed:
+            if advice := after_a_rewording(findings, unlabelled[0]):
+                return Step(advice.action, advice.text)
             if study.release and (step := _towards_a_release(findings)):
                 return step
             return Step(
@@ -104,6 +108,9 @@ def _towards_a_judge(findings: Findings) -> Step:
         if judges := [found for found in findings.latest_judges() if found.criterion.name == name]:
             best.append(max(judges, key=lambda found: (found.verdict == "calibrated", found.agreement.kappa or -1)))
     if not best:
+        weak = [name for name, humans in findings.humans.items() if humans_are_weak(humans, findings.study.rubric)]
+        if weak and (advice := towards_agreement(findings, weak[0])):
+            return Step(advice.action, advice.text)
         if are_readable(findings.study.items).any():
             return Step("add a judge", "Run a judge on these items, or import the labels of the one that you have.")
         return Step("add data", "Add your judge's labels on these items.")
@@ -111,4 +118,6 @@ def _towards_a_judge(findings: Findings) -> Step:
     in_doubt = [found for found in best if found.decision.cause == Cause.AUDIT_IN_DOUBT]
     found = (unready or in_doubt or best)[0]
     advice = explanation(findings, found).advice
+    if advice.action == "align the reviewers" and (further := towards_agreement(findings, found.criterion.name)):
+        return Step(further.action, further.text, found)
     return Step(advice.action, f"{found.judge} on {found.criterion.name}: {advice.text}", found, advice.items)

@@ -40,11 +40,16 @@ class Showing:
                 {"formatted": one_way, "raw": other_way}
                 for one_way, other_way in zip(formatted.responses, raw.responses, strict=True)
             ],
-            "criteria": self.asked(pair=claim.first_shown is not None),
+            "criteria": self._asked_of(claim),
+            "exercise": claim.exercise and {"kind": claim.exercise, "opinions": _opinions(claim)},
         }
 
+    def _asked_of(self, claim: Claimed) -> list[dict[str, Any]]:
+        asked = self.asked(pair=claim.first_shown is not None)
+        return [one for one in asked if not claim.exercise or one["id"] in claim.opinions[0]["levels"]]
+
     def vote(self, claim: Claimed) -> dict[str, Any]:
-        asked = {criterion["id"] for criterion in self.asked(pair=claim.first_shown is not None)}
+        asked = {criterion["id"] for criterion in self._asked_of(claim)}
         return {
             "claim": claim.token,
             "answers": {id_: answer for id_, answer in claim.answers.items() if id_ in asked},
@@ -52,6 +57,15 @@ class Showing:
             "flagged": bool(claim.flagged),
             "revision": claim.revision,
         }
+
+
+def _opinions(claim: Claimed) -> list[dict[str, Any]]:
+    """With each level as the screen's own value for it."""
+    values = {"a": "left", "b": "right"} if claim.first_shown else {}
+    return [
+        opinion | {"levels": {id_: values.get(level, level) for id_, level in opinion["levels"].items()}}
+        for opinion in claim.opinions
+    ]
 
 
 def is_quick_to_format(claim: Claimed) -> bool:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 from calibration.domain.study import HUMAN
 from calibration.review.shown_items import Showing, is_quick_to_format
 from calibration.store.database.connection import Database, writing
-from calibration.store.review import claims
+from calibration.store.review import claims, exercises
 from calibration.store.review.rounds import current_round
 from calibration.store.review.votes import Vote, record_vote
 from calibration.store.study.criteria import asked_criteria
@@ -18,6 +18,8 @@ from calibration.support.errors import InputError
 
 # A reviewer is better told that the database is busy than left waiting; the vote stays in the browser.
 _PATIENCE_SECONDS = 2.0
+# No round has this id. There may still be a second look at imported labels.
+_NO_ROUND = 0
 
 
 class Message(BaseModel):
@@ -43,6 +45,7 @@ class Exchange:
     receipts: list[str | None]
     closed: bool = True
     held: list[str] = field(default_factory=list)
+    exercises: list[str] = field(default_factory=list)
     new: list[claims.Claimed] = field(default_factory=list)
     progress: dict[str, int] = field(default_factory=lambda: {"done": 0, "skipped": 0, "left": 0})
     held_by_others: int = 0
@@ -56,21 +59,27 @@ def exchange(db: Database, study_id: int, reviewer: str, message: Message) -> Ex
         rater_id = reviewer_id(db, study_id, reviewer)
         result = Exchange(showing, [_receive(db, study_id, rater_id, vote) for vote in message.votes])
         seat = _seat(db, showing, rater_id)
-        if seat is None:
-            return result
         if not _may_review(db, showing, seat):
             result.progress = claims.progress(db, seat) | {"left": 0}
             return result
-        claims.top_up(db, seat)
-        result.closed = False
-        result.held = claims.held_tokens(db, seat)
-        lacking = (claims.claimed_as(db, seat, token) for token in result.held if token not in message.have)
+        waiting = exercises.hand_out(db, seat)
+        if not waiting:
+            claims.top_up(db, seat)
+        result.closed = seat.round_id == _NO_ROUND and not waiting
+        result.exercises = waiting[: claims.AHEAD]
+        result.held = [*result.exercises, *claims.held_tokens(db, seat)]
+        lacking = (_claimed_as(db, seat, token) for token in result.held if token not in message.have)
         result.new = [claim for claim in lacking if claim and is_quick_to_format(claim)]
         result.progress = claims.progress(db, seat)
+        result.progress["left"] += len(waiting)
         result.held_by_others = 0 if result.held else claims.held_by_others(db, seat)
         if message.revisiting:
-            result.revisited = claims.claimed_as(db, seat, message.revisiting)
+            result.revisited = _claimed_as(db, seat, message.revisiting)
     return result
+
+
+def _claimed_as(db: Database, seat: claims.Seat, token: str) -> claims.Claimed | None:
+    return claims.claimed_as(db, seat, token) or exercises.exercise_as_claimed(db, seat, token)
 
 
 def wanted_item(db: Database, study_id: int, reviewer: str, wanted: Wanted) -> tuple[Showing, claims.Claimed | None]:
@@ -81,16 +90,14 @@ def wanted_item(db: Database, study_id: int, reviewer: str, wanted: Wanted) -> t
     if seat is None or not _may_review(db, showing, seat):
         return showing, None
     if wanted.claim:
-        return showing, claims.claimed_as(db, seat, wanted.claim)
+        return showing, _claimed_as(db, seat, wanted.claim)
     return showing, claims.answered_before(db, seat, wanted.before)
 
 
-def _seat(db: Database, showing: Showing, rater_id: int) -> claims.Seat | None:
+def _seat(db: Database, showing: Showing, rater_id: int) -> claims.Seat:
     opened = current_round(db, showing.study.id)
-    if opened is None:
-        return None
     asked = {pair: [id_ for id_, one in showing.criteria.items() if one.pairwise == pair] for pair in (True, False)}
-    return claims.Seat(showing.study.id, opened["id"], rater_id, asked)
+    return claims.Seat(showing.study.id, opened["id"] if opened else _NO_ROUND, rater_id, asked)
 
 
 def _may_review(db: Database, showing: Showing, seat: claims.Seat) -> bool:
@@ -114,6 +121,7 @@ def reply(result: Exchange) -> dict[str, Any]:
         "receipts": result.receipts,
         "items": [item for item in map(showing.item, result.new) if item["criteria"]],
         "held": result.held,
+        "exercises": result.exercises,
         # Another device may have changed it.
         "revisited": showing.vote(result.revisited) if result.revisited else None,
         # The items that the browser holds were sent with the questions of that time.

@@ -28,6 +28,7 @@ from calibration.domain.study import (
 )
 from calibration.store.database.connection import IN_FORCE, LABEL_IS_GIVEN, Database, path_of, reading, rows
 from calibration.store.database.frames import frame_of
+from calibration.store.review.exercises import load_exercises
 from calibration.store.review.failure_modes import failure_modes
 from calibration.store.study.criteria import Version, former_names, versions
 from calibration.store.study.designs import load_designs
@@ -72,6 +73,8 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
             release=release and Release(**release),
             simulated=bool(info.simulated),
             reworded=bool(settings_of(db, study_id, "reworded").get("reworded")),
+            reworded_after=settings_of(db, study_id, "reworded_after").get("reworded_after", 0),
+            exercises=load_exercises(db, study_id, current),
             seed=info.seed,
             revision=info.revision,
         )

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from calibration.store.database.connection import Database, insert, rater_is_in_the_study, rows, value, writing
+from calibration.store.review.claims import release_claims
 from calibration.store.study.studies import checked_name
 from calibration.support.errors import InputError, quote
 
@@ -68,7 +69,9 @@ def owner_link(db: Database, *, sign_out: bool) -> str:
 def revoke(db: Database, person_id: int) -> None:
     with writing(db):
         db.execute("DELETE FROM tokens WHERE person_id = ?", [person_id])
-        db.execute("UPDATE people SET revoked = 1 WHERE id = ?", [person_id])
+        sql = "UPDATE people SET revoked = 1 WHERE id = ? RETURNING name, study_id"
+        for name, study_id in db.execute(sql, [person_id]).fetchall():
+            release_claims(db, name, study_id)
 
 
 def suspend_links(db: Database) -> None:
@@ -103,8 +106,19 @@ def sign_in(db: Database, link_token: str) -> tuple[Person, str] | None:
     """The link's person and a token for their cookie."""
     if (person := _holder(db, link_token, "link")) is None:
         return None
+    return person, new_session(db, person)
+
+
+def new_session(db: Database, person: Person) -> str:
     with writing(db):
-        return person, _new_token(db, person.id, "session")
+        return _new_token(db, person.id, "session")
+
+
+def invited_as(db: Database, email: str) -> list[Person]:
+    """Those who were invited under this address, and whose link would work now."""
+    sql = f"""SELECT {_FIELDS} FROM people WHERE name = ? AND NOT revoked
+              AND id IN (SELECT person_id FROM tokens WHERE kind = 'link' AND NOT suspended) ORDER BY id"""
+    return [Person(**row) for row in rows(db, sql, email)] if "@" in email else []
 
 
 def signed_in(db: Database, session_token: str | None) -> Person | None:

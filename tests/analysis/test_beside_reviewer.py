@@ -26,12 +26,12 @@ def sheet(reviewers_slip, judge_slips, shared=400, seed=1):
 @pytest.mark.parametrize(
     ("rows", "verdict", "action"),
     [
-        (sheet(0.12, 0.05), "as good", "check the reviewers"),
+        (sheet(0.12, 0.05), "as good", "take a second look"),
         (sheet(0.02, 0.2), "worse", "diagnose"),
         (sheet(0.12, 0.12, shared=10), "unknown", "add a second reviewer"),
         (sheet(0.12, 0.12, shared=0), "unknown", "add a second reviewer"),
         (sheet(0.02, 0.5, shared=0), "unknown", "diagnose"),
-        (sheet(0.35, 0.0), "unknown", "check the reviewers"),
+        (sheet(0.35, 0.0), "unknown", "take a second look"),
     ],
 )
 def test_it_decides_the_advice_but_not_the_flag(rows, verdict, action):

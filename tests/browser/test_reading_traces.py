@@ -4,22 +4,14 @@ import re
 from playwright.sync_api import expect
 
 from calibration.store.study.deleting import delete_study
-from tests.support.browser import READING_MS, claim_in_view, go, press, saved
-from tests.support.studies import ACCURACY, BETTER, SAFE, SYSTEMS, add, id_of, responses, rubric_of, start_round, stored
+from tests.support.browser import READING_MS, claim_in_view, go, press, reviewing, saved
+from tests.support.studies import ACCURACY, BETTER, SAFE, SYSTEMS, id_of, responses, stored
 from tests.support.traces import call, picture, showing, trace
-
-
-def review(db, server, new_page, rows, *criteria, **options):
-    add(db, rows, rubric=rubric_of(*criteria))
-    start_round(db)
-    page = new_page(server.invite("Ann", "s"), **options)
-    claim_in_view(page)
-    return page
 
 
 def test_a_trace_is_read_by_its_keys_and_a_pinned_note_reaches_the_lead_at_its_step(served, shared_server, new_page):
     rows = [{"messages": trace(n, system="Help. " * 2000, reply=r"It costs \(x^2\).")} for n in range(2)]
-    page = review(served, shared_server, new_page, rows, SAFE)
+    page, _ = reviewing(served, shared_server, new_page, rows, SAFE)
     result = page.get_by_text('"refund": 1.10').last
     expect(result).to_be_hidden()
     page.locator(".instructions summary").click()
@@ -54,7 +46,9 @@ def test_two_traces_with_images_tell_nothing_of_their_systems_and_fetch_nothing(
         *showing(beacon, "assistant", "Here, in red."),
     ]
     sides = zip(SYSTEMS, (ours, theirs), strict=True)
-    page = review(served, shared_server, new_page, [{"task_id": 1, "system": s, "trace": t} for s, t in sides], BETTER)
+    page, _ = reviewing(
+        served, shared_server, new_page, [{"task_id": 1, "system": s, "trace": t} for s, t in sides], BETTER
+    )
     traffic = []
     page.on("response", traffic.append)
     page.reload()
@@ -73,7 +67,9 @@ def test_two_traces_with_images_tell_nothing_of_their_systems_and_fetch_nothing(
 
 def test_arrows_scroll_a_wide_block_and_never_vote_with_shift(served, shared_server, new_page):
     wide = "```\n" + "x = 1; " * 80 + "\n```"
-    page = review(served, shared_server, new_page, [{"prompt": "Hi", "response_a": wide, "response_b": "No."}], BETTER)
+    page, _ = reviewing(
+        served, shared_server, new_page, [{"prompt": "Hi", "response_a": wide, "response_b": "No."}], BETTER
+    )
     page.locator("pre").click()
     press(page, "ArrowRight")
     expect(page.locator("#hint")).to_contain_text("arrows scroll")
@@ -85,7 +81,7 @@ def test_arrows_scroll_a_wide_block_and_never_vote_with_shift(served, shared_ser
 
 
 def test_a_doubled_key_does_not_answer_the_next_question(served, shared_server, new_page):
-    page = review(served, shared_server, new_page, responses(1), SAFE, SAFE.model_copy(update={"name": "kind"}))
+    page, _ = reviewing(served, shared_server, new_page, responses(1), SAFE, SAFE.model_copy(update={"name": "kind"}))
     page.wait_for_timeout(READING_MS)
     page.evaluate(
         "for (const key of 'pp') document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
@@ -94,7 +90,7 @@ def test_a_doubled_key_does_not_answer_the_next_question(served, shared_server, 
 
 
 def test_earlier_items_come_only_on_back_and_a_note_typed_there_outlives_a_reload(served, shared_server, new_page):
-    page = review(served, shared_server, new_page, responses(4), SAFE)
+    page, _ = reviewing(served, shared_server, new_page, responses(4), SAFE)
     answered = []
     for _ in range(2):
         answered.append(claim_in_view(page))
@@ -115,7 +111,7 @@ def test_earlier_items_come_only_on_back_and_a_note_typed_there_outlives_a_reloa
 
 
 def test_going_back_shows_what_another_device_has_said_since(served, shared_server, new_page):
-    laptop = review(served, shared_server, new_page, responses(3), SAFE)
+    laptop, _ = reviewing(served, shared_server, new_page, responses(3), SAFE)
     press(laptop, "p")
     saved(laptop)
     phone = new_page()
@@ -134,7 +130,7 @@ def test_going_back_shows_what_another_device_has_said_since(served, shared_serv
 
 
 def test_a_reviewer_in_a_deleted_study_is_told_so(served, shared_server, new_page):
-    page = review(served, shared_server, new_page, responses(2), SAFE)
+    page, _ = reviewing(served, shared_server, new_page, responses(2), SAFE)
     delete_study(served, id_of(served))
     press(page, "p")
     expect(page.get_by_role("alert")).to_have_text("This study has been deleted. No more answers can be stored.")
@@ -147,7 +143,9 @@ def test_a_phone_keeps_most_of_its_screen_for_reading_and_a_history_opens_at_its
     history = [{"role": ("user", "assistant")[n % 2], "content": f"Turn {n}."} for n in range(41)]
     phone = {"viewport": {"width": 390, "height": 760}, "has_touch": True, "is_mobile": True}
     rows = [{"prompt": history, "response": "Yes."}]
-    page = review(served, shared_server, new_page, rows, ACCURACY.model_copy(update={"levels": levels}), SAFE, **phone)
+    page, _ = reviewing(
+        served, shared_server, new_page, rows, ACCURACY.model_copy(update={"levels": levels}), SAFE, **phone
+    )
     assert page.evaluate("main.clientHeight / innerHeight") > 0.7
     for text in ("Turn 40.", "Yes."):
         expect(page.get_by_text(text)).to_be_in_viewport()

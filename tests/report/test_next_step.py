@@ -55,7 +55,7 @@ def test_a_report_has_its_date_and_tells_rulings_from_known_answers(db):
     lead_decisions.set_known_answer(db, id_of(db), "0", known=True)
     report = report_file(found_in(db), "md").decode()
     assert "The lead gave the answer on 2 items" in report
-    assert "The reviewers were tested on 1 item" in report
+    assert "Reviewers have answered 0 of the 1 item set aside" in report
     assert str(datetime.now(UTC).year) in report
 
 

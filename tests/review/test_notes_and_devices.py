@@ -28,10 +28,10 @@ def test_a_later_answer_from_a_device_with_a_slow_clock_stands_and_a_retry_of_th
     assert (receipts, is_a_tie(db)) == ([None] * 3, True)
 
 
-def test_an_answer_that_waited_offline_does_not_replace_a_later_one_and_the_reviewer_is_told(db, item):
+def test_an_answer_that_waited_offline_does_not_replace_a_later_one(db, item):
     talk(db, "ann", vote_on(item, 1, device="laptop"))
     [receipt] = talk(db, "ann", vote_on(item, 0, revision=9_000_000, device="phone", waited=600.0))["receipts"]
-    assert ("another device" in receipt, is_a_tie(db)) == (True, True)
+    assert (receipt, is_a_tie(db)) == (None, True)
 
 
 @pytest.mark.parametrize("said", ["skipped", "does not apply"])

@@ -5,6 +5,7 @@ import shutil
 from playwright.sync_api import expect
 
 from calibration.web.lead.shell.navigation import MENU
+from tests.support.studies import add, rubric_of, start_round
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 # A little longer than the screen ignores answers to a new item.
@@ -24,6 +25,16 @@ def launch(playwright):
 def claim_in_view(page):
     expect(page.locator("#item")).to_be_visible()
     return page.locator("#item").get_attribute("data-claim")
+
+
+def reviewing(db, server, new_page, rows, *criteria, reviewers=2, **options):
+    """Ann's screen on a new round of these rows, and her link."""
+    add(db, rows, rubric=rubric_of(*criteria))
+    start_round(db, reviewers=reviewers)
+    link = server.invite("Ann", "s")
+    page = new_page(link, **options)
+    claim_in_view(page)
+    return page, link
 
 
 def press(page, *keys):

@@ -5,6 +5,7 @@ import pandas as pd
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.notes.reviewer_notes import items_with_a_fault, reviewer_notes
+from calibration.domain.exercises import SECOND_LOOK
 from calibration.domain.study import HUMAN, RESPONSE_FIELDS, Study, are_readable, are_tuning, facets_by_item, systems_of
 from calibration.stats.arrays import Mask
 
@@ -19,13 +20,18 @@ def readable(study: Study, chosen: Mask) -> list[str]:
 
 
 def split_items(findings: Findings, *, settled: bool) -> list[str]:
-    """Items whose reviewers differ on a criterion: those with every such criterion ruled on, or the others."""
+    """Items whose reviewers differ on a criterion: those with every such criterion ruled on, or the others.
+
+    Any that have had a second look come first.
+    """
     split, unruled = np.zeros((2, len(findings.study.items)), bool)
     for outcomes in findings.outcomes.values():
         differ = (outcomes.counts > 0).sum(axis=1) > 1
         split |= differ
         unruled |= differ & (outcomes.rulings < 0)
-    return readable(findings.study, split & ~unruled if settled else unruled)
+    items = readable(findings.study, split & ~unruled if settled else unruled)
+    looked_at = {one.item for one in findings.study.exercises if one.kind == SECOND_LOOK and one.state == "done"}
+    return sorted(items, key=lambda item: item not in looked_at)
 
 
 def still_split_on(findings: Findings, item: str) -> list[str]:

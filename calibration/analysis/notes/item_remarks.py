@@ -7,6 +7,7 @@ import pandas as pd
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.outcomes import Outcomes, as_meant
+from calibration.domain.exercises import SECOND_LOOK, Opinion
 from calibration.domain.left_out_reasons import RENAMED_BY_EXPORT, Reason
 from calibration.domain.rubric import Criterion
 from calibration.domain.study import HUMAN
@@ -32,7 +33,36 @@ def remarks_on(
         for remark in _remarks(findings.outcomes[name], item, judges, anonymous=anonymous):
             found.append(remark._replace(who=f"{remark.who} on {name}") if len(criteria) > 1 else remark)
     asides = findings.selection.noted_asides
-    return found + ([] if anonymous else aside_remarks(asides[asides["item"] == item]))
+    if anonymous:
+        return found
+    return [*found, *aside_remarks(asides[asides["item"] == item]), *_second_looks(findings, item, criteria)]
+
+
+def _second_looks(findings: Findings, item: str, criteria: Collection[str]) -> list[Remark]:
+    remarks = []
+    for look in findings.study.exercises:
+        if look.item != item or look.kind != SECOND_LOOK or look.reviewer is None:
+            continue
+        for name in criteria:
+            if answer := look.answer(name):
+                did = "keeps" if answer == look.earlier.get(name) else "changes to"
+                who = f"{look.reviewer}{f' on {name}' if len(criteria) > 1 else ''}, at a second look"
+                said = f"{did} {findings.study.rubric.criterion(name).in_words(answer)}"
+                remarks.append(Remark(who, said, look.note, look.reviewer))
+    return remarks
+
+
+def ruling_on(findings: Findings, item: str) -> Opinion:
+    """With no levels where there is none."""
+    position = findings.study.items.index.get_loc(item)
+    levels = {}
+    note = ""
+    for name, outcomes in findings.outcomes.items():
+        rulings = outcomes.rulings_on_any_wording
+        for level, reason in plain_rows(rulings.loc[rulings.index == position, ["level", "note"]]):
+            levels[name] = outcomes.criterion.order[level]
+            note = reason or note
+    return Opinion("The ruling", levels, note)
 
 
 def aside_remarks(asides: pd.DataFrame) -> list[Remark]:

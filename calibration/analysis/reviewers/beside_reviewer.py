@@ -39,7 +39,7 @@ def beside_reviewer(outcomes: Outcomes, name: str) -> BesideReviewer:
     weight = outcomes.tally.weight(judge.scope)[shared]
     weight = weight / weight.mean()
     case = outcomes.case[shared]
-    each_other = _each_against_the_others(outcomes.counts[shared], weight, case, outcomes.levels)
+    each_other = each_against_the_others(outcomes.counts[shared], weight, case, outcomes.levels)
     reviewers = point_estimate(each_other)
     against_them = Sample(judge.level[shared], outcomes.shares[shared] * weight[:, None], case, outcomes.levels)
     difference = judge_less_reviewers(against_them, each_other)
@@ -56,7 +56,7 @@ def beside_reviewer(outcomes: Outcomes, name: str) -> BesideReviewer:
     return BesideReviewer("unknown", items, reviewers, difference, more_to_clear(difference, items, gap))
 
 
-def _each_against_the_others(counts: Floats, weight: Floats, case: Ints, levels: Levels) -> Sample:
+def each_against_the_others(counts: Floats, weight: Floats, case: Ints, levels: Levels) -> Sample:
     """Each level that was given stands where a judge's would, so that an item's pairs of reviewers share its weight."""
     item, level = np.nonzero(counts)
     raters = counts.sum(axis=1)[item]

@@ -17,7 +17,7 @@ from calibration.judge.definition.placeholders import placeholders
 from calibration.judge.graders.prompt import rubric_text, strict_object
 from calibration.judge.graders.tagged_sections import material
 from calibration.judge.tuning.worked_examples import example_candidates, without_personal_data, worked_example
-from calibration.messages.display.pins import PROMPT, pins_in
+from calibration.messages.display.pins import PLACES, pins_in
 from calibration.messages.display.steps import Said, steps_of
 from calibration.messages.text import excerpt, shortened, text_of
 from calibration.messages.types import USER, Titled, as_messages
@@ -151,14 +151,15 @@ def _described(findings: Findings, item: str, judge: str) -> str:
 
 def _pinned_steps(view: RaterView, notes: list[str]) -> Iterator[str]:
     """The model is not shown the steps' numbers, so each that a note names is quoted."""
-    contents = dict(zip("ab", view.responses, strict=False)) | {PROMPT: view.prompt}
+    contents = dict(zip("ab", view.responses, strict=False))
+    contents |= {PLACES[title]: content for title, content in view.inputs if title in PLACES}
     for where, number in dict.fromkeys((pin.where, pin.step) for note in notes for pin in pins_in(note)):
         content = contents.get(where, "")
         steps = [] if isinstance(content, str) else steps_of(content)
         if 0 < number <= len(steps):
             step = steps[number - 1]
             parts = step.parts if isinstance(step, Said) else [part for part in (step.call, step.result) if part]
-            owner = f" of {where.capitalize()}" if view.is_pair or where == PROMPT else ""
+            owner = f" of {where.capitalize()}" if view.is_pair or where in PLACES.values() else ""
             yield f"\nStep {number}{owner} is: {shortened(text_of(parts), _LONGEST_QUOTED_STEP)}"
 
 

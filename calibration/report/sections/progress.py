@@ -1,11 +1,15 @@
 """Where a study stands."""
 
+import math
+from collections.abc import Sequence
+
 from calibration.analysis.findings import Findings
 from calibration.analysis.release.comparison import review_can_stop
+from calibration.analysis.reviewers.pace import pace
 from calibration.domain.left_out_reasons import Reason
 from calibration.domain.study import systems_of
 from calibration.report.document import Block, Card, Cell, Heading, Table, Text, percent, whole
-from calibration.support.errors import counted
+from calibration.support.errors import counted, listed
 
 
 def contents(findings: Findings) -> list[Block]:
@@ -39,6 +43,26 @@ def can_stop(findings: Findings) -> list[Block]:
     if any(found.verdict == "below" for found in findings.latest_judges()):
         body += " More labels would still help to tune a revised judge, and to prove it."
     return [Card("Reviewing can stop.", body)]
+
+
+def cost(findings: Findings, invited: Sequence[str]) -> list[Block]:
+    """Of the latest round."""
+    if not findings.study.rounds:
+        return []
+    latest = findings.study.rounds[-1]
+    timed = pace(findings.study, latest)
+    text = f"Round {latest.number} has taken {_hours(timed.hours_spent)} of reviewers' time."
+    if timed.hours_left and timed.seconds_each:
+        text += f" At {timed.seconds_each:,.0f} seconds a review, about {_hours(timed.hours_left)} more are needed."
+    started = {name.casefold() for name in timed.started}
+    idle = [name for name in invited if name.casefold() not in started]
+    if idle and latest.done < latest.planned:
+        text += f" Not started: {listed(idle)}."
+    return [Text(text)]
+
+
+def _hours(hours: float) -> str:
+    return f"{hours:,.1f} hours" if hours >= 1 else counted(math.ceil(60 * hours), "minute")
 
 
 def outdated_round(findings: Findings) -> list[Block]:

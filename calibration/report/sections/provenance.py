@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 from calibration.analysis.findings import Findings
+from calibration.domain.exercises import PRACTICE, SECOND_LOOK
 from calibration.domain.left_out_reasons import Reason, reason_in_words
 from calibration.domain.study import IMPORTED_ROUND, JUDGE, Rater
 from calibration.report.document import Block, Heading, Table, Text, percent
@@ -107,7 +108,13 @@ def _the_leads_answers(findings: Findings) -> list[tuple[str, str]]:
     if ruled:
         rows.append(("Rulings", f"The lead gave the answer on {counted(len(ruled), 'item')}, which changes no verdict"))
     if known:
-        rows.append(("Known answers", f"The reviewers were tested on {counted(len(known), 'item')}"))
+        answered = labels.loc[(labels["left_out"] == Reason.KNOWN_ANSWER) & (labels["origin"] == "vote"), "item"]
+        set_aside = counted(len(known), "item")
+        tested = f"Reviewers have answered {answered.nunique():,} of the {set_aside} set aside to test them"
+        rows.append(("Known answers", tested))
+    for kind in (SECOND_LOOK, PRACTICE):
+        if answers := sum(one.kind == kind and one.state == "done" for one in findings.study.exercises):
+            rows.append((kind.capitalize(), f"{counted(answers, 'answer')}, which enter no figure"))
     return rows
 
 

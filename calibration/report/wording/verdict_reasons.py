@@ -24,6 +24,12 @@ Action = Literal[
     "review a release",
     "gather reviews",
     "check the reviewers",
+    "align the reviewers",
+    "take a second look",
+    "rule",
+    "reword",
+    "set practice",
+    "check the rewording",
     "explain the sample",
     "add a judge",
     "run the judge",
@@ -79,7 +85,7 @@ def _before_blaming_the_judge(findings: Findings, found: JudgeFinding) -> Advice
         return advice
     if are_weak:
         text = "Clarify the rubric and align the reviewers first: they differ too much for any judge to pass."
-        return Advice("check the reviewers", text)
+        return Advice("align the reviewers", text)
     return None
 
 
@@ -88,7 +94,7 @@ def _beside_a_reviewer(findings: Findings, found: JudgeFinding) -> Advice | None
     beside = findings.beside_reviewer(found)
     if beside.verdict == "as good" and (beside.reviewers or 0) <= findings.study.rubric.threshold:
         text = "Work on the rubric and the reviewers. It already does as well as one of them, so tuning cannot help."
-        return Advice("check the reviewers", text)
+        return Advice("align the reviewers", text)
     if not beside.more_items or (found.agreement.kappa or 0) < LEAST_AGREEMENT:
         return None
     reviewers = findings.outcomes[found.criterion.name].counts.sum(axis=1)

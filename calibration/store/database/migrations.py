@@ -496,3 +496,29 @@ WHERE state = 'skipped' AND NOT EXISTS (
 
 
 migrations(name="0010_rows_only_added")(store_what_happened)
+
+
+@migrations(name="0011_exercises")
+def exercises(db: Database) -> None:
+    db.executescript("""
+-- Second looks and practice. Their answers are not independent, so they are no labels.
+CREATE TABLE exercises (
+    id INTEGER PRIMARY KEY,
+    study_id INTEGER NOT NULL REFERENCES studies,
+    kind TEXT NOT NULL CHECK (kind IN ('second look', 'practice')),
+    item_id INTEGER NOT NULL REFERENCES items,
+    -- A practice item with no rater is copied for each reviewer who should do it.
+    rater_id INTEGER REFERENCES raters,
+    for_everyone INTEGER NOT NULL DEFAULT 0,
+    token TEXT NOT NULL UNIQUE DEFAULT (lower(hex(randomblob(16)))),
+    -- The versions of criteria to ask, and the answers to show.
+    task TEXT NOT NULL,
+    after_label INTEGER NOT NULL,
+    state TEXT NOT NULL DEFAULT 'held' CHECK (state IN ('held', 'done', 'skipped', 'ended')),
+    shown_at REAL,
+    revision INTEGER NOT NULL DEFAULT 0,
+    answers TEXT NOT NULL DEFAULT '{}',
+    note TEXT NOT NULL DEFAULT ''
+);
+CREATE INDEX exercises_by_rater ON exercises (study_id, rater_id);
+""")

@@ -4,6 +4,7 @@ import json
 import random
 import secrets
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +18,13 @@ AHEAD = 4
 # Each reviewer picks at random among the next few open items: orders differ, yet items get all their reviewers early.
 _WINDOW = 24
 _KNOWN_ANSWER_EVERY = 8
+_KEYS = {name: f"coalesce(items.{name}, {of_its_case(name)})" for name in SHOWN_CASE_FIELDS}
+_KEYS |= {name: f"items.{name}" for name in RESPONSE_FIELDS}
+_BODY = "SELECT body FROM texts WHERE study_id = items.study_id AND key ="
+# Columns on `items`: the fields of Texts.
+SHOWN_TEXTS = ", ".join(
+    [*(f"({_BODY} {key}) AS {name}" for name, key in _KEYS.items()), f"{of_its_case('extra')} AS extra"]
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,8 @@ class Seat:
 
 @dataclass(frozen=True)
 class Claimed(Texts):
+    """`exercise` is the kind of one that is no part of a round. Its `opinions` are shown with it."""
+
     token: str
     first_shown: str | None
     state: str
@@ -38,6 +48,8 @@ class Claimed(Texts):
     answers: dict[str, str]
     note: str
     flagged: bool
+    exercise: str | None = None
+    opinions: Sequence[dict[str, Any]] = ()
 
 
 def top_up(db: Database, seat: Seat) -> None:
@@ -61,7 +73,7 @@ def top_up(db: Database, seat: Seat) -> None:
 
 
 def _unseen(seat: Seat) -> str:
-    """A condition on item `i`: there is something to ask of it that this reviewer has never answered."""
+    """A condition on item `i`: this reviewer has something left to answer on it, and has seen nobody's answer."""
 
     def lacks(criteria: list[int]) -> str:
         ids = ", ".join(map(str, criteria))
@@ -72,6 +84,7 @@ def _unseen(seat: Seat) -> str:
 
     return f"""NOT EXISTS (SELECT 1 FROM claims WHERE round_id = {seat.round_id} AND item_id = i.id
                            AND rater_id = {seat.rater_id})
+        AND i.id NOT IN (SELECT item_id FROM exercises WHERE study_id = {seat.study_id} AND rater_id = {seat.rater_id})
         AND CASE WHEN i.response_b IS NULL THEN {lacks(seat.criteria[False])} ELSE {lacks(seat.criteria[True])} END"""
 
 
@@ -111,12 +124,7 @@ def _claim_one(db: Database, seat: Seat, expires_at: float) -> bool:
 
 
 def _claimed(db: Database, condition: str, *parameters: object) -> list[Claimed]:
-    keys = {name: f"coalesce(items.{name}, {of_its_case(name)})" for name in SHOWN_CASE_FIELDS}
-    keys |= {name: f"items.{name}" for name in RESPONSE_FIELDS}
-    body = "SELECT body FROM texts WHERE study_id = items.study_id AND key ="
-    texts = [f"({body} {key}) AS {name}" for name, key in keys.items()]
-    sql = f"""SELECT token, first_shown, {", ".join(texts)}, {of_its_case("extra")} AS extra,
-                     state, revision, answers, note, flagged
+    sql = f"""SELECT token, first_shown, {SHOWN_TEXTS}, state, revision, answers, note, flagged
               FROM claims c JOIN items ON items.id = c.item_id WHERE NOT withdrawn AND {condition}"""
     return [Claimed(**row | {"answers": json.loads(row["answers"])}) for row in rows(db, sql, *parameters)]
 
@@ -133,10 +141,14 @@ def claimed_as(db: Database, seat: Seat, token: str) -> Claimed | None:
 
 
 def answered_before(db: Database, seat: Seat, token: str) -> Claimed | None:
-    """The last that was answered or skipped, of those claimed before this one. With an empty `token`, of them all."""
-    condition = """rater_id = ?1 AND round_id = ?2 AND state IN ('done', 'skipped')
-                   AND (?3 = '' OR c.id < (SELECT id FROM claims WHERE token = ?3)) ORDER BY c.id DESC LIMIT 1"""
-    return next(iter(_claimed(db, condition, seat.rater_id, seat.round_id, token)), None)
+    """The one that was first answered or skipped just before this one. With an empty `token`, the last of all."""
+    first_label = "(SELECT min(id) FROM labels WHERE item_id = {}.item_id AND rater_id = ?1 AND round = ?4)"
+    its_turn = f"(SELECT {first_label.format('later')} FROM claims later WHERE token = ?3)"
+    condition = f"""rater_id = ?1 AND round_id = ?2 AND state IN ('done', 'skipped')
+                    AND coalesce({first_label.format("c")} < {its_turn}, 1)
+                    ORDER BY {first_label.format("c")} DESC LIMIT 1"""
+    number = value(db, "SELECT number FROM rounds WHERE id = ?", seat.round_id)
+    return next(iter(_claimed(db, condition, seat.rater_id, seat.round_id, token, number)), None)
 
 
 def progress(db: Database, seat: Seat) -> dict[str, Any]:
@@ -144,7 +156,7 @@ def progress(db: Database, seat: Seat) -> dict[str, Any]:
     sql = """SELECT count(*) FILTER (WHERE state = 'done') AS done,
                     count(*) FILTER (WHERE state = 'skipped') AS skipped,
                     count(*) FILTER (WHERE state = 'held') - count(*) FILTER (WHERE s.open)
-                        + (SELECT open_slots FROM rounds WHERE id = ?2) AS "left"
+                        + (SELECT coalesce(sum(open_slots), 0) FROM rounds WHERE id = ?2) AS "left"
              FROM claims c LEFT JOIN slots s USING (round_id, item_id) WHERE rater_id = ?1 AND c.round_id = ?2"""
     return rows(db, sql, seat.rater_id, seat.round_id)[0]
 
@@ -158,3 +170,10 @@ def held_by_others(db: Database, seat: Seat) -> int:
 
 def is_excluded(db: Database, rater_id: int) -> bool:
     return bool(value(db, "SELECT excluded FROM raters WHERE id = ?", rater_id))
+
+
+def release_claims(db: Database, name: str, study_id: int | None) -> None:
+    """Inside a write transaction. What this person holds goes to others: in one study or, for a lead, in all."""
+    sql = """UPDATE claims SET state = 'expired' WHERE state = 'held' AND rater_id IN (
+                 SELECT id FROM raters WHERE name = ?1 AND (?2 IS NULL OR study_id = ?2)) RETURNING round_id, item_id"""
+    recount(db, db.execute(sql, [name, study_id]).fetchall())

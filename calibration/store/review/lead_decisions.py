@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from calibration.domain.exercises import PRACTICE
 from calibration.domain.study import JUDGE, Rater, Release
 from calibration.store.database.connection import LABEL_STANDS, Database, insert, now, rows, touch, value, writing
+from calibration.store.review.exercises import end_exercises
 from calibration.store.review.rounds import recount, recount_items
 from calibration.store.study.criteria import versions
 from calibration.store.study.items import GIVEN, note_as_seen, show_items
@@ -43,7 +45,9 @@ def set_known_answer(db: Database, study_id: int, item: str, *, known: bool) -> 
 
 
 def add_ruling(db: Database, study_id: int, item: str, lead: str, levels: Mapping[str, str], note: str = "") -> None:
+    """A blank level withdraws the ruling on its criterion."""
     with writing(db):
+        end_exercises(db, study_id, PRACTICE, item)
         current = {version.name: version.id for version in versions(db, study_id) if version.current}
         item_id = show_items(db, study_id, [item])[item]
         note_as_seen(db, item_id)
@@ -60,6 +64,14 @@ def flags(db: Database, study_id: int) -> list[dict[str, Any]]:
              JOIN items i ON i.id = item_id WHERE r.study_id = ? AND flagged AND NOT withdrawn
              ORDER BY claims.id"""
     return rows(db, sql, study_id)
+
+
+def dismiss_flags(db: Database, study_id: int, item: str) -> None:
+    """It stays a skip of those who reported it."""
+    of_item = "item_id IN (SELECT id FROM items WHERE study_id = ? AND key = ?)"
+    sql = f"UPDATE claims SET flagged = 0 WHERE flagged AND {of_item}"
+    with writing(db):
+        db.execute(sql, [study_id, item])
 
 
 def reviewer_progress(db: Database, study_id: int) -> dict[str, tuple[int, int]]:

@@ -7,12 +7,15 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from calibration.domain.rubric import MIRROR, NOT_APPLICABLE, Criterion
+from calibration.messages.display.pins import joined_notes
 from calibration.store.database.connection import Database, insert, now, rows, touch
+from calibration.store.review.exercises import first_shown_others_answers, record_exercise
 from calibration.store.review.rounds import recount
 from calibration.store.study.criteria import versions
 from calibration.support.errors import InputError
 
-LONGEST_NOTE = 10_000
+# With its correction.
+LONGEST_NOTE = 30_000
 
 
 class Vote(BaseModel):
@@ -21,7 +24,7 @@ class Vote(BaseModel):
     `revision` rises with each vote on a claim from one `device`, which is how a late retry is told from a correction.
     `waited` is how many seconds ago it was cast. That orders two devices' votes, whatever their clocks say.
     With `only_note`, the stored answers stand, since another device may have changed them. `note_before` is the note
-    as this device last knew it.
+    as this device last knew it. `is_first` says that it knew of no answer on the item.
     """
 
     model_config = ConfigDict(extra="forbid", strict=True)
@@ -34,6 +37,7 @@ class Vote(BaseModel):
     note: str = Field(default="", max_length=LONGEST_NOTE)
     note_before: str | None = Field(default=None, max_length=LONGEST_NOTE)
     only_note: bool = False
+    is_first: bool = False
     flagged: bool = False
     seconds: float = Field(ge=0, allow_inf_nan=False)
 
@@ -43,18 +47,25 @@ def record_vote(db: Database, study_id: int, rater_id: int, vote: Vote) -> None:
     sql = "SELECT c.*, number FROM claims c JOIN rounds r ON r.id = round_id WHERE token = ? AND rater_id = ?"
     claim = next(iter(rows(db, sql, vote.claim, rater_id)), None)
     if claim is None:
-        raise InputError("This item was not given to you.")
+        return _record_an_exercise(db, study_id, rater_id, vote)
     devices = json.loads(claim["devices"])
     if vote.revision <= devices.get(vote.device, 0):
-        return
+        return None
+    sent_revision = vote.revision
     cast_at = time.time() - vote.waited
+    _refuse_an_informed_change(db, study_id, claim, vote, cast_at)
     # They are kept in the order in which they last voted.
-    if cast_at < claim["cast_at"] and list(devices)[-1] != vote.device:
-        raise InputError("You have since answered that item on another device, and that answer stands.")
+    follows_another_device = bool(devices) and list(devices)[-1] != vote.device
+    is_superseded = follows_another_device and cast_at < claim["cast_at"]
+    is_a_stale_skip = vote.is_first and not vote.answers and claim["state"] == "done"
+    if is_superseded or is_a_stale_skip:
+        # The answers that stand are the ones that the reviewer means. Whatever they wrote is still kept.
+        vote = vote.model_copy(update={"only_note": True})
     if devices:
-        vote = _merged(vote, claim, follows_another_device=list(devices)[-1] != vote.device)
+        vote = _merged(vote, claim, follows_another_device=follows_another_device)
     devices.pop(vote.device, None)
-    devices[vote.device] = vote.revision
+    # A superseded device must not pass for the last to vote, or its next waiting vote would stand.
+    devices = {vote.device: sent_revision, **devices} if is_superseded else {**devices, vote.device: sent_revision}
 
     answers = _record_labels(db, study_id, claim, vote)
     db.execute(
@@ -64,7 +75,7 @@ def record_vote(db: Database, study_id: int, rater_id: int, vote: Vote) -> None:
             "done" if vote.answers else "skipped",
             vote.revision,
             json.dumps(devices),
-            cast_at,
+            max(cast_at, claim["cast_at"]) if is_superseded else cast_at,
             json.dumps(answers),
             vote.note,
             vote.flagged,
@@ -73,6 +84,22 @@ def record_vote(db: Database, study_id: int, rater_id: int, vote: Vote) -> None:
     )
     recount(db, [(claim["round_id"], claim["item_id"])])
     touch(db, study_id, labels_only=True)
+    return None
+
+
+def _record_an_exercise(db: Database, study_id: int, rater_id: int, vote: Vote) -> None:
+    found = rows(db, "SELECT * FROM exercises WHERE token = ? AND rater_id = ?", vote.claim, rater_id)
+    if not found:
+        raise InputError("This item was not given to you.")
+    keeps_its_answers = vote.only_note or (vote.is_first and not vote.answers and found[0]["state"] == "done")
+    record_exercise(db, study_id, found[0], None if keeps_its_answers else vote.answers, vote.note, vote.revision)
+
+
+def _refuse_an_informed_change(db: Database, study_id: int, claim: dict[str, Any], vote: Vote, cast_at: float) -> None:
+    shown_at = first_shown_others_answers(db, study_id, claim["rater_id"], claim["item_id"])
+    is_a_change = not vote.only_note and vote.answers != json.loads(claim["answers"])
+    if shown_at is not None and cast_at > shown_at and claim["state"] == "done" and is_a_change:
+        raise InputError("You have since been shown other answers to that item, so your first answer stands.")
 
 
 def _merged(vote: Vote, claim: dict[str, Any], *, follows_another_device: bool) -> Vote:
@@ -83,9 +110,10 @@ def _merged(vote: Vote, claim: dict[str, Any], *, follows_another_device: bool) 
     if vote.note == vote.note_before:
         changes["note"] = claim["note"]
     elif follows_another_device and vote.note_before not in (None, claim["note"]) and claim["note"] not in vote.note:
-        changes["note"] = f"{claim['note']}\n{vote.note}".strip()[:LONGEST_NOTE]
+        changes["note"] = joined_notes(claim["note"], vote.note)[:LONGEST_NOTE]
+    merged = vote.model_copy(update=changes)
     # A higher revision has the browser take up what was stored.
-    return vote.model_copy(update=changes | {"revision": vote.revision + ("note" in changes)})
+    return merged.model_copy(update={"revision": vote.revision + (merged != vote)})
 
 
 def _record_labels(db: Database, study_id: int, claim: dict[str, Any], vote: Vote) -> dict[str, str]:

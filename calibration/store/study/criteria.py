@@ -194,8 +194,11 @@ def changing_the_rubric(db: Database, study_id: int, import_id: int | None = Non
     """
     wording_before = _wording(db, study_id)
     yield
-    if _wording(db, study_id) != wording_before and _had_results(db, study_id, import_id):
-        set_setting(db, study_id, "reworded", True, import_id=import_id)
+    if _wording(db, study_id) != wording_before:
+        last_label = value(db, "SELECT max(id) FROM labels WHERE ?1 IS NULL OR import_id IS NOT ?1", import_id)
+        set_setting(db, study_id, "reworded_after", last_label or 0, import_id=import_id)
+        if _had_results(db, study_id, import_id):
+            set_setting(db, study_id, "reworded", True, import_id=import_id)
     touch(db, study_id)
 
 

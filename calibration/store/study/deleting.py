@@ -15,7 +15,9 @@ _TABLES = {
     **dict.fromkeys(("calls", "batches", "runs"), _OF_ITS_RATERS),
     **dict.fromkeys(("slots", "claims"), _OF_ITS_ROUNDS),
     **dict.fromkeys(("golden_cases", "facets", "failure_modes", "revisions", "restated_labels", "case_aliases"), _OWN),
-    **dict.fromkeys(("settings", "labels", "held_out_uses", "rounds", "raters", "items", "texts", "cases"), _OWN),
+    **dict.fromkeys(
+        ("exercises", "settings", "labels", "held_out_uses", "rounds", "raters", "items", "texts", "cases"), _OWN
+    ),
     **dict.fromkeys(("criterion_versions", "criteria", "imports"), _OWN),
 }
 _KEYS = {"slots": ("round_id", "item_id")}

@@ -19,7 +19,14 @@ from calibration.store.people import Person, installation_id
 from calibration.store.study.studies import study_with_id
 from calibration.support.errors import InputError, database_trouble
 from calibration.web.server import address, database_threads, worker
-from calibration.web.server.access import NO_STORE, is_same_origin, notice, reviewer_among
+from calibration.web.server.access import (
+    NO_STORE,
+    is_same_origin,
+    is_someone_else,
+    notice,
+    reviewer_among,
+    welcome_by_email,
+)
 
 Body = TypeVar("Body", bound=BaseModel)
 _STATIC = Path(__file__).with_name("static")
@@ -48,7 +55,8 @@ async def asset(request: Request) -> Response:
 async def _reviewer(request: Request) -> Person | None:
     study_id = request.path_params["study"]
     person_id = request.path_params["person"]
-    return await database_threads.reader.run(lambda db: reviewer_among(db, request.cookies, study_id, person_id))
+    person = await database_threads.reader.run(lambda db: reviewer_among(db, request.cookies, study_id, person_id))
+    return None if person and is_someone_else(request, person) else person
 
 
 async def _is_deleted(request: Request) -> bool:
@@ -59,7 +67,10 @@ async def screen(request: Request) -> Response:
     if await _is_deleted(request):
         return notice("This study is gone", "It has been deleted, so there is nothing more to review.", 404)
     if await _reviewer(request) is None:
-        return notice("Open your invite link to review", "If it no longer works, ask your lead for a new one.")
+        welcome = await welcome_by_email(request, request.path_params["person"], request.path_params["study"])
+        return welcome or notice(
+            "Open your invite link to review", "If it no longer works, ask your lead for a new one."
+        )
     installation = await database_threads.reader.run(installation_id)
     return HTMLResponse(_ASSETS["review.html"].replace("INSTALLATION", installation), headers=NO_STORE)
 

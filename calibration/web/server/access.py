@@ -14,9 +14,9 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from calibration.store.database.connection import Database
-from calibration.store.people import Person, installation_id, is_suspended, sign_in, signed_in
+from calibration.store.people import Person, installation_id, invited_as, is_suspended, new_session, sign_in, signed_in
 from calibration.support.errors import database_trouble
-from calibration.web.server import address, database_threads, worker
+from calibration.web.server import address, company_sign_in, database_threads, worker
 
 # The routes under /join and /review check for themselves.
 _OPEN = re.compile(r"/(join/[^/]+|review/\d+/\d+/(sync|item)?|review/assets/[\w.]+|_stcore/health)")
@@ -54,6 +54,12 @@ def reviewer_among(db: Database, cookies: Mapping[str, str], study_id: int, pers
     return None
 
 
+def is_someone_else(connection: HTTPConnection, person: Person) -> bool:
+    """Whether the proxy names another address than the one whose cookie the browser still has."""
+    email = company_sign_in.email_of(connection)
+    return email is not None and "@" in person.name and person.name.casefold() != email.casefold()
+
+
 def is_same_origin(connection: HTTPConnection) -> bool:
     origin = connection.headers.get("origin", "")
     return origin == address.origin() or urlsplit(origin).netloc == connection.headers.get("host")
@@ -83,9 +89,14 @@ class Guard:
                 scope, receive, send_guarded
             )
         lead = None if is_open else await database_threads.reader.run(lambda db: lead_among(db, connection.cookies))
+        if lead and is_someone_else(connection, lead):
+            lead = None
+        is_a_visit = scope["type"] == "http" and "text/html" in connection.headers.get("accept", "")
+        if is_a_visit and not is_open and not lead and (welcome := await welcome_by_email(Request(scope))):
+            return await welcome(scope, receive, send_guarded)
         if scope["type"] == "websocket" and not (lead and is_same_origin(connection)):
             return await send({"type": "websocket.close", "code": 1008})
-        if lead and "text/html" in connection.headers.get("accept", ""):
+        if lead and is_a_visit:
             await run_in_threadpool(worker.expect_questions)
         return await (self.app if is_open or lead else _signed_out())(scope, receive, send_guarded)
 
@@ -98,11 +109,12 @@ def _signed_out() -> Response:
     )
 
 
-def notice(title: str, text: str, status: int = 403) -> HTMLResponse:
+def notice(title: str, text: str, status: int = 403, links: Mapping[str, str] | None = None) -> HTMLResponse:
+    listed = "".join(f'<p><a href="{escape(to)}">{escape(words)}</a></p>' for words, to in (links or {}).items())
     style = "color-scheme: light dark; font: 17px/1.5 system-ui; max-width: 34rem; margin: 20vh auto; padding: 1rem"
     return HTMLResponse(
         f'<!doctype html><html lang="en" style="{style}"><meta name="viewport" content="width=device-width">'
-        f"<title>{escape(title)}</title><main><h1>{escape(title)}</h1><p>{escape(text)}</p></main></html>",
+        f"<title>{escape(title)}</title><main><h1>{escape(title)}</h1><p>{escape(text)}</p>{listed}</main></html>",
         status_code=status,
         headers={"Cache-Control": "no-store"},
     )
@@ -122,10 +134,43 @@ async def join(request: Request) -> Response:
             return notice("This link is switched off for now", _SUSPENDED)
         return notice("This link does not work", _NOT_VALID)
     person, token = signed
-    # A reviewer's cookie is for their screen alone, so one browser can hold a lead and several reviewers.
-    home = f"{address.prefix()}/" if person.study_id is None else address.review_path(person.study_id, person.id)
-    response = RedirectResponse(home, 303, NO_STORE)
+    return await _with_cookie(request, person, token, _home_of(person))
+
+
+async def welcome_by_email(
+    request: Request, person_id: int | None = None, study_id: int | None = None
+) -> Response | None:
+    """Signs in whoever the proxy names, if they were invited: as this person, or as the only one that they are."""
+    email = company_sign_in.email_of(request)
+    if email is None:
+        return None
+    invited = await database_threads.reader.run(lambda db: invited_as(db, email))
+    if person_id is not None:
+        invited = [person for person in invited if person.id == person_id and person.study_id in (None, study_id)]
+    if not invited:
+        return notice("You have not been invited", f"Ask a lead to invite {email}.")
+    if len(invited) > 1:
+        # A study's name may name its systems.
+        links = {f"Study {person.study_id}": _home_of(person) for person in invited}
+        return notice("Choose what to review", "You are invited to several studies.", 200, links)
+    [person] = invited
+    token = await database_threads.writer.run(lambda db: new_session(db, person))
+    stays = person.is_lead or person_id is not None
+    here = request.url.path + (f"?{request.url.query}" if request.url.query else "")
+    is_ours = here.startswith(f"{address.prefix()}/") and not here.startswith(("//", "/\\"))
+    return await _with_cookie(request, person, token, here if stays and is_ours else _home_of(person))
+
+
+def _home_of(person: Person) -> str:
+    return f"{address.prefix()}/" if person.study_id is None else address.review_path(person.study_id, person.id)
+
+
+async def _with_cookie(request: Request, person: Person, token: str, onward: str) -> Response:
+    """A reviewer's cookie is for their screen alone, so one browser can hold a lead and several reviewers."""
+    response = RedirectResponse(onward, 303, NO_STORE)
     name = await database_threads.reader.run(lambda db: cookie_name(db, lead=person.is_lead))
     secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"), address.origin()[:5])
-    response.set_cookie(name, token, _COOKIE_SECONDS, path=home, secure=secure, httponly=True, samesite="lax")
+    response.set_cookie(
+        name, token, _COOKIE_SECONDS, path=_home_of(person), secure=secure, httponly=True, samesite="lax"
+    )
     return response

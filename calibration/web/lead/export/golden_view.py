@@ -59,9 +59,11 @@ def golden_view(study: StudyInfo) -> None:
         "contains": lines_of(first.text_area("The response must contain (one on each line)", key=f"{key} contains")),
         "not_contains": lines_of(second.text_area("It must not contain", key=f"{key} lacks")),
     }
+    label = "Reference answer: a reviewer's correction, if there is one"
+    reference = st.text_area(label, start.reference or "", key=f"{key} reference {start.reference}")
     content = {
         "input": start.input,
-        "reference": start.reference,
+        "reference": reference or None,
         "rubric": {name: text for name, text in rubric.items() if text},
     }
     assertions = [{"type": kind, "value": value} for kind, values in phrases.items() for value in values]

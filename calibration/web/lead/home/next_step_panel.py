@@ -18,6 +18,7 @@ class _Button(NamedTuple):
     label: str
     page: str
     tab: str
+    inner_tab: str = ""
 
 
 _BUTTONS: dict[Action, _Button | None] = {
@@ -29,6 +30,12 @@ _BUTTONS: dict[Action, _Button | None] = {
     "review a release": _Button("Compare them", "systems", "Release"),
     "gather reviews": _Button("Get it reviewed", "reviewing", "Team"),
     "check the reviewers": _Button("See the reviewers", "reviewing", "Reviewers"),
+    "align the reviewers": _Button("See where they differ", "reviewing", "Agreement", "Where we differ"),
+    "take a second look": _Button("Go to the second look", "reviewing", "Agreement", "A second look"),
+    "rule": _Button("Rule on them", "reviewing", "Rulings", "Split items"),
+    "reword": _Button("Improve the guidelines", "reviewing", "Agreement", "Guidelines"),
+    "set practice": _Button("Set up practice", "reviewing", "Agreement", "Practice"),
+    "check the rewording": _Button("See if it worked", "reviewing", "Agreement", "Did it work?"),
     # It is asked on the home page itself.
     "explain the sample": None,
     "add a judge": _Button("Set up a judge", "judges", "Edit and run"),
@@ -64,6 +71,8 @@ def _offer(findings: Findings) -> _Offer:
         address = {"new": "round"}
     if step.action == "add a second reviewer":
         address = {"new": "round", "second": str(step.items)}
+    if button and button.inner_tab:
+        address["list"] = button.inner_tab
     return _Offer(step.text, button, address)
 
 

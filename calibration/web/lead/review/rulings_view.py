@@ -5,12 +5,14 @@ from functools import partial
 import streamlit as st
 
 from calibration.analysis.notes import item_lists
+from calibration.analysis.notes.item_remarks import ruling_on
 from calibration.domain.left_out_reasons import Reason
 from calibration.report.document import Text
 from calibration.store.database.connection import writing
 from calibration.store.review import lead_decisions
 from calibration.store.study.studies import StudyInfo
 from calibration.support.errors import listed
+from calibration.web.lead.review.alignment_view import guideline_buttons
 from calibration.web.lead.shell import address, door
 from calibration.web.lead.shell.item_picker import lead_answers, pick_item, show_item
 from calibration.web.lead.shell.page import current_study, done, show
@@ -27,7 +29,7 @@ def rulings_view(study: StudyInfo) -> None:
 
 
 def _split_items(study: StudyInfo) -> None:
-    st.caption("A ruling changes no verdict and no agreement. It is the answer used for judges' examples.")
+    st.caption("A ruling changes no verdict and no agreement. It is the answer used for practice and judges' examples.")
     settled = st.toggle("Show those already settled")
     among = partial(item_lists.split_items, settled=settled)
     if item := pick_item(
@@ -35,12 +37,23 @@ def _split_items(study: StudyInfo) -> None:
     ):
         show_item(study, item)
         answers = lead_answers(study, item, "split")
-        note = st.text_input("Why (optional)", key=f"why {item}")
-        if st.button("Settle", f"settle {item}", type="primary", disabled=not answers):
-            with door.database() as db:
-                lead_decisions.add_ruling(db, study.id, item, door.current_lead().name, answers, note)
-            unsettled = door.ask(current_study(study), lambda findings: item_lists.still_split_on(findings, item))
-            done(f"Saved, but it is still split on {listed(unsettled)}." if unsettled else "Settled.")
+        ruling = door.ask(study, lambda findings: ruling_on(findings, item))
+        note = st.text_input("Why (optional)", ruling.note, key=f"why {item}")
+        with st.container(horizontal=True):
+            if st.button("Settle", f"settle {item}", type="primary", disabled=not answers):
+                _rule(study, item, answers, note)
+                unsettled = door.ask(current_study(study), lambda findings: item_lists.still_split_on(findings, item))
+                done(f"Saved, but it is still split on {listed(unsettled)}." if unsettled else "Settled.")
+            if ruling.levels and st.button("Withdraw the ruling", f"withdraw {item}"):
+                _rule(study, item, dict.fromkeys(ruling.levels, ""))
+                done("The ruling is withdrawn.")
+        if ruling.levels:
+            guideline_buttons(study, item)
+
+
+def _rule(study: StudyInfo, item: str, levels: dict[str, str], note: str = "") -> None:
+    with door.database() as db:
+        lead_decisions.add_ruling(db, study.id, item, door.current_lead().name, levels, note)
 
 
 def _known_answers(study: StudyInfo) -> None:
@@ -81,6 +94,10 @@ def _broken_items(study: StudyInfo) -> None:
             with door.database() as db:
                 lead_decisions.leave_out(db, study.id, [item], None if is_out else Reason.BROKEN)
             done("It is back in the study." if is_out else "It is left out of review and of every figure.")
+        if reports and not is_out and st.button("It is not broken", f"dismiss {item}"):
+            with door.database() as db:
+                lead_decisions.dismiss_flags(db, study.id, item)
+            done("The report is dismissed.", "The item goes on to other reviewers.")
 
 
 def _set_aside_with_a_note(study: StudyInfo) -> None:

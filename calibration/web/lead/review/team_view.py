@@ -14,6 +14,7 @@ from calibration.support.errors import listed
 from calibration.web.lead.shell import door
 from calibration.web.lead.shell.live import keep_drawing
 from calibration.web.lead.shell.page import done, lines_of, link_to, problems_shown, show
+from calibration.web.server import company_sign_in
 from calibration.web.server.address import join_link, review_path
 
 _TITLE = "This database was restored from a backup."
@@ -80,9 +81,12 @@ def _replace(person: Person) -> None:
     if key in st.session_state:
         show([Text(f"The new link of {person.name}. Copy it now: it is not stored.")])
         st.code(join_link(st.session_state[key], st.context.url), language=None, wrap_lines=True)
+    if person.revoked:
+        show([Text(f"{person.name} was revoked. A new link lets them back in.")])
     else:
-        show([Text(f"The old link of {person.name} stops working.")])
-        st.button("Yes, replace it", key=f"replace {person.id}", on_click=door.callback(replace))
+        show([Text(f"The {'link above' if key in st.session_state else 'old link'} of {person.name} stops working.")])
+    label = "Yes, let them back in" if person.revoked else "Yes, replace it"
+    st.button(label, key=f"replace {person.id}", on_click=door.callback(replace))
 
 
 def restored_notice(study_id: int) -> None:
@@ -113,6 +117,8 @@ def confirm_team(study_id: int | None) -> None:
 def invite_form(study_id: int | None) -> None:
     """Invites reviewers to a study or, for None, leads."""
     role = "lead" if study_id is None else "reviewer"
+    if company_sign_in.is_on():
+        st.caption(f"A {role} whom you invite by their email address needs no link: they just open the app.")
     with st.form(f"invite {role}", clear_on_submit=True, border=False):
         typed = st.text_area(f"Names of the {role}s to invite, one on each line", height=80)
         asked = st.form_submit_button(f"Create {role} links", type="primary" if study_id else "secondary")

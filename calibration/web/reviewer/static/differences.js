@@ -5,7 +5,7 @@ const MOST_COMPARISONS = 25_000_000;
 
 export const isPossible = Boolean(CSS.highlights);
 
-function wordsIn(content) {
+export function wordsIn(content) {
   const words = [];
   const walker = document.createTreeWalker(content, NodeFilter.SHOW_TEXT);
   while (walker.nextNode()) {

@@ -1,6 +1,7 @@
 // The reviewer's choices of how an item is shown. The browser remembers each.
 
 import * as differences from "./differences.js";
+import * as notes from "./notes.js";
 import * as storage from "./storage.js";
 import * as turns from "./turns.js";
 import * as view from "./view.js";
@@ -15,6 +16,7 @@ export function showItem(item) {
   view.drawItem(item, storage.get("raw"));
   view.showItem(true);
   turns.prepare();
+  for (const image of $("item").querySelectorAll("img")) Object.assign(image, { tabIndex: 0, title: "Enlarge" });
   $("differences").hidden = item.responses.length < 2 || !differences.isPossible;
   differences.clear();
   // After the item has been painted.
@@ -28,6 +30,7 @@ export function prepare(item) {
 function finishDrawing() {
   $("item").classList.remove("arriving");
   drawDifferences();
+  notes.drawHighlights();
 }
 
 function drawDifferences() {
@@ -56,6 +59,17 @@ function toggle(id, redraw) {
   };
 }
 
+function enlarge(event) {
+  if (!event.target.matches("img") || (event.key && event.key !== "Enter")) return;
+  event.preventDefault();
+  $("zoom").querySelector("img").src = event.target.src;
+  $("zoom").classList.remove("full");
+  $("zoom").showModal();
+}
+
+$("item").addEventListener("click", enlarge);
+$("item").addEventListener("keydown", enlarge);
+$("zoom").querySelector("img").onclick = () => $("zoom").classList.toggle("full");
 toggle("raw", () => !$("item").hidden && showItem(shown));
 toggle("differences", drawDifferences);
 $("calls").onclick = () => {

@@ -1,6 +1,7 @@
 // The review screen's state: the items met so far, which one is in view, and what each key does.
 
 import * as display from "./display.js";
+import * as notes from "./notes.js";
 import * as outbox from "./outbox.js";
 import { post } from "./requests.js";
 import * as storage from "./storage.js";
@@ -14,10 +15,12 @@ const TOO_SOON_FOR_A_QUESTION_MS = 250;
 const RECHECK_MS = 20_000;
 const PREPARE_AFTER_MS = 150;
 const RETRY_MS = 3000;
-const ACTIONS = { z: "back", backspace: "back", k: "onward", n: "write", x: "inapplicable", s: "skip", "!": "flag" };
+const FIRST_WAIT_MS = 8000;
+const ACTIONS = { z: "back", backspace: "back", k: "onward", n: "write", h: "highlight", w: "correct", x: "inapplicable", s: "skip", "!": "flag" };
 const TOGGLES = { r: "raw", g: "guide", o: "calls", d: "differences", "?": "help" };
 const ARROWS = { arrowleft: "left", arrowright: "right" };
 const BY_CODE = { Period: ".", Comma: "," };
+const SCROLLS = ["PageDown", "PageUp", "ArrowDown", "ArrowUp", "Home", "End", " "];
 const MOVES = { ".": 1, ",": -1 };
 
 let items = [];
@@ -30,6 +33,7 @@ let latest = null;
 let trouble = null;
 let refusal = "";
 let isFetching = false;
+let failedFetches = 0;
 let isGoingBack = false;
 // Held claims for which the server had nothing to show.
 const unshowable = new Set();
@@ -37,6 +41,7 @@ const unshowable = new Set();
 // An item's revision is 0 until it has been answered or skipped.
 const isPending = (item) => !item.revision;
 const isComplete = (item) => item.criteria.every(({ id }) => id in item.answers);
+const isPractice = (item) => item.exercise?.kind === "practice";
 const seconds = () => secondsBefore + (performance.now() - shownAt) / 1000;
 const has = (claim) => items.some((item) => item.claim === claim);
 const lacking = () => latest?.held.find((claim) => !has(claim) && !unshowable.has(claim));
@@ -92,15 +97,18 @@ function take(arrived) {
   fetchALongItem();
 }
 
-// One at a time and with no time limit, so that a slow one is never asked for twice at once.
+// One at a time, and each try waits twice as long as the last, so that a slow one gets through in the end.
 async function fetchALongItem() {
   const claim = lacking();
   if (isFetching || !claim) return;
   isFetching = true;
   let item;
   try {
-    ({ item } = await post("item", { claim }));
+    ({ item } = await post("item", { claim }, AbortSignal.timeout(FIRST_WAIT_MS * 2 ** Math.min(failedFetches, 4))));
+    failedFetches = 0;
   } catch {
+    failedFetches++;
+    if (!current) goOn();
     return void setTimeout(server.sync, RETRY_MS);
   } finally {
     isFetching = false;
@@ -111,7 +119,8 @@ async function fetchALongItem() {
 
 // A vote on a question that the lead has since replaced would not count.
 function followTheRubric(reply) {
-  const asked = (item) => reply.criteria[item.responses.length > 1 ? "pair" : "single"];
+  const ofItsKind = (item) => reply.criteria[item.responses.length > 1 ? "pair" : "single"];
+  const asked = (item) => ofItsKind(item).filter(({ id }) => !item.exercise || id in item.exercise.opinions[0].levels);
   const outdated = items.filter((item) => isPending(item) && JSON.stringify(item.criteria) !== JSON.stringify(asked(item)));
   for (const item of outdated) {
     item.criteria = asked(item);
@@ -138,10 +147,10 @@ function sendAgainWhatIsStillHeld(held) {
   }
 }
 
-function send(item, isTyping = false) {
+function send(item, { isTyping = false, isFirst = false } = {}) {
   const { claim, revision, answers, flagged, seconds = 0 } = item;
   const note = item.note.toWellFormed?.() ?? item.note;
-  server.send({ claim, revision, answers, note, note_before: item.sentNote, only_note: isTyping, flagged, seconds });
+  server.send({ claim, revision, answers, note, note_before: item.sentNote, only_note: isTyping, is_first: isFirst, flagged, seconds });
   item.sentNote = note;
 }
 
@@ -154,20 +163,16 @@ function asHeld(arrived) {
 
 function adopt({ claim, revision, answers, note, flagged }) {
   const item = items.find((other) => other.claim === claim);
-  return item && revision > item.revision ? Object.assign(item, { revision, answers, note, sentNote: note, flagged }) : null;
+  if (!item || revision <= item.revision) return null;
+  return Object.assign(item, { revision, answers: item.isUnsent ? item.answers : answers, note, sentNote: note, flagged });
 }
 
 function follow(vote, hint) {
   const said = ({ answers, note }) => JSON.stringify([Object.entries(answers).sort(), note]);
   const before = current && said(current);
   if (adopt(vote) !== current || !current || said(current) === before) return;
-  drawNote();
+  notes.draw(current.note);
   drawQuestion(hint);
-}
-
-function drawNote() {
-  $("note").value = current.note;
-  $("note").hidden = !current.note;
 }
 
 function show(item, firstStep = Math.max(item.criteria.findIndex(({ id }) => !(id in item.answers)), 0)) {
@@ -178,7 +183,7 @@ function show(item, firstStep = Math.max(item.criteria.findIndex(({ id }) => !(i
   secondsBefore = 0;
   display.showItem(item);
   setTimeout(() => display.prepare(items.find((other) => isPending(other) && other !== current)), PREPARE_AFTER_MS);
-  drawNote();
+  notes.draw(current.note);
   $("main").scrollTop = 0;
   $("main").focus({ preventScroll: true });
   drawQuestion();
@@ -189,7 +194,8 @@ function show(item, firstStep = Math.max(item.criteria.findIndex(({ id }) => !(i
 function drawQuestion(hint) {
   view.drawQuestion(current, step, { onAnswer: answer, onStep: moveTo });
   const earlier = isComplete(current) ? "You answered this before. A new answer replaces it." : "You skipped this.";
-  $("hint").textContent = hint ?? (isPending(current) ? "" : earlier);
+  const usual = current.isUnsent ? "Not sent yet: answer every question, or skip it again." : earlier;
+  $("hint").textContent = hint ?? (isPending(current) || isPractice(current) ? "" : usual);
   drawStatus();
 }
 
@@ -198,13 +204,16 @@ function drawStatus() {
   const { done = 0, left = 0 } = latest?.progress ?? {};
   const uncounted = items.filter((item) => !isPending(item) && latest.held.includes(item.claim));
   view.drawStatus({
-    done: done + uncounted.filter(isComplete).length,
+    done: done + uncounted.filter((item) => isComplete(item) && !item.exercise).length,
     left: current || unsaved.length ? Math.max(left - uncounted.length, 0) : 0,
     unsaved: unsaved.length,
+    unsent: items.some((item) => item.isUnsent),
     trouble: trouble?.text ?? refusal,
+    canDismiss: !trouble,
   });
   $("back").disabled = !(current && step > 0) && !previous() && !hasEarlierItems();
   $("onward").hidden = !current || isPending(current);
+  $("flag").hidden = !current || Boolean(current.exercise);
 }
 
 function previous() {
@@ -213,7 +222,7 @@ function previous() {
 
 function hasEarlierItems() {
   if (!latest || latest.closed) return false;
-  const stored = items.filter((item) => !isPending(item) && !latest.held.includes(item.claim));
+  const stored = items.filter((item) => !isPending(item) && !item.exercise && !latest.held.includes(item.claim));
   return latest.progress.done + latest.progress.skipped > stored.length;
 }
 
@@ -227,7 +236,10 @@ function moveTo(index) {
 
 function goOn() {
   const isShutOut = [outbox.GONE, outbox.SIGNED_OUT].includes(trouble?.status);
-  const next = items.find(isPending);
+  const pending = items.filter(isPending);
+  // Practice is of use only before the real items, even those that came first.
+  const awaitsPractice = latest && latest.exercises.some((claim) => !has(claim) && !unshowable.has(claim));
+  const next = items.find((item) => item.isUnsent) ?? pending.find((item) => item.exercise) ?? (awaitsPractice ? null : pending[0]);
   if (next && !isShutOut) return show(next);
   current = null;
   view.drawEnd(...ending());
@@ -241,6 +253,7 @@ function ending() {
   if (trouble?.status === outbox.SIGNED_OUT) return ["Your link no longer works", "Ask your lead for a new one."];
   if (trouble) return ["Waiting for the server", "More items will appear here once it answers."];
   if (outbox.waiting().length) return ["Saving", "One moment."];
+  if (lacking() && failedFetches) return ["The next item has not come", "Check your connection. This page keeps trying."];
   if (lacking()) return ["Preparing the next item", "It is a long one."];
   if (refusal) return ["Not every answer was stored", "Tell your lead, then reload this page to see what is left."];
   if (latest.closed) return ["Nothing to review just now", "Every answer that you gave is saved. This page will notice when there is more."];
@@ -249,10 +262,12 @@ function ending() {
 }
 
 function save({ isTyping = false } = {}) {
+  const isFirst = isPending(current);
   // A clock that is set back must not make a correction look older than what it corrects.
   current.revision = Math.max(Date.now(), current.revision + 1);
   current.seconds = seconds();
-  send(current, isTyping);
+  current.isUnsent &&= isTyping;
+  send(current, { isTyping, isFirst });
   storage.remove(`draft:${current.claim}`);
 }
 
@@ -261,6 +276,10 @@ function keepDraft() {
 }
 
 function isDeliberate(event) {
+  if (current && isPractice(current) && !isPending(current)) {
+    $("hint").textContent = "You have seen the ruling, so your first answer stands. Press K to go on.";
+    return false;
+  }
   const deliberate = current && !(event?.detail > 1) && performance.now() >= readyAt;
   if (current && !deliberate) $("hint").textContent = "That came too quickly to be meant for this, so it was not counted.";
   return deliberate;
@@ -268,22 +287,32 @@ function isDeliberate(event) {
 
 function answer(value, event) {
   if (!isDeliberate(event)) return;
-  if (value === current.criteria[step].wantsNoteOn && !current.note && !current.awaitsNote) {
+  const wantsWhy = current.exercise?.kind === "second look" && step === current.criteria.length - 1;
+  if ((wantsWhy || value === current.criteria[step].wantsNoteOn) && !current.note && !current.awaitsNote) {
     current.awaitsNote = value;
-    drawQuestion("Say what is wrong, then press Enter to save your answer.");
+    drawQuestion(`Say ${wantsWhy ? "why" : "what is wrong"}, then press Enter to save your answer.`);
     return $("write").click();
   }
   current.awaitsNote = null;
   const wasComplete = isComplete(current);
   Object.assign(current, { answers: { ...current.answers, [current.criteria[step].id]: value }, flagged: false });
   if (!isComplete(current)) {
+    current.isUnsent = !isPending(current);
     keepDraft();
     const open = current.criteria.map((_, index) => index).filter((index) => !(current.criteria[index].id in current.answers));
     return moveTo(open.find((index) => index > step) ?? open[0]);
   }
   save();
-  if (wasComplete && step + 1 < current.criteria.length) moveTo(step + 1);
+  if (isPractice(current)) showTheRuling();
+  else if (wasComplete && step + 1 < current.criteria.length) moveTo(step + 1);
   else goOn();
+}
+
+function showTheRuling() {
+  drawQuestion();
+  $("main").scrollTop = 0;
+  $("onward").focus();
+  view.announce($("exercise").innerText);
 }
 
 function skip(event, flagged) {
@@ -305,7 +334,7 @@ async function fetchAnEarlierItem() {
   if (isGoingBack) return;
   isGoingBack = true;
   try {
-    const { item } = await post("item", { before: items.find((other) => !isPending(other))?.claim ?? "" });
+    const { item } = await post("item", { before: items.find((other) => !isPending(other) && !other.exercise)?.claim ?? "" });
     if (item?.criteria.length && !has(item.claim)) items.unshift(asHeld(item));
   } catch {
     $("hint").textContent = "The earlier item could not be fetched. Try again.";
@@ -316,44 +345,76 @@ async function fetchAnEarlierItem() {
 
 $("back").onclick = back;
 $("onward").onclick = goOn;
+$("dismiss").onclick = () => {
+  refusal = "";
+  if (current) drawStatus();
+  else goOn();
+};
 $("skip").onclick = (event) => skip(event, false);
 $("flag").onclick = (event) => skip(event, true);
 $("inapplicable").onclick = (event) => answer("n/a", event);
 
 $("write").onclick = () => {
   const note = $("note");
-  const pin = turns.pin();
-  if (pin && !note.value.split("\n").some((line) => line.startsWith(pin))) {
-    note.value += note.value ? `\n${pin}` : pin;
+  if (notes.hasSelection() && !current.awaitsNote) $("hint").textContent = "";
+  const start = notes.takeStartOfLine();
+  if (start && !note.value.split("\n").some((line) => line.startsWith(start))) {
+    note.value += note.value ? `\n${start}` : start;
     noteChanged();
   }
   note.hidden = false;
   note.focus();
+  note.setSelectionRange(note.value.length, note.value.length);
+};
+
+$("highlight").onclick = () => {
+  if (notes.hasSelection()) return $("write").click();
+  const byTouch = matchMedia("(pointer: coarse)").matches;
+  if (!byTouch) notes.startPicking();
+  $("main").focus({ preventScroll: true });
+  const how = byTouch ? "then tap Highlight." : "or use the arrows and Shift, then press Enter.";
+  $("hint").textContent = `Select the words, ${how}`;
+};
+
+$("correct").onclick = () => {
+  $("correction").hidden = false;
+  $("correction").focus();
 };
 
 function noteChanged() {
-  current.note = $("note").value;
-  const wasSkipped = !Object.keys(current.answers).length;
-  if (!isPending(current) && (isComplete(current) || wasSkipped)) save({ isTyping: true });
-  else keepDraft();
+  current.note = notes.written();
+  if (isPending(current)) keepDraft();
+  else save({ isTyping: true });
+  notes.drawHighlights();
   drawStatus();
 }
 
-$("note").oninput = noteChanged;
-$("note").onfocus = () => !isPending(current) && server.sync();
-$("note").onkeydown = (event) => {
-  if (event.isComposing || !(event.key === "Escape" || (event.key === "Enter" && !event.shiftKey))) return;
-  event.preventDefault();
-  $("main").focus({ preventScroll: true });
-  if (event.key === "Enter" && current?.awaitsNote) answer(current.awaitsNote);
-};
+for (const box of [$("note"), $("correction")]) {
+  box.oninput = noteChanged;
+  box.onfocus = () => !isPending(current) && server.sync();
+  box.onkeydown = (event) => {
+    const isDone = box === $("note") && event.key === "Enter" && !event.shiftKey;
+    if (event.isComposing || !(isDone || event.key === "Escape")) return;
+    event.preventDefault();
+    event.stopPropagation();
+    $("main").focus({ preventScroll: true });
+    if (isDone && current?.awaitsNote) answer(current.awaitsNote);
+  };
+}
 
 addEventListener("keydown", (event) => {
-  if (event.target === $("note") || $("keys").open || event.ctrlKey || event.metaKey || event.altKey) return;
+  const isElsewhere = event.target.matches("textarea") || document.querySelector("dialog[open]");
+  if (isElsewhere || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (notes.isPicking() && (event.key === "Enter" || notes.pick(event))) {
+    if (event.key === "Enter") $("write").click();
+    if (!notes.isPicking()) $("hint").textContent = "";
+    return event.preventDefault();
+  }
+  if (event.target === $("question") && SCROLLS.includes(event.key)) $("main").focus({ preventScroll: true });
   // On a layout without Latin letters, a key does what the same key does on an English one.
   const key = (/^[ -~]+$/.test(event.key) ? event.key : (BY_CODE[event.code] ?? event.code.replace(/^(Key|Digit)/, ""))).toLowerCase();
   if (event.repeat && key === "enter") event.preventDefault();
-  if ((event.repeat && !(key in MOVES)) || !$("shortcuts").checked) return;
+  if ((event.repeat && !(key in MOVES) && key !== "z") || !$("shortcuts").checked) return;
   if (key in MOVES && current) {
     turns.move(MOVES[key]);
     return event.preventDefault();

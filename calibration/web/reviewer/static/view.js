@@ -8,7 +8,15 @@ const NAMES = {
 };
 const KEYS = { pairwise: { left: "a", tie: "t", right: "b" }, pass_fail: { pass: "p", fail: "f" } };
 // None of these is the key of another action.
-const SPARE_KEYS = "1234567890abcefhijlmpqtuvwy";
+const DIGITS = "1234567890";
+const LETTERS = "abcefijlmpqtuvy";
+// On a longer scale, the first digit of a number would be taken for the answer.
+const MOST_LEVELS_BY_KEY = 11;
+const PLACES = { Prompt: "Prompt", Context: "Context", "Reference answer": "Reference" };
+const EXERCISES = {
+  "second look": ["A second look", "Reviewers differed on this. Read their reasons, then keep or change your answer, and say why."],
+  practice: ["Practice", "This one does not count. Answer it, and you will see how your lead ruled."],
+};
 const MAY_BE_WIDE = "pre, table, math";
 const folded = new Set();
 
@@ -22,10 +30,15 @@ export function nameOf(criterion, value) {
   return NAMES[criterion.scale]?.[value] ?? value;
 }
 
+// A digit never stands for another number than its own, but for 0 as 10 where there is no 0.
 export function keyOf(criterion, index) {
-  const { value } = criterion.options[index];
-  const byDigit = criterion.options.every((option) => /^\d$/.test(option.value));
-  return KEYS[criterion.scale]?.[value] ?? (byDigit ? value : SPARE_KEYS[index]);
+  const values = criterion.options.map(({ value }) => value);
+  const value = values[index];
+  if (criterion.scale in KEYS) return KEYS[criterion.scale][value];
+  if (!values.some((one) => /^-?\d+$/.test(one))) return (DIGITS + LETTERS)[index];
+  if (values.length > MOST_LEVELS_BY_KEY) return undefined;
+  const digitOf = (one) => (/^\d$/.test(one) && one) || (one === "10" && !values.includes("0") && "0");
+  return digitOf(value) || LETTERS[values.filter((one) => !digitOf(one)).indexOf(value)];
 }
 
 // Each is used once, so that an item always opens as it first did.
@@ -49,7 +62,7 @@ export function drawItem(item, raw) {
   const inputs = item.inputs.map((input) => {
     const panel = element("details", { className: "panel", open: !folded.has(input.title) });
     panel.append(element("summary", {}, input.title), content(input));
-    if (input.title === "Prompt") panel.dataset.where = "Prompt";
+    if (input.title in PLACES) panel.dataset.where = PLACES[input.title];
     panel.ontoggle = () => folded[panel.open ? "delete" : "add"](input.title);
     return panel;
   });
@@ -67,7 +80,25 @@ export function drawItem(item, raw) {
   $("title").textContent = item.responses.length > 1 ? "Compare two responses" : "Rate a response";
 }
 
+function drawExercise({ exercise, criteria, answers, revision }) {
+  $("exercise").hidden = !exercise;
+  if (!exercise) return;
+  const [title, text] = $("exercise").children;
+  [title.textContent, text.textContent] = EXERCISES[exercise.kind];
+  const isPractice = exercise.kind === "practice";
+  if (isPractice && revision) {
+    const agrees = criteria.every(({ id }) => answers[id] === exercise.opinions[0].levels[id]);
+    text.textContent = agrees ? "Your lead ruled as you did." : "Your lead ruled otherwise.";
+  }
+  const opinions = (isPractice && !revision ? [] : exercise.opinions).map(({ who, levels, note }) => {
+    const said = criteria.filter(({ id }) => id in levels).map((one) => `${one.name}: ${nameOf(one, levels[one.id])}`);
+    return element("p", { dir: "auto" }, element("b", {}, `${who}. ${said.join(", ")}`), note);
+  });
+  $("opinions").replaceChildren(...opinions);
+}
+
 export function drawQuestion(item, step, { onAnswer, onStep }) {
+  drawExercise(item);
   const criterion = item.criteria[step];
   const chosen = item.awaitsNote ?? item.answers[criterion.id];
   const steps = item.criteria.map((other, index) => {
@@ -101,19 +132,22 @@ export function drawEnd(title, text) {
 }
 
 export function showItem(visible) {
-  for (const id of ["item", "asking", "write", "inapplicable", "skip", "flag"]) $(id).hidden = !visible;
+  for (const id of ["item", "asking", "write", "highlight", "correct", "inapplicable", "skip", "flag"]) $(id).hidden = !visible;
   $("end").hidden = visible;
 }
 
-export function drawStatus({ done, left, unsaved, trouble }) {
+export function drawStatus({ done, left, unsaved, unsent, trouble, canDismiss }) {
   $("count").textContent = left ? `${done} done, up to ${left} to go` : `${done} done`;
   Object.assign($("bar"), { max: Math.max(done + left, 1), value: done });
-  const state = !unsaved ? "Saved" : trouble ? `${unsaved} unsaved` : "Saving";
+  const whileSaving = trouble ? `${unsaved} unsaved` : "Saving";
+  const state = unsaved ? whileSaving : unsent ? "Not sent yet" : "Saved";
   if ($("saved").textContent !== state) $("saved").textContent = state;
-  $("saved").classList.toggle("safe", !unsaved);
+  $("saved").classList.toggle("safe", state === "Saved");
   // Announcing every routine save would talk over the next item.
   $("saved").ariaLive = trouble ? "polite" : "off";
-  if ($("trouble").textContent !== trouble) $("trouble").textContent = trouble;
+  const message = $("trouble").firstChild;
+  if (message.textContent !== trouble) message.textContent = trouble;
+  $("dismiss").hidden = !canDismiss;
   $("trouble").hidden = !trouble;
 }
 

@@ -1,0 +1,1 @@
+"""Bringing reviewers to agree: where they differ, what a second look and practice showed, and whether it worked."""

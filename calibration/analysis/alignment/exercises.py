@@ -1,0 +1,71 @@
+"""What second looks and practice have shown."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from calibration.domain.exercises import PRACTICE, SECOND_LOOK, Exercise
+from calibration.domain.study import Study
+
+
+class SecondLooks(NamedTuple):
+    """Items by how theirs came out. `slips` has the levels that all now give; in `differences` they still differ."""
+
+    slips: dict[str, dict[str, str]]
+    differences: list[str]
+    waiting: list[str]
+    waiting_for: list[str]
+
+
+class Practised(NamedTuple):
+    reviewer: str
+    answered: int
+    as_ruled: int
+    waiting: int
+
+
+def second_looks(study: Study) -> SecondLooks:
+    by_item: dict[str, list[Exercise]] = defaultdict(list)
+    for look in study.exercises:
+        if look.kind == SECOND_LOOK:
+            by_item[look.item].append(look)
+    waiting = [look for looks in by_item.values() for look in looks if look.state == "held"]
+    found = SecondLooks({}, [], [], sorted({str(look.reviewer) for look in waiting}))
+    for item, looks in by_item.items():
+        if any(look.state == "held" for look in looks):
+            found.waiting.append(item)
+        elif any(look.state == "done" for look in looks):
+            # Whoever did not answer again keeps their first answer.
+            said = {
+                name: {look.answer(name) or look.earlier.get(name) for look in looks} - {None}
+                for name in looks[0].earlier
+            }
+            agreed = {name: str(min(map(str, levels))) for name, levels in said.items() if len(levels) == 1}
+            if len(agreed) == len(said) and all(
+                study.rubric.criterion(name).level(one) for name, one in agreed.items()
+            ):
+                found.slips[item] = agreed
+            else:
+                found.differences.append(item)
+    return found
+
+
+def practice_items(study: Study) -> list[str]:
+    return [
+        one.item for one in study.exercises if one.kind == PRACTICE and one.reviewer is None and one.state == "held"
+    ]
+
+
+def practised(study: Study) -> list[Practised]:
+    by_reviewer: dict[str, list[Exercise]] = defaultdict(list)
+    for one in study.exercises:
+        if one.kind == PRACTICE and one.reviewer:
+            by_reviewer[one.reviewer].append(one)
+    return [
+        Practised(
+            reviewer=name,
+            answered=sum(one.state == "done" for one in own),
+            as_ruled=sum(one.answers == one.earlier for one in own),
+            waiting=sum(one.state == "held" for one in own),
+        )
+        for name, own in sorted(by_reviewer.items())
+    ]

@@ -1,0 +1,29 @@
+"""What a round has cost in reviewers' time, and what it has yet to."""
+
+from typing import NamedTuple
+
+from calibration.domain.study import Round, Study
+
+# Longer than this on one item, and the reviewer was away.
+_LONGEST_SECONDS = 15 * 60
+_FEWEST_REVIEWS = 5
+
+
+class Pace(NamedTuple):
+    """There is no `hours_left` until a few reviews have been timed."""
+
+    hours_spent: float
+    hours_left: float | None
+    seconds_each: float | None
+    started: set[str]
+
+
+def pace(study: Study, opened: Round) -> Pace:
+    votes = study.labels[(study.labels["round"] == opened.number) & (study.labels["origin"] == "vote")]
+    seconds = votes.groupby(["item", "rater"])["seconds"].max().clip(upper=_LONGEST_SECONDS)
+    spent = float(seconds.sum())
+    started = set(votes["rater"].unique())
+    if opened.done < _FEWEST_REVIEWS:
+        return Pace(spent / 3600, None, None, started)
+    each = spent / opened.done
+    return Pace(spent / 3600, each * (opened.planned - opened.done) / 3600, each, started)

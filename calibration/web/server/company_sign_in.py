@@ -1,0 +1,35 @@
+"""Who a proxy such as oauth2-proxy says that the user is. It is off unless the server was started with it."""
+
+import os
+from ipaddress import ip_address, ip_network
+
+from starlette.requests import HTTPConnection
+
+from calibration.support.errors import InputError, quote
+
+_HEADER = "CALIBRATION_TRUSTED_HEADER"
+_PROXY = "CALIBRATION_TRUSTED_PROXY"
+
+
+def switch_on(header: str, proxy: str) -> None:
+    """Before the server starts."""
+    try:
+        network = ip_network(proxy)
+    except ValueError as error:
+        raise InputError(f"The proxy's address, {quote(proxy)}, is not one such as 10.0.0.5 or 10.0.0.0/24.") from error
+    if not network.prefixlen:
+        raise InputError(f"With {quote(proxy)} as the proxy's address, anyone could sign in as anyone.")
+    # Uvicorn would otherwise put what X-Forwarded-For claims in place of the address that a request really came from.
+    os.environ.update({_HEADER: header, _PROXY: proxy, "FORWARDED_ALLOW_IPS": ""})
+
+
+def is_on() -> bool:
+    return _HEADER in os.environ
+
+
+def email_of(connection: HTTPConnection) -> str | None:
+    if not is_on() or connection.client is None:
+        return None
+    emails = connection.headers.getlist(os.environ[_HEADER])
+    is_from_the_proxy = ip_address(connection.client.host) in ip_network(os.environ[_PROXY])
+    return emails[0].strip() or None if is_from_the_proxy and len(emails) == 1 else None
