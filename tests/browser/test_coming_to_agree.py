@@ -57,8 +57,10 @@ def figures(db):
 
 
 def test_three_reviewers_go_from_a_low_kappa_to_a_high_one(served, shared_server, new_page):
-    add(served, list(rows()), rubric=rubric_of(SAFE))
+    first, *others = rows()
+    add(served, [first], rubric=rubric_of(SAFE))
     served.execute("UPDATE studies SET seed = 1 WHERE name = 's'")
+    add(served, others)
     links = {name: shared_server.invite(name, "s") for name in NAMES}
     start_round(served, items=60, reviewers=3)
     for name in NAMES:
