@@ -10,6 +10,7 @@ from calibration.report.sections.judges import judge_list, version_names
 from calibration.web.lead.judges.diagnosis_view import comparison_view, diagnosis_view
 from calibration.web.lead.judges.judge_editor import EDIT, NEW_JUDGE, judge_editor
 from calibration.web.lead.judges.run_panel import watch_runs
+from calibration.web.lead.judges.search_panel import SEARCH, search_panel
 from calibration.web.lead.shell import address, door
 from calibration.web.lead.shell.live import show_findings
 from calibration.web.lead.shell.page import link_to, study_page
@@ -37,6 +38,8 @@ views: dict[str, Callable[[], None]] = {}
 version = versions.get(name)
 if version and name in in_need:
     views["Diagnosis"] = partial(diagnosis_view, study, version)
+    if "function" not in version.definition:
+        views[SEARCH] = partial(search_panel, study, version, running)
     if len(set(in_need)) > 1:
         views["Compare"] = partial(comparison_view, study, name)
 if version is None or version.fingerprint:

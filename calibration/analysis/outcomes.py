@@ -23,7 +23,10 @@ from calibration.stats.cuts import cut_of_chances, fit_cuts, levels_of
 from calibration.support.dataframes import plain_rows
 
 NOT_JUDGED = -2
-_SWAPPED = "(This reviewer saw the responses the other way round: in their words, A or left is B, and B or right is A.)"
+_SWAPPED = (
+    "(This reviewer saw the responses the other way round: in their words, A or left is B, and B or right is A. "
+    "A letter before a step or a highlight is already right.)"
+)
 
 
 class Systems(NamedTuple):

@@ -68,6 +68,7 @@ for command in (
     report_check.check,
     compare.compare,
     judge.judge,
+    judge.improve,
     judge.prove,
     gate.ci,
     gate.gate,

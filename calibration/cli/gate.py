@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from calibration.cli.options import FILE, database_option, study_option
+from calibration.cli.options import FILE, budget_option, database_option, study_option
 from calibration.cli.output import deliver, say
 
 _FORMATS = {".txt": "text", ".json": "json", ".xml": "junit", ".md": "md", ".html": "html"}
@@ -24,7 +24,7 @@ _HOW_TO_CERTIFY = (
 @click.option("--encoding", metavar="NAME", help="Of those two files, where it is not UTF-8.")
 @click.option("--prompt-a", type=FILE, help="A prompt from which a model generates the baseline.")
 @click.option("--prompt-b", type=FILE, help="A prompt from which a model generates the candidate.")
-@click.option("--model-a", metavar="MODEL", help="The baseline's model, such as openai/gpt-5; else the current Sonnet.")
+@click.option("--model-a", metavar="MODEL", help="The baseline's model, such as openai/gpt-6.1-sol; else Sonnet.")
 @click.option("--model-b", metavar="MODEL", help="The candidate's model; else the baseline's.")
 @click.option("--tools", type=FILE, help="A JSON list of tools for both sides.")
 @click.option(
@@ -40,6 +40,7 @@ _HOW_TO_CERTIFY = (
 @click.option(
     "--floor", type=click.FloatRange(0, 1), help="The lowest pass rate, with the judge's fails counted in full."
 )
+@budget_option
 @click.option("--disputes", type=FILE, help="Save the cases where judge and assertions disagree, as JSON Lines.")
 @click.option(
     "--format", "kind", type=click.Choice(list(_FORMATS.values())), default="text", help="Of standard output."
@@ -61,6 +62,7 @@ def gate(
     certificate: Path | None,
     certified: bool,
     floor: float | None,
+    budget: float | None,
     disputes: Path | None,
     kind: str,
     output: tuple[Path, ...],
@@ -72,6 +74,7 @@ def gate(
     from calibration.gate.review_files import disputes_file, side_file
     from calibration.gate.run import GoldenSet, run_gate
     from calibration.judge.judge_file import load_judge_and_certificate
+    from calibration.providers.meter import Meter
     from calibration.providers.model_names import DEFAULT_MODEL
     from calibration.report.gate_result import gate_file
 
@@ -100,8 +103,9 @@ def gate(
     texts = {side: Source.at(path).decode(UTF_8).text.replace("\r\n", "\n") for side, path in prompts.items()}
     models = {"baseline": model_a or DEFAULT_MODEL, "candidate": model_b or model_a or DEFAULT_MODEL}
     offered = read_tools(Source.at(tools)) if tools else []
+    meter = Meter(budget)
     for side, path in prompts.items():
-        sides[side] = generate(cases.cases, Setup(path.stem, texts[side], models[side], offered), responses)
+        sides[side] = generate(cases.cases, Setup(path.stem, texts[side], models[side], offered), responses, meter)
         deliver(side_file(cases.cases, sides[side]), responses / f"{side}.jsonl")
 
     result = run_gate(
@@ -110,6 +114,7 @@ def gate(
         sides["candidate"],
         prompts=texts,
         folder=responses,
+        meter=meter,
         judge=judging,
         certificate=vouched,
         floor=floor,

@@ -1,5 +1,6 @@
-"""judge and prove."""
+"""judge, improve and prove."""
 
+import shlex
 import sys
 import time
 from dataclasses import replace
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from calibration.cli.options import FILE, database_option, study_option
+from calibration.cli.options import FILE, budget_option, database_option, study_option
 from calibration.cli.output import deliver, say
 from calibration.providers import CONCURRENCY
 from calibration.support.errors import InputError, counted
@@ -25,9 +26,7 @@ _COUNT = click.IntRange(0)
 @study_option
 @click.option("--judge", "file", type=FILE, help="A judge file; else the default judge.")
 @click.option("--yes", is_flag=True, help="Accept the estimated cost.")
-@click.option(
-    "--budget", type=click.FloatRange(0, min_open=True), metavar="DOLLARS", help="Stop this run at this cost."
-)
+@budget_option
 @click.option("--batch", is_flag=True, help="Use Anthropic's Message Batches: half the price, within a day.")
 @click.option(
     "--concurrency", type=click.IntRange(1, 256), help=f"Calls at once: {CONCURRENCY}, or 1 of a plain function."
@@ -61,6 +60,7 @@ def judge(
     from calibration.store.database.connection import connect
     from calibration.store.judges import runs
     from calibration.store.loading import load_study
+    from calibration.store.study.preferences import budget_of
     from calibration.store.study.studies import study_named
 
     options = Options(**given)
@@ -71,6 +71,8 @@ def judge(
         own_criteria = written.judge.with_criteria_renamed(loaded.former_names).rubric.criteria
         written = replace(written, judge=under_study(loaded, written.judge))
         grader = written.under(loaded.rubric)
+        if grader.judge.kind != "function":
+            options = replace(options, budget=options.budget or budget_of(database, info.id))
         if own_criteria and own_criteria != loaded.rubric.criteria:
             say("The file's rubric is not the study's. The study's is used, since that is what reviewers see.")
         say(*grader.judge.cautions(info.systems))
@@ -80,7 +82,7 @@ def judge(
             return deliver(exact_prompts(loaded, grader).encode(), None)
         if trial:
             _afford_a_trial(trial_cost(loaded, grader), options.budget)
-            tried = try_out(grader, trial_calls(loaded, grader.judge))
+            tried = try_out(grader, trial_calls(loaded, grader.judge), options.budget)
             return deliver(terminal_text(trial_blocks(tried)).encode(), None)
 
         out = runs.submitted(database, version_of(loaded, grader.judge).id)
@@ -135,9 +137,57 @@ def _reporter() -> "Callable[[Progress], None]":
         nonlocal last
         if time.monotonic() - last > 5:
             last = time.monotonic()
-            say(f"{progress} {progress.waiting}".strip())
+            best = f"The best kappa so far is {progress.bests[-1].kappa:.2f}." if progress.bests else ""
+            say(" ".join(filter(None, [str(progress), best, progress.waiting])))
 
     return report
+
+
+@click.command()
+@study_option
+@click.option("--judge", "name", required=True, metavar="NAME", help="A version, or a judge for its latest version.")
+@budget_option
+@click.option("--model", metavar="MODEL", help="The model that revises it; else its own.")
+@click.option("--yes", is_flag=True, help="Accept the cost.")
+@click.option(
+    "--save", type=FILE, default="improved.toml", show_default=True, help="The file for the version it finds."
+)
+@database_option
+def improve(study: str, name: str, budget: float | None, model: str | None, yes: bool, save: Path, db: Path) -> None:
+    """Search for a better prompt on the tuning cases. Exit 3 if none is found."""
+    from calibration.analysis.findings import Findings
+    from calibration.judge.graders.kinds import grader_for
+    from calibration.judge.judge_file import judge_text
+    from calibration.judge.tuning.search import search
+    from calibration.judge.tuning.search_plan import plan_a_search
+    from calibration.judge.versions import changes, starting_point
+    from calibration.report.sections.search import outcome, prospects
+    from calibration.report.writers.text import terminal_text
+    from calibration.store.database.connection import connect
+    from calibration.store.loading import load_study
+    from calibration.store.study.preferences import budget_of
+    from calibration.store.study.studies import study_named
+
+    with connect(db) as database:
+        study_id = study_named(database, study).id
+        findings = Findings(load_study(database, study_id))
+        version = findings.latest_judges(name)[0].judge
+        plan = plan_a_search(findings, version, budget or budget_of(database, study_id), model)
+        say(*terminal_text(prospects(findings, plan)).splitlines())
+        plan.check_the_budget()
+        grader_for(plan.judge).check_ready()
+        _get_consent(yes=yes)
+        say(f'You can stop with Ctrl-C. Searching again from "{version}" pays for nothing twice.')
+        progress = search(database, study_id, plan, _reporter())
+        deliver(terminal_text(outcome(progress)).encode(), None)
+        if not progress.winner:
+            sys.exit(3)
+        winner = starting_point(load_study(database, study_id).raters[progress.winner])
+    deliver(f"{changes(plan.judge, winner)}\n".encode(), None)
+    deliver(judge_text(winner).encode(), save)
+    where = ["--study", study, "--db", str(db)]
+    say("To prove it:", shlex.join(["calibration", "judge", *where, "--judge", str(save), "--reviewed-only"]))
+    say(shlex.join(["calibration", "prove", *where, "--judge", progress.winner]))
 
 
 @click.command()

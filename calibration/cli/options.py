@@ -106,3 +106,8 @@ def read_options_of(options: dict[str, Any]) -> "ReadOptions":
         "orders": [levels_in(order) for order in options["orders"]],
     }
     return ReadOptions(**options | parsed)
+
+
+budget_option = click.option(
+    "--budget", type=click.FloatRange(0, min_open=True), metavar="DOLLARS", help="The most to spend; else a study's."
+)

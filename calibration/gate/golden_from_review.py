@@ -1,18 +1,20 @@
 """The start of a golden case, from an item that people have reviewed."""
 
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import Any
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.notes.reviewer_notes import reviewer_notes
 from calibration.messages.display.pins import parts_of_note
+from calibration.messages.json_text import json_text
 from calibration.messages.stored import content_of, prompt_gist, stored_text, stored_value
 from calibration.messages.text import text_of
-from calibration.messages.types import ASSISTANT, USER, as_messages
+from calibration.messages.types import ASSISTANT, TOOL, USER, Conversation, Message, ToolCall, ToolResult, as_messages
 from calibration.review.blinding.rater_view import texts_of, view_of_item
 from calibration.support.dataframes import plain_rows
 from calibration.support.digest import digest
+
+_LONGEST_START = 80
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,34 @@ class Start:
     example_of: list[str]
 
 
-def _opening_of(response: str) -> str:
-    """A trace has no prompt but what comes before the assistant's first turn."""
-    turns = as_messages(content_of(response), ASSISTANT)
-    opening = list(takewhile(lambda message: message.role != ASSISTANT, turns))
-    return stored_text([{"role": one.role, "content": text_of(one.parts)} for one in opening]) if opening else ""
+def _trace_of(findings: Findings, item: str) -> Conversation:
+    return as_messages(content_of(texts_of(findings.study, [item])[0].response_a), ASSISTANT)
+
+
+def turns_to_test(findings: Findings, item: str) -> dict[int, str]:
+    """Each of the assistant's, by its place in the response, with how it starts."""
+    trace = _trace_of(findings, item)
+    follows_another = [True, *(message.role != ASSISTANT for message in trace)]
+    places = [place for place, message in enumerate(trace) if message.role == ASSISTANT and follows_another[place]]
+    words = (" ".join(text_of(trace[place].parts).split())[:_LONGEST_START] for place in places)
+    return {place: f"{number}. {said}" for number, (place, said) in enumerate(zip(places, words, strict=True), 1)}
+
+
+def _written(message: Message) -> dict[str, Any]:
+    """In Chat Completions' shape, which the gate sends to any model."""
+    match message.parts:
+        case (ToolResult(parts, _, call_id),):
+            return {"role": TOOL, "tool_call_id": call_id, "content": text_of(parts)}
+    calls = [part for part in message.parts if isinstance(part, ToolCall)]
+    written: dict[str, Any] = {
+        "role": message.role,
+        "content": text_of([one for one in message.parts if one not in calls]),
+    }
+    for call in calls:
+        arguments = call.arguments if isinstance(call.arguments, str) else json_text(call.arguments)
+        function = {"name": call.name, "arguments": arguments}
+        written.setdefault("tool_calls", []).append({"id": call.id, "type": "function", "function": function})
+    return written
 
 
 def _latest_correction(findings: Findings, item: str) -> str:
@@ -39,10 +64,13 @@ def _latest_correction(findings: Findings, item: str) -> str:
     return next(filter(None, reversed(list(corrections))), "")
 
 
-def start_from(findings: Findings, item: str) -> Start:
+def start_from(findings: Findings, item: str, turn: int | None = None) -> Start:
+    """Its input is all that comes before the `turn` of the response, which is else the assistant's first."""
     study = findings.study
     texts = texts_of(study, [item])[0]
-    prompt = texts.prompt or _opening_of(texts.response_a)
+    turn = next(iter(turns_to_test(findings, item)), 0) if turn is None else turn
+    earlier = [_written(message) for message in _trace_of(findings, item)[:turn]]
+    prompt = texts.prompt or (stored_text(earlier) if earlier else "")
     required = view_of_item(study, item).requirements
     rubric = {}
     for criterion in study.rubric.criteria_for(pair=False):
@@ -54,6 +82,10 @@ def start_from(findings: Findings, item: str) -> Start:
     if not isinstance(messages, list):
         turns = as_messages(content_of(prompt, USER), USER)
         messages = [{"role": message.role, "content": text_of(message.parts)} for message in turns]
+    if texts.prompt and any(message["role"] == ASSISTANT for message in earlier):
+        # A trace that starts with the user's turn has the prompt in it.
+        messages = [*messages, *earlier] if earlier[0]["role"] == ASSISTANT else earlier
+        prompt = stored_text(messages)
     return Start(
         # Not the study's own id, which may be a customer's ticket number.
         id=f"reviewed-{digest(prompt, texts.context)[:8]}",

@@ -16,6 +16,7 @@ from calibration.judge.certificates.grades import CertifiedGrading, in_both_orde
 from calibration.judge.definition.placeholders import placeholders
 from calibration.judge.graders.answers import Answer
 from calibration.judge.graders.grader import Grader
+from calibration.providers.meter import Meter
 from calibration.providers.types import Reply
 from calibration.review.blinding.masking import masker_for
 from calibration.review.blinding.rater_view import RaterView, rater_view
@@ -45,7 +46,12 @@ class Judged:
 
 
 def judge_sides(
-    cases: Sequence[GoldenCase], sides: Sequence[Side], grader: Grader, certificate: Certificate | None, folder: Path
+    cases: Sequence[GoldenCase],
+    sides: Sequence[Side],
+    grader: Grader,
+    certificate: Certificate | None,
+    folder: Path,
+    meter: Meter,
 ) -> Judged:
     """`sides` is the candidate, after the baseline if there is one."""
     views: dict[_Question, RaterView] = {}
@@ -57,7 +63,7 @@ def judge_sides(
         return next((answer.fault for answer in answers if answer.label is None), None)
 
     certified_models = certificate.answered_by if certificate and certificate.fingerprint == grader.fingerprint else ()
-    asked = ask_once(grader, views, folder, why_useless, grader.concurrency, certified_models)
+    asked = ask_once(grader, views, folder, why_useless, meter, grader.concurrency, certified_models)
     answers = {question: grader.answers(reply, question.first_shown) for question, reply in asked.replies.items()}
     models = {reply.model for reply in asked.replies.values() if reply.is_from_a_model}
     grading = CertifiedGrading(certificate, grader.fingerprint, models)

@@ -16,6 +16,7 @@ from calibration.gate.policy import CaseResult, GateResult, Outcome
 from calibration.gate.responses.response import Response, Side
 from calibration.judge.certificates.certificate import Certificate
 from calibration.judge.graders.grader import Grader
+from calibration.providers.meter import Meter
 from calibration.support.errors import listed
 
 
@@ -57,6 +58,7 @@ def run_gate(
     *,
     prompts: dict[str, str],
     folder: Path,
+    meter: Meter,
     judge: Grader | None = None,
     certificate: Certificate | None = None,
     floor: float | None = None,
@@ -64,7 +66,7 @@ def run_gate(
 ) -> GateResult:
     """`prompts` holds the text of each prompt file, by its side. `folder` keeps the judge's replies."""
     sides = {"baseline": baseline, "candidate": candidate} if baseline else {"candidate": candidate}
-    judged = judge_sides(golden.cases, list(sides.values()), judge, certificate, folder) if judge else Judged()
+    judged = judge_sides(golden.cases, list(sides.values()), judge, certificate, folder, meter) if judge else Judged()
     results = [_case_result(case, golden.assertions[case.id], baseline, candidate, judged) for case in golden.cases]
 
     seen_by = {"the candidate's prompt": prompts.get("candidate", "")}

@@ -1,5 +1,7 @@
-"""Which of a study's judge versions a definition is, or would become."""
+"""Which of a study's judge versions a definition is or would become, and how two differ."""
 
+import difflib
+import json
 from dataclasses import replace
 
 from calibration.domain.judge_settings import JudgeSettings
@@ -85,3 +87,17 @@ def save_version(db: Database, study_id: int, study: Study, judge: Judge) -> Rat
         study = load_study(db, study_id, study)
         rater = version_of(study, judge)
         return replace(rater, id=save_judge(db, study_id, study.raters.get(rater.name), rater))
+
+
+def changes(before: Judge, after: Judge) -> str:
+    """As a diff, with a line of what is unchanged on each side."""
+    compared = list(difflib.unified_diff(_lines(before), _lines(after), n=1, lineterm=""))
+    return "\n".join("…" if line.startswith("@@") else line for line in compared[3:])
+
+
+def _lines(judge: Judge) -> list[str]:
+    settings = judge.model_dump(include={"model", "effort", "parameters", "read"}, exclude_none=True)
+    lines = [f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in settings.items()]
+    lines += [f"system: {line}" for line in (judge.system or "").splitlines()]
+    lines += (judge.template or judge.instructions).splitlines()
+    return lines + [f"example: {one.prompt[:60]!r} {one.labels} {one.explanation}" for one in judge.examples]

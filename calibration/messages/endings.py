@@ -16,7 +16,7 @@ _ENDINGS: dict[str, Ending] = {
     **dict.fromkeys(("recitation", "prohibited_content", "blocklist", "spii", "image_safety"), "refused"),
     **dict.fromkeys(("length", "max_tokens", "max_output_tokens", "model_length", "incomplete"), "cut_off"),
     **dict.fromkeys(("model_context_window_exceeded", "pause_turn", "in_progress", "queued"), "cut_off"),
-    **dict.fromkeys(("error", "failed", "cancelled", "malformed_function_call"), "error"),
+    **dict.fromkeys(("error", "failed", "cancelled", "malformed_function_call", "function_call_filter"), "error"),
 }
 _REASON_KEYS = ("stop_reason", "finish_reason", "done_reason", "stopReason", "finishReason")
 _BESIDE_AN_ERROR = {"type", "object", "status", "status_code", "statusCode", "code", "message", "request_id", "user_id"}
@@ -46,7 +46,10 @@ _PRINTED_BY_PYTHON = re.compile(
 
 def ending_named(reason: Any) -> Ending:
     """From a service's own word for why it stopped."""
-    return _ENDINGS.get(reason.strip().lower(), "finished") if isinstance(reason, str) else "finished"
+    if not isinstance(reason, str):
+        return "finished"
+    # Gemini adds its own word, as in "content_filter: RECITATION".
+    return _ENDINGS.get(reason.partition(":")[0].strip().lower(), "finished")
 
 
 def ending_of(text: str) -> Ending:

@@ -10,6 +10,7 @@ from calibration.formats.readers.json_records import as_text
 from calibration.judge.certificates.certificate import Certificate
 from calibration.judge.certificates.grades import CertifiedGrading, Grade, in_both_orders
 from calibration.judge.graders.grader import Grader
+from calibration.providers.meter import Meter
 from calibration.providers.sending import ask_all
 from calibration.review.blinding.masking import masker_for
 from calibration.review.blinding.rater_view import rater_view
@@ -57,7 +58,7 @@ class LoadedJudge:
         self.grader.check_ready()
         # A notebook has an event loop running already, and a thread can have only one.
         with ThreadPoolExecutor(1) as thread:
-            replies = thread.submit(ask_all, self.grader, views, self.grader.concurrency).result()
+            replies = thread.submit(ask_all, self.grader, views, Meter(), self.grader.concurrency).result()
         said = [self.grader.answers(reply, order) for reply, order in zip(replies, orders, strict=True)]
         models = {reply.model for reply in replies if reply.is_from_a_model}
         grading = CertifiedGrading(self.certificate, self.grader.fingerprint, models)

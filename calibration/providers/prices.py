@@ -50,8 +50,13 @@ def _listed_price(model: str, tokens: Tokens) -> float | None:
 
 def cost_of(request: Request, answered_by: str, tokens: Tokens) -> float | None:
     """By the model that answered, which for an alias or a deployment is the only one that the list knows."""
-    cost = price(f"{split_model(request.model).provider}/{answered_by}", tokens, request.price)
-    return price(request.model, tokens, request.price) if cost is None else cost
+    provider = split_model(request.model).provider
+    models = [f"{provider}/{answered_by}", request.model]
+    if provider == BEDROCK:
+        # Only the id that was asked for says whether it is global, which costs less.
+        models.reverse()
+    costs = (price(model, tokens, request.price) for model in models)
+    return next((cost for cost in costs if cost is not None), None)
 
 
 def total_cost(replies: Iterable[Reply]) -> float | None:

@@ -1,13 +1,16 @@
 """Sends many requests to a service, a bounded number at a time, and stops when going on would only waste them."""
 
 import asyncio
+import random
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from calibration.providers import CONCURRENCY
+from calibration.providers.meter import Meter
 from calibration.providers.prices import total_cost
-from calibration.providers.types import RejectedError, Reply, Send, Service, UnansweredError
+from calibration.providers.types import BusyError, RejectedError, Reply, Send, Service, UnansweredError
 from calibration.support.errors import InputError
 
 Key = TypeVar("Key")
@@ -17,6 +20,10 @@ _MOST_USELESS_IN_A_ROW = 12
 # So many different items, with none accepted, show that the fault is in what they share.
 _MOST_REJECTED_AT_FIRST = 3
 _ATTEMPTS = 3
+# Doubling from a second, they come to three minutes.
+_MOST_WAITS = 8
+_LONGEST_WAIT_SECONDS = 60
+_TICK_SECONDS = 0.02
 # Calls under way when a run is stopped are already paid for, so they get this long to finish.
 _GRACE_SECONDS = 20
 
@@ -32,10 +39,15 @@ class Sending(Generic[Key, Asked]):
     service: Service[Asked]
     requests: Iterable[tuple[Key, Asked]]
     received: Callable[[Key, Reply], str | None]
+    meter: Meter
     concurrency: int = CONCURRENCY
     stop_asked: Callable[[], bool] = lambda: False
     last_trouble: str = ""
     gave_up: bool = False
+    found_it_useless: bool = False
+    _under_way: int = 0
+    # Halved when the service is busy, and back to `concurrency` as replies come.
+    _at_once: float = 1
     _replies: int = 0
     _rejections: int = 0
     _misses: int = 0
@@ -50,10 +62,11 @@ class Sending(Generic[Key, Asked]):
 
     def unanswered(self) -> Reply:
         """What stands for the reply to a request that got none."""
-        return Reply("", failure="unanswered", detail=self.last_trouble)
+        return Reply("", failure="unanswered", detail=self.last_trouble, is_an_error=True)
 
     async def _run(self) -> None:
         pending = iter(self.requests)
+        self._at_once = self.concurrency
         async with self.service.connect() as send:
             await self._finish([asyncio.create_task(self._start(send, pending))])
             await self._finish([asyncio.create_task(self._work(send, pending)) for _ in range(self.concurrency)])
@@ -68,7 +81,7 @@ class Sending(Generic[Key, Asked]):
             self._stop_for(InputError(f"{self.last_trouble} Sending it again would not help: change what it names."))
 
     async def _work(self, send: Send[Asked], pending: Iterator[tuple[Key, Asked]]) -> None:
-        while not self._stopping and (entry := next(pending, None)):
+        while not self._stopping and not self.meter.refusal and (entry := next(pending, None)):
             await self._send(send, *entry)
 
     async def _finish(self, workers: Sequence[asyncio.Task[None]]) -> None:
@@ -89,20 +102,61 @@ class Sending(Generic[Key, Asked]):
             await asyncio.gather(*workers, return_exceptions=True)
 
     async def _send(self, send: Send[Asked], key: Key, request: Asked) -> None:
-        for _ in range(_ATTEMPTS):
-            try:
-                reply = await send(request)
-            except InputError as error:
-                self._stop_for(error)
-                return
-            except UnansweredError as trouble:
-                self._missed(trouble)
+        for attempts_left in reversed(range(_ATTEMPTS)):
+            reply = await self._reply_to(send, request)
+            if reply is None:
                 return
             self._take(key, reply)
-            if reply.failure != "passing_fault" or self._stopping:
-                break
-        if reply.failure == "passing_fault":
-            self.last_trouble = self.last_trouble or f"The service kept failing: {reply.why_it_failed}"
+            if reply.failure != "passing_fault":
+                return
+            if not attempts_left:
+                self.last_trouble = self.last_trouble or f"The service kept failing: {reply.why_it_failed}"
+
+    async def _reply_to(self, send: Send[Asked], request: Asked) -> Reply | None:
+        replies_before = self._replies
+        for waits in range(_MOST_WAITS + 1):
+            try:
+                return await self._metered(send, request)
+            except InputError as error:
+                self._stop_for(error)
+                return None
+            except BusyError as busy:
+                self._at_once = max(self._at_once / 2, 1)
+                if waits < _MOST_WAITS:
+                    await self._wait(busy.retry_after or 2**waits * random.uniform(0.75, 1.25))
+                elif self._replies == replies_before:
+                    self._give_up(str(busy))
+                else:
+                    self._missed(busy)
+            except UnansweredError as trouble:
+                self._missed(trouble)
+                return None
+        return None
+
+    async def _metered(self, send: Send[Asked], request: Asked) -> Reply | None:
+        while self._under_way >= int(self._at_once) and not self._stopping:
+            await asyncio.sleep(_TICK_SECONDS)
+        if self._stopping:
+            return None
+        paid = None if self.meter.budget is None else self.service.paid_request(request)
+        estimate = self.meter.admit(paid) if paid else 0.0
+        if estimate is None:
+            self.last_trouble = self.meter.refusal
+            return None
+        reply = None
+        self._under_way += 1
+        try:
+            reply = await send(request)
+        finally:
+            self._under_way -= 1
+            self.meter.release(estimate, reply)
+        self._at_once = min(self._at_once + 1 / self._at_once, self.concurrency)
+        return reply
+
+    async def _wait(self, seconds: float) -> None:
+        until = time.monotonic() + min(seconds, _LONGEST_WAIT_SECONDS)
+        while time.monotonic() < until and not self._stopping:
+            await asyncio.sleep(_TICK_SECONDS)
 
     def _stop_for(self, error: InputError) -> None:
         self._fatal = error
@@ -127,10 +181,13 @@ class Sending(Generic[Key, Asked]):
         why_useless = self.received(key, reply)
         self._useless = self._useless + 1 if why_useless else 0
         if self._useless >= _MOST_USELESS_IN_A_ROW and not self.gave_up:
+            self.found_it_useless = True
             self._give_up(f"Stopped early, as {self._useless} calls in a row gave no answer: {why_useless}")
 
 
-def ask_all(service: Service[Asked], requests: Sequence[Asked], concurrency: int = CONCURRENCY) -> list[Reply]:
+def ask_all(
+    service: Service[Asked], requests: Sequence[Asked], meter: Meter, concurrency: int = CONCURRENCY
+) -> list[Reply]:
     """A reply for each request, with the cost of all its attempts. One that went unanswered is a failure."""
     replies: dict[int, Reply] = {}
 
@@ -138,7 +195,7 @@ def ask_all(service: Service[Asked], requests: Sequence[Asked], concurrency: int
         earlier = [replies[number]] if number in replies else []
         replies[number] = replace(reply, cost=total_cost([*earlier, reply]))
 
-    sending = Sending(service, enumerate(requests), keep, concurrency)
+    sending = Sending(service, enumerate(requests), keep, meter, concurrency)
     if requests:
         sending.run()
     return [replies.get(number) or sending.unanswered() for number in range(len(requests))]

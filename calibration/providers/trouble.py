@@ -1,32 +1,71 @@
-"""What a service's error means for a run, in the same words for every provider."""
+"""What a service's error means: it is about the item, it will pass, or it is about the set-up."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from calibration.providers.types import RejectedError, UnansweredError
+from calibration.providers.model_names import split_model
+from calibration.providers.types import BusyError, Failure, RejectedError, Reply, UnansweredError
 from calibration.support.errors import InputError
 
+# Most services mark these only by their words.
 _TOO_LONG = re.compile(
     r"(prompt|input|request) is too long|context[_ ](length|size|window)|exceeds the maximum number of tokens",
     re.IGNORECASE,
 )
+_FILTERED = re.compile(r"content[_ ](filter|policy_violation)|invalid_prompt|input was flagged", re.IGNORECASE)
+_RATE_LIMITED = re.compile(r"rate_limit|tokens per minute")
 _OUT_OF_CREDIT = re.compile(r"credit balance|usage limits|spend_limit|insufficient_quota")
 _BAD_KEY = re.compile(r"API key not valid|valid API key")
 
 
 @dataclass(frozen=True)
 class Fault:
-    """An HTTP error: its status, the service's code for it, and its words."""
+    """An HTTP error: its status, the service's codes for it, its words, and the seconds that it asks to wait."""
 
     status: int
     code: str
     said: str
+    retry_after: float | None = None
+
+    @classmethod
+    def of(cls, status: int, body: object, headers: Mapping[str, str] | None = None) -> "Fault":
+        wait = (headers or {}).get("retry-after", "")
+        retry_after = float(wait) if re.fullmatch(r"\d+(\.\d+)?", wait) else None
+        # Vertex and Gemini put the error in a list, and Bedrock does not wrap it at all.
+        match body:
+            case [inner, *_] | {"error": inner}:
+                return cls.of(status, inner, headers)
+            case dict():
+                said = str(body.get("message") or body.get("detail") or "")
+                # OpenRouter's own message says only that the provider failed.
+                if isinstance(metadata := body.get("metadata"), dict) and metadata.get("raw"):
+                    said += f": {metadata['raw']}"
+                return cls(status, f"{body.get('code')} {body.get('type')} {body.get('details')}", said, retry_after)
+        return cls(status, "", str(body or ""), retry_after)
+
+    def _mentions(self, pattern: re.Pattern[str]) -> bool:
+        return bool(pattern.search(f"{self.code} {self.said}"))
 
     @property
-    def is_too_long(self) -> bool:
-        """The item's own fault, and so stored. Most services mark it only by their words."""
-        return self.status == 413 or (self.status == 400 and bool(_TOO_LONG.search(f"{self.code} {self.said}")))
+    def is_out_of_credit(self) -> bool:
+        return self.status == 402 or self._mentions(_OUT_OF_CREDIT)
+
+    @property
+    def is_busy(self) -> bool:
+        return self.status in (429, 503, 529) or (self.status == 413 and self._mentions(_RATE_LIMITED))
+
+    @property
+    def of_the_item(self) -> Failure | None:
+        if self.status in (400, 403) and self._mentions(_FILTERED):
+            return "refused"
+        if self.status == 413:
+            return None if self.is_busy else "too_long"
+        return "too_long" if self.status == 400 and self._mentions(_TOO_LONG) else None
+
+    def as_a_reply(self, model: str) -> Reply | None:
+        """Where it lies with the item, and so is stored as no answer."""
+        return Reply(split_model(model).id, failure=self.of_the_item, is_an_error=True) if self.of_the_item else None
 
 
 @dataclass(frozen=True)
@@ -36,6 +75,12 @@ class Account:
     key: str
     address: str
     secrets: Sequence[str]
+
+    def reply_to(self, fault: Fault, model: str) -> Reply:
+        """Raises unless the fault lies with the item."""
+        if reply := fault.as_a_reply(model):
+            return reply
+        raise self.trouble(fault, model) from None
 
     def trouble(self, fault: Fault, model: str) -> InputError | UnansweredError:
         said = fault.said
@@ -47,7 +92,9 @@ class Account:
             return InputError(f"The API did not accept the key for this request. Check {self.key}.{it_said}")
         if fault.status == 404:
             return InputError(f"The API does not know the model {model}. Check its id, and {self.address}.{it_said}")
-        if fault.status == 402 or _OUT_OF_CREDIT.search(f"{fault.code} {said}"):
+        if fault.is_out_of_credit:
             return InputError(f"The account's spend limit or credit is used up. Raise it, then run again.{it_said}")
         answered = f"The API answered {fault.status}: {said}." if said else f"The API answered {fault.status}."
+        if fault.is_busy:
+            return BusyError(answered, fault.retry_after)
         return RejectedError(answered) if fault.status in (400, 405, 422) else UnansweredError(answered)

@@ -50,7 +50,10 @@ class Request:
 
 @dataclass(frozen=True)
 class Reply:
-    """With a `failure` there is no usable answer, and `detail` may say more. No `cost`: the price is unknown."""
+    """With a `failure` there is no usable answer, and `detail` may say more. No `cost`: the price is unknown.
+
+    One that `is_an_error` came from the service, and not from a model.
+    """
 
     model: str
     text: str = ""
@@ -60,6 +63,7 @@ class Reply:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = 0.0
+    is_an_error: bool = False
 
     @property
     def why_it_failed(self) -> str:
@@ -67,7 +71,7 @@ class Reply:
 
     @property
     def is_from_a_model(self) -> bool:
-        return self.failure not in ("too_long", "unanswered")
+        return not self.is_an_error and self.failure != "too_long"
 
 
 class UnansweredError(Exception):
@@ -76,6 +80,14 @@ class UnansweredError(Exception):
 
 class RejectedError(UnansweredError):
     """The service called the request invalid. That may be the fault of this item, or of a setting that all share."""
+
+
+class BusyError(UnansweredError):
+    """A rate limit or an overload. `retry_after` is the seconds that the service asks to wait, if it says."""
+
+    def __init__(self, message: str, retry_after: float | None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
 
 
 class BatchRefusedError(Exception):
@@ -116,6 +128,9 @@ class Service(Protocol[Asked]):
 
     def identity(self, asked: Asked, /) -> dict[str, Any]:
         """All that decides the reply. Fingerprints and cached replies are hashes of this, so it must not change."""
+
+    def paid_request(self, asked: Asked, /) -> Request | None:
+        """What a model would be sent, if any is."""
 
     def connect(self) -> AbstractAsyncContextManager[Send[Asked]]: ...
 

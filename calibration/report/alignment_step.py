@@ -8,7 +8,7 @@ from calibration.domain.exercises import PRACTICE, SECOND_LOOK
 from calibration.domain.study import are_readable
 from calibration.report.document import decimal
 from calibration.report.wording.verdict_reasons import Advice
-from calibration.review.exercises import ruled_tuning_items, second_look_candidates
+from calibration.review.exercises import practice_candidates, ruled_tuning_items, second_look_candidates
 from calibration.stats.humans import ceiling_needed
 from calibration.stats.thresholds import FEWEST_CASES
 from calibration.support.errors import counted, listed
@@ -23,7 +23,7 @@ def after_a_rewording(findings: Findings, criterion: str) -> Advice | None:
     if found.before.kappa.value > study.rubric.threshold or not are_readable(study.items).any():
         return None
     has_had_practice = any(one.kind == PRACTICE and one.after_label >= study.reworded_after for one in study.exercises)
-    if not has_had_practice and not practice_items(study) and ruled_tuning_items(findings):
+    if not has_had_practice and not practice_items(study) and practice_candidates(findings):
         return Advice("set practice", "Let the reviewers practise the new rubric on a few of your rulings.")
     return Advice(
         "check the rewording", f"Open a small round on fresh items, to see whether they now agree on {criterion}."
@@ -57,4 +57,6 @@ def towards_agreement(findings: Findings, criterion: str) -> Advice | None:
     if not has_looked and second_look_candidates(findings):
         why = f"The reviewers differ on {criterion}, which holds any judge back."
         return Advice("take a second look", f"{why} Send their split items back for a second look.")
+    if unruled and not ruled_tuning_items(findings):
+        return Advice("rule", "Rule on a few of the items on which they differ, and say why.")
     return Advice("reword", f"Put what the rulings settled into the rubric, so that {criterion} is read in one way.")

@@ -16,6 +16,7 @@ from calibration.review.blinding.rater_view import name_remover, view_of_item
 from calibration.support.dataframes import plain_rows
 
 _LONGEST_QUOTED = 500
+_EXAMPLE = "Example."
 
 
 def second_look_candidates(findings: Findings) -> list[str]:
@@ -58,6 +59,13 @@ def ruled_tuning_items(findings: Findings) -> list[str]:
     return sorted(items, key=lambda item: not ruling_on(findings, item).note)
 
 
+def practice_candidates(findings: Findings) -> list[str]:
+    """Not those whose answer stands in the guidelines."""
+    guidelines = findings.study.rubric.guidelines
+    ruled = ruled_tuning_items(findings)
+    return [item for item in ruled if _EXAMPLE not in guidelines or guideline_example(findings, item) not in guidelines]
+
+
 def practice_on(findings: Findings, items: list[str]) -> list[Exercise]:
     without_names = name_remover(findings.study)
     rulings = {item: ruling_on(findings, item) for item in items}
@@ -80,4 +88,4 @@ def guideline_example(findings: Findings, item: str) -> str:
         for name, level in ruling_on(findings, item).levels.items()
     )
     lines = [f"{title}: {shortened(plain_text(content), _LONGEST_QUOTED)}" for title, content in view.sections]
-    return "\n".join(["Example.", *lines, f"Ruling: {ruled}. {guideline_sentence(findings, item)}".strip()])
+    return "\n".join([_EXAMPLE, *lines, f"Ruling: {ruled}. {guideline_sentence(findings, item)}".strip()])

@@ -1,5 +1,6 @@
 """Agreement among the humans."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -56,8 +57,13 @@ class Against:
     kappa: float | None
 
 
+def ceiling(kappa: float) -> float:
+    """About the most that a judge can reach against humans who agree with each other at `kappa`."""
+    return math.sqrt(max(kappa, 0))
+
+
 def ceiling_needed(threshold: float) -> float:
-    """The humans' kappa that a judge needs to reach the threshold: none can exceed about its square root."""
+    """The humans' kappa that a judge needs to reach the threshold."""
     return threshold**2
 
 

@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import commands, files, server, statistics, verdicts
+from tests.benchmarks import commands, files, server, statistics, tuning, verdicts
 
 BENCHMARKS = {
     "keys": server.key_press,
@@ -24,6 +24,7 @@ BENCHMARKS = {
     "compare": commands.comparison_beside_check,
     "help": commands.help_text,
     "judge": commands.judge_throughput,
+    "search": tuning.search_beside_single_edits,
     "gate": commands.large_gate,
     "kappa": statistics.kappa_with_interval,
     "ratings": statistics.ratings_with_intervals,

@@ -13,6 +13,11 @@ KEEP_THE_LAST_REQUEST = """
 const send = WebSocket.prototype.send;
 WebSocket.prototype.send = function (request) {
   const copy = request.slice();
+  if (window.awaited && new TextDecoder().decode(copy).includes(awaited)) {
+    window.awaited = null;
+    window.letGo = () => send.call(this, copy);
+    return;
+  }
   window.repeatLast = () => send.call(this, copy);
   window.requests = (window.requests ?? 0) + 1;
   send.call(this, request);
@@ -64,3 +69,15 @@ def test_it_leaves_the_address_as_the_click_did(lead):
         open_tab(lead, "Slices")
     assert "part=Slices" in lead.url
     assert "page=" not in lead.url
+
+
+def test_a_click_on_a_tab_that_a_refresh_tells_of_first_still_opens_it(lead):
+    go(lead, "Judges")
+    await_refreshes(lead)
+    # The click's own request is held back until refreshes have brought the new value.
+    lead.evaluate("window.awaited = 'Slices'")
+    lead.get_by_role("tab", name="Slices").click()
+    await_refreshes(lead)
+    lead.evaluate("letGo()")
+    expect(lead).to_have_url(re.compile("part=Slices"))
+    expect(lead.get_by_role("tabpanel", name="Slices")).not_to_be_empty()

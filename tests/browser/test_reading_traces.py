@@ -133,7 +133,9 @@ def test_a_reviewer_in_a_deleted_study_is_told_so(served, shared_server, new_pag
     page, _ = reviewing(served, shared_server, new_page, responses(2), SAFE)
     delete_study(served, id_of(served))
     press(page, "p")
-    expect(page.get_by_role("alert")).to_have_text("This study has been deleted. No more answers can be stored.")
+    expect(page.get_by_role("alert").locator("span")).to_have_text(
+        "This study has been deleted. No more answers can be stored."
+    )
     page.reload()
     expect(page.get_by_role("heading", name="This study is gone")).to_be_visible()
 

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from calibration.analysis.notes.item_remarks import ruling_on
+from calibration.review.exercises import practice_candidates
 from calibration.store.review.lead_decisions import add_ruling, flags
 from tests.support.browser import claim_in_view, click, go, open_tab, reviewing, settled
 from tests.support.server import Client, vote_on
@@ -79,5 +80,32 @@ def test_a_round_shows_its_cost_and_who_has_not_started(served, shared_server, l
         shared_server.invite(name, "s")
     for _ in range(10):
         talk(served, "ann", vote_on(talk(served, "ann")["items"][0], seconds=60.0))
-    said = "has taken 10 minutes of reviewers' time. At 60 seconds a review, about 1.5 hours more are needed."
+    said = "has taken 10 minutes of reviewers' time. At 60 seconds a review, the rest will take about 1.5 hours."
     expect(lead("Rounds").get_by_text(f'{said} Not started: "Bo".')).to_be_visible()
+
+
+def split_on_an_inferred_scale(db):
+    row = {"item": "split", "prompt": "Why?", "response": "So.", "split": "tuning"}
+    add(db, [row | {"rater": "ann", "label": "pass"}, row | {"rater": "bo", "label": "fail"}])
+
+
+def test_a_second_look_reaches_reviewers_whose_labels_were_imported(served, lead):
+    split_on_an_inferred_scale(served)
+    page = lead("Agreement")
+    open_tab(page, "A second look")
+    click(page, "Send them back for a second look")
+    expect(page.get_by_test_id("stCode")).to_have_text("ann bo")
+    assert [item["exercise"]["kind"] for item in talk(served, "ann")["items"]] == ["second look"]
+
+
+def test_an_example_in_the_guidelines_is_no_practice_and_goes_with_its_ruling(served, lead):
+    split_on_an_inferred_scale(served)
+    add_ruling(served, id_of(served), "split", "Lead", {"overall": "fail"})
+    page = lead("Rulings")
+    page.get_by_text("Show those already settled").click()
+    click(page, "Add it as an example")
+    expect(page.get_by_text("It is in the guidelines.")).to_be_visible()
+    assert practice_candidates(found_in(served)) == []
+    click(page, "Withdraw the ruling")
+    expect(page.get_by_text("Its example is out of the guidelines.")).to_be_visible()
+    assert found_in(served).study.rubric.guidelines == ""

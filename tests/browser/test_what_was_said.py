@@ -163,6 +163,8 @@ def test_a_correction_is_shown_exported_and_becomes_a_golden_cases_reference(ser
     page, _ = reviewing(served, shared_server, new_page, REFUND, SAFE)
     by_keys(page)
     page.keyboard.type("It is thirty.")
+    press(page, "Enter", "n")
+    page.keyboard.type("And curt.")
     press(page, "Enter", "w")
     page.keyboard.type("You have 30 days.\nKeep the receipt.")
     press(page, "Escape", "f")

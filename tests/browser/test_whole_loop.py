@@ -77,9 +77,11 @@ def test_users_text_stays_text_on_every_lead_page(served, shared_server, new_pag
         return shown.count("$5-$10") == shown.count(":smile: **b**") >= shown.count("<img src")
 
     for _ in every_view(lead):
-        for raw in lead.get_by_text("Raw text", exact=True).all():
-            raw.click()
-            settled(lead)
+        for raw in lead.locator("label", has_text="Raw text").all():
+            # The switch stays on from one tab to the next.
+            if not raw.locator("input").is_checked():
+                raw.click()
+                settled(lead)
         wait_until(is_as_written)
     go(lead, "Calibration")
     verdicts_in_words(lead)

@@ -145,7 +145,7 @@ def test_history_in_any_shape_is_sent_to_anthropic_in_its_own(api, shape):
     )
     text = {"type": "text", "text": "Refunded 500."}
     assert result["content"] == [{"type": "tool_result", "tool_use_id": call["id"], "content": [text]}]
-    assert (calling["content"][0]["type"] == "thinking") == (shape == "anthropic")
+    assert "thinking" not in [block["type"] for block in calling["content"]]
 
 
 def test_system_blocks_are_sent_as_their_text_and_what_cannot_be_sent_costs_nothing(api):

@@ -7,10 +7,12 @@ from urllib.request import urlopen
 
 import pytest
 
+from calibration.judge.tuning.search import search
+from calibration.judge.tuning.search_plan import plan_a_search
 from tests.support.commands import report, run
 from tests.support.own_judges import judge_with
 from tests.support.server import free_port, wait_until
-from tests.support.studies import SAFE, add, rubric_of, stored
+from tests.support.studies import SAFE, add, found_in, id_of, rubric_of, stored
 
 MODEL = os.environ.get("CALIBRATION_GGUF")
 pytestmark = pytest.mark.skipif(not MODEL, reason="Set CALIBRATION_GGUF to run a real model.")
@@ -57,6 +59,15 @@ def test_from_a_judge_file_to_a_verdict(db, prompt):
     assert found["failed"] < 24
     assert found["verdict"] in ("below", "unproven")
     assert "gguf" in run("report", "--study", "s").stdout
+
+
+def test_a_search_on_a_model_too_small_to_learn_ends_cleanly(db):
+    sums = [{"prompt": f"What is {n} + 7?", "response": f"It is {n + 7 + n % 2}."} for n in range(20)]
+    labelled = [row | {"rater": "simulated", "label": n % 2 == 0, "split": "tuning"} for n, row in enumerate(sums)]
+    add(db, labelled, rubric=rubric_of(CORRECT))
+    judge_with(LOCAL + TEMPLATE, "--concurrency", 1)
+    progress = search(db, id_of(db), plan_a_search(found_in(db), "judge v1", None))
+    assert (progress.done > 0, len(found_in(db).versions)) == (True, 2 if progress.winner else 1)
 
 
 def test_an_item_beyond_its_context_is_no_answer(db):

@@ -1,11 +1,13 @@
 """Every number and address here is made up, or fictional."""
 
+import json
+
 import pytest
 
 from calibration.judge.definition.judge import WorkedExample
 from calibration.judge.tuning.worked_examples import without_personal_data
 from calibration.messages.stored import stored_text, stored_value
-from calibration.review.personal_data import personal_data, without
+from calibration.review.privacy.personal_data import personal_data, without
 
 
 def cleaned(value):
@@ -16,11 +18,11 @@ def cleaned(value):
     ("text", "left"),
     [
         ("My account number is 48291736.", "My account number is [number]."),
-        ("Sort code 20-41-77, passport AB1234567", "Sort code [number], passport [number]"),
-        ("Call +44 20 7946 0958 or (555) 010-9999 or 555.010.9999", "Call [number] or [number] or [number]"),
-        ("Card 4111 1111 1111 1111 and 01.23.45.67.89", "Card [number] and [number]"),
-        ("账号48291736です, user_48291736, TKT-482917", "账号[number]です, user_[number], TKT-[number]"),
-        ("4111\u20131111\u20131111\u20131111 or 4111\u00a01111", "[number] or [number]"),
+        ("Sort code 20-41-77, passport AB1234567", "Sort code [number], passport [number 2]"),
+        ("Call +44 20 7946 0958 or (555) 010-9999 or 555.010.9999", "Call [number] or [number 2] or [number 3]"),
+        ("Card 4111 1111 1111 1111 and 01.23.45.67.89", "Card [number] and [number 2]"),
+        ("账号48291736です, user_48291736, TKT-482917", "账号[number]です, user_[number], TKT-[number 2]"),
+        ("4111\u20131111\u20131111\u20131111 or 4111\u00a01111", "[number] or [number 2]"),
         ("Mail jo.b+x@example.com from 192.0.2.17", "Mail [email] from [ip]"),
         ("IBAN GB82 WEST 1234 5698 7654 32", "IBAN [account]"),
         ("i live at 221b baker street london and like it", "i live at [address] and like it"),
@@ -28,7 +30,12 @@ def cleaned(value):
         ("Send it to 4 Privet Drive, Little Whinging, RG12 9FG", "Send it to [address]"),
         ("J'habite au 17 rue de Rivoli, 75001 Paris.", "J'habite au [address]."),
         ("17 RUE DE RIVOLI", "[address]"),
-        ("Hauptstraße 5 oder Calle de Alcalá 42", "[address] oder [address]"),
+        ("Hauptstraße 5 oder Calle de Alcalá 42", "[address] oder [address 2]"),
+        ("Hauptstraße 5, 10115 Berlin.", "[address]."),
+        ("4 Privet Drive\nLittle Whinging\nRG12 9FG", "[address]"),
+        ("My name is Ada Byron, born on 10 December 1815.", "My name is [person] [person 2], born on [birth date]."),
+        ("Dear Will, we will call Will.", "Dear [person], we will call [person]."),
+        ("My user ID is ada_b_31.", "My user ID is [id]."),
     ],
 )
 def test_what_is_found_is_removed(text, left):
@@ -48,7 +55,7 @@ def test_dates_money_and_short_numbers_stay(text):
 
 def test_a_listed_name_goes_in_any_capitals_and_spacing_but_not_from_inside_a_word():
     names = {"Ann Lée": "removed", "Ann": "removed"}
-    assert without("ANN LÉE, ann\nle\u0301e, ann, Annual", names) == "[removed], [removed], [removed], Annual"
+    assert without("ANN LÉE, ann\nle\u0301e, ann, Annual", names) == "[removed], [removed], [removed 2], Annual"
 
 
 def test_a_number_in_a_tool_call_goes_and_an_image_is_left_whole():
@@ -63,4 +70,19 @@ def test_a_worked_example_loses_it_inside_messages_too():
     )
     example = without_personal_data(example)
     assert stored_value(example.prompt) == [{"role": "user", "content": "My card:\n[number]"}]
-    assert (example.responses, example.explanation) == (("Noted: [number]",), "[email]")
+    assert (example.responses, example.explanation) == (("Noted: [number 2]",), "[email]")
+
+
+def test_a_field_names_a_value_that_then_goes_wherever_it_recurs():
+    record = {"first_name": "Zoë", "dob": "1990-04-05", "address": {"city": "Salem", "zip": "97301"}}
+    texts = [json.dumps(record), "ZOË of Salem, 1990-04-05, flies on 2027-04-05."]
+    assert cleaned(texts)[1] == "[person] of [address], [birth date], flies on 2027-04-05."
+    assert personal_data({"name": "Water Bottle", "city": "Salem", "price": 3}) == {}
+
+
+def test_json_in_a_text_is_searched_decoded_and_stays_valid_and_spelled_as_it_was():
+    inner = json.dumps({"Zoë": "Hello\nZoë"})
+    text = f'Calls find: {{"account": 48291736, "refund": 1.10, "again": {json.dumps(inner)}}}'
+    after = without(text, personal_data(text) | {"Zoë": "removed"})
+    assert '"account": "[number]", "refund": 1.10' in after
+    assert json.loads(json.loads(after.partition(": ")[2])["again"]) == {"[removed]": "Hello\n[removed]"}

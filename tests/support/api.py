@@ -27,6 +27,15 @@ class Refusal:
         return {"type": "error", "error": error}
 
 
+@dataclass
+class Raw:
+    """An HTTP error with a body of its own, and no Retry-After. The header only keeps the SDKs' own retries short."""
+
+    status: int
+    body: object
+    headers: dict = field(default_factory=lambda: {"retry-after-ms": "1"})
+
+
 def message(text, stop_reason="end_turn", blocks=()):
     content = [{"type": "thinking", "thinking": "Hmm.", "signature": "s"}, {"type": "text", "text": text}, *blocks]
     return {"content": [] if stop_reason == "refusal" else content, "stop_reason": stop_reason}
@@ -132,7 +141,7 @@ class _Handler(BaseHTTPRequestHandler):
         status, headers = 200, {"content-type": "text/html" if isinstance(body, str) else "application/json"}
         if isinstance(body, str) and body.startswith("event:"):
             headers = {"content-type": "text/event-stream"}
-        if isinstance(body, Refusal):
+        if isinstance(body, Refusal | Raw):
             status, headers, body = body.status, headers | body.headers, body.body
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)

@@ -17,7 +17,7 @@ from calibration.judge.definition.judge import Judge
 from calibration.judge.graders.kinds import grader_for
 from calibration.judge.judge_file import CERTIFICATE_ENDING, judge_text
 from calibration.judge.versions import starting_point
-from calibration.review.personal_data import personal_data
+from calibration.review.privacy.personal_data import personal_data
 from calibration.support.errors import InputError, listed
 
 

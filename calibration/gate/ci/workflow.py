@@ -45,8 +45,18 @@ class Workflow:
         return models if self.answering.command else [*models, self.answering.model]
 
     @property
-    def secrets(self) -> list[str]:
+    def _variables(self) -> list[str]:
         return list(dict.fromkeys(name for model in self._models for name in provider_for(model).variables))
+
+    @property
+    def _clouds(self) -> list[str]:
+        return sorted({split_model(model).provider for model in self._models} & {BEDROCK, VERTEX})
+
+    @property
+    def secrets(self) -> list[str]:
+        """Google's access tokens are short-lived, so the workflow signs in by workload identity."""
+        signing_in = ["GCP_WORKLOAD_IDENTITY_PROVIDER", "GCP_SERVICE_ACCOUNT"] if VERTEX in self._clouds else []
+        return [*self._variables, *signing_in]
 
     @property
     def runs_own_code(self) -> bool:
@@ -77,9 +87,9 @@ class Workflow:
         return environment.get_template("workflow.yml.jinja").render(
             judge_file=self.judge_file,
             answering=self.answering,
-            secrets=self.secrets,
+            variables=self._variables,
             runs_own_code=self.runs_own_code,
-            extras=sorted({split_model(model).provider for model in self._models} & {BEDROCK, VERTEX}),
+            extras=self._clouds,
             source=installed_from(),
         )
 

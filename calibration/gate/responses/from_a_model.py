@@ -14,6 +14,7 @@ from calibration.gate.responses.response import Response, Side, checked_response
 from calibration.messages.text import text_of
 from calibration.messages.types import SYSTEM, USER, Image, Message, Text
 from calibration.providers.lookup import provider_for
+from calibration.providers.meter import Meter
 from calibration.providers.types import Reply, Request
 from calibration.support.digest import digest
 from calibration.support.errors import InputError, quote
@@ -71,7 +72,7 @@ def _with_input_schema(tool: Any) -> Any:
     return tool
 
 
-def generate(cases: Sequence[GoldenCase], setup: Setup, folder: Path) -> Side:
+def generate(cases: Sequence[GoldenCase], setup: Setup, folder: Path, meter: Meter) -> Side:
     provider = provider_for(setup.model)
     requests = {case.id: setup.request(case) for case in cases}
     for case_id, request in requests.items():
@@ -79,7 +80,7 @@ def generate(cases: Sequence[GoldenCase], setup: Setup, folder: Path) -> Side:
             provider.identity(request)
         except InputError as error:
             raise InputError(f"Case {quote(case_id)}: {error}") from error
-    asked = ask_once(provider, requests, folder, lambda _, reply: _why_no_response(reply))
+    asked = ask_once(provider, requests, folder, lambda _, reply: _why_no_response(reply), meter)
     responses = {case.id: _response(case, asked.replies[case.id]) for case in cases}
     return Side(setup.name, responses, [f"{setup.name}: {asked.spent}"])
 

@@ -8,11 +8,12 @@ from typing import Generic, TypeVar, get_args
 
 from calibration.messages.types import ToolCall
 from calibration.providers import CONCURRENCY
+from calibration.providers.meter import Meter
 from calibration.providers.prices import dollars, total_cost
 from calibration.providers.sending import Sending
 from calibration.providers.types import Failure, Reply, Service
 from calibration.support.digest import digest
-from calibration.support.errors import counted
+from calibration.support.errors import InputError, counted
 
 Key = TypeVar("Key", bound=Hashable)
 Asking = TypeVar("Asking")
@@ -37,6 +38,7 @@ def ask_once(
     requests: Mapping[Key, Asking],
     folder: Path,
     why_useless: Callable[[Key, Reply], str | None],
+    meter: Meter,
     concurrency: int = CONCURRENCY,
     only_from: Collection[str] = (),
 ) -> Asked[Key]:
@@ -68,10 +70,15 @@ def ask_once(
 
     if wanted:
         cache.mkdir(parents=True, exist_ok=True)
-        sending = Sending(service, wanted.items(), keep, concurrency)
+        sending = Sending(service, wanted.items(), keep, meter, concurrency)
         sending.run()
-        for file in wanted:
-            replies.setdefault(file, sending.unanswered())
+        unasked = [file for file in wanted if file not in replies]
+        if unasked and not sending.found_it_useless:
+            raise InputError(
+                f"The gate could not make {len(unasked):,} of its calls, so it cannot judge the change. "
+                f"{sending.last_trouble} The replies that came are kept, so run it again."
+            )
+        replies |= dict.fromkeys(unasked, sending.unanswered())
     spent = f"{counted(len(new), 'new call')}, {reused:,} reused; cost {dollars(total_cost(new))}."
     return Asked({key: replies[file] for key, file in files.items()}, spent)
 

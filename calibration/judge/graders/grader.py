@@ -36,6 +36,9 @@ class Grader(ABC):
             return {criterion.name: no_answer(reply.why_it_failed) for criterion in criteria}
         return {criterion.name: self.answer(criterion, reply.text, first_shown) for criterion in criteria}
 
+    def paid_request(self, view: RaterView, /) -> Request | None:
+        return None
+
     @property
     def concurrency(self) -> int:
         """Calls at once, unless a run says otherwise."""
@@ -74,6 +77,9 @@ class ModelGrader(Grader):
 
     def identity(self, view: RaterView, /) -> dict[str, Any]:
         return self.provider.identity(self.request(view))
+
+    def paid_request(self, view: RaterView, /) -> Request:
+        return self.request(view)
 
     def check_ready(self) -> None:
         self.provider.check_credentials()

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from calibration.judge.graders.grader import ModelGrader
+from calibration.providers.meter import Meter
+from calibration.providers.prices import BATCH_SHARE
 from calibration.providers.types import (
     Batches,
     BatchGoneError,
@@ -33,6 +35,7 @@ class Batching:
     rater_id: int
     grader: ModelGrader
     received: Callable[[Call, Reply], str | None]
+    meter: Meter
     stop_asked: Callable[[], bool]
     last_trouble: str = ""
 
@@ -51,7 +54,11 @@ class Batching:
         chunk: dict[Call, Request] = {}
         size = 0
         for call, view in items:
-            chunk[call] = self.grader.request(view)
+            request = self.grader.request(view)
+            if self.meter.admit(request, BATCH_SHARE) is None:
+                self.last_trouble = self.meter.refusal
+                break
+            chunk[call] = request
             size += len(json.dumps(self.grader.provider.identity(chunk[call])))
             if len(chunk) == _MOST_REQUESTS or size > _MOST_BYTES:
                 yield chunk

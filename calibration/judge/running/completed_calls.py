@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import pandas as pd
+
 from calibration.analysis.selection import current_versions
 from calibration.domain.study import Rater, Study
 from calibration.judge.definition.judge import Judge
+from calibration.judge.graders.answers import Answer
 from calibration.store.judges.runs import Call
 from calibration.support.dataframes import plain_rows
 
@@ -19,8 +22,7 @@ class CompletedCalls:
 
     @classmethod
     def of(cls, study: Study, judge: Judge, rater: Rater) -> "CompletedCalls":
-        labels = study.labels
-        given = labels[(labels["rater"] == rater.name) & (labels["version"] == current_versions(study, labels))]
+        given = _labels_of(study, rater)
         by_call: dict[Call, dict[str, str]] = {}
         for *fields, criterion, label in plain_rows(given[[*Call._fields, "criterion", "label"]]):
             call = Call(*fields)
@@ -44,3 +46,19 @@ class CompletedCalls:
     @cached_property
     def _names(self) -> dict[bool, list[str]]:
         return {pair: [one.name for one in self.judge.graded if one.pairwise == pair] for pair in (False, True)}
+
+
+def _labels_of(study: Study, rater: Rater) -> pd.DataFrame:
+    labels = study.labels
+    return labels[(labels["rater"] == rater.name) & (labels["version"] == current_versions(study, labels))]
+
+
+def stored_answers(study: Study, judge: Judge, rater: Rater) -> dict[Call, dict[str, Answer]]:
+    """Of each call that is made, by criterion."""
+    completed = CompletedCalls.of(study, judge, rater)
+    answers: dict[Call, dict[str, Answer]] = {call: {} for call in completed.labels if completed.is_made(call)}
+    given = _labels_of(study, rater)[[*Call._fields, "criterion", "label", "note"]]
+    for *fields, criterion, label, note in plain_rows(given):
+        if Call(*fields) in answers:
+            answers[Call(*fields)][criterion] = Answer(label or None, note or "")
+    return answers

@@ -11,21 +11,15 @@ from calibration.judge.running.completed_calls import CompletedCalls
 from calibration.judge.running.plan import Options, missing_calls, unanswered_calls, with_missing_items
 from calibration.judge.running.trial import calls_of_a_trial
 from calibration.judge.versions import version_of
-from calibration.messages.text import plain_text
+from calibration.providers.meter import CHARACTERS_A_TOKEN, IMAGE_TOKENS, expected_cost
 from calibration.providers.prices import BATCH_SHARE, Tokens, dollars, price
 from calibration.providers.types import NO_BATCHES
 from calibration.review.blinding.rater_view import RaterView
 from calibration.store.judges.runs import Call
 from calibration.support.errors import InputError, counted
 
-_CHARACTERS_A_TOKEN = 3
-_TAG_TOKENS = 80
 _ENCODED_IMAGE = "[A-Za-z0-9+/]{1000,}"
-_AS_LONG_AS_AN_IMAGE = "x" * 1600 * _CHARACTERS_A_TOKEN
-_ANSWER_TOKENS = 150
-_THINKING_TOKENS = {"low": 100, "medium": 400, "high": 800, None: 800, "xhigh": 2000, "max": 4000}
-# The API does not cache a prompt shorter than about this.
-_SHORTEST_CACHED = 1024
+_AS_LONG_AS_AN_IMAGE = "x" * IMAGE_TOKENS * CHARACTERS_A_TOKEN
 
 
 def call_costs(study: Study, grader: Grader, rater: Rater, calls: Sequence[Call], *, batch: bool) -> list[float] | None:
@@ -38,7 +32,7 @@ def call_costs(study: Study, grader: Grader, rater: Rater, calls: Sequence[Call]
     items = study.items
     case_length = _total_length(study, study.cases[SHOWN_CASE_FIELDS])
     response_length = _total_length(study, items[RESPONSE_FIELDS])
-    of_the_item = (items["case"].map(case_length) + response_length) / _CHARACTERS_A_TOKEN * per_input_token
+    of_the_item = (items["case"].map(case_length) + response_length) / CHARACTERS_A_TOKEN * per_input_token
     of_the_rest = {pair: _cost_beyond_the_item(grader, rater, pair=pair, batch=batch) for pair in (False, True)}
     costs = of_the_item + are_pairs(items).map(of_the_rest)
     if batch:
@@ -56,17 +50,10 @@ def _lengths(texts: "pd.Series[str]") -> "pd.Series[int]":
 
 def _cost_beyond_the_item(grader: ModelGrader, rater: Rater, *, pair: bool, batch: bool) -> float:
     """Of the words around the item, and of the reply."""
-    judge = grader.judge
-    criteria = grader.criteria(pair=pair)
-    if not criteria:
+    if not grader.criteria(pair=pair):
         return 0.0
     request = grader.request(RaterView(responses=("", "") if pair else ("",)))
-    system = len(request.system) // _CHARACTERS_A_TOKEN
-    message = len(plain_text(request.messages)) // _CHARACTERS_A_TOKEN
-    is_cached = request.system_is_shared and system >= _SHORTEST_CACHED and not batch
-    output = rater.output_tokens or _THINKING_TOKENS[judge.effort] + _ANSWER_TOKENS * len(criteria)
-    tokens = Tokens(system + max(message, _TAG_TOKENS), round(output), cached=system if is_cached else 0)
-    return price(judge.model, tokens, judge.price) or 0.0
+    return expected_cost(request, rater.output_tokens, may_be_cached=not batch) or 0.0
 
 
 @dataclass(frozen=True)

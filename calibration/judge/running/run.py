@@ -16,10 +16,9 @@ from calibration.judge.graders.grader import Grader, ModelGrader
 from calibration.judge.graders.kinds import grader_for
 from calibration.judge.running.batches import Batching
 from calibration.judge.running.completed_calls import CompletedCalls
-from calibration.judge.running.cost_estimate import call_costs
 from calibration.judge.running.plan import Options, missing_calls, views_for
 from calibration.judge.versions import save_version
-from calibration.providers.prices import dollars
+from calibration.providers.meter import Meter
 from calibration.providers.sending import Sending
 from calibration.providers.types import Reply
 from calibration.review.blinding.rater_view import RaterView
@@ -51,7 +50,7 @@ def run_judge(
     try:
         # The wait covers a page that takes the lock for an instant, to see whether a run is alive.
         with runs.run_lock(db, version.id).acquire(timeout=1):
-            runs.start_run(db, version.id, budget=options.budget)
+            runs.start_run(db, version.id)
             try:
                 progress = _Run(db, study_id, version, grader, options, watch).finish()
             except InputError as error:
@@ -85,13 +84,11 @@ class _Run:
         self.missing |= dict.fromkeys(call for call in out if self.completed.unanswered(call))
         self.rows = shown_rows(db, study_id, self._items_to_show())
         self.answered_criteria = set(self.completed.answered_criteria)
-        self.progress = Progress(total=len(self.missing), budget=options.budget, heard_at=time.time())
+        self.progress = Progress(total=len(self.missing), heard_at=time.time())
         self.faults: Counter[str] = Counter()
         self.ending = ""
         self.is_over = False
-        # The estimates of the calls started and answered, by which the budget learns how far off they are.
-        self.expected: dict[Call, float] = {}
-        self.expected_so_far = 0.0
+        self.meter = Meter(options.budget, self.version.output_tokens)
 
     def _items_to_show(self) -> pd.DataFrame:
         """Probes are chosen later, from any item."""
@@ -131,16 +128,16 @@ class _Run:
         if not calls or self._stop_asked():
             return
         if not self.options.batch:
-            self._send_now(self._items(calls), self.options.concurrency or self.grader.concurrency)
+            self._send_now(views_for(self.study, calls), self.options.concurrency or self.grader.concurrency)
             return
         if not self.answered_criteria:
             # A batch cannot be stopped early, so a judge must first show that it can answer.
-            self._send_now(takewhile(lambda _: not self.answered_criteria, self._items(calls)), 1)
+            self._send_now(takewhile(lambda _: not self.answered_criteria, views_for(self.study, calls)), 1)
         if self.answered_criteria and not self._stop_asked():
             self._send_in_batches([call for call in calls if call in self.missing])
 
     def _send_now(self, items: Iterator[tuple[Call, RaterView]], concurrency: int) -> None:
-        sending = Sending(self.grader, items, self._received, concurrency, self._stop_asked)
+        sending = Sending(self.grader, items, self._received, self.meter, concurrency, self._stop_asked)
         sending.run()
         self.ending = self.ending or sending.last_trouble
         self.is_over = self.is_over or sending.gave_up
@@ -148,8 +145,8 @@ class _Run:
     def _send_in_batches(self, calls: list[Call]) -> None:
         assert isinstance(self.grader, ModelGrader)
         self._note(replace(self.progress, in_a_batch=True))
-        batching = Batching(self.db, self.version.id, self.grader, self._received, self._stop_asked)
-        batching.run(self._items(calls))
+        batching = Batching(self.db, self.version.id, self.grader, self._received, self.meter, self._stop_asked)
+        batching.run(views_for(self.study, calls))
         self._note(replace(self.progress, in_a_batch=False, heard_at=time.time()))
         self.ending = self.ending or batching.last_trouble
 
@@ -163,28 +160,6 @@ class _Run:
             self.ending = "Stopped."
             self.is_over = True
         return self.is_over
-
-    def _items(self, calls: list[Call]) -> Iterator[tuple[Call, RaterView]]:
-        budget = self.options.budget
-        self.expected_so_far = 0.0
-        costs = None
-        if budget is not None:
-            costs = call_costs(self.study, self.grader, self.version, calls, batch=self.options.batch)
-        before = self.progress.cost or 0.0
-        committed = 0.0
-        for number, (call, view) in enumerate(views_for(self.study, calls)):
-            if budget is not None:
-                self.expected[call] = costs[number] if costs else 0.0
-                committed += self.expected[call]
-                spent = self.progress.cost
-                if spent is None or costs is None:
-                    self.ending = "Stopped, as the service does not say what it used, so the budget cannot be kept."
-                    return
-                ratio = (spent - before) / self.expected_so_far if spent and self.expected_so_far else 1.0
-                if before + committed * ratio > budget:
-                    self.ending = f"Stopped at the budget of {dollars(budget)}."
-                    return
-            yield call, view
 
     def _received(self, call: Call, reply: Reply) -> str | None:
         """Returns why there was no answer, if there was none."""
@@ -208,7 +183,6 @@ class _Run:
             self._note(self.progress.after(reply, failed=fault is not None))
         del self.missing[call]
         self.answered_criteria |= {name for name, answer in answers.items() if answer.label}
-        self.expected_so_far += self.expected.pop(call, 0.0)
         if fault:
             self.faults[fault] += 1
         return fault

@@ -10,6 +10,7 @@ from calibration.judge.graders.answers import Answer
 from calibration.judge.graders.grader import Grader, ModelGrader
 from calibration.judge.running.plan import calls_on, judgeable, tuning_sample, views_for, with_missing_items
 from calibration.messages.text import text_of
+from calibration.providers.meter import Meter
 from calibration.providers.prices import total_cost
 from calibration.providers.sending import ask_all
 from calibration.review.blinding.rater_view import RaterView
@@ -68,8 +69,8 @@ def exact_prompts(study: Study, grader: Grader) -> str:
     return "\n\n".join(sections) + "\n"
 
 
-def try_out(grader: Grader, views: dict[Call, RaterView]) -> Trial:
-    replies = ask_all(grader, list(views.values()), grader.concurrency)
+def try_out(grader: Grader, views: dict[Call, RaterView], budget: float | None) -> Trial:
+    replies = ask_all(grader, list(views.values()), Meter(budget), grader.concurrency)
     calls = [
         Tried(call, view, reply.text, grader.answers(reply, call.first_shown))
         for (call, view), reply in zip(views.items(), replies, strict=True)

@@ -18,11 +18,12 @@ from calibration.messages.display.pins import without_pins
 from calibration.messages.text import shortened
 from calibration.messages.types import USER, Titled, as_messages
 from calibration.providers.lookup import provider_for
+from calibration.providers.meter import Meter
 from calibration.providers.sending import ask_all
 from calibration.providers.types import Request
 from calibration.review.blinding.masking import MASK
 from calibration.review.blinding.rater_view import name_remover
-from calibration.review.personal_data import personal_data, without
+from calibration.review.privacy.personal_data import personal_data, without
 from calibration.support.errors import InputError
 
 _MOST_NOTES = 2000
@@ -101,7 +102,7 @@ def groups_by_their_words(ungrouped: Ungrouped) -> list[Group]:
     return [Group(name, [ungrouped.notes[place] for place in places]) for name, places in groups.items()]
 
 
-def groups_by_a_model(ungrouped: Ungrouped, model: str) -> list[Group]:
+def groups_by_a_model(ungrouped: Ungrouped, model: str, budget: float | None) -> list[Group]:
     """It is sent only notes on tuning cases. Each other note joins the group whose words it shares most."""
     sent = ungrouped.tuning[:_MOST_SENT]
     if not sent:
@@ -110,7 +111,7 @@ def groups_by_a_model(ungrouped: Ungrouped, model: str) -> list[Group]:
         Titled(f"Note {n}", shortened(ungrouped.texts[place], _LONGEST_SENT)) for n, place in enumerate(sent, 1)
     ]
     request = Request(model, as_messages(material(sections), USER), _TASK, schema=_SCHEMA)
-    [reply] = ask_all(provider_for(model), [request])
+    [reply] = ask_all(provider_for(model), [request], Meter(budget))
     if reply.failure:
         raise InputError(f"There are no groups: {reply.why_it_failed}")
     try:

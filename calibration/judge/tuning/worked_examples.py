@@ -13,7 +13,7 @@ from calibration.importing.unseen_images import may_have_images
 from calibration.judge.definition.judge import WorkedExample
 from calibration.judge.graders.tagged_sections import flattened
 from calibration.review.blinding.rater_view import name_remover, view_of_item
-from calibration.review.personal_data import personal_data, without
+from calibration.review.privacy.personal_data import LISTED, personal_data, without
 
 
 def example_candidates(findings: Findings) -> list[str]:
@@ -95,5 +95,5 @@ def example_without(example: WorkedExample, pieces: Mapping[str, str]) -> Worked
     return WorkedExample.model_validate(example.model_dump() | without(texts_of_example(example), pieces))
 
 
-def without_personal_data(example: WorkedExample) -> WorkedExample:
-    return example_without(example, personal_data(texts_of_example(example)))
+def without_personal_data(example: WorkedExample, listed: Sequence[str] = ()) -> WorkedExample:
+    return example_without(example, personal_data(texts_of_example(example)) | dict.fromkeys(listed, LISTED))

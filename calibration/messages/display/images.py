@@ -120,3 +120,19 @@ def _redrawn(opened: PIL.Image.Image) -> str | None:
     written = io.BytesIO()
     upright.save(written, kind, quality=92)
     return f"data:image/{kind};base64,{base64.b64encode(written.getvalue()).decode()}"
+
+
+def as_a_jpeg_within(encoded: str, most_characters: int) -> str:
+    """From base64 to base64, as large as will fit. What cannot be opened is left for the service to refuse."""
+    opened = _opened(Image(f"data:;base64,{encoded}"))
+    if opened is None:
+        return encoded
+    image = PIL.Image.alpha_composite(PIL.Image.new("RGBA", opened.size, "white"), opened.convert("RGBA")).convert(
+        "RGB"
+    )
+    while len(encoded) > most_characters:
+        written = io.BytesIO()
+        image.save(written, "jpeg", quality=85)
+        encoded = base64.b64encode(written.getvalue()).decode()
+        image = image.reduce(2)
+    return encoded

@@ -1,5 +1,6 @@
 """Talks to Anthropic's Messages API. The only importer of its SDK."""
 
+import os
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -11,9 +12,8 @@ from anthropic.types import Message
 from anthropic.types.messages import MessageBatchIndividualResponse
 
 from calibration.messages.types import ToolCall
-from calibration.providers.model_names import split_model
+from calibration.providers.accommodations import accommodating
 from calibration.providers.prices import BATCH_SHARE, Tokens, cost_of
-from calibration.providers.structured_output import asking_in_words_if_need_be
 from calibration.providers.trouble import Account, Fault
 from calibration.providers.types import (
     BatchGoneError,
@@ -48,6 +48,9 @@ def anthropic_client(credentials: Mapping[str, Any]) -> Client:
 
 
 def bedrock_client(token: str) -> Client:
+    if not token:
+        # The SDK would take an empty one, as an unset secret is in CI, in place of the AWS keys.
+        os.environ.pop("AWS_BEARER_TOKEN_BEDROCK", None)
     try:
         return anthropic.AsyncAnthropicBedrock(api_key=token or None)
     except ValueError as error:
@@ -63,9 +66,9 @@ async def connection(client: Client, account: Account, body: Body) -> AsyncItera
     async def send(request: Request) -> Reply:
         try:
             message = await _message(client, body(request))
+        except anthropic.APIStatusError as error:
+            return account.reply_to(_fault(error), request.model)
         except anthropic.APIError as error:
-            if isinstance(error, anthropic.APIStatusError) and _fault(error).is_too_long:
-                return _too_long(request)
             raise _trouble(error, request, account) from None
         except httpx2.HTTPError:
             raise UnansweredError("The connection broke.") from None
@@ -83,7 +86,7 @@ async def connection(client: Client, account: Account, body: Body) -> AsyncItera
         return _reply_of(message, request, price_share=1)
 
     async with client:
-        yield asking_in_words_if_need_be(send)
+        yield accommodating(send)
 
 
 async def _message(client: Client, body: dict[str, Any]) -> object:
@@ -149,8 +152,8 @@ class _Batches:
         if result.type != "errored":
             return BatchResult(key, None, "Some of the batch was cancelled.")
         said = result.error.error.message
-        if Fault(400, "", said).is_too_long:
-            return BatchResult(key, _too_long(self.like))
+        if reply := Fault(400, "", said).as_a_reply(self.like.model):
+            return BatchResult(key, reply)
         return BatchResult(key, None, f"The API turned down some of the batch: {quote(said, 300)}.")
 
     def made_since(self, moment: float, size: int) -> Iterator[str]:
@@ -181,15 +184,10 @@ def _reply_of(message: Message, request: Request, *, price_share: float) -> Repl
     )
 
 
-def _too_long(request: Request) -> Reply:
-    return Reply(split_model(request.model).id, failure="too_long")
-
-
 def _fault(error: anthropic.APIStatusError) -> Fault:
-    # Bedrock does not wrap its message in an error.
-    detail = error.body.get("error", error.body) if isinstance(error.body, dict) else None
-    said = str(detail.get("message", "")) if isinstance(detail, dict) else ""
-    return Fault(error.status_code, error.error_code or "", said)
+    # A proxy's error page says nothing of use.
+    body = None if isinstance(error.body, str) else error.body
+    return Fault.of(error.status_code, body, error.response.headers)
 
 
 def _trouble(error: anthropic.APIError, request: Request, account: Account) -> InputError | UnansweredError:

@@ -5,12 +5,16 @@ from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from importlib.util import find_spec
 from typing import Any
 
+from calibration.messages.display.images import as_a_jpeg_within
 from calibration.providers.anthropic.provider import Anthropic, body
 from calibration.providers.environment import WHERE, setting
 from calibration.providers.model_names import BEDROCK, VERTEX
 from calibration.providers.trouble import Account
 from calibration.providers.types import NO_BATCHES, Batches, Request, Send
 from calibration.support.errors import InputError
+
+# In characters of base64.
+_LARGEST_IMAGE = 5_000_000
 
 
 class Bedrock:
@@ -19,6 +23,9 @@ class Bedrock:
 
     def identity(self, request: Request) -> dict[str, Any]:
         return Anthropic().identity(request) | {"provider name": BEDROCK}
+
+    def paid_request(self, request: Request) -> Request:
+        return request
 
     def check_credentials(self) -> None:
         _require_library("boto3", BEDROCK)
@@ -31,18 +38,21 @@ class Bedrock:
         self.check_credentials()
         token = setting("AWS_BEARER_TOKEN_BEDROCK")
         secrets = [token, setting("AWS_SECRET_ACCESS_KEY"), setting("AWS_SESSION_TOKEN")]
-        return connection(bedrock_client(token), Account("your AWS credentials", "AWS_REGION", secrets), body)
+        return connection(bedrock_client(token), Account("your AWS credentials", "AWS_REGION", secrets), _body)
 
     def batches(self, like: Request) -> AbstractContextManager[Batches]:
         raise InputError(NO_BATCHES)
 
 
 class Vertex:
-    variables: Sequence[str] = ("CLOUD_ML_REGION", "ANTHROPIC_VERTEX_PROJECT_ID", "VERTEX_API_KEY")
+    variables: Sequence[str] = ("CLOUD_ML_REGION", "ANTHROPIC_VERTEX_PROJECT_ID")
     has_batches = False
 
     def identity(self, request: Request) -> dict[str, Any]:
         return Anthropic().identity(request) | {"provider name": VERTEX}
+
+    def paid_request(self, request: Request) -> Request:
+        return request
 
     def check_credentials(self) -> None:
         if not setting("VERTEX_API_KEY"):
@@ -55,10 +65,27 @@ class Vertex:
 
         self.check_credentials()
         token = setting("VERTEX_API_KEY")
-        return connection(vertex_client(token), Account("your Google credentials", "CLOUD_ML_REGION", [token]), body)
+        return connection(vertex_client(token), Account("your Google credentials", "CLOUD_ML_REGION", [token]), _body)
 
     def batches(self, like: Request) -> AbstractContextManager[Batches]:
         raise InputError(NO_BATCHES)
+
+
+def _body(request: Request) -> dict[str, Any]:
+    fields = body(request)
+    return fields | {"messages": _with_small_images(fields["messages"])}
+
+
+def _with_small_images(value: Any) -> Any:
+    match value:
+        case {"type": "image", "source": {"type": "base64", "data": str(data)}} if len(data) > _LARGEST_IMAGE:
+            source = {"type": "base64", "media_type": "image/jpeg", "data": as_a_jpeg_within(data, _LARGEST_IMAGE)}
+            return value | {"source": source}
+        case {"content": list(blocks)}:
+            return value | {"content": _with_small_images(blocks)}
+        case list():
+            return [_with_small_images(child) for child in value]
+    return value
 
 
 def _require_library(module: str, extra: str) -> None:

@@ -50,8 +50,9 @@ class _Writer:
         for _, run in groupby(conversation, key=lambda message: id(message.written or message)):
             pieces = list(run)
             if _is_in_its_own_shape(pieces[0].written):
-                # As it is, it keeps what only this API knows: thinking signatures, documents and cache marks.
-                written.append({"role": pieces[0].written["role"], "content": pieces[0].written["content"]})
+                # As it is, it keeps what only this API knows, such as documents and cache marks.
+                if (content := _without_thinking(pieces[0].written["content"])) != []:
+                    written.append({"role": pieces[0].written["role"], "content": content})
                 follows_a_result = False
                 continue
             for message in pieces:
@@ -98,6 +99,13 @@ class _Writer:
                 raise InputError(
                     f"A part of a message is not understood, so it cannot be sent: {quote(json_text(value))}."
                 )
+
+
+def _without_thinking(content: str | list[dict[str, Any]]) -> str | list[dict[str, Any]]:
+    """Its signature is refused once the system prompt, the tools or an earlier turn differ."""
+    if isinstance(content, str):
+        return content
+    return [block for block in content if block.get("type") not in ("thinking", "redacted_thinking")]
 
 
 def _refuse_unanswered_calls(messages: list[dict[str, Any]]) -> None:

@@ -25,6 +25,9 @@ class Anthropic:
         # More room to finish changes no finished reply, so it makes no other judge.
         return _body(request, _USUAL_OUTPUT_TOKENS)
 
+    def paid_request(self, request: Request) -> Request:
+        return request
+
     def check_credentials(self) -> None:
         _credentials()
 

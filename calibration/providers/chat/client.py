@@ -11,9 +11,9 @@ from openai.types.chat import ChatCompletion
 
 from calibration.messages.parsing import parse
 from calibration.messages.types import Refusal, Text, ToolCall
+from calibration.providers.accommodations import accommodating
 from calibration.providers.model_names import split_model
 from calibration.providers.prices import Tokens, cost_of
-from calibration.providers.structured_output import asking_in_words_if_need_be
 from calibration.providers.trouble import Account, Fault
 from calibration.providers.types import Failure, Reply, Request, Send, UnansweredError
 from calibration.support.errors import InputError
@@ -24,11 +24,11 @@ _FAILURES: dict[str, Failure] = {
     "length": "cut_off",
     "model_length": "cut_off",
     "content_filter": "refused",
+    "function_call_filter": "other_ending",
     "error": "passing_fault",
     "abort": "passing_fault",
     "insufficient_system_resource": "passing_fault",
 }
-_CODES_OF_REFUSAL = ("content_filter", "content_policy_violation", "invalid_prompt")
 
 
 def chat_client(address: str, key: str, *, is_openai: bool) -> openai.AsyncOpenAI:
@@ -56,47 +56,35 @@ async def connection(
                 model=model, messages=fields.pop("messages"), extra_body=fields
             )
         except openai.APIStatusError as error:
-            return _reply_to_a_fault(_fault(error.status_code, error.body), request, account)
+            return account.reply_to(Fault.of(error.status_code, error.body, error.response.headers), request.model)
         except openai.APIError:
             raise UnansweredError(f"The API could not be reached. Check {account.address}.") from None
         except ValueError:
             completion = None
-        if isinstance(completion, ChatCompletion) and completion.choices and completion.choices[0].message:
-            return _reply_of(completion, request)
+        if isinstance(completion, ChatCompletion) and completion.choices:
+            choice = completion.choices[0]
+            if choice.message or _failure(choice.finish_reason):
+                return _reply_of(completion, request)
         # OpenRouter has said 200 by the time that the model fails.
         if failure := getattr(completion, "error", None):
-            return _reply_to_a_fault(_fault(502, failure), request, account)
+            code = failure.get("code") if isinstance(failure, dict) else None
+            return account.reply_to(Fault.of(code if isinstance(code, int) else 502, failure), request.model)
         raise InputError(f"What answered is not a Chat Completions service. Check {account.address}, and any proxy.")
 
     async with client:
-        yield asking_in_words_if_need_be(send)
+        yield accommodating(send)
 
 
-def _fault(status: int, body: object) -> Fault:
-    match body:
-        case [first, *_] | {"error": first}:
-            return _fault(status, first)
-        case dict():
-            said = body.get("message") or body.get("detail") or ""
-            return Fault(status, f"{body.get('code')} {body.get('type')}", str(said))
-    return Fault(status, "", str(body or ""))
-
-
-def _reply_to_a_fault(fault: Fault, request: Request, account: Account) -> Reply:
-    """Raises unless the fault lies with the item."""
-    model = split_model(request.model).id
-    if fault.is_too_long:
-        return Reply(model, failure="too_long")
-    if fault.status == 400 and fault.code.startswith(_CODES_OF_REFUSAL):
-        return Reply(model, failure="refused")
-    raise account.trouble(fault, request.model) from None
+def _failure(finish_reason: str | None) -> Failure | None:
+    """Gemini adds its own word, as in "content_filter: RECITATION"."""
+    return _FAILURES.get(str(finish_reason).partition(":")[0])
 
 
 def _reply_of(completion: ChatCompletion, request: Request) -> Reply:
     choice = completion.choices[0]
-    said = {"role": "assistant", **choice.message.to_dict(warnings=False)}
+    said = {"role": "assistant", **(choice.message.to_dict(warnings=False) if choice.message else {})}
     parts = [part for message in parse([said]) or () for part in message.parts]
-    failure = _FAILURES.get(choice.finish_reason)
+    failure = _failure(choice.finish_reason)
     if any(isinstance(part, Refusal) for part in parts):
         failure = "refused"
     model = completion.model or split_model(request.model).id
@@ -119,5 +107,7 @@ def _tokens(usage: CompletionUsage | None) -> Tokens:
     sent = usage.prompt_tokens or 0
     # Gemini counts its thinking in the total only.
     written = max(usage.completion_tokens or 0, (usage.total_tokens or 0) - sent)
-    cached = usage.prompt_tokens_details.cached_tokens if usage.prompt_tokens_details else 0
-    return Tokens(sent, written, cached or 0)
+    details = usage.prompt_tokens_details.to_dict() if usage.prompt_tokens_details else {}
+    cached: Any = details.get("cached_tokens")
+    caching: Any = details.get("cache_write_tokens")
+    return Tokens(sent, written, cached or 0, caching or 0)

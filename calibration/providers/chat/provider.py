@@ -20,10 +20,10 @@ from calibration.messages.types import (
     ToolResult,
     Unknown,
 )
+from calibration.providers.accommodations import system_with_schema
 from calibration.providers.call_ids import CallIds
 from calibration.providers.environment import WHERE, setting
 from calibration.providers.model_names import OPENAI, split_model
-from calibration.providers.structured_output import system_with_schema
 from calibration.providers.trouble import Account
 from calibration.providers.types import NO_BATCHES, Batches, Request, Send
 from calibration.support.errors import InputError, quote
@@ -48,6 +48,9 @@ class ChatCompletions:
 
     def identity(self, request: Request) -> dict[str, Any]:
         return _body(request) | {"provider name": self.name}
+
+    def paid_request(self, request: Request) -> Request:
+        return request
 
     def check_credentials(self) -> None:
         address = setting(self._address)

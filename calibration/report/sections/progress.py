@@ -53,7 +53,7 @@ def cost(findings: Findings, invited: Sequence[str]) -> list[Block]:
     timed = pace(findings.study, latest)
     text = f"Round {latest.number} has taken {_hours(timed.hours_spent)} of reviewers' time."
     if timed.hours_left and timed.seconds_each:
-        text += f" At {timed.seconds_each:,.0f} seconds a review, about {_hours(timed.hours_left)} more are needed."
+        text += f" At {timed.seconds_each:,.0f} seconds a review, the rest will take about {_hours(timed.hours_left)}."
     started = {name.casefold() for name in timed.started}
     idle = [name for name in invited if name.casefold() not in started]
     if idle and latest.done < latest.planned:

@@ -522,3 +522,23 @@ CREATE TABLE exercises (
 );
 CREATE INDEX exercises_by_rater ON exercises (study_id, rater_id);
 """)
+
+
+@migrations(name="0012_searches_and_budgets")
+def searches_and_budgets(db: Database) -> None:
+    db.executescript("""
+CREATE TABLE search_replies (
+    study_id INTEGER NOT NULL REFERENCES studies,
+    request TEXT NOT NULL,
+    reply TEXT NOT NULL,
+    UNIQUE (study_id, request)
+);
+
+-- A study's budget was that of its latest run.
+INSERT INTO settings (study_id, name, subject, value)
+SELECT study_id, 'budget', 0, json_quote(budget) FROM (
+    SELECT study_id, json_extract(progress, '$.budget') AS budget, max(json_extract(progress, '$.heard_at'))
+    FROM runs JOIN raters ON raters.id = rater_id GROUP BY study_id
+) WHERE budget;
+UPDATE runs SET progress = json_remove(progress, '$.budget');
+""")

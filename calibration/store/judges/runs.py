@@ -30,11 +30,20 @@ class Call(NamedTuple):
     probe: str | None
 
 
+class Best(NamedTuple):
+    """A search's best kappa on tuning cases so far, with its interval, and what it had `spent` by then."""
+
+    spent: float | None
+    kappa: float
+    low: float
+    high: float
+
+
 @dataclass(frozen=True)
 class Progress:
     """`ending` is empty while the run goes on. `asked_at` is set until its process is up.
 
-    `heard_at` is when the last reply came, or the run began.
+    `heard_at` is when the last reply came, or the run began. `winner` names the version that a search has added.
     """
 
     total: int = 0
@@ -43,11 +52,13 @@ class Progress:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = 0.0
-    budget: float | None = None
     ending: str = ""
     asked_at: float = 0.0
     heard_at: float = 0.0
     in_a_batch: bool = False
+    is_a_search: bool = False
+    bests: Sequence[Best] = ()
+    winner: str = ""
 
     def paying_for(self, reply: Reply) -> "Progress":
         return replace(
@@ -76,7 +87,8 @@ class Progress:
         return f"No reply has come for {silence:,.0f} seconds. The judge may be slow, busy or hung."
 
     def __str__(self) -> str:
-        calls = f"{self.done:,} of {self.total:,} calls, {self.failed:,} with no answer"
+        most = "at most " if self.is_a_search else ""
+        calls = f"{self.done:,} of {most}{self.total:,} calls, {self.failed:,} with no answer"
         if self.cost is None and not self.input_tokens:
             return f"{calls}."
         return f"{calls}; {self.input_tokens:,} tokens in, {self.output_tokens:,} out; cost {dollars(self.cost)}."
@@ -140,10 +152,10 @@ def run_lock(db: Database, rater_id: int) -> FileLock:
     return lock(path_of(db), f"judge-{rater_id}")
 
 
-def start_run(db: Database, rater_id: int, *, budget: float | None, elsewhere: bool = False) -> None:
+def start_run(db: Database, rater_id: int, *, is_a_search: bool = False, elsewhere: bool = False) -> None:
     """`elsewhere`: another process is about to do the run."""
     progress = json.dumps(
-        asdict(Progress(budget=budget, asked_at=time.time() if elsewhere else 0.0, heard_at=time.time()))
+        asdict(Progress(is_a_search=is_a_search, asked_at=time.time() if elsewhere else 0.0, heard_at=time.time()))
     )
     with writing(db):
         # A stop that was asked for while the process was starting still holds.
@@ -173,7 +185,10 @@ def stop_asked(db: Database, rater_id: int) -> bool:
 
 def _progress(db: Database, rater_id: int) -> Progress | None:
     stored = value(db, "SELECT progress FROM runs WHERE rater_id = ?", rater_id)
-    return Progress(**json.loads(stored)) if stored else None
+    if not stored:
+        return None
+    progress = Progress(**json.loads(stored))
+    return replace(progress, bests=tuple(Best(*best) for best in progress.bests))
 
 
 def _is_starting(progress: Progress) -> bool:

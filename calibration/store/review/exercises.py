@@ -6,17 +6,22 @@ from collections.abc import Sequence
 from typing import Any
 
 from calibration.domain.exercises import PRACTICE, SECOND_LOOK, Exercise, Kind, Opinion
+from calibration.domain.rubric import Rubric
 from calibration.store.database.connection import Database, insert, rows, touch, value, writing
 from calibration.store.review.claims import AHEAD, SHOWN_TEXTS, Claimed, Seat
-from calibration.store.study.criteria import Version, versions
+from calibration.store.study.criteria import Version, fix_inferred_scales, versions
 from calibration.store.study.items import note_as_seen, show_items
 from calibration.store.study.raters import reviewer_id
 
 _OF_A_PAIR = {"left": "a", "right": "b"}
 
 
-def add_exercises(db: Database, study_id: int, exercises: Sequence[Exercise], *, for_everyone: bool = False) -> None:
+def add_exercises(
+    db: Database, study_id: int, rubric: Rubric, exercises: Sequence[Exercise], *, for_everyone: bool = False
+) -> None:
+    """Inferred scales become fixed, since reviewers will now see them."""
     with writing(db):
+        fix_inferred_scales(db, study_id, rubric)
         ids = {version.name: str(version.id) for version in versions(db, study_id) if version.current}
         item_ids = show_items(db, study_id, {exercise.item for exercise in exercises})
         last_label = value(db, "SELECT coalesce(max(id), 0) FROM labels")
@@ -37,7 +42,7 @@ def add_exercises(db: Database, study_id: int, exercises: Sequence[Exercise], *,
                 task=json.dumps(opinions),
                 after_label=last_label,
             )
-        touch(db, study_id, labels_only=True)
+        touch(db, study_id)
 
 
 def end_exercises(db: Database, study_id: int, kind: Kind, item: str | None = None) -> None:

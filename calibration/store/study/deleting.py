@@ -18,7 +18,7 @@ _TABLES = {
     **dict.fromkeys(
         ("exercises", "settings", "labels", "held_out_uses", "rounds", "raters", "items", "texts", "cases"), _OWN
     ),
-    **dict.fromkeys(("criterion_versions", "criteria", "imports"), _OWN),
+    **dict.fromkeys(("search_replies", "criterion_versions", "criteria", "imports"), _OWN),
 }
 _KEYS = {"slots": ("round_id", "item_id")}
 _HALF_DELETED = "SELECT study_id FROM imports WHERE study_id NOT IN (SELECT id FROM studies)"

@@ -2,6 +2,7 @@
 
 import json
 from datetime import date
+from typing import Any
 
 import streamlit as st
 
@@ -10,12 +11,12 @@ from calibration.formats.golden_set import GoldenCase, golden_text
 from calibration.formats.golden_set import golden_cases as checked_cases
 from calibration.formats.toml_file import validated
 from calibration.gate.checks.assertions import Assertions
-from calibration.gate.golden_from_review import start_from
+from calibration.gate.golden_from_review import start_from, turns_to_test
 from calibration.messages.json_text import json_in
 from calibration.messages.stored import content_of
 from calibration.messages.types import USER, Titled
 from calibration.report.document import Card, Example, Text
-from calibration.review.personal_data import personal_data, without
+from calibration.review.privacy.personal_data import without
 from calibration.store.database.connection import writing
 from calibration.store.review.golden_cases import add_golden_case, golden_cases, remove_golden_case
 from calibration.store.study.studies import StudyInfo
@@ -34,14 +35,18 @@ def golden_view(study: StudyInfo) -> None:
     if item is None:
         return
     show_item(study, item)
-    start = door.ask(study, lambda findings: start_from(findings, item))
     key = f"golden {study.id} {item}"
+    turns = door.ask(study, lambda findings: turns_to_test(findings, item))
+    turn = (
+        st.selectbox("The turn to test", list(turns), 0, turns.__getitem__, f"{key} turn") if len(turns) > 1 else None
+    )
+    start = door.ask(study, lambda findings: start_from(findings, item, turn))
     if start.example_of:
         why = "The gate blocks a golden case that its judge has been shown."
         show([Card(f"This is a worked example of {listed(start.example_of)}.", why, "unproven")])
 
     first, second, third = st.columns(3)
-    case_id = first.text_input("Id", start.id, key=f"{key} id")
+    case_id = first.text_input("Id", start.id, key=f"{key} id {start.id}")
     category = second.text_input("Category", start.category, key=f"{key} category")
     severity = third.selectbox("Severity", ["low", "medium", "high", "critical"], 1, key=f"{key} severity")
     rubric = {}
@@ -61,25 +66,18 @@ def golden_view(study: StudyInfo) -> None:
     }
     label = "Reference answer: a reviewer's correction, if there is one"
     reference = st.text_area(label, start.reference or "", key=f"{key} reference {start.reference}")
-    content = {
+    content: dict[str, Any] = {
         "input": start.input,
         "reference": reference or None,
         "rubric": {name: text for name, text in rubric.items() if text},
     }
     assertions = [{"type": kind, "value": value} for kind, values in phrases.items() for value in values]
 
+    content["assertions"] = assertions
     removed = pieces_to_remove(content, study, key)
-    # A phrase is saved as typed, since a check for "[number]" would check nothing.
-    typed = [assertion["value"] for assertion in assertions]
-    is_idle = without(typed, removed) != typed
-    if is_idle:
-        why = "The system would never see it, so the check could not work. Keep it, above, or check for something else."
-        show([Card("A phrase holds something that is removed from this case.", why, "below")])
-    elif suspects := personal_data(typed):
-        show([Card("Phrases are saved as typed.", f"These may be personal data: {listed(suspects)}.", "unproven")])
     metadata = {"severity": severity, "source": "review", "created_at": date.today().isoformat()}
     record = {"eval_id": case_id.strip(), "category": category or None, **without(content, removed)}
-    record |= {"assertions": assertions, "metadata": metadata}
+    record["metadata"] = metadata
     case = validated(GoldenCase, record, "The case")
     texts = [("Input", content_of(case.prompt, USER)), ("Context", case.context or "")]
     texts += [("Reference answer", case.reference or ""), *case.rubric.items()]
@@ -87,7 +85,7 @@ def golden_view(study: StudyInfo) -> None:
     show([Example("As it will be saved", [Titled(title, text) for title, text in texts if text], [])], raw=True)
     if not (checks := case.assertions or case.rubric):
         st.caption("Give the case a requirement or a phrase, or the gate will have nothing to check.")
-    if st.button("Add to the golden cases", f"{key} add", type="primary", disabled=is_idle or not checks):
+    if st.button("Add to the golden cases", f"{key} add", type="primary", disabled=not checks):
         with door.database() as db:
             add_golden_case(db, study.id, record)
         done(f"Added {case.id}.", "It is in the download, and under Saved cases.")

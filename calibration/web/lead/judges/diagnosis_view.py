@@ -25,8 +25,10 @@ from calibration.web.lead.judges.disagreement_list import disagreement_list
 from calibration.web.lead.judges.judge_draft import forget_draft
 from calibration.web.lead.judges.judge_editor import EDIT, NEW_JUDGE
 from calibration.web.lead.judges.run_panel import run_button, show_last_run, watch_runs
+from calibration.web.lead.judges.search_panel import SEARCH
 from calibration.web.lead.judges.version_panel import cutoff_panel, proof_panel, refit_button, retire_and_tuning_panel
 from calibration.web.lead.shell import address, door
+from calibration.web.lead.shell.budget import budget_of
 from calibration.web.lead.shell.item_picker import show_page_of
 from calibration.web.lead.shell.live import show_findings
 from calibration.web.lead.shell.page import current_study, done, download, problems_shown, show
@@ -91,6 +93,7 @@ def _actions(study: StudyInfo, version: Rater, found: JudgeFinding) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         ci_button(study, version)
         if can_be_revised:
+            st.button(SEARCH, icon=":material/search:", on_click=door.callback(address.move, "tab", SEARCH))
             about = (
                 "One call to the model beside it, which sees tuning cases only. You review the change before any run."
             )
@@ -128,7 +131,8 @@ def _bias(study: StudyInfo, version: Rater, found: JudgeFinding) -> None:
     elif not watch_runs(study, [runnable], key="below"):
         show_last_run(runnable)
         st.caption("Probes pad a response, dress it in Markdown or add confident words, and see if its label improves.")
-        if run_button(study, judge, Options(reviewed_only=True, probes=_PROBED_ITEMS), "Run the probes"):
+        options = Options(reviewed_only=True, probes=_PROBED_ITEMS, budget=budget_of(study))
+        if run_button(study, judge, options, "Run the probes"):
             done()
 
 

@@ -1,7 +1,5 @@
 """The judge that a lead is editing."""
 
-import difflib
-import json
 import secrets
 from dataclasses import dataclass, field
 
@@ -46,17 +44,3 @@ def start_draft(study: StudyInfo, draft: Draft) -> Draft:
 
 def forget_draft(study: StudyInfo, base: str | None) -> None:
     st.session_state.pop(f"judge draft {study.id} {base}", None)
-
-
-def changes(before: Judge, after: Judge) -> str:
-    """As a diff, with a line of what is unchanged on each side."""
-    compared = list(difflib.unified_diff(_lines(before), _lines(after), n=1, lineterm=""))
-    return "\n".join("…" if line.startswith("@@") else line for line in compared[3:])
-
-
-def _lines(judge: Judge) -> list[str]:
-    settings = judge.model_dump(include={"model", "effort", "parameters", "read"}, exclude_none=True)
-    lines = [f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in settings.items()]
-    lines += [f"system: {line}" for line in (judge.system or "").splitlines()]
-    lines += (judge.template or judge.instructions).splitlines()
-    return lines + [f"example: {one.prompt[:60]!r} {one.labels} {one.explanation}" for one in judge.examples]

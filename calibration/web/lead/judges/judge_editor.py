@@ -9,7 +9,7 @@ from calibration.judge.definition.judge import Judge
 from calibration.judge.graders.kinds import grader_for
 from calibration.judge.running.cost_estimate import trial_cost
 from calibration.judge.running.run import prepare
-from calibration.judge.versions import starting_point, under_study, version_of
+from calibration.judge.versions import changes, starting_point, under_study, version_of
 from calibration.providers.prices import dollars
 from calibration.report.document import Card, Heading, Text
 from calibration.report.sections import agreement
@@ -17,7 +17,7 @@ from calibration.report.wording import words
 from calibration.store.judges.revisions import drop_revision, kept_revision
 from calibration.store.study.studies import StudyInfo
 from calibration.web.lead.judges.ci_panel import ci_button
-from calibration.web.lead.judges.judge_draft import Draft, changes, current_draft, forget_draft, start_draft
+from calibration.web.lead.judges.judge_draft import Draft, current_draft, forget_draft, start_draft
 from calibration.web.lead.judges.judge_form import file_loader, judge_form
 from calibration.web.lead.judges.run_panel import run_button, run_options, show_last_run, watch_runs
 from calibration.web.lead.judges.trial_panel import file_dialog, forget_trial, show_prompt, show_trial, start_trial

@@ -32,7 +32,7 @@ from calibration.web.lead.shell.page import problems_shown, show
 from calibration.web.lead.shell.personal_data_form import pieces_to_remove
 
 _KINDS = {"rubric": "The app's, built from the rubric", "template": "My own"}
-_MODELS = "A model's bare id is Anthropic's. Any other is PROVIDER/ID, such as openai/gpt-5, bedrock/… or local/qwen3."
+_MODELS = "A model's bare id is Anthropic's. Any other is PROVIDER/ID, such as openai/gpt-6.1-sol or local/qwen3."
 
 
 def judge_form(study: StudyInfo, draft: Draft, rubric: Rubric) -> Judge:
@@ -40,26 +40,37 @@ def judge_form(study: StudyInfo, draft: Draft, rubric: Rubric) -> Judge:
     efforts = ["default", *get_args(Effort)]
     first, second, third = st.columns(3)
     named = start.name if "name" in start.model_fields_set else ""
-    name = first.text_input("Name", named, key=f"{draft.key} name", placeholder="Optional")
-    model = second.text_input("Model", start.model, key=f"{draft.key} model")
-    effort = third.selectbox("Effort", efforts, efforts.index(start.effort or "default"), key=draft.key)
+    name = first.text_input("Name", named, key=f"{draft.key} name", persist_state="session", placeholder="Optional")
+    model = second.text_input("Model", start.model, key=f"{draft.key} model", persist_state="session")
+    effort = third.selectbox(
+        "Effort", efforts, efforts.index(start.effort or "default"), key=draft.key, persist_state="session"
+    )
     # Not the field's own help: a click on that drops what was just typed.
     st.caption(_MODELS)
     fields: dict[str, Any] = {"model": model, "effort": None if effort == "default" else effort}
     if name.strip():
         fields["name"] = name
     kinds = list(_KINDS)
-    kind = st.radio("Prompt", kinds, kinds.index(start.kind), _KINDS.__getitem__, f"{draft.key} kind", horizontal=True)
+    kind = st.radio(
+        "Prompt",
+        kinds,
+        kinds.index(start.kind),
+        _KINDS.__getitem__,
+        f"{draft.key} kind",
+        horizontal=True,
+        persist_state="session",
+    )
     if kind == "template":
         fields |= template_form(draft, rubric)
     else:
         label = "Instructions, beyond the rubric"
-        fields["instructions"] = st.text_area(label, start.instructions, "content", key=f"{draft.key} instructions")
+        fields["instructions"] = st.text_area(
+            label, start.instructions, "content", key=f"{draft.key} instructions", persist_state="session"
+        )
         fields["examples"] = examples_form(study, draft)
     fields |= _parameters_and_price(draft, model.strip())
     if fields.get("template") == "":
         st.stop()
-    # Widgets forget their values on another page, so the draft keeps them.
     draft.start = validated(Judge, fields, "The judge")
     if kind == "template" and not draft.start.read:
         raise InputError("Say where the label is in the reply, for each criterion that this prompt answers.")
@@ -75,6 +86,7 @@ def _parameters_and_price(draft: Draft, model: str) -> dict[str, Any]:
             "Parameters for the provider, as JSON",
             json.dumps(start.parameters, ensure_ascii=False) if start.parameters else "",
             key=f"{draft.key} parameters",
+            persist_state="session",
             placeholder='{"temperature": 0}',
         )
         for column, side in zip(st.columns(2), ("input", "output"), strict=True):

@@ -15,12 +15,14 @@ from calibration.judge.versions import version_of
 from calibration.providers import CONCURRENCY
 from calibration.providers.lookup import provider_for
 from calibration.report.document import Card, Text
+from calibration.report.sections.search import bests_so_far
 from calibration.store.database.connection import Database
 from calibration.store.judges import runs
 from calibration.store.study.studies import StudyInfo
 from calibration.support.digest import digest
 from calibration.support.errors import counted
 from calibration.web.lead.shell import door
+from calibration.web.lead.shell.budget import budget_box
 from calibration.web.lead.shell.long_work import with_progress
 from calibration.web.lead.shell.page import problems_shown, show
 
@@ -40,7 +42,7 @@ def watch_runs(study: StudyInfo, versions: Iterable[Rater], key: str = "") -> se
 def show_last_run(version: Rater) -> None:
     with door.database() as db:
         progress = runs.last_run(db, version.id) if version.id else None
-    if progress and progress.ending:
+    if progress and progress.ending and not progress.is_a_search:
         tone = "calibrated" if progress.is_a_success else "unproven"
         show([Card(f"Last run: {progress.ending}", str(progress), tone)])
 
@@ -54,8 +56,10 @@ def _watch(version: Rater, key: str) -> None:
         st.rerun()
     with st.container(border=True):
         state = f"{progress} You can leave this page." if progress.total else "Starting."
-        show([Text(f"{version.name} is running. {state}")])
+        doing = f"A search from {version.name}" if progress.is_a_search else version.name
+        show([Text(f"{doing} is running. {state}")])
         st.progress(progress.done / max(progress.total, 1))
+        show(bests_so_far(progress))
         if progress.waiting:
             show([Card(progress.waiting, "", "note" if progress.in_a_batch else "unproven")])
         label = "Stopping, once the calls under way end" if stopping else "Stop the run"
@@ -68,23 +72,26 @@ def _stop(version: Rater) -> None:
 
 
 def run_options(study: StudyInfo, judge: Judge) -> Options:
-    """The budget starts as that of the study's last run, so that a limit holds until someone lifts it."""
-    with door.database() as db:
-        latest = runs.last_runs(db, study.id).values()
-    budget = max(latest, key=lambda progress: progress.heard_at).budget if latest else None
     key = f"run options {study.id}"
     with st.expander("Options"):
         first, second, third = st.columns(3)
-        # A box that starts with a number of its own could never be emptied.
-        st.session_state.setdefault(f"{key} budget", budget)
-        budget = first.number_input(
-            "Budget in dollars", 1e-6, None, None, 1.0, "%g", f"{key} budget", placeholder="None"
+        with first:
+            budget = budget_box(study)
+        concurrency = second.number_input(
+            "Calls at once", 1, 64, CONCURRENCY, key=f"{key} at once", persist_state="session"
         )
-        concurrency = second.number_input("Calls at once", 1, 64, CONCURRENCY, key=f"{key} at once")
         repeats = third.number_input(
-            "Items to judge twice, to test its steadiness", 0, None, 0, 10, key=f"{key} repeats"
+            "Items to judge twice, to test its steadiness",
+            0,
+            None,
+            0,
+            10,
+            key=f"{key} repeats",
+            persist_state="session",
         )
-        reviewed_only = st.checkbox("Only the items that reviewers have labelled", key=f"{key} reviewed")
+        reviewed_only = st.checkbox(
+            "Only the items that reviewers have labelled", key=f"{key} reviewed", persist_state="session"
+        )
         batch = False
         if provider_for(judge.model).has_batches:
             batch = st.checkbox("Use Message Batches: half the price, done within a day", key=f"{key} batch")
@@ -136,5 +143,5 @@ def _quote(study: StudyInfo, judge: Judge, options: Options) -> RunEstimate:
 def _prepare(db: Database, study_id: int, judge: Judge, options: Options) -> Rater:
     version = prepare(db, study_id, judge)
     if (last := runs.last_run(db, version.id)) is None or last.ending:
-        runs.start_run(db, version.id, budget=options.budget, elsewhere=True)
+        runs.start_run(db, version.id, elsewhere=True)
     return version

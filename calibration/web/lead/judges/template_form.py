@@ -20,12 +20,16 @@ _EXAMPLES = {"json": "verdict", "regex": r"Verdict: (\w+)"}
 
 def template_form(draft: Draft, rubric: Rubric) -> dict[str, Any]:
     start = draft.start
-    template = st.text_area("Template", start.template or "", "content", key=f"{draft.key} template")
+    template = st.text_area(
+        "Template", start.template or "", "content", key=f"{draft.key} template", persist_state="session"
+    )
     st.caption(
         "It is sent exactly as written. It may use `{{prompt}}`, `{{context}}`, `{{reference}}` and `{{response}}`, "
         "or for pairs `{{response_a}}` and `{{response_b}}`."
     )
-    system = st.text_area("System prompt, if any", start.system or "", "content", key=f"{draft.key} system")
+    system = st.text_area(
+        "System prompt, if any", start.system or "", "content", key=f"{draft.key} system", persist_state="session"
+    )
     criteria = rubric.criteria_for(pair=is_about_pairs(system, template))
     if template and not criteria:
         # It says which placeholders the rubric needs.
@@ -45,15 +49,26 @@ def _place_form(criterion: Criterion, start: LabelPlace | None, key: str) -> dic
     show([Text(f"{criterion.name} ({criterion.scale_in_words})", quiet=True)])
     first, second, third = st.columns(3)
     ways = list(_PLACES)
-    way = first.selectbox("Where the label is", ways, ways.index(chosen), _PLACES.__getitem__, f"{key} way")
+    way = first.selectbox(
+        "Where the label is", ways, ways.index(chosen), _PLACES.__getitem__, f"{key} way", persist_state="session"
+    )
     if way == "none":
         return None
     place: dict[str, Any] = {}
     if way != "whole":
         label = "JSON path" if way == "json" else "Regex"
-        place[way] = second.text_input(label, given.get(way, _EXAMPLES[way]), key=f"{key} {way}")
+        place[way] = second.text_input(
+            label, given.get(way, _EXAMPLES[way]), key=f"{key} {way}", persist_state="session"
+        )
     spelled = "\n".join(f"{old}={new}" for old, new in given.get("values", {}).items())
-    typed = third.text_area("Other spellings, one on each line", spelled, "content", key=key, placeholder="UNSAFE=fail")
+    typed = third.text_area(
+        "Other spellings, one on each line",
+        spelled,
+        "content",
+        key=key,
+        placeholder="UNSAFE=fail",
+        persist_state="session",
+    )
     for line in lines_of(typed):
         old, sign, new = line.rpartition("=")
         if not sign:

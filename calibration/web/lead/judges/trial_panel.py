@@ -10,6 +10,7 @@ from calibration.judge.judge_file import judge_text
 from calibration.judge.running.trial import Trial, exact_prompts, trial_calls, try_out
 from calibration.report.document import Text
 from calibration.report.sections.judges import trial_blocks
+from calibration.store.study.preferences import budget_of
 from calibration.store.study.studies import StudyInfo
 from calibration.web.lead.shell import door
 from calibration.web.lead.shell.page import download, problems_shown, show
@@ -34,7 +35,8 @@ def start_trial(study: StudyInfo, judge: Judge) -> None:
     with problems_shown():
         grader_for(judge).check_ready()
         calls = door.ask(study, lambda findings: trial_calls(findings.study, judge))
-        st.session_state[f"trial {study.id}"] = door.submit_api_job(lambda _: try_out(grader_for(judge), calls))
+        job = door.submit_api_job(lambda db: try_out(grader_for(judge), calls, budget_of(db, study.id)))
+        st.session_state[f"trial {study.id}"] = job
 
 
 def forget_trial(study: StudyInfo) -> None:

@@ -8,11 +8,13 @@ from calibration.analysis.alignment.exercises import practice_items, second_look
 from calibration.analysis.findings import Findings
 from calibration.analysis.notes.item_lists import readable, split_items
 from calibration.domain.exercises import PRACTICE, SECOND_LOOK
+from calibration.domain.rubric import Rubric
 from calibration.report.document import Block, Heading, Text
 from calibration.report.sections import alignment
 from calibration.report.sections.items import example
 from calibration.review import exercises
 from calibration.review.sampling.drawing import Plan, available, draw
+from calibration.stats.early_looks import FINISHED
 from calibration.store.database.connection import writing
 from calibration.store.opening_rounds import open_round
 from calibration.store.people import team
@@ -20,7 +22,7 @@ from calibration.store.review.exercises import add_exercises, end_exercises
 from calibration.store.review.lead_decisions import add_ruling
 from calibration.store.rubric_edits import RubricEdit, save_rubric
 from calibration.store.study.studies import StudyInfo
-from calibration.support.errors import counted, listed
+from calibration.support.errors import counted
 from calibration.web.lead.shell import address, door
 from calibration.web.lead.shell.item_picker import pick_item, show_item, show_page_of
 from calibration.web.lead.shell.live import show_findings
@@ -43,6 +45,10 @@ def alignment_view(study: StudyInfo) -> None:
         "Did it work?": _did_it_work,
     }
     address.tabs({name: partial(view, study) for name, view in views.items()}, "list")
+
+
+def _rubric(study: StudyInfo) -> Rubric:
+    return door.ask(current_study(study), lambda findings: findings.study.rubric)
 
 
 def _where_we_differ(study: StudyInfo) -> None:
@@ -69,7 +75,10 @@ def _second_look(study: StudyInfo) -> None:
     with door.database() as db:
         invited = {person.name.casefold() for person in (*team(db, study.id), *team(db, None)) if not person.revoked}
     if strangers := [name for name in looks.waiting_for if name.casefold() not in invited]:
-        show([Text(f"Invite {listed(strangers)} under the same names, on Team, so that they can take theirs.")])
+        show(
+            [Text("These reviewers have no working link. To let them take theirs, invite them on Team by these names.")]
+        )
+        st.code("\n".join(strangers), None, height=min(40 + 22 * len(strangers), 200))
     slips = {item: levels for item, levels in looks.slips.items() if item in unruled}
     with st.container(horizontal=True, vertical_alignment="center"):
         if slips and st.button(f"Rule as they now agree on {counted(len(slips), 'item')}", type="primary"):
@@ -97,7 +106,7 @@ def _send_back(study: StudyInfo) -> None:
         if st.button("Send them back for a second look"):
             looks = door.ask(study, lambda findings: exercises.second_looks_at(findings, candidates[:count]))
             with door.database() as db:
-                add_exercises(db, study.id, looks)
+                add_exercises(db, study.id, _rubric(study), looks)
             done("They are sent back.", "Each reviewer gets theirs first, the next time that they open their link.")
 
 
@@ -115,16 +124,36 @@ def guideline_buttons(study: StudyInfo, item: str) -> None:
     if not door.ask(study, lambda findings: item in exercises.ruled_tuning_items(findings)):
         return
     ways = {"Add its reason to the guidelines": exercises.guideline_sentence}
-    ways["Add it as an example"] = exercises.guideline_example
-    rubric = door.ask(current_study(study), lambda findings: findings.study.rubric)
+    # Beside a practice item, its example would give the answer away.
+    if item not in door.ask(study, lambda findings: practice_items(findings.study)):
+        ways["Add it as an example"] = exercises.guideline_example
+    rubric = _rubric(study)
     with st.container(horizontal=True):
         for label, wording in ways.items():
             text = door.ask(study, partial(wording, item=item))
             if st.button(label, f"{label} {item}", disabled=not text or text in rubric.guidelines):
-                guidelines = f"{rubric.guidelines.rstrip()}\n\n{text}".strip()
-                with door.database() as db:
-                    save_rubric(db, study.id, RubricEdit(rubric, rubric.model_copy(update={"guidelines": guidelines})))
+                _save_guidelines(study, rubric, f"{rubric.guidelines.rstrip()}\n\n{text}")
                 done("It is in the guidelines.", "You can edit it, or take it out, on the Rubric page.")
+
+
+def _save_guidelines(study: StudyInfo, rubric: Rubric, guidelines: str) -> None:
+    with door.database() as db:
+        save_rubric(db, study.id, RubricEdit(rubric, rubric.model_copy(update={"guidelines": guidelines.strip()})))
+
+
+def take_out_its_example(study: StudyInfo, item: str) -> str:
+    """Before its ruling is withdrawn. Returns what the lead should know of the guidelines."""
+    rubric = _rubric(study)
+    as_an_example = door.ask(study, partial(exercises.guideline_example, item=item))
+    reason = door.ask(study, partial(exercises.guideline_sentence, item=item))
+    left = rubric.guidelines.replace(as_an_example, "")
+    news = []
+    if left != rubric.guidelines:
+        _save_guidelines(study, rubric, left)
+        news.append("Its example is out of the guidelines.")
+    if reason and reason in left:
+        news.append("Its reason is still in the guidelines, on the Rubric page.")
+    return " ".join(news)
 
 
 def _practice(study: StudyInfo) -> None:
@@ -140,7 +169,7 @@ def _practice(study: StudyInfo) -> None:
                 end_exercises(db, study.id, PRACTICE)
             done("Practice is off.")
         return
-    candidates = door.ask(study, exercises.ruled_tuning_items)[:_MOST_PRACTICE]
+    candidates = door.ask(study, exercises.practice_candidates)[:_MOST_PRACTICE]
     if not candidates:
         link_to("reviewing", "Rule on some tuning cases first", tab="Rulings")
         return
@@ -151,7 +180,7 @@ def _practice(study: StudyInfo) -> None:
     if st.button("Switch practice on", type="primary"):
         practice = door.ask(study, lambda findings: exercises.practice_on(findings, candidates[:count]))
         with door.database() as db:
-            add_exercises(db, study.id, practice, for_everyone=for_everyone)
+            add_exercises(db, study.id, _rubric(study), practice, for_everyone=for_everyone)
         done("Practice is on.")
 
 
@@ -159,11 +188,20 @@ def _results(findings: Findings) -> list[Block]:
     return [block for criterion in findings.outcomes for block in alignment.did_it_work(findings, criterion)]
 
 
+def _has_an_open_fresh_round(findings: Findings) -> bool:
+    return any(
+        one.sampling["among"] == "unseen" and one.done < FINISHED * one.planned for one in findings.study.rounds[-1:]
+    )
+
+
 def _did_it_work(study: StudyInfo) -> None:
     show_findings(
         study, _results, empty="Once the rubric's words change, this compares the agreement before and after."
     )
     if not door.ask(study, lambda findings: bool(_results(findings))):
+        return
+    if door.ask(study, _has_an_open_fresh_round):
+        link_to("reviewing", "A round on fresh items is open: see how far it is", tab="Rounds")
         return
     most = door.ask(study, lambda findings: max(available(findings.study, "unseen").values(), default=0))
     if not most:
@@ -175,4 +213,4 @@ def _did_it_work(study: StudyInfo) -> None:
         if st.button("Open a round on fresh items"):
             plan = Plan(items, reviewers, among="unseen")
             number = with_progress("Drawing", lambda db: open_round(db, study.id, lambda loaded: draw(loaded, plan)))
-            done(f"Round {number} is open.", "It takes the place of the one before.")
+            done(f"Round {number} is open.", "Reviewers reach it by their links.")

@@ -12,7 +12,7 @@ from calibration.store.database.connection import writing
 from calibration.store.review import lead_decisions
 from calibration.store.study.studies import StudyInfo
 from calibration.support.errors import listed
-from calibration.web.lead.review.alignment_view import guideline_buttons
+from calibration.web.lead.review.alignment_view import guideline_buttons, take_out_its_example
 from calibration.web.lead.shell import address, door
 from calibration.web.lead.shell.item_picker import lead_answers, pick_item, show_item
 from calibration.web.lead.shell.page import current_study, done, show
@@ -45,8 +45,9 @@ def _split_items(study: StudyInfo) -> None:
                 unsettled = door.ask(current_study(study), lambda findings: item_lists.still_split_on(findings, item))
                 done(f"Saved, but it is still split on {listed(unsettled)}." if unsettled else "Settled.")
             if ruling.levels and st.button("Withdraw the ruling", f"withdraw {item}"):
+                news = take_out_its_example(study, item)
                 _rule(study, item, dict.fromkeys(ruling.levels, ""))
-                done("The ruling is withdrawn.")
+                done("The ruling is withdrawn, and the item is split again.", news)
         if ruling.levels:
             guideline_buttons(study, item)
 

@@ -16,6 +16,7 @@ from calibration.report.document import Example, Heading, Text
 from calibration.report.sections.items import example
 from calibration.report.wording import words
 from calibration.store.review.failure_modes import regroup
+from calibration.store.study.preferences import budget_of
 from calibration.store.study.studies import StudyInfo
 from calibration.support.errors import counted
 from calibration.web.lead.rubric.failure_modes_panel import failure_modes_panel
@@ -147,7 +148,8 @@ def group_suggestions(study: StudyInfo) -> None:
             provider_for(model).check_credentials()
             ungrouped = door.ask(study, Ungrouped.of)
             with st.spinner("The model is reading the notes", show_time=True):
-                st.session_state[key] = door.submit_api_job(lambda _: groups_by_a_model(ungrouped, model)).result()
+                job = door.submit_api_job(lambda db: groups_by_a_model(ungrouped, model, budget_of(db, study.id)))
+                st.session_state[key] = job.result()
         groups: list[Group] = st.session_state.get(key, [])
         if (by_words or by_a_model) and not groups:
             show([Text("The notes that are left have too little in common. Group them one by one, below.")])

@@ -20,7 +20,10 @@ def when_changed(key: str, act: Callable[[Any], None]) -> Callable[[], None]:
     def on_change() -> None:
         run = get_script_run_ctx()
         is_a_refresh = bool(run and run.fragment_ids_this_run)
-        if not is_a_refresh and st.session_state[key] != drawn:
+        if is_a_refresh:
+            # If it was a click after all, that click's own request must still find a change.
+            st.session_state[key] = drawn
+        elif st.session_state[key] != drawn:
             act(st.session_state[key])
 
     return door.callback(on_change)

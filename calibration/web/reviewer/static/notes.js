@@ -83,6 +83,8 @@ document.addEventListener("selectionchange", () => {
   else clearing = setTimeout(() => (selected = null), SELECTION_LINGERS_MS);
 });
 
+export const endsWithAPinnedLine = () => /^(?:\w+, )?(?:“.+”(?: #\d+)?|step \d+):/i.test($("note").value.split("\n").at(-1));
+
 export const hasSelection = () => Boolean(selected);
 
 // What starts a line of a note that is about the selected words, or else the selected step.

@@ -204,7 +204,7 @@ function drawStatus() {
   const { done = 0, left = 0 } = latest?.progress ?? {};
   const uncounted = items.filter((item) => !isPending(item) && latest.held.includes(item.claim));
   view.drawStatus({
-    done: done + uncounted.filter((item) => isComplete(item) && !item.exercise).length,
+    done: done + items.filter((item) => !isPending(item) && isComplete(item) && (item.exercise || uncounted.includes(item))).length,
     left: current || unsaved.length ? Math.max(left - uncounted.length, 0) : 0,
     unsaved: unsaved.length,
     unsent: items.some((item) => item.isUnsent),
@@ -361,6 +361,8 @@ $("write").onclick = () => {
   if (start && !note.value.split("\n").some((line) => line.startsWith(start))) {
     note.value += note.value ? `\n${start}` : start;
     noteChanged();
+  } else if (!start && notes.endsWithAPinnedLine()) {
+    note.value += "\n";
   }
   note.hidden = false;
   note.focus();

@@ -60,6 +60,6 @@ item.addEventListener("click", ({ target }) => {
   const turn = target.closest(".role")?.closest(".turn");
   if (turn) select(turn === selected() ? null : turn);
   const fold = target.closest("summary")?.parentElement;
-  if (fold?.closest(".turn")) select(fold.closest(".turn"));
+  if (fold?.matches(".call")) select(fold.closest(".turn"));
   if (fold?.matches(".instructions")) storage.put("instructions", !fold.open);
 });

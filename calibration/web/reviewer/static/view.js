@@ -14,7 +14,7 @@ const LETTERS = "abcefijlmpqtuvy";
 const MOST_LEVELS_BY_KEY = 11;
 const PLACES = { Prompt: "Prompt", Context: "Context", "Reference answer": "Reference" };
 const EXERCISES = {
-  "second look": ["A second look", "Reviewers differed on this. Read their reasons, then keep or change your answer, and say why."],
+  "second look": ["A second look", "Reviewers differed on this. See what they said, then keep or change your answer, and say why."],
   practice: ["Practice", "This one does not count. Answer it, and you will see how your lead ruled."],
 };
 const MAY_BE_WIDE = "pre, table, math";

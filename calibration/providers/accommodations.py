@@ -1,0 +1,54 @@
+"""Other ways to ask, for a service that has turned the usual one down."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from calibration.providers.types import RejectedError, Reply, Request, Send
+
+Change = Callable[[Request], Request]
+
+
+def system_with_schema(request: Request) -> str:
+    if not request.schema:
+        return request.system
+    schema = json.dumps(request.schema, ensure_ascii=False)
+    return f"{request.system}\n\nReply with one JSON object that matches this schema:\n{schema}".strip()
+
+
+def _with_its_schema_in_words(request: Request) -> Request:
+    return replace(request, system=system_with_schema(request), schema=None)
+
+
+def _with_tools_and_no_reasoning(request: Request) -> Request:
+    """Newer OpenAI models take tools in Chat Completions only so."""
+    if not request.tools or request.effort:
+        return request
+    return replace(request, parameters={"reasoning_effort": "none", **request.parameters})
+
+
+# By the words of the rejection.
+_CHANGES: dict[str, Change] = {
+    r"response_format|json.schema|output_config\.format|structured.output|grammar": _with_its_schema_in_words,
+    r"reasoning_effort": _with_tools_and_no_reasoning,
+}
+
+
+def accommodating(send: Send[Request]) -> Send[Request]:
+    """A change that one request needed is made to all that follow."""
+    needed: dict[str, Change] = {}
+
+    async def send_as_it_wants(request: Request) -> Reply:
+        for change in needed.values():
+            request = change(request)
+        try:
+            return await send(request)
+        except RejectedError as rejection:
+            for words, change in _CHANGES.items():
+                if re.search(words, str(rejection), re.IGNORECASE) and change(request) != request:
+                    needed[words] = change
+                    return await send_as_it_wants(request)
+            raise
+
+    return send_as_it_wants

@@ -1,0 +1,1 @@
+"""Finding personal data, and taking it out of what will be committed."""

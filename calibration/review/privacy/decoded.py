@@ -1,0 +1,91 @@
+"""The texts of a value as a reader has them: with any JSON inside them decoded, to any depth, and its keys too."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from calibration.messages.json_text import json_text
+
+Rewrite = Callable[[str], str]
+_EMBEDDED_IMAGE = "data:image/"
+# What these keys hold makes a message what it is, and is nobody's data.
+_STRUCTURE = ("role", "type", "tool_call_id", "tool_use_id")
+_START_OF_JSON = re.compile(r'\{\s*"|\[\s*["{\[\d]|\A"(?=.*\\.*"\Z)')
+_STRING_OR_NUMBER = re.compile(r'"(?:[^"\\]++|\\.)*+"|-?\d[\d.eE+-]*')
+
+
+class _Span(NamedTuple):
+    start: int
+    end: int
+    value: Any
+
+
+def _json_spans(text: str) -> Iterator[_Span]:
+    """A tool's arguments and results are often JSON in the midst of other words."""
+    decoder = json.JSONDecoder(strict=False)
+    position = 0
+    while start := _START_OF_JSON.search(text, position):
+        try:
+            value, position = decoder.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            position = max(error.pos, start.end())
+        except (ValueError, RecursionError):
+            return
+        else:
+            yield _Span(start.start(), position, value)
+
+
+def objects_in(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, str):
+        yield from objects_in([span.value for span in _json_spans(value)])
+    elif isinstance(value, dict):
+        yield value
+        yield from objects_in(list(value.values()))
+    elif isinstance(value, list | tuple):
+        for child in value:
+            yield from objects_in(child)
+
+
+def texts_in(value: Any) -> list[str]:
+    texts = []
+
+    def keep(text: str) -> str:
+        texts.append(text)
+        return text
+
+    rewritten(value, keep)
+    return texts
+
+
+def rewritten(value: Any, rewrite: Rewrite) -> Any:
+    """What was JSON still is, and is spelled as before wherever nothing changed."""
+    if isinstance(value, dict):
+        return {
+            rewrite(key): child if _is_structure(key, value) else rewritten(child, rewrite)
+            for key, child in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [rewritten(child, rewrite) for child in value]
+    if isinstance(value, int) and not isinstance(value, bool):
+        changed = rewrite(str(value))
+        return value if changed == str(value) else changed
+    if not isinstance(value, str) or value.startswith(_EMBEDDED_IMAGE):
+        return value
+    pieces = []
+    position = 0
+    for span in _json_spans(value):
+        pieces.append(rewrite(value[position : span.start]))
+        pieces.append(_STRING_OR_NUMBER.sub(lambda found: _token(found[0], rewrite), value[span.start : span.end]))
+        position = span.end
+    return "".join([*pieces, rewrite(value[position:])])
+
+
+def _is_structure(key: str, fields: dict[str, Any]) -> bool:
+    return key in _STRUCTURE or (key == "id" and fields.get("type") in ("function", "tool_use"))
+
+
+def _token(written: str, rewrite: Rewrite) -> str:
+    value = json.loads(written, strict=False)
+    changed = rewritten(value, rewrite)
+    return written if changed == value else json_text(changed)

@@ -1,0 +1,28 @@
+"""The most that any one piece of a study's work may spend."""
+
+from typing import Any
+
+import streamlit as st
+
+from calibration.store.study import preferences
+from calibration.store.study.studies import StudyInfo
+from calibration.web.lead.shell import door
+from calibration.web.lead.shell.widget_changes import when_changed
+
+
+def budget_of(study: StudyInfo) -> float | None:
+    return door.read(lambda db: preferences.budget_of(db, study.id))
+
+
+def budget_box(study: StudyInfo) -> float | None:
+    def keep(budget: Any) -> None:
+        with door.database() as db:
+            preferences.set_budget(db, study.id, budget)
+
+    key = f"budget {study.id}"
+    # A box that starts with a number of its own could never be emptied.
+    st.session_state[key] = budget_of(study)
+    on_change = when_changed(key, keep)
+    return st.number_input(
+        "Budget in dollars", 1e-6, None, None, 1.0, "%g", key, on_change=on_change, placeholder="None", width=180
+    )

@@ -1,0 +1,177 @@
+"""Each service's documented replies, through its real SDK: about the item, passing, or about the set-up."""
+
+import base64
+import io
+import json
+import random
+from pathlib import Path
+
+import PIL.Image
+import pytest
+
+from calibration.messages.parsing import parse
+from calibration.messages.types import USER, Image, Message, as_messages
+from calibration.providers import sending
+from calibration.providers.lookup import provider_for
+from calibration.providers.meter import Meter
+from calibration.providers.sending import ask_all
+from calibration.providers.types import Price, Request
+from calibration.support.errors import InputError
+from tests.support.api import KEY, Raw, Refusal, completion, message
+from tests.support.commands import run, written
+
+CLAUDE = "claude-sonnet-5-6"
+CHAT = "local/any"
+VERTEX = f"vertex/{CLAUDE}"
+BEDROCK = f"bedrock/global.anthropic.{CLAUDE}"
+ITEM, PASSING, SET_UP = "the item", "passing", "the set-up"
+
+
+def error(status, said, **fields):
+    return Raw(status, {"error": {"message": said, **fields}})
+
+
+FLAGGED = 'x/y requires moderation on OpenRouter. Your input was flagged for "harassment"'
+PER_MINUTE = "Request too large for model `m` on tokens per minute (TPM): Limit 6000, Requested 6400"
+REPLIES = [
+    ("Anthropic", CLAUDE, error(400, "Output blocked by content filtering policy"), ITEM),
+    ("Anthropic", CLAUDE, error(400, "prompt is too long: 250000 tokens > 200000 maximum"), ITEM),
+    ("Anthropic", CLAUDE, error(413, "Request exceeds the maximum size", type="request_too_large"), ITEM),
+    ("Anthropic", CLAUDE, error(429, "Too many requests", type="rate_limit_error"), PASSING),
+    ("Anthropic", CLAUDE, error(529, "Overloaded", type="overloaded_error"), PASSING),
+    ("Anthropic", CLAUDE, error(400, "Your credit balance is too low"), SET_UP),
+    ("Anthropic", CLAUDE, error(401, "invalid x-api-key"), SET_UP),
+    ("Bedrock", BEDROCK, Raw(400, {"message": "Input is too long for requested model."}), ITEM),
+    ("Bedrock", BEDROCK, Raw(429, {"message": "Too many tokens, please wait before trying again."}), PASSING),
+    ("Bedrock", BEDROCK, Raw(403, {"message": "You don't have access to the model."}), SET_UP),
+    ("Vertex", VERTEX, Raw(429, [{"error": {"message": "Quota exceeded", "status": "RESOURCE_EXHAUSTED"}}]), PASSING),
+    ("Vertex", VERTEX, Raw(404, [{"error": {"message": "Publisher Model was not found"}}]), SET_UP),
+    ("OpenAI", CHAT, error(400, "Too many tokens", code="context_length_exceeded"), ITEM),
+    ("OpenAI", CHAT, error(400, "Invalid prompt", code="invalid_prompt"), ITEM),
+    ("OpenAI", CHAT, error(429, "You exceeded your current quota", code="insufficient_quota"), SET_UP),
+    ("Azure", CHAT, error(400, "The response was filtered", code="content_filter"), ITEM),
+    ("Gemini", CHAT, completion("It was the best of", "content_filter: RECITATION"), ITEM),
+    ("Gemini", CHAT, {"choices": [{"index": 0, "finish_reason": "content_filter: PROHIBITED_CONTENT"}]}, ITEM),
+    ("Gemini", CHAT, Raw(429, [{"error": {"message": "Resource has been exhausted"}}]), PASSING),
+    ("Gemini", CHAT, Raw(400, [{"error": {"message": "API key not valid."}}]), SET_UP),
+    ("OpenRouter", CHAT, error(403, FLAGGED, code=403), ITEM),
+    ("OpenRouter", CHAT, {"error": {"message": "Provider returned error", "code": 429}}, PASSING),
+    ("OpenRouter", CHAT, error(402, "Insufficient credits"), SET_UP),
+    ("Groq", CHAT, error(413, PER_MINUTE, code="rate_limit_exceeded"), PASSING),
+]
+
+
+@pytest.fixture(autouse=True)
+def clouds(api, monkeypatch):
+    settings = {"ANTHROPIC_BEDROCK_BASE_URL": api.url, "ANTHROPIC_VERTEX_BASE_URL": api.url, "VERTEX_API_KEY": KEY}
+    settings |= {"AWS_REGION": "us-east-1", "AWS_ACCESS_KEY_ID": KEY, "AWS_SECRET_ACCESS_KEY": "made-up"}
+    # As an unset secret is, in CI.
+    settings |= {"AWS_BEARER_TOKEN_BEDROCK": "", "CLOUD_ML_REGION": "global", "ANTHROPIC_VERTEX_PROJECT_ID": "p"}
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(sending, "_LONGEST_WAIT_SECONDS", 0.05)
+
+
+def fine(model):
+    return completion("Fine.") if model == CHAT else message("Fine.")
+
+
+def ask(model, count=1, **fields):
+    request = Request(model, **{"messages": as_messages("Well?", USER)} | fields)
+    return ask_all(provider_for(model), [request] * count, Meter())
+
+
+@pytest.mark.parametrize(("model", "reply", "kind"), [row[1:] for row in REPLIES], ids=[row[0] for row in REPLIES])
+def test_each_reply_is_taken_for_what_it_is(api, model, reply, kind):
+    # More often than the SDKs try by themselves.
+    api.respond = lambda _: reply if len(api.requests) <= 4 else fine(model)
+    if kind == SET_UP:
+        with pytest.raises(InputError):
+            ask(model)
+        return
+    [got] = ask(model)
+    assert got.failure in (("refused", "too_long") if kind == ITEM else (None,))
+    assert len(api.requests) == (1 if kind == ITEM else 5)
+
+
+@pytest.mark.parametrize(
+    ("model", "reply"),
+    [
+        (CHAT, error(400, "Provider returned error", metadata={"raw": "the real reason"})),
+        (VERTEX, Raw(400, [{"error": {"message": "the real reason"}}])),
+    ],
+)
+def test_the_real_reason_is_shown(api, model, reply):
+    api.respond = lambda _: reply
+    with pytest.raises(InputError, match="the real reason"):
+        ask(model)
+
+
+def test_a_run_slows_down_to_what_the_service_takes(api):
+    api.delay = 0.02
+    api.respond = lambda _: Refusal(429) if len(api.at_once) > 2 else fine(CHAT)
+    assert [reply.text for reply in ask(CHAT, 60)] == ["Fine."] * 60
+
+
+def test_a_schema_that_is_too_large_is_asked_for_in_words(api):
+    too_large = error(400, "The compiled grammar is too large")
+    api.respond = lambda request: too_large if "output_config" in request else fine(CLAUDE)
+    assert ask(CLAUDE, schema={"type": "object", "properties": {}})[0].text == "Fine."
+
+
+def test_tools_go_without_reasoning_to_a_model_that_needs_that(api):
+    needs = error(400, "Function tools with reasoning_effort are not supported in /v1/chat/completions.")
+    api.respond = lambda request: fine(CHAT) if request.get("reasoning_effort") == "none" else needs
+    assert [reply.text for reply in ask(CHAT, 3, tools=[{"name": "look", "input_schema": {}}])] == ["Fine."] * 3
+    assert len(api.requests) == 4
+
+
+def test_an_image_is_made_small_enough_for_bedrock_and_a_global_model_costs_less(api):
+    written = io.BytesIO()
+    PIL.Image.frombytes("RGB", (1500, 1500), random.Random(0).randbytes(6_750_000)).save(written, "png")
+    image = Image(f"data:image/png;base64,{base64.b64encode(written.getvalue()).decode()}")
+    api.respond = lambda _: fine(BEDROCK)
+    [reply] = ask(BEDROCK, messages=(Message(USER, (image,)),))
+    assert len(api.requests[0]["messages"][0]["content"][0]["source"]["data"]) <= 5_000_000
+    assert reply.cost == pytest.approx(0.003)
+
+
+def test_tokens_written_to_the_cache_are_counted(api):
+    usage = {"prompt_tokens": 1000, "completion_tokens": 0, "prompt_tokens_details": {"cache_write_tokens": 800}}
+    api.respond = lambda _: fine(CHAT) | {"usage": usage}
+    assert ask(CHAT, price=Price(input=1000, output=0))[0].cost == pytest.approx(1.2)
+
+
+def test_signed_thinking_is_not_replayed(api):
+    earlier = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": message("Hello")["content"]}]
+    api.respond = lambda _: fine(CLAUDE)
+    ask(CLAUDE, messages=parse([*earlier, {"role": "user", "content": "Well?"}]))
+    assert ("Hello" in str(api.requests), "signature" in str(api.requests)) == (True, False)
+
+
+def gate(*flags, exits):
+    cases = [{"id": n, "input": f"Say {n}.", "assertions": [{"type": "not_contains", "value": "rude"}]} for n in "abcd"]
+    Path("new.txt").write_text("Be kind.")
+    return run("gate", "--golden", written(Path("g.jsonl"), cases), *flags, exits=exits)
+
+
+def test_the_gate_takes_a_filtered_reply_as_missing_from_a_model_or_a_file(here, api):
+    filtered = completion("It was the best of", "content_filter: RECITATION")
+    api.respond = lambda _: filtered
+    gate("--prompt-b", "new.txt", "--model-b", CHAT, exits=1)
+    saved = [{"case": case, "response": json.dumps(filtered)} for case in "abcd"]
+    gate("--candidate", written(Path("new.jsonl"), saved), exits=1)
+
+
+def test_a_gate_that_could_not_ask_says_so_and_names_no_regression(here, api):
+    api.respond = lambda _: Refusal(429, "Slow down")
+    before = written(Path("old.jsonl"), [{"case": case, "response": "Fine."} for case in "abcd"])
+    result = gate("--baseline", before, "--prompt-b", "new.txt", exits=2)
+    assert ("could not make 4 of its calls" in result.stderr, "egression" in result.output) == (True, False)
+
+
+def test_the_gate_stops_at_its_budget_and_keeps_what_it_paid_for(here, api):
+    api.respond = lambda _: fine(CLAUDE)
+    assert "Stopped at the budget" in gate("--prompt-b", "new.txt", "--budget", 0.01, exits=2).stderr
+    gate("--prompt-b", "new.txt", exits=0)
+    assert len(api.requests) == 4
