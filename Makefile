@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint benchmark tracing-servers
 
 demo: .venv/installed
 	$(BIN)/calibration demo
@@ -25,4 +25,18 @@ lint: .venv/installed-dev
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@
+
+# For the tests of `calibration pull`. Each has an environment of its own, so the app's stays as a user's is.
+tracing-servers: .venv/mlflow/installed .venv/phoenix/installed
+
+.venv/mlflow/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-compile "mlflow~=3.19.0"
+	touch $@
+
+# It does not start on a later OpenTelemetry.
+.venv/phoenix/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-compile "arize-phoenix~=20.26.0" "opentelemetry-sdk<1.46"
 	touch $@

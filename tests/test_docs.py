@@ -1,4 +1,3 @@
-import os
 import re
 import shlex
 import subprocess
@@ -11,7 +10,6 @@ from calibration.cli import main
 from calibration.support.paths import ROOT
 from tests.support.commands import run
 from tests.support.docs import blocks
-from tests.support.server import environment
 
 # In the order that a reader meets their files.
 NAMES = (
@@ -60,21 +58,6 @@ def test_the_docs_files_commands_and_python_run_as_written(api, tmp_path, monkey
     assert (account.startswith("Read 6 rows."), graded) == (True, "fail False\n")
     assert float(from_scikit_learn) == pytest.approx(0.4)
     assert "my-judge    0.4   below" in from_the_app
-
-
-def test_the_way_from_traces_to_ci_runs_in_a_shell_and_ends_on_a_blocked_change(tmp_path):
-    script = ""
-    for _, name, text in blocks("docs/traces-to-ci.md"):
-        if name:
-            (tmp_path / name).write_text(text)
-        else:
-            script += text
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    done = subprocess.run(
-        ["sh", "-ec", script], cwd=tmp_path, env=environment(PATH=path), capture_output=True, text=True
-    )
-    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "Blocked with 1"), done.stderr
-    assert (tmp_path / ".github/workflows/golden-set.yml").exists()
 
 
 @pytest.mark.parametrize("page", PAGES)

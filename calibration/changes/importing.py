@@ -14,6 +14,7 @@ from calibration.domain.study import DATE, HUMAN, JUDGE, OWN_CASE, Study, empty_
 from calibration.importing.account import Account
 from calibration.importing.identity.blank_responses import filled_blanks
 from calibration.importing.table import Table, joined
+from calibration.pulling.pull import Pull
 from calibration.store.database.connection import Database
 from calibration.store.database.staged_writes import staging
 from calibration.store.imports.records import import_records
@@ -23,7 +24,7 @@ from calibration.store.loading import load_study
 from calibration.store.study.criteria import Version, new_version_note, version_for, versions
 from calibration.store.study.studies import create_study, find_study, free_name
 from calibration.support.dataframes import are_among
-from calibration.support.errors import InputError, quote
+from calibration.support.errors import InputError, NothingNewError, quote
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Files:
     rubric: Rubric | None = None
     old_labels: OldLabels = None
     adjustments: Adjustments = field(default_factory=Adjustments)
+    pull: Pull | None = None
 
 
 class NewStudy(NamedTuple):
@@ -84,7 +86,12 @@ def plan_import(db: Database, study_id: int | None, files: Files) -> ImportPlan:
     after = files.adjustments.on_import(known, given, after)
     table.account.notes += [*after.notes, *version_notes(known, after, labels)]
     _count(table.account, before, given, labels)
-    return ImportPlan(table, files.rubric, criteria, labels, restated, before, after)
+    if files.pull:
+        table.account.notes.insert(0, f"{files.pull.description}.")
+    if files.pull and not (table.account.items or table.account.added):
+        raise NothingNewError(" ".join(map(str, table.account.notes)))
+    pull = files.pull._asdict() if files.pull else None
+    return ImportPlan(table, files.rubric, criteria, labels, restated, before, after, pull)
 
 
 def _criteria(db: Database, study_id: int | None, table: Table, rubric: Rubric | None) -> dict[str, InRubric]:

@@ -59,6 +59,7 @@ for command in (
     server.link,
     server.backup,
     import_export.import_,
+    import_export.pull,
     undo.imports,
     undo.undo,
     undo.redo,

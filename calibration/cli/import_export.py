@@ -1,8 +1,13 @@
-"""import and export."""
+"""import, pull and export."""
 
 import getpass
 import shlex
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,6 +18,7 @@ from calibration.cli.options import (
     adjusting_options,
     adjustments_of,
     database_option,
+    label_options,
     read_options_of,
     reading_options,
     study_option,
@@ -20,25 +26,35 @@ from calibration.cli.options import (
 from calibration.cli.output import deliver, delivering, progress_shown, say
 from calibration.cli.remedy_words import with_flags
 from calibration.store.database.soundness import check_sound
-from calibration.support.errors import InputError, quote
+from calibration.support.errors import InputError, NothingNewError, quote
 
 if TYPE_CHECKING:
     from calibration.changes.importing import Files
+
+
+_old_labels_option = click.option(
+    "--old-labels",
+    type=click.Choice(["keep", "restore"]),
+    help="For labels that the study has since replaced: keep the newer ones, or restore the file's.",
+)
+_untuned_option = click.option(
+    "--untuned", is_flag=True, help="The files' judges were made without this study's labels."
+)
+_dry_run_option = click.option(
+    "--dry-run", is_flag=True, help="Say what this would change in the study, and import nothing."
+)
+_DAY = click.DateTime(["%Y-%m-%d"])
 
 
 @click.command("import")
 @click.argument("files", nargs=-1, required=True, type=FILE)
 @study_option
 @database_option
-@click.option(
-    "--old-labels",
-    type=click.Choice(["keep", "restore"]),
-    help="For labels that the study has since replaced: keep the newer ones, or restore the file's.",
-)
-@click.option("--untuned", is_flag=True, help="The files' judges were made without this study's labels.")
+@_old_labels_option
+@_untuned_option
 @click.option("--withdraw-cleared", is_flag=True, help="Withdraw imported human labels whose cell is now blank.")
 @click.option("--new-items", is_flag=True, help="A file that looks like a copy of one with no ids holds new items.")
-@click.option("--dry-run", is_flag=True, help="Say what this would change in the study, and import nothing.")
+@_dry_run_option
 @adjusting_options
 @reading_options
 def import_(
@@ -57,17 +73,72 @@ def import_(
     from calibration.importing.table import read_table
 
     adjustments = adjustments_of(options)
-    try:
+    with _changing_nothing_on_error():
         read_options = read_options_of(options)
         sources = [Source.at(file) for file in files]
-        given = Files(
-            lambda known: read_table(sources, read_options, known), read_options.rubric, old_labels, adjustments
-        )
+        given = Files(partial(read_table, sources, read_options), read_options.rubric, old_labels, adjustments)
         checking.result()
-        if dry_run:
-            _preview(db, study, given)
-        else:
-            _store(db, study, given)
+        (_preview if dry_run else _store)(db, study, given)
+
+
+@click.command()
+@click.argument("service", type=click.Choice(["mlflow", "phoenix", "langfuse"], case_sensitive=False))
+@study_option
+@database_option
+@click.option("--project", default="", metavar="NAME", help="Or MLflow's experiment. Needed if there are several.")
+@click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="The first day, in UTC; else where the last pull ended.")
+@click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="The last day.")
+@click.option("--tag", "tags", multiple=True, help="Only traces with every such tag. In MLflow, KEY or KEY=VALUE.")
+@click.option("--sample", type=click.IntRange(1), metavar="N", help="Take so many of those traces, at random.")
+@_old_labels_option
+@_untuned_option
+@_dry_run_option
+@adjusting_options
+@label_options
+def pull(
+    service: str,
+    study: str,
+    db: Path,
+    project: str,
+    since: datetime | None,
+    until: datetime | None,
+    tags: tuple[str, ...],
+    sample: int | None,
+    old_labels: Literal["keep", "restore"] | None,
+    dry_run: bool,
+    **options: Any,
+) -> None:
+    """Import new traces and scores from a tracing service.
+
+    Its address and keys come from the variables that its own client reads.
+    """
+    from calibration.changes.importing import Files
+    from calibration.changes.pulling import pull_for
+    from calibration.importing.table import read_table
+    from calibration.pulling.pull import Selection
+    from calibration.store.database.connection import connect, empty_database
+    from calibration.store.study.studies import checked_name, find_study
+
+    adjustments = adjustments_of(options)
+    days = [day and day.date() for day in (since, until)]
+    selection = Selection(service, project, days[0], days[1], tags, sample, options["sessions"])
+    with _changing_nothing_on_error():
+        read_options = read_options_of(options)
+        check_sound(db)
+        with connect(db) if db.exists() else empty_database() as database, progress_shown():
+            found = find_study(database, checked_name(study, "study"))
+            pulled = pull_for(database, found.id if found else None, selection)
+        read = partial(read_table, [pulled.source], replace(read_options, held_items=pulled.held_items))
+        given = Files(read, read_options.rubric, old_labels, adjustments, pulled.pull)
+        (_preview if dry_run else _store)(db, study, given)
+
+
+@contextmanager
+def _changing_nothing_on_error() -> Iterator[None]:
+    try:
+        yield
+    except NothingNewError as error:
+        say(f"Nothing is new. {with_flags(error)}")
     except InputError as error:
         raise InputError(f"{with_flags(error)} Nothing was imported.") from error
 

@@ -31,15 +31,30 @@ def _many(flag: str, name: str, metavar: str, text: str) -> Callable[[Command], 
     return click.option(flag, name, multiple=True, metavar=metavar, help=text)
 
 
-def reading_options(command: Command) -> Command:
+def label_options(command: Command) -> Command:
+    """Those for reading labels and spans, whether from a file or a service."""
     options: list[Callable[[Command], Command]] = [
         click.option("--rubric", type=FILE, help="A rubric file; without one, scales are inferred from the labels."),
-        _many(
-            "--map", "columns", "FIELD=COLUMN", "Another column, or a path such as inputs.question; FIELD= ignores it."
-        ),
         _many("--value", "values", "OLD=NEW", "A label under another spelling."),
         _many("--order", "orders", "LOWEST,NEXT,HIGHEST", "Levels that are words, in their order."),
         click.option("--unordered", is_flag=True, help="Any other levels that are words have no order."),
+        _many(
+            "--judge-rater", "judge_raters", "NAME", "A rater that is a judge, whatever the file says. * is any text."
+        ),
+        _many("--human-rater", "human_raters", "NAME", "A rater that is a person, whatever the file says."),
+        click.option("--sessions", is_flag=True, help="Of a tracing tool's spans, rate each whole session."),
+        click.option("--step", metavar="NAME", help='Or rate each span of this name; or each "retrieval".'),
+        _many("--score", "scores", "NAME=CRITERION", "A tracing tool's score, read as a criterion; NAME= ignores it."),
+    ]
+    return _with_options(command, options)
+
+
+def reading_options(command: Command) -> Command:
+    options: list[Callable[[Command], Command]] = [
+        label_options,
+        _many(
+            "--map", "columns", "FIELD=COLUMN", "Another column, or a path such as inputs.question; FIELD= ignores it."
+        ),
         click.option(
             "--rater-rows", is_flag=True, help="A form's answers: a row for each rater, a column for each item."
         ),
@@ -47,10 +62,6 @@ def reading_options(command: Command) -> Command:
         _many("--judge-column", "judge_columns", _RATER_COLUMN, "A column of one judge's labels."),
         _many("--system-column", "system_columns", "COLUMN", "A column of one system's responses."),
         _many("--criterion-column", "criterion_columns", "COLUMN", "A column of labels on one criterion."),
-        _many(
-            "--judge-rater", "judge_raters", "NAME", "A rater that is a judge, whatever the file says. * is any text."
-        ),
-        _many("--human-rater", "human_raters", "NAME", "A rater that is a person, whatever the file says."),
         _many("--slice-by", "slice_by", "COLUMN[:month]", "A column to slice the results by. Raters never see it."),
         click.option("--label-json", metavar="PATH", help="Where the label is in a judge's raw reply, if it is JSON."),
         click.option("--label-regex", metavar="REGEX", help="Or a pattern for it, whose last match is read."),
@@ -95,13 +106,14 @@ def read_options_of(options: dict[str, Any]) -> "ReadOptions":
     from calibration.formats.source import ReadOptions, Source, levels_in
     from calibration.formats.toml_file import read_rubric
 
-    for flag, name in (("--map", "columns"), ("--value", "values")):
-        for pair in options[name]:
+    for flag, name in (("--map", "columns"), ("--value", "values"), ("--score", "scores")):
+        for pair in options.get(name, ()):
             if "=" not in pair:
                 raise InputError(f"{flag} {quote(pair)} needs an equals sign between the two names.")
     parsed: dict[str, Any] = {
         "rubric": options["rubric"] and read_rubric(Source.at(options["rubric"])),
-        "columns": dict(pair.split("=", 1) for pair in options["columns"]),
+        "columns": dict(pair.split("=", 1) for pair in options.get("columns", ())),
+        "scores": dict(pair.rsplit("=", 1) for pair in options["scores"]),
         "values": dict(pair.rsplit("=", 1) for pair in options["values"]),
         "orders": [levels_in(order) for order in options["orders"]],
     }
@@ -109,5 +121,5 @@ def read_options_of(options: dict[str, Any]) -> "ReadOptions":
 
 
 budget_option = click.option(
-    "--budget", type=click.FloatRange(0, min_open=True), metavar="DOLLARS", help="The most to spend; else a study's."
+    "--budget", type=click.FloatRange(0, min_open=True), metavar="DOLLARS", help="The most to spend on calls."
 )

@@ -24,6 +24,8 @@ _FLAGS: dict[Option, tuple[str, str]] = {
     "save": ("--save", "FILE"),
     "rubric": ("--rubric", "FILE"),
     "dates": ("--dates", "day-first"),
+    "step": ("--step", "NAME"),
+    "score": ("--score", "CRITERION"),
     "sheet": ("--sheet", "NAME"),
     "encoding": ("--encoding", "NAME"),
     "old_labels": ("--old-labels", "keep"),

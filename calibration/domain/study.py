@@ -18,6 +18,8 @@ from calibration.support.text_store import TextStore, is_blank
 HUMAN = "human"
 JUDGE = "judge"
 # The source of the ratings that come from the reviewers.
+# A file may say this of a rater. The import then asks.
+UNKNOWN_KIND = "unknown"
 HUMANS = "humans"
 TUNING = "tuning"
 HELD_OUT = "held-out"

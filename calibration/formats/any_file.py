@@ -2,18 +2,21 @@
 
 import codecs
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from pathlib import PurePath
 
+import pandas as pd
+
 from calibration.formats.peers.inspect_archive import is_inspect_archive, unpacked_log
 from calibration.formats.peers.rater_rows import grid_of_rater_rows, is_a_form
-from calibration.formats.peers.recognising import RECOGNISED_BY, peer_of, tool_grid, tool_grid_of_sheet
+from calibration.formats.peers.recognising import RECOGNISED_BY, peer_of, records_of, tool_grid, tool_grid_of_sheet
 from calibration.formats.readers.csv_file import read_delimited
 from calibration.formats.readers.grid import Grid
 from calibration.formats.readers.json_reading import JsonReader
 from calibration.formats.readers.json_records import (
     Record,
+    grid_of_frame,
     grid_of_records,
     numbered_records,
     only_objects,
@@ -21,6 +24,9 @@ from calibration.formats.readers.json_records import (
     parquet_size,
 )
 from calibration.formats.source import UTF_8, ReadOptions, Source, check_size, check_size_held_whole, text_stream
+from calibration.formats.spans.recognising import recording_of, tracing_tool_of
+from calibration.formats.spans.rows import grid_of_recordings
+from calibration.formats.spans.span import Recording
 from calibration.support.errors import InputError
 from calibration.support.progress import report_progress
 from calibration.support.remedies import note, remedy
@@ -30,7 +36,30 @@ _GZIP = b"\x1f\x8b"
 _START = 10_000
 
 
+def read_grids(sources: Sequence[Source], options: ReadOptions) -> list[Grid]:
+    """One for each file, but one for all the files of tracing tools together, which comes first."""
+    return _with_spans_joined([_read(source, options) for source in sources], options)
+
+
+def grids_of_frames(frames: Sequence[pd.DataFrame], options: ReadOptions) -> list[Grid]:
+    grids = [grid_of_frame(f"table {number}", frame) for number, frame in enumerate(frames, 1)]
+    return _with_spans_joined([_recording_in(grid, options) or grid for grid in grids], options)
+
+
+def _with_spans_joined(read: Sequence[Grid | Recording], options: ReadOptions) -> list[Grid]:
+    recordings = [one for one in read if isinstance(one, Recording)]
+    grids = [one for one in read if isinstance(one, Grid)]
+    if not recordings and (options.sessions or options.step or options.scores):
+        raise InputError("None of these files is a tracing tool's, so they have no sessions, steps or scores.")
+    return [grid_of_recordings(recordings, options), *grids] if recordings else grids
+
+
 def read_grid(source: Source, options: ReadOptions) -> Grid:
+    [grid] = read_grids([source], options)
+    return grid
+
+
+def _read(source: Source, options: ReadOptions) -> Grid | Recording:
     name = source.name
     suffix = PurePath(name.lower().removesuffix(".gz")).suffix
     check_size(name, len(source.data))
@@ -56,37 +85,52 @@ def read_grid(source: Source, options: ReadOptions) -> Grid:
         grid = _of_json(name, len(data), JsonReader(name, text_stream(data)), options)
     else:
         grid = _of_sheet(read_delimited(name, data, options), options)
-    if not encoding.startswith("utf") and encoding != options.encoding:
+    if isinstance(grid, Grid) and not encoding.startswith("utf") and encoding != options.encoding:
         otherwise = remedy("read text that is not Western European", "encoding")
         grid.notes.append(note(f"{name}: read as {encoding}.", otherwise))
     return grid
 
 
-def _of_json(name: str, size: int, reader: JsonReader, options: ReadOptions) -> Grid:
+def _of_json(name: str, size: int, reader: JsonReader, options: ReadOptions) -> Grid | Recording:
     if reader.next_character() == "[":
         return _of_records(name, size, only_objects(name, reader.entries(), "entry"), "entry", options)
     values = reader.values()
     first = list(islice(values, 1))
     if reader.next_character():
         return _of_records(name, size, only_objects(name, chain(first, values), "line"), "line", options)
-    if first and isinstance(first[0][1], dict) and (peer := peer_of(name, first, options)):
-        return tool_grid(peer, name, first, "line", options)
+    if first and isinstance(first[0][1], dict):
+        if tool := tracing_tool_of(first, options):
+            return recording_of(tool, name, first, "line")
+        if peer := peer_of(name, first, options):
+            return tool_grid(peer, name, first, "line", options)
     return _of_records(name, size, *numbered_records(name, first), options)
 
 
-def _of_records(name: str, size: int, records: Iterable[tuple[int, Record]], unit: str, options: ReadOptions) -> Grid:
+def _of_records(
+    name: str, size: int, records: Iterable[tuple[int, Record]], unit: str, options: ReadOptions
+) -> Grid | Recording:
     records = iter(records)
-    top = list(islice(records, RECOGNISED_BY))
+    top = []
+    # One by one, since a single line may hold thousands of spans.
+    for record in islice(records, RECOGNISED_BY):
+        top.append(record)
+        if tool := tracing_tool_of([record], options):
+            return recording_of(tool, name, chain(top, records), unit)
     if peer := peer_of(name, top, options):
         check_size_held_whole(f"{name}, as {peer.title},", size)
         return tool_grid(peer, name, [*top, *records], unit, options)
     return grid_of_records(name, chain(top, records), unit)
 
 
-def _of_sheet(sheet: Grid, options: ReadOptions) -> Grid:
+def _of_sheet(sheet: Grid, options: ReadOptions) -> Grid | Recording:
     if options.rater_rows and is_a_form(sheet):
         return grid_of_rater_rows(sheet, options)
-    return tool_grid_of_sheet(sheet, options) or sheet
+    return _recording_in(sheet, options) or tool_grid_of_sheet(sheet, options) or sheet
+
+
+def _recording_in(sheet: Grid, options: ReadOptions) -> Recording | None:
+    tool = tracing_tool_of(records_of(sheet.cells.head(1)), options)
+    return recording_of(tool, sheet.name, records_of(sheet.cells), sheet.unit) if tool else None
 
 
 def _as_utf_8(source: Source, encoding: str | None) -> tuple[bytes, str]:

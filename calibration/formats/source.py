@@ -5,7 +5,7 @@ import csv
 import gzip
 import io
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, TextIO
@@ -58,6 +58,13 @@ class ReadOptions:
     label_regex: str | None = None
     # Where a date such as 03/04/2027 could be read either way.
     dates: DateOrder | None = None
+    # Of a tracing tool's spans: rate whole sessions, or the step of this name, in place of whole traces.
+    sessions: bool = False
+    step: str | None = None
+    # The criterion of a tracing tool's score, by its name. With none, the score is ignored.
+    scores: Mapping[str, str] = field(default_factory=dict)
+    # Only for a pull: the items that the study has, of which just the scores are read.
+    held_items: Collection[str] | None = None
     sheet: str | None = None
     encoding: str | None = None
 

@@ -1,15 +1,27 @@
 """The start of a golden case, from an item that people have reviewed."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from calibration.analysis.findings import Findings
 from calibration.analysis.notes.reviewer_notes import reviewer_notes
 from calibration.messages.display.pins import parts_of_note
-from calibration.messages.json_text import json_text
+from calibration.messages.display.steps import steps_of
 from calibration.messages.stored import content_of, prompt_gist, stored_text, stored_value
 from calibration.messages.text import text_of
-from calibration.messages.types import ASSISTANT, TOOL, USER, Conversation, Message, ToolCall, ToolResult, as_messages
+from calibration.messages.types import (
+    ASSISTANT,
+    SUB_AGENT,
+    SYSTEM,
+    USER,
+    Conversation,
+    Message,
+    ToolCall,
+    ToolResult,
+    as_messages,
+)
+from calibration.messages.writing import as_chat_message
 from calibration.review.blinding.rater_view import texts_of, view_of_item
 from calibration.support.dataframes import plain_rows
 from calibration.support.digest import digest
@@ -19,13 +31,18 @@ _LONGEST_START = 80
 
 @dataclass(frozen=True)
 class Start:
-    """`rubric` suggests what each criterion requires. `example_of` names the judges that have been shown it."""
+    """`rubric` suggests what each criterion requires. `example_of` names the judges that have been shown it.
+
+    `call` is the first that the response made at this turn. `whole` is all its turns, which may show who is named.
+    """
 
     id: str
     category: str
     input: dict[str, Any]
     reference: str | None
     rubric: dict[str, str]
+    call: ToolCall | None
+    whole: list[dict[str, Any]]
     example_of: list[str]
 
 
@@ -34,29 +51,30 @@ def _trace_of(findings: Findings, item: str) -> Conversation:
 
 
 def turns_to_test(findings: Findings, item: str) -> dict[int, str]:
-    """Each of the assistant's, by its place in the response, with how it starts."""
+    """Each of the assistant's, by its place in the response, with its step's number and how it starts."""
     trace = _trace_of(findings, item)
     follows_another = [True, *(message.role != ASSISTANT for message in trace)]
-    places = [place for place, message in enumerate(trace) if message.role == ASSISTANT and follows_another[place]]
-    words = (" ".join(text_of(trace[place].parts).split())[:_LONGEST_START] for place in places)
-    return {place: f"{number}. {said}" for number, (place, said) in enumerate(zip(places, words, strict=True), 1)}
+    turns = {}
+    for place, message in enumerate(trace):
+        if message.role == ASSISTANT and follows_another[place]:
+            start = " ".join(text_of(message.parts).split())[:_LONGEST_START]
+            turns[place] = f"Step {len(steps_of(trace[:place])) + 1}: {start}"
+    return turns
 
 
-def _written(message: Message) -> dict[str, Any]:
-    """In Chat Completions' shape, which the gate sends to any model."""
-    match message.parts:
-        case (ToolResult(parts, _, call_id),):
-            return {"role": TOOL, "tool_call_id": call_id, "content": text_of(parts)}
-    calls = [part for part in message.parts if isinstance(part, ToolCall)]
-    written: dict[str, Any] = {
-        "role": message.role,
-        "content": text_of([one for one in message.parts if one not in calls]),
-    }
-    for call in calls:
-        arguments = call.arguments if isinstance(call.arguments, str) else json_text(call.arguments)
-        function = {"name": call.name, "arguments": arguments}
-        written.setdefault("tool_calls", []).append({"id": call.id, "type": "function", "function": function})
-    return written
+def _to_replay(earlier: Conversation) -> list[dict[str, Any]]:
+    """Without the system prompt, which is what a change replaces, and without what any sub-agent did."""
+    theirs = {call.id for message in earlier if message.role == SUB_AGENT for call in _calls_in(message)}
+    return [
+        as_chat_message(message)
+        for message in earlier
+        if not message.role.startswith((SYSTEM, SUB_AGENT))
+        and not any(isinstance(part, ToolResult) and part.call_id in theirs for part in message.parts)
+    ]
+
+
+def _calls_in(message: Message) -> list[ToolCall]:
+    return [part for part in message.parts if isinstance(part, ToolCall)]
 
 
 def _latest_correction(findings: Findings, item: str) -> str:
@@ -69,7 +87,9 @@ def start_from(findings: Findings, item: str, turn: int | None = None) -> Start:
     study = findings.study
     texts = texts_of(study, [item])[0]
     turn = next(iter(turns_to_test(findings, item)), 0) if turn is None else turn
-    earlier = [_written(message) for message in _trace_of(findings, item)[:turn]]
+    trace = _trace_of(findings, item)
+    earlier = _to_replay(trace[:turn])
+    the_turn = takewhile(lambda message: message.role == ASSISTANT, trace[turn:])
     prompt = texts.prompt or (stored_text(earlier) if earlier else "")
     required = view_of_item(study, item).requirements
     rubric = {}
@@ -93,6 +113,8 @@ def start_from(findings: Findings, item: str, turn: int | None = None) -> Start:
         input={"messages": messages, "context_documents": [texts.context] if texts.context else []},
         reference=_latest_correction(findings, item) or texts.reference,
         rubric=rubric,
+        call=next((call for message in the_turn for call in _calls_in(message)), None),
+        whole=[as_chat_message(message) for message in trace],
         example_of=[
             rater.name
             for rater in study.raters.values()

@@ -18,7 +18,7 @@ from calibration.domain.study import (
     study_of_files,
     with_rescaled_labels,
 )
-from calibration.formats.any_file import read_grid
+from calibration.formats.any_file import read_grids
 from calibration.formats.readers.grid import Grid
 from calibration.formats.source import ReadOptions, Source
 from calibration.importing.account import Account
@@ -57,7 +57,7 @@ class Table:
 
 
 def read_table(sources: Sequence[Source], options: ReadOptions, known: Study | None = None) -> Table:
-    grids = [read_grid(source, options) for source in sources]
+    grids = read_grids(sources, options)
     return assemble(grids, suggest_plans(grids, options, known), options, known)
 
 

@@ -1,7 +1,7 @@
 """The one parser of messages.
 
-It reads OpenAI Chat Completions and Responses, Anthropic, Gemini, LangChain, Inspect and OpenTelemetry GenAI, as a
-whole API reply, a list of messages or a list of blocks.
+It reads OpenAI Chat Completions and Responses, Anthropic, Gemini, LangChain, Inspect, the AI SDK and OpenTelemetry
+GenAI, as a whole API reply, a list of messages or a list of blocks.
 """
 
 import re
@@ -45,10 +45,10 @@ def parse(value: Any, role: str = ASSISTANT) -> Conversation | None:
         return None
     messages: list[Message] = []
     # Responses lists calls beside the assistant's message, where the others put them inside it.
-    has_messages = any(message_fields(entry) is not None for entry in entries)
-    loose_role = ASSISTANT if has_messages else role
-    for entry in entries:
-        if (fields := message_fields(entry)) is not None:
+    all_fields = [message_fields(entry) for entry in entries]
+    loose_role = ASSISTANT if any(all_fields) else role
+    for entry, fields in zip(entries, all_fields, strict=True):
+        if fields is not None:
             messages += _split(_role_of(fields), _parts_of_message(fields), entry)
         elif messages and messages[-1].role == loose_role:
             messages[-1:] = _split(loose_role, [*messages[-1].parts, *parts_of(entry)], None)
@@ -121,7 +121,7 @@ def _parts_of_message(fields: dict[str, Any]) -> list[Part]:
     for holder in (fields, extra) if isinstance(extra, dict) else (fields,):
         if isinstance(holder.get("refusal"), str) and holder["refusal"]:
             parts.append(Refusal(holder["refusal"]))
-        for key in _CALL_KEYS:
+        for key in filter(holder.get, _CALL_KEYS):
             listed_before = list(parts)
             for entry in _entries_of_calls(holder.get(key)):
                 if tool_call(entry) not in listed_before:

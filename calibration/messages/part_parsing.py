@@ -12,6 +12,7 @@ _REASONING = ("thinking", "redacted_thinking", "reasoning")
 _CALLS = (
     *("function", "function_call", "custom", "custom_tool_call", "mcp_call", "mcp_approval_request"),
     *("tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "invalid_tool_call", "server_tool_call"),
+    "tool-call",
 )
 # The Responses API's own tools, which have no name but their type.
 _BUILT_IN_CALLS = (
@@ -20,11 +21,11 @@ _BUILT_IN_CALLS = (
 )
 _RESULTS = (
     *("function_call_output", "custom_tool_call_output", "tool_call_response", "server_tool_call_response"),
-    *("tool_result", "mcp_tool_result", *(f"{call}_output" for call in _BUILT_IN_CALLS)),
+    *("tool_result", "tool-result", "mcp_tool_result", *(f"{call}_output" for call in _BUILT_IN_CALLS)),
 )
-_NAME_KEYS = ("name", "tool_name", "tool", "function")
+_NAME_KEYS = ("name", "tool_name", "toolName", "tool", "function")
 _ARGUMENT_KEYS = ("arguments", "input", "args", "input_parameters", "parameters", "tool_input", "params", "kwargs")
-_ID_KEYS = ("call_id", "tool_call_id", "tool_use_id", "id")
+_ID_KEYS = ("call_id", "tool_call_id", "toolCallId", "tool_use_id", "id")
 _RESULT_KEYS = ("content", "output", "response", "result", "outputs", "results", "server_tool_call_response")
 # These mean nothing to a rater, and tell which vendor wrote the message.
 _VENDORS_MARKS = (
@@ -207,6 +208,9 @@ def _arguments(call: dict[str, Any]) -> Any:
 def tool_result(block: dict[str, Any]) -> ToolResult:
     """Of a result's block, or of a whole message from a tool."""
     content = next((block[key] for key in _RESULT_KEYS if block.get(key) is not None), None)
+    match block:
+        case {"type": "tool-result", "output": {"type": str(kind), "value": content}}:
+            block = block | {"is_error": kind.startswith("error")}
     if isinstance(content, str | None) or (isinstance(content, list) and any(map(is_known_block, content))):
         parts = parts_of(content)
     else:

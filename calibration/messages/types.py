@@ -7,6 +7,8 @@ SYSTEM = "system"
 USER = "user"
 ASSISTANT = "assistant"
 TOOL = "tool"
+# An agent that another has called. The roles of what it is told start with this too.
+SUB_AGENT = "sub-agent"
 
 
 @dataclass(frozen=True)

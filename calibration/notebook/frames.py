@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from calibration.domain.study import Study
-from calibration.formats.readers.json_records import grid_of_frame
+from calibration.formats.any_file import grids_of_frames
 from calibration.formats.source import DateOrder, ReadOptions, Source
 from calibration.formats.toml_file import read_rubric
 from calibration.importing.columns.suggesting import suggest_plans
@@ -32,6 +32,9 @@ def read_options_of(
     withdraw_cleared: bool = False,
     new_items: bool = False,
     dates: DateOrder | None = None,
+    sessions: bool = False,
+    step: str | None = None,
+    scores: Mapping[str, str] | None = None,
 ) -> ReadOptions:
     return ReadOptions(
         rubric=read_rubric(Source.at(Path(rubric))) if rubric else None,
@@ -51,6 +54,9 @@ def read_options_of(
         withdraw_cleared=withdraw_cleared,
         new_items=new_items,
         dates=dates,
+        sessions=sessions,
+        step=step,
+        scores=scores or {},
     )
 
 
@@ -60,5 +66,5 @@ def _names(given: Sequence[str]) -> list[str]:
 
 
 def read_frames(frames: Sequence[pd.DataFrame], read_options: ReadOptions, known: Study | None = None) -> Table:
-    grids = [grid_of_frame(f"table {number}", frame) for number, frame in enumerate(frames, 1)]
+    grids = grids_of_frames(frames, read_options)
     return assemble(grids, suggest_plans(grids, read_options, known), read_options, known)

@@ -1,5 +1,7 @@
 """The one place where paid calls are estimated, counted and stopped."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from calibration.messages.display.images import images_in
@@ -45,6 +47,19 @@ class Meter:
     _expected: float = 0.0
     _paid: float = 0.0
 
+    @property
+    def _correction(self) -> float:
+        return self._paid / self._expected if self._paid and self._expected else 1.0
+
+    @contextmanager
+    def apart(self) -> Iterator["Meter"]:
+        """For calls of another kind. They count, but their cost says nothing of what the usual ones will cost."""
+        other = Meter(self.budget, kept_back=self.kept_back * self._correction, spent=self.spent)
+        try:
+            yield other
+        finally:
+            self.spent = other.spent
+
     def admit(self, request: Request, price_share: float = 1.0) -> float | None:
         """The estimate, which is held against the budget until it is released. None: the call must not be made."""
         if self.budget is None:
@@ -57,8 +72,7 @@ class Meter:
             self.refusal = "Stopped, as the service does not say what it used, so the budget cannot be kept."
             return None
         estimate *= price_share
-        correction = self._paid / self._expected if self._paid and self._expected else 1.0
-        if self.spent + (self._under_way + estimate + self.kept_back) * correction > self.budget:
+        if self.spent + (self._under_way + estimate + self.kept_back) * self._correction > self.budget:
             self.refusal = f"Stopped at the budget of {dollars(self.budget)}."
             return None
         self._under_way += estimate

@@ -18,6 +18,10 @@ class InputError(Exception):
         return str(self.args[0])
 
 
+class NothingNewError(InputError):
+    """A pull found only what the study has already."""
+
+
 def quote(value: object, longest: int = 60) -> str:
     """A user's value on one line, short enough to sit inside a message."""
     text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value)[: longest + 1])

@@ -20,6 +20,8 @@ Option = Literal[
     "label_json",
     "rubric",
     "dates",
+    "step",
+    "score",
     "sheet",
     "encoding",
     "old_labels",

@@ -42,7 +42,7 @@ def test_groups_are_suggested_by_their_words_and_named_from_tuning_cases(db, not
 def test_a_model_is_sent_no_held_out_note_and_those_join_its_groups(db, notes, api):
     said = {"groups": [{"name": "made up", "notes": [1, 3, 99]}, {"name": "rude", "notes": [2, 4]}]}
     api.respond = lambda _: message(json.dumps(said))
-    groups = groups_by_a_model(Ungrouped.of(found_in(db)), "claude-sonnet-5")
+    groups = groups_by_a_model(Ungrouped.of(found_in(db)), "claude-sonnet-5", None)
     assert "secretly" not in json.dumps(api.requests)
     assert {one.name: len(one.notes) for one in groups} == {"made up": 7, "rude": 7}
 

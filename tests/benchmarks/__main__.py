@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import commands, files, server, statistics, tuning, verdicts
+from tests.benchmarks import commands, files, server, spans, statistics, tuning, verdicts
 
 BENCHMARKS = {
     "keys": server.key_press,
@@ -16,6 +16,9 @@ BENCHMARKS = {
     "delete": server.deleting_beside_votes,
     "report": files.large_report,
     "texts": files.traces_in_and_out,
+    "spans": spans.many_traces,
+    "long": spans.one_long_trace,
+    "pull": spans.pulling,
     "limits": files.files_at_the_limits,
     "add": files.a_few_more_rows,
     "sheet": files.formatted_sheet,

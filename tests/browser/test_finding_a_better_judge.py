@@ -78,7 +78,7 @@ def test_a_golden_case_ends_at_the_chosen_turn_and_its_check_holds_without_its_n
     go(lead, "Export", "Golden cases")
     fill(lead, "Also remove (one on each line)", "Quincy")
     lead.reload()
-    choose(lead, "The turn to test", "2. Welcome back.")
+    choose(lead, "The turn to test", "Step 3: Welcome back.")
     fill(lead, "The response must contain (one on each line)", "Zoë")
     click(lead, "Add to the golden cases")
     [case] = golden_cases(served, id_of(served)).values()

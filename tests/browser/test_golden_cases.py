@@ -1,8 +1,11 @@
+import json
+
 from playwright.sync_api import expect
 
 from tests.support.browser import click, downloaded, fill, go
 from tests.support.commands import run, written
 from tests.support.studies import SAFE, add, rubric_of
+from tests.support.traces import call
 
 
 def test_a_reviewed_item_becomes_a_golden_case_without_its_personal_data(served, shared_server, new_page, tmp_path):
@@ -30,12 +33,25 @@ def test_a_reviewed_item_becomes_a_golden_case_without_its_personal_data(served,
     assert "lost-order" in run("gate", "--golden", golden, "--candidate", responses, exits=1).stdout
 
 
-def test_a_phrase_is_never_rewritten_and_cannot_rest_on_what_is_removed(served, shared_server, new_page):
+def test_a_phrase_is_rewritten_only_where_the_input_is(served, shared_server, new_page):
     add(served, [{"prompt": "My account is 48291736.", "response": "Noted.", "rater": "ann", "label": "fail"}])
     lead = new_page(shared_server.lead_link)
     go(lead, "Export", "Golden cases")
-    fill(lead, "It must not contain", "48291736")
-    expect(lead.get_by_role("button", name="Add to the golden cases")).to_be_disabled()
-    fill(lead, "It must not contain", "0800 123 456")
+    fill(lead, "It must not contain", "48291736\n0800 123 456")
     click(lead, "Add to the golden cases")
-    assert b'"value": "0800 123 456"' in downloaded(lead, "Download 1 case")
+    case = json.loads(downloaded(lead, "Download 1 case"))
+    assert [check["value"] for check in case["assertions"]] == ["[number]", "0800 123 456"]
+
+
+def test_a_case_may_expect_its_turns_call_and_a_name_from_a_later_turn_is_removed(served, shared_server, new_page):
+    trace = [{"role": "user", "content": "Find order 8."}, *call("find", {"order": 8}, '{"first_name": "Mia"}')]
+    add(served, [{"messages": [*trace, {"role": "assistant", "content": "Found."}], "human": "fail"}])
+    lead = new_page(shared_server.lead_link)
+    go(lead, "Export", "Golden cases")
+    lead.get_by_text("It must call the tool").click()
+    lead.get_by_text("With the same arguments").click()
+    fill(lead, "It must not contain", "Mia")
+    click(lead, "Add to the golden cases")
+    case = json.loads(downloaded(lead, "Download 1 case"))
+    assert case["expected_behavior"] == {"expected_tool": "find", "expected_parameters": {"order": 8}}
+    assert case["assertions"] == [{"type": "not_contains", "value": "[person]"}]

@@ -81,7 +81,7 @@ def test_a_run_outlives_its_tab_and_can_be_stopped(served, shared_server, new_pa
     expect(lead.get_by_text("claude v1 is running.").first).to_be_visible()
     fill(lead, "Instructions, beyond the rubric", "")
     lead.get_by_role("button", name="Stop the run").first.click()
-    expect(lead.get_by_text("Last run: Stopped. Running again does the")).to_be_visible()
+    expect(lead.get_by_text("Last run: Stopped. Running again goes on with the")).to_be_visible()
     settled(lead)
     assert len(stored(served).labels.query("origin == 'run'")) == len(api.requests) < 180
 

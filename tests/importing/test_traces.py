@@ -71,9 +71,9 @@ def test_items_with_an_image_that_nobody_will_see_are_counted():
     assert 'will not see an image in 2 items, such as "1", "2"' in remarks(rows)
 
 
-def test_a_golden_case_made_from_a_trace_starts_where_it_did():
+def test_a_golden_case_made_from_a_trace_starts_where_it_did_without_the_old_system_prompt():
     findings = findings_of([{"id": "t", "messages": trace(), "rater": "ann", "label": "pass"}])
-    assert start_from(findings, "t").input["messages"] == trace()[:2]
+    assert start_from(findings, "t").input["messages"] == trace()[1:2]
 
 
 @pytest.mark.parametrize("asked", ["prompt", "messages"])

@@ -46,7 +46,10 @@ def test_a_failed_schema_is_sent_again_and_counted(db, api):
 @pytest.mark.parametrize("flags", [(), ("--batch",)])
 def test_one_that_keeps_failing_is_left_for_the_next_run_and_is_no_label(db, api, flags):
     api.respond = on_items("good answer to 33", GLITCH)
-    assert "schema_enforcement_failed. Running again does the 1 call left." in judge_with("", *flags, exits=3).stderr
+    assert (
+        "schema_enforcement_failed. Running again goes on with the 1 call left."
+        in judge_with("", *flags, exits=3).stderr
+    )
     assert found_in(db).judges[0].agreement.failed == 0
 
 

@@ -105,7 +105,7 @@ def test_a_rate_limit_is_waited_out(judge, db, api):
 
 def test_an_overloaded_api_leaves_the_item_for_the_next_run(judge, db, api):
     api.respond = for_answer("good answer to 3", Refusal(529, "Overloaded"))
-    assert "529: Overloaded. Running again does the 1 call left." in judge(exits=3).stderr
+    assert "529: Overloaded. Running again goes on with the 1 call left." in judge(exits=3).stderr
     assert found_in(db).judges[0].gaps.not_judged == 1
     api.reset()
     judge()

@@ -93,7 +93,7 @@ def test_passing_everything_cannot_win_and_then_no_version_is_added(here, db, ap
     revision = message(json.dumps({"summary": "Kinder.", "instructions": "Pass all."}))
     lenient = grading(lambda *_: "pass")
     api.respond = lambda request: revision if is_a_revision(request) else lenient(request)
-    assert "It found nothing better." in " ".join(run(*IMPROVE, "--budget", 5, exits=3).stdout.split())
+    assert "Nothing that it measured was better." in " ".join(run(*IMPROVE, "--budget", 5, exits=3).stdout.split())
     assert len(found_in(db).versions) == 1
 
 
@@ -116,3 +116,10 @@ def test_where_the_reviewers_are_the_limit_it_says_that_the_rubric_comes_first(f
     add(db, [row | {"label": flipped[row["label"]]} if row["case"] % 4 == 0 else row for row in second])
     said = " ".join(run(*IMPROVE[:-1], "--budget", 5, exits=2).stderr.split())
     assert ("The rubric comes first." in said, "no judge can get far above 0." in said) == (True, True)
+
+
+def test_a_long_revision_does_not_make_it_expect_long_grades(flagged, api):
+    grade = stand_in()
+    thinking = {"usage": {"input_tokens": 1000, "output_tokens": 6000}}
+    api.respond = lambda request: grade(request) | (thinking if is_a_revision(request) else {})
+    assert "claude v2 takes kappa" in run(*IMPROVE, "--budget", 1).stdout

@@ -120,7 +120,7 @@ def test_what_no_retry_can_mend_stops_the_run(api, answer, said):
 def test_an_error_inside_a_200_leaves_the_item_for_the_next_run(api):
     failed = {"error": {"code": 502, "message": "Upstream fell over"}}
     api.respond = lambda request: failed if "good answer to 1" in str(request) else chatting(request)
-    assert "Upstream fell over. Running again does the 1 call left." in judge_with(LOCAL, exits=3).stderr
+    assert "Upstream fell over. Running again goes on with the 1 call left." in judge_with(LOCAL, exits=3).stderr
 
 
 @pytest.mark.parametrize(

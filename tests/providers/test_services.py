@@ -167,7 +167,7 @@ def test_a_gate_that_could_not_ask_says_so_and_names_no_regression(here, api):
     api.respond = lambda _: Refusal(429, "Slow down")
     before = written(Path("old.jsonl"), [{"case": case, "response": "Fine."} for case in "abcd"])
     result = gate("--baseline", before, "--prompt-b", "new.txt", exits=2)
-    assert ("could not make 4 of its calls" in result.stderr, "egression" in result.output) == (True, False)
+    assert ("could not make at least 4 of its calls" in result.stderr, "egression" in result.output) == (True, False)
 
 
 def test_the_gate_stops_at_its_budget_and_keeps_what_it_paid_for(here, api):

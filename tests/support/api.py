@@ -187,7 +187,11 @@ def _events(answer):
     """The message as a stream."""
     events = [{"type": "message_start", "message": answer | {"content": [], "stop_reason": None}}]
     for index, block in enumerate(answer["content"]):
-        events.append({"type": "content_block_start", "index": index, "content_block": block})
+        start = block | {"text": ""} if "text" in block else block
+        events.append({"type": "content_block_start", "index": index, "content_block": start})
+        if "text" in block:
+            delta = {"type": "text_delta", "text": block["text"]}
+            events.append({"type": "content_block_delta", "index": index, "delta": delta})
         events.append({"type": "content_block_stop", "index": index})
     if answer["stop_reason"]:
         ending = {"delta": {"stop_reason": answer["stop_reason"]}, "usage": answer["usage"]}

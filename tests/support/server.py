@@ -38,7 +38,8 @@ def is_listening(port):
 
 def is_the_developers(variable):
     providers = ("ANTHROPIC_", "OPENAI_", "AWS_", "GOOGLE_", "CLOUD_ML_", "VERTEX_")
-    return variable.startswith((*providers, "CALIBRATION_")) or variable.endswith(("_API_KEY", "_BASE_URL"))
+    tracing = ("MLFLOW_", "PHOENIX_", "LANGFUSE_")
+    return variable.startswith((*providers, *tracing, "CALIBRATION_")) or variable.endswith(("_API_KEY", "_BASE_URL"))
 
 
 def environment(**settings):

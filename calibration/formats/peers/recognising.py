@@ -44,17 +44,17 @@ def peer_of(name: str, top: Records, options: ReadOptions) -> Peer | None:
 def tool_grid_of_sheet(sheet: Grid, options: ReadOptions) -> Grid | None:
     if sheet.cells.empty:
         return None
-    top = PeerFile(sheet.name, _records_of(sheet.cells.head(RECOGNISED_BY)), options)
+    top = PeerFile(sheet.name, records_of(sheet.cells.head(RECOGNISED_BY)), options)
     for peer in _PEERS:
         if peer.in_sheets and peer.fits(top):
             check_size_held_whole(f"{sheet.name}, as {peer.title},", int(sheet.cells.memory_usage().sum()))
-            grid = tool_grid(peer, sheet.name, _records_of(sheet.cells), sheet.unit, options)
+            grid = tool_grid(peer, sheet.name, records_of(sheet.cells), sheet.unit, options)
             grid.notes += sheet.notes
             return grid
     return None
 
 
-def _records_of(cells: pd.DataFrame) -> Records:
+def records_of(cells: pd.DataFrame) -> Records:
     columns = [str(column) for column in cells]
     rows = cells.fillna("").to_numpy().tolist()
     return [(number, dict(zip(columns, row, strict=True))) for number, row in zip(cells.index, rows, strict=True)]

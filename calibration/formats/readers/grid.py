@@ -28,6 +28,7 @@ class Grid:
     """`cells` holds text, or NaN where a record lacks the key. `unit` is what the file calls a row.
 
     `sources` has the columns that were added for a path such as `inputs.question`, and those that each came from.
+    `made_columns` were made from spans, so what they hold is not in question.
     """
 
     name: str
@@ -36,6 +37,7 @@ class Grid:
     notes: list[str | Note] = field(default_factory=list)
     criteria: Sequence[str] = ()
     sources: dict[str, list[str]] = field(default_factory=dict)
+    made_columns: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         self.cells = without_guards(self.cells)
@@ -158,6 +160,9 @@ def grid_under(
     if is_skipped.any():
         cells = cells[~is_skipped]
     cells = cells[[n for n, title in enumerate(header) if title or (cells[n] != "").any()]]
+    # pandas writes a column twice when it is the index too.
+    if header[0] and header[0] in header[1:] and cells[0].equals(cells[header.index(header[0], 1)]):
+        cells = cells.drop(columns=[0])
     names = [header[int(n)] or f"column {int(n) + 1}" for n in cells.columns]
     cells.columns = pd.Index(_numbered(names) if options.rater_rows else _distinct(name, names))
     grid = Grid(name, cells)

@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, TextIO
 
 from calibration.formats.source import MOST_BYTES_HELD_WHOLE, MOST_NESTING, check_size_held_whole
@@ -11,6 +12,7 @@ from calibration.support.dataframes import PIECE_CHARACTERS
 from calibration.support.errors import InputError, quote
 
 _SPACE = re.compile(r"[\s\ufeff]*")
+_NESTING = {dict, list}
 _LONGEST_WORD = len("-Infinity")
 _HALF_A_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
 
@@ -141,8 +143,10 @@ class JsonReader:
 
 
 def _too_deep(value: Any) -> bool:
-    level = [value]
+    level = [value] if type(value) in _NESTING else []
     for _ in range(MOST_NESTING):
-        inside = (child for node in level for child in (node.values() if isinstance(node, dict) else node))
-        level = [child for child in inside if isinstance(child, dict | list)] if isinstance(value, dict | list) else []
+        if not level:
+            return False
+        inside = [node.values() if type(node) is dict else node for node in level]
+        level = [child for child in chain.from_iterable(inside) if type(child) in _NESTING]
     return bool(level)

@@ -75,7 +75,7 @@ def ask_once(
         unasked = [file for file in wanted if file not in replies]
         if unasked and not sending.found_it_useless:
             raise InputError(
-                f"The gate could not make {len(unasked):,} of its calls, so it cannot judge the change. "
+                f"The gate could not make at least {len(unasked):,} of its calls, so it cannot judge the change. "
                 f"{sending.last_trouble} The replies that came are kept, so run it again."
             )
         replies |= dict.fromkeys(unasked, sending.unanswered())

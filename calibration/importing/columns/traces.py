@@ -8,14 +8,11 @@ from calibration.formats.readers.json_records import as_text
 from calibration.importing.columns.plan import TRACES, ColumnPlan
 from calibration.messages.parsing import calls_in, parse
 from calibration.messages.stored import content_of, holds_messages, stored_text
-from calibration.messages.text import first_request, gist, text_of
+from calibration.messages.text import SHORTEST_TELLING_OPENING, first_request, gist, text_of
 from calibration.messages.types import ASSISTANT, USER, Conversation, ToolCall
 from calibration.support.dataframes import plain_rows, recode
 from calibration.support.digest import digest
 from calibration.support.text_store import TextStore
-
-# A shorter first message, such as "Hi", does not show that two conversations are about one task.
-_SHORTEST_TELLING_OPENING = 20
 
 
 def conversation_in(cell: str) -> Conversation:
@@ -65,7 +62,7 @@ def with_cases_of_traces(rows: pd.DataFrame, plan: ColumnPlan, texts: TextStore)
     def case_of(key: str) -> str | None:
         trace = texts.text(key)
         asked = first_request(conversation_in(trace))
-        if len(asked) >= _SHORTEST_TELLING_OPENING:
+        if len(asked) >= SHORTEST_TELLING_OPENING:
             return f"t{digest(gist(asked))[:12]}"
         return None if plan.having("item") else f"t{digest(trace)[:12]}"
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from calibration.domain.column_names import HUMAN_WORDS, JUDGE_WORDS, words
 from calibration.domain.rubric import normalise_label
-from calibration.domain.study import HUMAN, HUMANS, JUDGE, Study
+from calibration.domain.study import HUMAN, HUMANS, JUDGE, UNKNOWN_KIND, Study
 from calibration.formats.source import ReadOptions
 from calibration.importing.rows import RowLocator, one_spelling
 from calibration.providers.model_names import MODEL_NAME, SURELY_A_MODEL
@@ -45,6 +45,8 @@ def with_raters(
             )
 
     written = rows["rater_kind"].mask(rows["rater"].isin(list(told)))
+    is_unknown = recode(written, normalise_label) == UNKNOWN_KIND
+    written = written.mask(is_unknown)
     stated = recode(written, lambda word: _KINDS.get(normalise_label(word)))
     locator.refuse(rows, stated.isna() & written.notna(), "rater_kind", _no_such_kind)
     first_stated = rows[["rater"]].assign(kind=stated).dropna().drop_duplicates("rater")
@@ -52,7 +54,7 @@ def with_raters(
     kinds |= {name: known.raters[name].kind for name in names if name in known.raters}
     kinds |= told
     if len(kinds) < len(names):
-        guessed = _kinds_by_name(rows, kinds, locator)
+        guessed = _kinds_by_name(rows, kinds, set(rows.loc[is_unknown, "rater"]), locator)
         if models := [name for name, kind in guessed.items() if kind == JUDGE]:
             taken = f"Raters taken for judges because of their names: {listed(models)}."
             notes.append(note(taken, remedy("read one as a person", "human_rater")))
@@ -94,15 +96,18 @@ def _check_named(names: Collection[str], options: ReadOptions) -> None:
                 )
 
 
-def _kinds_by_name(rows: pd.DataFrame, stated: Mapping[str, str], locator: RowLocator) -> dict[str, str]:
-    """For the raters that are not in `stated`."""
+def _kinds_by_name(
+    rows: pd.DataFrame, stated: Mapping[str, str], unknown: Collection[str], locator: RowLocator
+) -> dict[str, str]:
+    """For the raters that are not in `stated`. Those whose file says that it is `unknown` are always asked about."""
     kinds = {}
     unsure = []
     firsts = rows.drop_duplicates("rater")
     for name, file in zip(firsts["rater"], firsts["file"], strict=True):
         if name in stated:
             continue
-        if kind := _suggested_kind(name, header=locator.plans[file].fields.get("rater", "")):
+        kind = _suggested_kind(name, header=locator.plans[file].fields.get("rater", ""))
+        if kind and name not in unknown:
             kinds[name] = kind
         else:
             unsure.append(name)

@@ -92,7 +92,10 @@ def estimate_run(study: Study, grader: Grader, options: Options, out: set[Call])
     costs = call_costs(study, grader, version, calls, batch=options.batch)
     why_no_cost = "the judge states no price and none is listed for its model" if is_a_model else "it is a function"
     if costs is None and options.budget is not None:
-        raise InputError(f"The cost is unknown, as {why_no_cost}, so a budget cannot be kept.")
+        raise InputError(
+            f"The cost is unknown, as {why_no_cost}, so a budget cannot be kept. "
+            "State a price, or run with no budget: a study's own is cleared under Options on the Judges page."
+        )
     unanswered = len(unanswered_calls(study, completed, options))
     return RunEstimate(
         version=version,

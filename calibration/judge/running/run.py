@@ -109,7 +109,7 @@ class _Run:
 
     def _how_it_ended(self) -> str:
         if unmade := sum(not self.completed.is_made(call) for call in self.missing):
-            return f"{self.ending} Running again does the {counted(unmade, 'call')} left."
+            return f"{self.ending} Running again goes on with the {counted(unmade, 'call')} left."
         if self.missing:
             return f"{self.ending} The retry did not reach {counted(len(self.missing), 'call')}."
         if not self.faults:

@@ -116,7 +116,7 @@ class _Search:
             raise self.over
         ending = str(self.over or "Finished.")
         if self.best == self.start:
-            return replace(self.progress, ending=f"{ending} It found nothing better.")
+            return replace(self.progress, ending=f"{ending} Nothing that it measured was better.")
         return replace(self.progress, ending=ending, winner=self._keep_the_best())
 
     def _judge(self, text: str) -> Judge:
@@ -133,7 +133,9 @@ class _Search:
         grader = grader_for(self._judge(text))
         known = self.answers.setdefault(text, {})
         wanted = [call for item in batch for call in self.items.calls[item] if call not in known]
-        for call, reply in zip(wanted, self._ask(grader, [self.views[call] for call in wanted]), strict=True):
+        for call, reply in zip(
+            wanted, self._ask(grader, [self.views[call] for call in wanted], self.meter), strict=True
+        ):
             known[call] = grader.answers(reply, call.first_shown)
         tried = [_Tried(item, self.items.joined(item, known)) for item in batch]
         scores = [self.items.score(*one) for one in tried]
@@ -168,7 +170,8 @@ class _Search:
 
     def _revision_of(self, text: str, answers: dict[str, Answers]) -> str:
         asked = brief_on_mistakes(self.findings, self._judge(text), answers, self.plan.model)
-        [reply] = self._ask(provider_for(self.plan.model), [asked.request])
+        with self.meter.apart() as meter:
+            [reply] = self._ask(provider_for(self.plan.model), [asked.request], meter)
         try:
             judge, _ = revised(replace(asked, also_removed=always_removed(self.db, self.study_id)), reply)
         except InputError as error:
@@ -179,21 +182,21 @@ class _Search:
         self.useless_revisions = 0
         return str(getattr(judge, self.field))
 
-    def _ask(self, service: Service[Asked], requests: Sequence[Asked]) -> list[Reply]:
+    def _ask(self, service: Service[Asked], requests: Sequence[Asked], meter: Meter) -> list[Reply]:
         keys = [digest(service.identity(request)) for request in requests]
         for key, reply in search_replies.kept(self.db, self.study_id, set(keys) - set(self.replies)).items():
-            self.meter.count(reply)
+            meter.count(reply)
             self._take(key, reply)
         wanted = {key: request for key, request in zip(keys, requests, strict=True) if key not in self.replies}
         if self.progress.done + len(wanted) > self.plan.most_calls:
             raise self._end("Finished.")
-        sending = Sending(service, wanted.items(), self._received, self.meter, stop_asked=self._stop_asked)
+        sending = Sending(service, wanted.items(), self._received, meter, stop_asked=self._stop_asked)
         if wanted:
             sending.run()
         if self._stop_asked():
             raise self._end("Stopped.")
-        if self.meter.refusal:
-            raise self._end(self.meter.refusal)
+        if meter.refusal:
+            raise self._end(meter.refusal)
         if sending.gave_up:
             raise InputError(f"{sending.last_trouble} Search again to go on: nothing is paid for twice.")
         return [self.replies.get(key) or sending.unanswered() for key in keys]

@@ -42,21 +42,26 @@ class SearchPlan:
         text = (
             f"The search tries revisions on {counted(self.items, 'tuning item')}, in at most {self.most_calls:,} calls."
         )
+        if not self.base.definition:
+            text += f" The app cannot run {self.base.name}, so it starts from its own prompt on {self.judge.model}."
         if self.cost is None:
             return f"{text} Its cost is unknown, as the judge states no price and none is listed for its model."
         text += (
             f" A full one costs about {dollars(self.cost)}, of which {dollars(self.proof_cost)} is left to prove it."
         )
-        return f"{text} It stops at a budget of {dollars(self.budget)}." if self.budget else text
+        if self.budget is None or self.budget < self._least_budget:
+            return f"{text} It needs a budget of at least {dollars(self._least_budget)}."
+        return f"{text} It stops at a budget of {dollars(self.budget)}."
+
+    @property
+    def _least_budget(self) -> float:
+        return _FEWEST_PASSES * (self.pass_cost or 0) + (self.proof_cost or 0)
 
     def check_the_budget(self) -> None:
         if self.pass_cost is None and self.budget is not None:
             raise InputError("The judge states no price and none is listed for its model, so a budget cannot be kept.")
-        if self.pass_cost is None:
-            return
-        least = _FEWEST_PASSES * self.pass_cost + (self.proof_cost or 0)
-        if self.budget is None or self.budget < least:
-            raise InputError(f"Give the search a budget of at least {dollars(least)}.")
+        if self.pass_cost is not None and (self.budget is None or self.budget < self._least_budget):
+            raise InputError(f"Give the search a budget of at least {dollars(self._least_budget)}.")
 
 
 def plan_a_search(findings: Findings, name: str, budget: float | None, model: str | None = None) -> SearchPlan:

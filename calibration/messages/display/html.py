@@ -13,7 +13,7 @@ from calibration.messages.display.spacing import has_spaced_lines
 from calibration.messages.display.steps import Called, Said, Step, shared_opening, steps_of
 from calibration.messages.json_text import indented, json_text
 from calibration.messages.text import text_of
-from calibration.messages.types import SYSTEM, Content, Image, Part, Passages, Unknown
+from calibration.messages.types import SUB_AGENT, SYSTEM, Content, Image, Part, Passages, Unknown
 
 STYLE = Path(__file__).with_name("content.css").read_text(encoding="utf-8")
 # Formatting is pure Python, and slow past this length, so such a text is shown as written.
@@ -60,12 +60,16 @@ def _steps_html(steps: Sequence[Step], first: int, raw: bool, pinned: Pinned) ->
     for number, step in enumerate(steps, first):
         if isinstance(step, Said):
             kind = step.role if step.role in ("user", "assistant", SYSTEM) else "other"
-            role = step.role
+            is_nested = step.role.startswith(SUB_AGENT)
+            role = step.role.removeprefix(f"{SUB_AGENT} ")
             body = _said_html(step, raw=raw)
         else:
             kind = "tool failed" if step.failed else "tool"
+            is_nested = step.by_a_sub_agent
             role = "tool"
             body = _call_html(step, raw=raw)
+        if is_nested:
+            kind += " nested"
         notes = "".join(f'<p class="pin" dir="auto">{escape(note)}</p>' for note in pinned.get(number, ()))
         label = f'<div class="role"><span class="number">{number}</span> {escape(role)}</div>'
         pieces.append(f'<div class="turn {kind}" data-step="{number}">{label}<div>{body}{notes}</div></div>')
@@ -75,7 +79,7 @@ def _steps_html(steps: Sequence[Step], first: int, raw: bool, pinned: Pinned) ->
 def _said_html(step: Said, *, raw: bool) -> str:
     body = _parts_html(step.parts, raw=raw)
     text = text_of(step.parts)
-    if step.role == SYSTEM and len(text) > _LONGEST_UNFOLDED:
+    if step.role.endswith(SYSTEM) and len(text) > _LONGEST_UNFOLDED:
         summary = f"{len(text.split()):,} words: {_one_line(text)}"
         return f'<details class="instructions"><summary><span>{summary}</span></summary>{body}</details>'
     return body

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from calibration.messages.json_text import json_in
 from calibration.messages.text import text_of
-from calibration.messages.types import ASSISTANT, TOOL, Conversation, Message, Part, ToolCall, ToolResult
+from calibration.messages.types import ASSISTANT, SUB_AGENT, TOOL, Conversation, Message, Part, ToolCall, ToolResult
 
 _READS_AS_AN_ERROR = re.compile(r"\W*(\w*(error|exception)\b(?!s| rate)|traceback\b|failed\b)", re.IGNORECASE)
 # The number of a result that answers no call. It comes after those that do.
@@ -26,6 +26,7 @@ class Called:
 
     call: ToolCall | None
     result: ToolResult | None
+    by_a_sub_agent: bool = False
 
     @property
     def failed(self) -> bool:
@@ -81,7 +82,7 @@ def _number_of_its_call(message: Message) -> int:
 
 def steps_of(conversation: Conversation) -> list[Step]:
     steps: list[Step] = []
-    unanswered: dict[str, tuple[int, ToolCall]] = {}
+    unanswered: dict[str, tuple[int, Called]] = {}
     for message in in_no_vendors_shape(conversation, keep_error_marks=True):
         if not message.parts:
             steps.append(Said(message.role, ()))
@@ -91,11 +92,12 @@ def steps_of(conversation: Conversation) -> list[Step]:
                 continue
             for part in run:
                 if isinstance(part, ToolCall):
-                    unanswered[part.id] = (len(steps), part)
-                    steps.append(Called(part, None))
+                    called = Called(part, None, by_a_sub_agent=message.role == SUB_AGENT)
+                    unanswered[part.id] = (len(steps), called)
+                    steps.append(called)
                 elif isinstance(part, ToolResult) and part.call_id in unanswered:
-                    place, call = unanswered.pop(part.call_id)
-                    steps[place] = Called(call, part)
+                    place, called = unanswered.pop(part.call_id)
+                    steps[place] = replace(called, result=part)
                 elif isinstance(part, ToolResult):
                     steps.append(Called(None, part))
     return steps

@@ -16,7 +16,7 @@ _FIELDS = {
     r"|(customer|passenger|patient|guest|contact|employee|cardholder|accountholder|recipient)(first|last|full)?name",
     BIRTH_DATE: r"dob|dateofbirth|birth(date|day)",
     "address": r"street(address|name)?|address(line)?|zip(code)?|post(al)?code",
-    "id": r"(user|customer|patient|member)id|username",
+    "id": r"(user|customer|patient|member)id|username|(card)?lastfour",
 }
 # These are a person's only beside one of the others: a product has a name too, and an airport a city.
 _BESIDE = {"name": (PERSON, r"email|phone|dob|birth|address"), "city": ("address", r"street|address|zip|post(al)?code")}
@@ -41,6 +41,12 @@ def personal_data(value: Any) -> dict[str, str]:
         del found[name]
         found |= {word: PERSON for word in name.split() if len(word.strip(".,")) >= _SHORTEST}
     return found
+
+
+def names_within(value: Any, *, known_from: Any) -> dict[str, str]:
+    """Those that only another JSON value shows to be names."""
+    names = [piece for piece, kind in personal_data(known_from).items() if kind == PERSON]
+    return {name: PERSON for name in names if without(value, {name: PERSON}) != value}
 
 
 def _by_their_fields(value: Any) -> Iterator[tuple[str, str]]:

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from calibration.store.database.connection import Database, rows
+from calibration.store.database.connection import IN_FORCE, Database, rows
+from calibration.store.study.settings import entries
 from calibration.support.errors import InputError, counted
 
 
@@ -42,3 +44,13 @@ def import_numbered(db: Database, study_id: int, number: int) -> ImportRecord:
     if not 1 <= number <= len(records):
         raise InputError(f"There is no import {number}. The study has {counted(len(records), 'import')}.")
     return records[number - 1]
+
+
+def imported_items(db: Database, study_id: int) -> list[str]:
+    sql = f"SELECT DISTINCT key FROM items WHERE study_id = ? AND import_id IN {IN_FORCE} AND response_a IS NOT NULL"
+    return [key for (key,) in db.execute(sql, [study_id])]
+
+
+def earlier_pulls(db: Database, study_id: int) -> list[dict[str, Any]]:
+    """Those in force, oldest first."""
+    return [entry.value for _, entry in sorted(entries(db, study_id, "pull").items())]

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -34,6 +35,7 @@ class ImportPlan:
     """`rubric` is the one that came with the files, and `criteria` are all those that they name.
 
     `labels` are the new ones. `restated` holds the ids of the study's labels that the files repeat.
+    `pull` is what to remember of the pull that fetched them.
     """
 
     table: Table
@@ -43,6 +45,7 @@ class ImportPlan:
     restated: "pd.Series[int]"
     before: Study
     after: Study
+    pull: dict[str, Any] | None
 
 
 def store_import(db: Database, study_id: int, import_id: int, plan: ImportPlan, person: str) -> None:
@@ -67,14 +70,17 @@ def store_import(db: Database, study_id: int, import_id: int, plan: ImportPlan, 
     add("labels", _label_rows(db, study_id, import_id, plan.labels, version_ids))
     add("restated_labels", plan.restated.to_frame("label_id"))
     systems = json.dumps(systems_of(plan.table.said_of_items))
+    source = plan.pull["description"] if plan.pull else given.name
     with finishing(db, import_id):
         db.execute(
             """UPDATE imports SET (study_id, files, person, cases, items, labels, after_label, systems)
                = (?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?""",
-            [study_id, given.name, person, account.cases, account.items, account.added, last_label, systems, import_id],
+            [study_id, source, person, account.cases, account.items, account.added, last_label, systems, import_id],
         )
         _change_the_rubric(db, study_id, import_id, plan, version_ids)
         _remember_the_reading(db, study_id, import_id, given)
+        if plan.pull:
+            set_setting(db, study_id, "pull", plan.pull, of=import_id, import_id=import_id)
         save_adjustments(db, study_id, plan.before, plan.after, import_id, stated=given.designs)
         update_queue(db, study_id, import_id)
 

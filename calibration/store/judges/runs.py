@@ -84,7 +84,7 @@ class Progress:
             return ""
         if self.in_a_batch:
             return "Waiting for the batch, which can take up to a day."
-        return f"No reply has come for {silence:,.0f} seconds. The judge may be slow, busy or hung."
+        return f"No reply has come for {silence:,.0f} seconds. The judge may be at its rate limit, slow or hung."
 
     def __str__(self) -> str:
         most = "at most " if self.is_a_search else ""

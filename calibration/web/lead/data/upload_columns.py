@@ -3,9 +3,6 @@
 import streamlit as st
 
 from calibration.domain.study import HUMAN, JUDGE
-from calibration.formats.any_file import read_grid
-from calibration.formats.readers.json_paths import Field, fields_of
-from calibration.formats.source import ReadOptions, Source
 from calibration.importing.columns.plan import IGNORED, ROLES, SYSTEM, Column, ColumnPlan
 from calibration.importing.columns.suggesting import with_inner_field
 from calibration.report.document import Card, Heading, Text
@@ -18,17 +15,13 @@ _MOST_COLUMNS_SHOWN = 60
 _MORE_COLUMNS = "More columns, and fields inside a column"
 
 
-def fields_to_offer(source: Source, guess: SuggestedPlan, options: ReadOptions) -> dict[str, Field]:
-    """For a worker. A file is read again only if it has JSON in its cells."""
-    if any(sample.lstrip().startswith(("{", "[")) for sample in guess.samples.values()):
-        return fields_of(read_grid(source, options))
-    return {}
-
-
-def chosen_columns(guess: SuggestedPlan, fields: dict[str, Field], file_id: str) -> ColumnPlan | None:
+def chosen_columns(guess: SuggestedPlan, file_id: str) -> ColumnPlan | None:
     """The plan as corrected, or None while a doubt about it stands."""
-    show([Heading(f"{guess.name}: {counted(guess.rows, 'row')}", 3)])
     columns = list(guess.samples)
+    fields = guess.fields
+    if not columns:
+        return guess.plan
+    show([Heading(f"{guess.name}: {counted(guess.rows, 'row')}", 3)])
     cards = st.container(horizontal=True)
     added = st.multiselect(
         _MORE_COLUMNS,

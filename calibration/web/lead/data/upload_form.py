@@ -6,18 +6,22 @@ from pathlib import PurePath
 from typing import TypeVar
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from calibration.changes.adjustments import Adjustments
 from calibration.changes.importing import NewStudy
 from calibration.changes.label_history import OldLabels
+from calibration.changes.pulling import pull_for
 from calibration.formats.any_file import KINDS
 from calibration.formats.source import ReadOptions, Source
 from calibration.formats.toml_file import read_rubric
+from calibration.pulling.pull import Selection
 from calibration.report.document import Card
 from calibration.store.database.connection import Database
 from calibration.store.study.studies import StudyInfo
-from calibration.support.errors import InputError
-from calibration.web.lead.data.upload_columns import chosen_columns, fields_to_offer
+from calibration.support.errors import InputError, NothingNewError
+from calibration.web.lead.data.pull_form import chosen_selection
+from calibration.web.lead.data.upload_columns import chosen_columns
 from calibration.web.lead.data.upload_jobs import Preview, Upload, suggested_plans
 from calibration.web.lead.data.upload_options import more_options, offer_answers
 from calibration.web.lead.shell import door
@@ -27,68 +31,96 @@ from calibration.web.lead.shell.remedy_words import with_controls
 from calibration.web.lead.shell.sampling_panel import chosen_answer
 
 Result = TypeVar("Result")
+Imported = Callable[[int, list[str]], None]
+_FILES = "Files"
+_A_SERVICE = "MLflow, Phoenix or Langfuse"
 _OLD_LABELS: dict[str, OldLabels] = {"Ask if in doubt": None, "Keep the newer": "keep", "Restore the file's": "restore"}
 
 
-def upload_form(study: StudyInfo | None, imported: Callable[[int, list[str]], None]) -> None:
+def upload_form(study: StudyInfo | None, imported: Imported) -> None:
     """Makes a study, or adds to `study`. `imported` gets its id and the account of the import."""
+    key = f"{study and study.id} {st.session_state.get('uploads', 0)}"
+    way = st.radio("From", (_FILES, _A_SERVICE), horizontal=True, label_visibility="collapsed")
+    try:
+        if way == _FILES:
+            _from_files(study, key, imported)
+        elif selection := chosen_selection(key):
+            _check_and_import(study, selection, imported)
+    except NothingNewError as error:
+        show([Card("Nothing is new.", with_controls(error), "plain")])
+        offer_answers(error.remedies)
+    except InputError as error:
+        show([Card("Nothing was imported.", with_controls(error), "below")])
+        offer_answers(error.remedies)
+
+
+def _from_files(study: StudyInfo | None, key: str, imported: Imported) -> None:
     files = st.file_uploader(
         "Responses, labels or both, as you have them. A rubric file (.toml) may come too.",
         [*KINDS, "toml"],
         accept_multiple_files=True,
-        key=f"upload {study and study.id} {st.session_state.get('uploads', 0)}",
+        key=f"upload {key}",
     )
-    tables = [file for file in files if not file.name.lower().endswith(".toml")]
-    if not tables:
-        door.expect_an_import()
-        st.caption(
-            "A row for each label, a column for each rater, or a column for each system. "
-            "Files from Label Studio, Prodigy, promptfoo, Inspect, Ragas, DeepEval, Arena, FastChat and AlpacaEval "
-            "are recognised."
-        )
-        st.session_state.pop("upload memory", None)
+    if not all(map(_is_a_rubric, files)):
+        _check_and_import(study, files, imported)
         return
+    door.expect_an_import()
+    st.caption(
+        "A row for each label, a column for each rater, or a column for each system. Files from Label Studio, Prodigy, "
+        "promptfoo, Inspect, Ragas, DeepEval, Arena, FastChat and AlpacaEval are recognised, and so are traces from "
+        "OpenTelemetry, Langfuse, MLflow, Phoenix and LangSmith."
+    )
+    st.session_state.pop("upload memory", None)
+
+
+def _is_a_rubric(file: UploadedFile) -> bool:
+    return str(file.name).lower().endswith(".toml")
+
+
+def _check_and_import(study: StudyInfo | None, given: list[UploadedFile] | Selection, imported: Imported) -> None:
+    study_id = study.id if study else None
+    shape = (study_id, study and study.reshaped)
     columns_area = st.container()
-    options_area = st.expander("More options")
-    try:
-        with options_area:
-            old_labels = _OLD_LABELS[st.selectbox("Older labels", list(_OLD_LABELS))] if study else None
-            rubrics = [read_rubric(Source(file.name, file.getvalue())) for file in files if file not in tables]
-            options = ReadOptions(rubric=rubrics[-1] if rubrics else None, **more_options())
-            label = "Lowest passing score, for judges that give scores"
-            adjustments = Adjustments(
-                cutoff=st.number_input(label, value=None, format="%g", placeholder="Fitted", width=350)
-            )
-        sources = [Source(file.name, file.getvalue()) for file in tables]
-        ids = [file.file_id for file in tables]
-        study_id = study.id if study else None
-        guessed = _remembered("guess", (ids, options), lambda db: suggested_plans(db, study_id, sources, options))
-        fields = _remembered(
-            "fields",
-            (ids, options),
-            lambda _: [fields_to_offer(source, guess, options) for source, guess in zip(sources, guessed, strict=True)],
+    with st.expander("More options"):
+        old_labels = _OLD_LABELS[st.selectbox("Older labels", list(_OLD_LABELS))] if study else None
+        options = ReadOptions(**more_options(of_files=isinstance(given, list)))
+        label = "Lowest passing score, for judges that give scores"
+        adjustments = Adjustments(
+            cutoff=st.number_input(label, value=None, format="%g", placeholder="Fitted", width=350)
         )
-        with columns_area:
-            plans = [chosen_columns(*file) for file in zip(guessed, fields, ids, strict=True)]
-        if None in plans:
-            return
-        upload = Upload(sources, options, [plan for plan in plans if plan], old_labels, adjustments)
-        inputs = (ids, options, plans, study_id, study and study.reshaped, old_labels, adjustments)
-        preview = _remembered("preview", inputs, lambda db: upload.preview(db, study_id))
-        show(preview.account)
-        offer_answers(preview.remedies)
-        show(preview.blocks)
-        answered = replace(upload, adjustments=_with_answers(adjustments, preview, str(ids)))
-        stem = PurePath(tables[0].name).stem
-        into = study.id if study else NewStudy(st.text_input("Name of the study", stem, width=500))
-        if st.button("Add to this study" if study else "Create the study", type="primary"):
-            person = door.current_lead().name
-            result = with_progress("Importing", lambda db: answered.store(db, into, person))
-            st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
-            imported(*result)
-    except InputError as error:
-        show([Card("Nothing was imported.", with_controls(error), "below")])
-        offer_answers(error.remedies)
+    if isinstance(given, Selection):
+        selection = replace(given, sessions=options.sessions)
+        pulled = _remembered("pull", (selection, shape), lambda db: pull_for(db, study_id, selection), asks=True)
+        options = replace(options, held_items=pulled.held_items)
+        sources = [pulled.source]
+        ids = repr(selection)
+        pull = pulled.pull
+        name = pull.project
+    else:
+        rubrics = [read_rubric(Source(file.name, file.getvalue())) for file in given if _is_a_rubric(file)]
+        options = replace(options, rubric=rubrics[-1] if rubrics else None)
+        sources = [Source(file.name, file.getvalue()) for file in given if not _is_a_rubric(file)]
+        ids = repr([file.file_id for file in given if not _is_a_rubric(file)])
+        pull = None
+        name = PurePath(sources[0].name).stem
+    guessed = _remembered("guess", (ids, options), lambda db: suggested_plans(db, study_id, sources, options))
+    with columns_area:
+        plans = [chosen_columns(guess, f"{ids} {number}") for number, guess in enumerate(guessed)]
+    if None in plans:
+        return
+    upload = Upload(sources, options, [plan for plan in plans if plan], old_labels, adjustments, pull)
+    inputs = (ids, options, plans, shape, old_labels, adjustments)
+    preview = _remembered("preview", inputs, lambda db: upload.preview(db, study_id))
+    show(preview.account)
+    offer_answers(preview.remedies)
+    show(preview.blocks)
+    answered = replace(upload, adjustments=_with_answers(adjustments, preview, ids))
+    into = study.id if study else NewStudy(st.text_input("Name of the study", name, width=500))
+    if st.button("Add to this study" if study else "Create the study", type="primary"):
+        person = door.current_lead().name
+        result = with_progress("Importing", lambda db: answered.store(db, into, person))
+        st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+        imported(*result)
 
 
 def _with_answers(adjustments: Adjustments, preview: Preview, key: str) -> Adjustments:
@@ -101,13 +133,13 @@ def _with_answers(adjustments: Adjustments, preview: Preview, key: str) -> Adjus
     return adjustments
 
 
-def _remembered(name: str, inputs: object, job: Callable[[Database], Result]) -> Result:
+def _remembered(name: str, inputs: object, job: Callable[[Database], Result], *, asks: bool = False) -> Result:
     """The page runs again on every click, and a large file is slow to read."""
     memory: dict[str, tuple[object, Result]] = st.session_state.setdefault("upload memory", {})
     if name in memory:
         earlier_inputs, result = memory[name]
         if earlier_inputs == inputs:
             return result
-    result = with_progress("Reading", job)
+    result = with_progress("Reading", job, asks_a_service=asks)
     memory[name] = (inputs, result)
     return result

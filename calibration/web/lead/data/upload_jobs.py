@@ -9,12 +9,14 @@ from calibration.changes.imported_samples import rounds_in_question
 from calibration.changes.importing import Files, NewStudy, import_files, plan_import
 from calibration.changes.label_history import OldLabels
 from calibration.domain.study import Study, are_readable
-from calibration.formats.any_file import read_grid
-from calibration.formats.readers.json_paths import require_column
+from calibration.formats.any_file import read_grids
+from calibration.formats.readers.grid import Grid
+from calibration.formats.readers.json_paths import Field, fields_of, require_column
 from calibration.formats.source import ReadOptions, Source
 from calibration.importing.columns.plan import ColumnPlan
 from calibration.importing.columns.suggesting import suggest_plans
 from calibration.importing.table import Table, assemble
+from calibration.pulling.pull import Pull
 from calibration.report.document import Block, Example, Heading, Text
 from calibration.report.sections.changes import import_effect
 from calibration.review.blinding.rater_view import rater_view, study_masker, texts_of
@@ -28,28 +30,28 @@ from calibration.web.lead.shell.sampling_panel import SamplingQuestion, sampling
 
 @dataclass(frozen=True)
 class SuggestedPlan:
-    """One file's columns, each with its first text, and the plan that is suggested for them."""
+    """One file's columns, each with its first text, the fields inside them, and the plan that is suggested."""
 
     name: str
     rows: int
     plan: ColumnPlan
     samples: dict[str, str]
+    fields: dict[str, Field]
 
 
 def suggested_plans(
     db: Database, study_id: int | None, sources: Sequence[Source], options: ReadOptions
 ) -> list[SuggestedPlan]:
-    grids = [read_grid(source, options) for source in sources]
+    grids = read_grids(sources, options)
     known = None if study_id is None else load_study(db, study_id)
-    return [
-        SuggestedPlan(
-            grid.name,
-            len(grid.cells),
-            plan,
-            {str(name): "".join(first_cells(cells, 1))[:200] for name, cells in grid.cells.items()},
-        )
-        for grid, plan in zip(grids, suggest_plans(grids, options, known), strict=True)
-    ]
+    return [_suggested(*file) for file in zip(grids, suggest_plans(grids, options, known), strict=True)]
+
+
+def _suggested(grid: Grid, plan: ColumnPlan) -> SuggestedPlan:
+    own = [column for column in grid.columns if column not in grid.made_columns]
+    samples = {column: "".join(first_cells(grid.cells[column], 1))[:200] for column in own}
+    has_json = any(sample.lstrip().startswith(("{", "[")) for sample in samples.values())
+    return SuggestedPlan(grid.name, grid.cells.index.nunique(), plan, samples, fields_of(grid) if has_json else {})
 
 
 @dataclass(frozen=True)
@@ -70,9 +72,10 @@ class Upload:
     plans: Sequence[ColumnPlan]
     old_labels: OldLabels
     adjustments: Adjustments
+    pull: Pull | None
 
     def read(self, known: Study) -> Table:
-        grids = [read_grid(source, self.options) for source in self.sources]
+        grids = read_grids(self.sources, self.options)
         for grid, plan in zip(grids, self.plans, strict=True):
             for column in plan.columns:
                 require_column([grid], column.name)
@@ -80,7 +83,7 @@ class Upload:
 
     @property
     def files(self) -> Files:
-        return Files(self.read, self.options.rubric, self.old_labels, self.adjustments)
+        return Files(self.read, self.options.rubric, self.old_labels, self.adjustments, self.pull)
 
     def preview(self, db: Database, study_id: int | None) -> Preview:
         plan = plan_import(db, study_id, self.files)

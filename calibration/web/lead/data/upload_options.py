@@ -12,7 +12,8 @@ from calibration.web.lead.shell import door
 from calibration.web.lead.shell.page import lines_of
 
 # Text areas that take an entry on each line.
-_LISTS: tuple[Option, ...] = ("value", "judge_rater", "human_rater", "order")
+_LISTS: tuple[Option, ...] = ("value", "score", "judge_rater", "human_rater", "order")
+_SINGLE: tuple[Option, ...] = ("dates", "step")
 _SWITCHES: dict[Option, str] = {
     "rater_rows": "A row for each rater and a column for each item, as Google Forms and Qualtrics write",
     "unordered": "Any other levels that are words have no order",
@@ -25,37 +26,58 @@ def _key(option: Option) -> str:
     return f"upload {option}"
 
 
-def more_options() -> dict[str, Any]:
+def more_options(*, of_files: bool) -> dict[str, Any]:
     """Fields of ReadOptions."""
     first, second = st.columns(2)
-    sheet = first.text_input("Sheet of the workbook")
-    encoding = second.text_input("Encoding", placeholder="cp1251")
-    label_json = first.text_input("JSON path of the label in a judge's raw reply", placeholder="verdict")
-    label_regex = second.text_input("Or a regex for it", placeholder=r"Verdict: (\w+)")
+    step = first.text_input("Rate only this step of each trace", placeholder="retrieval", key=_key("step"))
+    sessions = first.checkbox("Rate each whole session of traces")
+    scores = second.text_area(
+        "What scores mean, one on each line", placeholder="llm_correct=correct", key=_key("score")
+    )
+    first, second = st.columns(2)
     spellings = first.text_area("What labels mean, one on each line", placeholder="0=a\n1=b", key=_key("value"))
     orders = second.text_area(
         "Levels in order, a scale on each line", placeholder="Poor, Fair, Good", key=_key("order")
     )
     judges = first.text_area("Raters that are judges, one on each line", key=_key("judge_rater"))
     people = second.text_area("Raters that are people, one on each line", key=_key("human_rater"))
+    of_a_file = _file_options() if of_files else {}
+    offered = {option: label for option, label in _SWITCHES.items() if of_files or option == "unordered"}
+    return {
+        "sessions": sessions,
+        "step": step.strip() or None,
+        "scores": _pairs_in(scores),
+        "values": _pairs_in(spellings),
+        "orders": [levels_in(order) for order in lines_of(orders)],
+        "judge_raters": lines_of(judges),
+        "human_raters": lines_of(people),
+        **of_a_file,
+        **{str(option): st.checkbox(label, key=_key(option)) for option, label in offered.items()},
+    }
+
+
+def _file_options() -> dict[str, Any]:
+    first, second = st.columns(2)
+    sheet = first.text_input("Sheet of the workbook")
+    encoding = second.text_input("Encoding", placeholder="cp1251")
+    label_json = first.text_input("JSON path of the label in a judge's raw reply", placeholder="verdict")
+    label_regex = second.text_input("Or a regex for it", placeholder=r"Verdict: (\w+)")
     dates = first.selectbox("Dates such as 03/04/2027", get_args(DateOrder), None, key=_key("dates"), placeholder="Ask")
-    switches = {str(option): st.checkbox(label, key=_key(option)) for option, label in _SWITCHES.items()}
-    values = [line.rpartition("=") for line in lines_of(spellings)]
-    for _, sign, meaning in values:
-        if not sign:
-            raise InputError(f"{quote(meaning)} needs an equals sign between the label and its meaning.")
     return {
         "dates": dates,
         "label_json": label_json.strip() or None,
         "label_regex": label_regex or None,
         "sheet": sheet.strip() or None,
         "encoding": encoding.strip() or None,
-        "values": {old.strip(): new.strip() for old, _, new in values},
-        "orders": [levels_in(order) for order in lines_of(orders)],
-        "judge_raters": lines_of(judges),
-        "human_raters": lines_of(people),
-        **switches,
     }
+
+
+def _pairs_in(text: str) -> dict[str, str]:
+    pairs = [line.rpartition("=") for line in lines_of(text)]
+    for _, sign, meaning in pairs:
+        if not sign:
+            raise InputError(f"{quote(meaning)} needs an equals sign between the label and its meaning.")
+    return {old.strip(): new.strip() for old, _, new in pairs}
 
 
 def offer_answers(remedies: Iterable[Remedy]) -> None:
@@ -66,7 +88,9 @@ def offer_answers(remedies: Iterable[Remedy]) -> None:
             if words := remedy.settings[0].among:
                 picked = st.multiselect(label, words, key=f"answer {words}", placeholder="Pick the lowest", width=420)
                 st.button("Use this order", disabled=len(picked) < 2, on_click=door.callback(_add_order, picked))
-            elif all(one.option in (*_LISTS, *_SWITCHES, "dates") and one.value is not None for one in remedy.settings):
+            elif all(
+                one.option in (*_LISTS, *_SWITCHES, *_SINGLE) and one.value is not None for one in remedy.settings
+            ):
                 st.button(label, key=f"answer {number}", on_click=door.callback(_apply, remedy))
 
 
@@ -79,7 +103,7 @@ def _apply(remedy: Remedy) -> None:
     for setting in remedy.settings:
         if setting.option in _SWITCHES:
             st.session_state[_key(setting.option)] = True
-        elif setting.option == "dates":
+        elif setting.option in _SINGLE:
             st.session_state[_key(setting.option)] = setting.value
         else:
             _add_line(setting.option, f"{setting.value}" if setting.of is None else f"{setting.of}={setting.value}")

@@ -12,11 +12,11 @@ from calibration.formats.golden_set import golden_cases as checked_cases
 from calibration.formats.toml_file import validated
 from calibration.gate.checks.assertions import Assertions
 from calibration.gate.golden_from_review import start_from, turns_to_test
-from calibration.messages.json_text import json_in
+from calibration.messages.json_text import json_in, json_text
 from calibration.messages.stored import content_of
-from calibration.messages.types import USER, Titled
+from calibration.messages.types import USER, Titled, ToolCall
 from calibration.report.document import Card, Example, Text
-from calibration.review.privacy.personal_data import without
+from calibration.review.privacy.personal_data import names_within, personal_data, without
 from calibration.store.database.connection import writing
 from calibration.store.review.golden_cases import add_golden_case, golden_cases, remove_golden_case
 from calibration.store.study.studies import StudyInfo
@@ -73,8 +73,13 @@ def golden_view(study: StudyInfo) -> None:
     }
     assertions = [{"type": kind, "value": value} for kind, values in phrases.items() for value in values]
 
+    if start.call and (expected := _expected_call(start.call, f"{key} {turn}")):
+        content["expected_behavior"] = expected
+    # A phrase to check for may be a number that is nobody's, so only names are looked for in those.
+    suspects = personal_data(content)
     content["assertions"] = assertions
-    removed = pieces_to_remove(content, study, key)
+    suspects |= names_within(content, known_from=start.whole)
+    removed = pieces_to_remove(suspects, study, key)
     metadata = {"severity": severity, "source": "review", "created_at": date.today().isoformat()}
     record = {"eval_id": case_id.strip(), "category": category or None, **without(content, removed)}
     record["metadata"] = metadata
@@ -82,13 +87,24 @@ def golden_view(study: StudyInfo) -> None:
     texts = [("Input", content_of(case.prompt, USER)), ("Context", case.context or "")]
     texts += [("Reference answer", case.reference or ""), *case.rubric.items()]
     texts += [(assertion.type, assertion.value) for assertion in case.assertions]
+    texts += [(name, json_text(value)) for name, value in record.get("expected_behavior", {}).items()]
     show([Example("As it will be saved", [Titled(title, text) for title, text in texts if text], [])], raw=True)
-    if not (checks := case.assertions or case.rubric):
+    if not (checks := case.assertions or case.rubric or "expected_behavior" in record):
         st.caption("Give the case a requirement or a phrase, or the gate will have nothing to check.")
     if st.button("Add to the golden cases", f"{key} add", type="primary", disabled=not checks):
         with door.database() as db:
             add_golden_case(db, study.id, record)
         done(f"Added {case.id}.", "It is in the download, and under Saved cases.")
+
+
+def _expected_call(call: ToolCall, key: str) -> dict[str, Any]:
+    expected: dict[str, Any] = {}
+    with st.container(horizontal=True):
+        if st.checkbox("It must call the tool that it called at this turn", key=f"{key} tool"):
+            expected["expected_tool"] = call.name
+            if isinstance(call.arguments, dict) and st.checkbox("With the same arguments", key=f"{key} arguments"):
+                expected["expected_parameters"] = call.arguments
+    return expected
 
 
 def saved_golden_cases(study: StudyInfo) -> None:

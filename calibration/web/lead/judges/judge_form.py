@@ -22,6 +22,7 @@ from calibration.judge.versions import under_study
 from calibration.messages.json_text import json_in
 from calibration.providers.types import Effort
 from calibration.report.document import Card, Example
+from calibration.review.privacy.personal_data import personal_data
 from calibration.store.study.studies import StudyInfo
 from calibration.support.errors import InputError
 from calibration.web.lead.judges.judge_draft import Draft, start_draft
@@ -143,7 +144,7 @@ def _add_an_example(study: StudyInfo, draft: Draft) -> None:
         return
     show_item(study, item)
     example = door.ask(study, lambda findings: worked_example(findings, item))
-    removed = pieces_to_remove(texts_of_example(example), study, f"example {study.id} {item}")
+    removed = pieces_to_remove(personal_data(texts_of_example(example)), study, f"example {study.id} {item}")
     if st.button("Use as an example", f"use {item}"):
         draft.examples[secrets.token_hex(4)] = example_without(example, removed)
         st.rerun()

@@ -14,6 +14,7 @@ from calibration.judge.running.run import prepare, run_judge
 from calibration.judge.versions import version_of
 from calibration.providers import CONCURRENCY
 from calibration.providers.lookup import provider_for
+from calibration.providers.prices import dollars
 from calibration.report.document import Card, Text
 from calibration.report.sections.search import bests_so_far
 from calibration.store.database.connection import Database
@@ -105,7 +106,7 @@ def run_button(study: StudyInfo, judge: Judge, options: Options, label: str) -> 
         label = f"Retry the {counted(expected.unanswered, 'call')} with no answer"
         options = replace(options, retry=True)
         expected = _quote(study, judge, options)
-    limit = f"It stops at a budget of ${options.budget:g}." if options.budget and expected.calls else ""
+    limit = f"It stops at a budget of {dollars(options.budget)}." if options.budget and expected.calls else ""
     show([Card(str(expected), limit)])
     if not (expected.calls or expected.in_batches) or not _is_ready(judge):
         return None

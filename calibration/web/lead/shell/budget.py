@@ -22,7 +22,14 @@ def budget_box(study: StudyInfo) -> float | None:
     key = f"budget {study.id}"
     # A box that starts with a number of its own could never be emptied.
     st.session_state[key] = budget_of(study)
-    on_change = when_changed(key, keep)
     return st.number_input(
-        "Budget in dollars", 1e-6, None, None, 1.0, "%g", key, on_change=on_change, placeholder="None", width=180
+        "Budget in dollars",
+        min_value=1e-6,
+        value=None,
+        step=1.0,
+        format="%g",
+        key=key,
+        on_change=when_changed(key, keep),
+        placeholder="None",
+        width=180,
     )

@@ -15,8 +15,9 @@ _SECONDS_UNSHOWN = 1
 _SECONDS_BETWEEN_DRAWINGS = 0.3
 
 
-def with_progress(doing: str, work: Callable[[Database], Result]) -> Result:
-    job = door.submit_write(work)
+def with_progress(doing: str, work: Callable[[Database], Result], *, asks_a_service: bool = False) -> Result:
+    """Work that waits on a service has a worker of its own, so that it holds up no change."""
+    job = door.submit_api_job(work) if asks_a_service else door.submit_write(work)
     place = st.empty()
     wait([job.future], _SECONDS_UNSHOWN)
     while not job.future.done():

@@ -1,11 +1,9 @@
 """Taking personal data out of what will be committed."""
 
-from typing import Any
-
 import streamlit as st
 
 from calibration.report.document import Heading, Table, Text
-from calibration.review.privacy.personal_data import LISTED, personal_data
+from calibration.review.privacy.personal_data import LISTED
 from calibration.store.study.preferences import always_removed, set_always_removed
 from calibration.store.study.studies import StudyInfo
 from calibration.web.lead.shell import door
@@ -13,9 +11,8 @@ from calibration.web.lead.shell.page import lines_of, show
 from calibration.web.lead.shell.widget_changes import when_changed
 
 
-def pieces_to_remove(content: Any, study: StudyInfo, key: str) -> dict[str, str]:
-    """All that is found in a JSON value, unless the lead keeps some or adds more. Each has its kind."""
-    suspects = personal_data(content)
+def pieces_to_remove(suspects: dict[str, str], study: StudyInfo, key: str) -> dict[str, str]:
+    """All the `suspects`, unless the lead keeps some or adds more. Each has its kind."""
     found = f"Likely personal data found: {len(suspects)}. Read the text too, since a name in prose can be missed."
     show([Heading("Personal data", 3), Text(found)])
     if suspects:

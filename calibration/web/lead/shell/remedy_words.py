@@ -23,6 +23,8 @@ _CONTROLS: dict[Option, str] = {
     "save": "use Judge file on the Judges page",
     "rubric": "use the Rubric page, or upload a rubric file with the data",
     "dates": _BELOW,
+    "step": _BELOW,
+    "score": _BELOW,
     "sheet": "use Sheet of the workbook, under More options",
     "encoding": "use Encoding, under More options",
     "old_labels": "use Older labels, under More options",

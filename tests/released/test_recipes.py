@@ -1,4 +1,4 @@
-"""The docs' commands for Langfuse and LangSmith, on the docs' invented rows."""
+"""A released manual's commands for Langfuse and LangSmith, on its invented rows."""
 
 import json
 import shlex
@@ -14,7 +14,7 @@ from tests.support.docs import blocks
 def recipe(tmp_path, monkeypatch):
     """Writes the docs' files, and gives the arguments of the command that makes a study."""
     monkeypatch.chdir(tmp_path)
-    page = blocks("docs/other-tools.md")
+    page = blocks("tests/released/recipes.md")
     for _, name, text in page:
         if name:
             Path(name).write_text(text)

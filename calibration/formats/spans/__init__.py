@@ -1,0 +1,1 @@
+"""Traces as tracing tools record them: trees of spans, read as conversations."""

@@ -1,0 +1,164 @@
+"""What a span's input and output say, without what they record about the model and the request."""
+
+import re
+from typing import Any
+
+from calibration.formats.spans.span import Span, first_of
+from calibration.messages.json_text import json_in, json_text, python_as_json
+from calibration.messages.parsing import parse
+from calibration.messages.part_parsing import parts_of, tool_result
+from calibration.messages.text import text_of
+from calibration.messages.types import ASSISTANT, SYSTEM, USER, Conversation, Message, Text, ToolResult
+
+_HISTORIES = ("messages", "contents", "input", "prompt", "prompts", "args")
+_INSTRUCTIONS = ("system", "instructions", "system_instruction", "systemInstruction")
+_ANSWERS = ("output", "response", "answer", "result", "content", "text", "raw", "final_output", "final_result")
+_ABOUT_THE_CALL = {
+    *("model", "model_name", "model_version", "provider", "system_fingerprint", "headers", "metrics", "metadata"),
+    *("usage", "token_usage", "usage_metadata", "response_metadata", "reasoning", "reasoning_content", "thinking"),
+}
+# Some instrumentation flattens a history into one text.
+_SPEAKER = re.compile(r"^(system|developer|user|assistant|tool): ", re.MULTILINE)
+
+
+def decoded(content: Any) -> Any:
+    inside = json_in(content) if isinstance(content, str) else None
+    return content if inside is None else inside
+
+
+def history_of(span: Span) -> list[Any]:
+    """The messages that a model was sent, as they are written, with its instructions first."""
+    request = decoded(span.input)
+    instructions = span.instructions
+    if isinstance(request, dict) and "role" not in request:
+        settings = request.get("config")
+        instructions = first_of(request | settings if isinstance(settings, dict) else request, *_INSTRUCTIONS)
+        request = first_of(request, *_HISTORIES)
+    match request:
+        case [list() as history]:
+            pass
+        case [str(text)] | str(text):
+            history = _turns_in(text)
+        case list():
+            history = request
+        case _:
+            history = [request]
+    if instructions:
+        return [{"role": SYSTEM, "content": _instructions_in(instructions)}, *history]
+    return history
+
+
+def _instructions_in(written: Any) -> Any:
+    match decoded(written):
+        case {"parts": blocks} | ([{"type": "text"}, *_] as blocks):
+            return text_of(parts_of(blocks))
+    return written
+
+
+def _turns_in(text: str) -> list[Any]:
+    if not _SPEAKER.match(text):
+        return [{"role": USER, "content": text}]
+    pieces = _SPEAKER.split(text)[1:]
+    return [{"role": role, "content": said.rstrip("\n")} for role, said in zip(pieces[::2], pieces[1::2], strict=True)]
+
+
+def messages_in(entries: list[Any]) -> Conversation:
+    return parse([entry for entry in entries if _could_be_a_message(entry)], USER) or ()
+
+
+def _could_be_a_message(entry: Any) -> bool:
+    match entry:
+        # Langfuse lists the tools that were offered among LangChain's messages.
+        case {"role": "tool", "content": {"type": "function"} | {"input_schema": _}}:
+            return False
+    return isinstance(entry, dict)
+
+
+def messages_given(output: Any) -> Conversation | None:
+    reply = decoded(output)
+    match reply:
+        case {"message": {"role": _} as reply} | {"content": {"role": _} as reply} | {"output": {"role": _} as reply}:
+            pass
+        case [{"toolName": _}, *_]:
+            reply = {"role": ASSISTANT, "tool_calls": reply}
+    return parse(reply)
+
+
+def reply_of(span: Span) -> Conversation:
+    """What a model answered."""
+    if messages := messages_given(span.output):
+        return messages
+    text = plain(span.output)
+    # Some instrumentation prints the missing text of a reply that only calls a tool.
+    return (Message(ASSISTANT, (Text(text),)),) if text not in ("", "None") else ()
+
+
+def arguments_of(span: Span) -> Any:
+    arguments = decoded(span.input)
+    match arguments:
+        case {"args": [], "kwargs": dict() as named}:
+            return named
+    return {} if arguments is None else arguments
+
+
+def result_of(span: Span) -> ToolResult | None:
+    """Of a tool. LangChain's give a whole message."""
+    output = decoded(span.output)
+    match parse(output.get("output", output) if isinstance(output, dict) else None):
+        case (Message(parts=(ToolResult() as result,)),):
+            return result
+    if span.output is None:
+        return ToolResult((Text(f"Error: {span.error}"),), is_error=True) if span.error else None
+    return tool_result({"content": span.output, "is_error": bool(span.error)})
+
+
+def passages_of(span: Span) -> list[Any]:
+    """Each is a text, or has a text and its source."""
+    found = decoded(span.output)
+    if isinstance(found, dict):
+        found = next((value for value in found.values() if isinstance(value, list)), found)
+    return [_passage(document) for document in (found if isinstance(found, list) else [found]) if document]
+
+
+def _passage(document: Any) -> Any:
+    if not isinstance(document, dict):
+        return str(document)
+    fields = document.get("kwargs") or document.get("node") or document
+    text = first_of(fields, "page_content", "pageContent", "content", "text")
+    if not isinstance(text, str):
+        return json_text(document)
+    metadata = decoded(fields.get("metadata"))
+    source = first_of(metadata, "source", "doc_uri", "title") if isinstance(metadata, dict) else None
+    return {"text": text, "source": source} if source else text
+
+
+def plain(content: Any) -> str:
+    """A value as a rater should read it. One that only wraps a text is that text."""
+    value = decoded(content)
+    if isinstance(value, dict):
+        said = {
+            key: inner for key, inner in value.items() if key not in _ABOUT_THE_CALL and inner not in (None, {}, [])
+        }
+        match list(said.values()):
+            case []:
+                return ""
+            case [str(text)] | [[str(text)]]:
+                return text
+        if not value.keys().isdisjoint(_ABOUT_THE_CALL):
+            return json_text(said)
+    if content is None or isinstance(content, str):
+        return content or ""
+    return json_text(content)
+
+
+def answer_in(content: Any) -> str | None:
+    """The words that an agent's output ends with. None where it is data, such as its state."""
+    value = decoded(content)
+    if isinstance(value, str):
+        printed = json_in(python_as_json(value)) if value.startswith("{'") else None
+        return value if printed is None else answer_in(printed)
+    if messages := messages_given(value):
+        last = messages[-1]
+        return text_of([part for part in last.parts if isinstance(part, Text)]) if last.role == ASSISTANT else ""
+    inner = first_of(value, *_ANSWERS) if isinstance(value, dict) else None
+    return None if inner is None else answer_in(inner)

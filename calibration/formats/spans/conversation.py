@@ -1,0 +1,134 @@
+"""The one way from spans to what a rater sees: the request, each step once and in order, and the answer."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from calibration.formats.spans.contents import (
+    answer_in,
+    arguments_of,
+    decoded,
+    history_of,
+    messages_given,
+    messages_in,
+    passages_of,
+    plain,
+    reply_of,
+    result_of,
+)
+from calibration.formats.spans.span import Span
+from calibration.formats.spans.thread import Thread
+from calibration.formats.spans.tree import Tree
+from calibration.messages.parsing import parse
+from calibration.messages.text import text_of
+from calibration.messages.types import ASSISTANT, SYSTEM, USER, Message, Passages, Text, ToolCall
+
+_ENDED_IN_AN_ERROR = Message(SYSTEM, (Text("The run ended in an error."),))
+
+
+@dataclass
+class Rated:
+    """It grows by a trace or a step at a time. `failed` says whether the last of them ended in an error."""
+
+    thread: Thread = field(default_factory=Thread)
+    passages: list[Any] = field(default_factory=list)
+    evaluators: int = 0
+    failed: bool = False
+    _starts_a_turn: bool = False
+
+    def add(self, tree: Tree, start: Span) -> None:
+        """The span and all under it."""
+        trunk = tree.trunk(start)
+        first_step = len(self.thread.steps)
+        self._starts_a_turn = True
+        if start.kind in ("tool", "retrieval") and not tree.under(start):
+            self._add_a_lone_step(start)
+        else:
+            self._follow(tree, start, self.thread)
+            around = [span for span in trunk if span.kind in ("trace", "other")] or trunk[:1]
+            self._add_the_request(around, first_step)
+            self._add_the_answer([span for span in around if span.kind != "model"], first_step)
+        self.failed = not self.thread.answer and any(span.error for span in trunk)
+        if self.failed and self.thread.steps:
+            self.thread.steps.append(_ENDED_IN_AN_ERROR)
+
+    def _follow(self, tree: Tree, span: Span, thread: Thread) -> None:
+        below = tree.under(span)
+        if span.kind == "evaluator":
+            # Its verdict must not reach a reviewer.
+            self.evaluators += 1
+        elif span.kind == "model" and any(child.kind == "model" and child.input for child in below):
+            # It only wraps the real calls.
+            self._follow_all(tree, below, thread)
+            thread.say(reply_of(span), unless_said=True)
+        elif span.kind == "model":
+            thread.hear(history_of(span), starts_a_turn=self._starts_a_turn)
+            self._starts_a_turn = False
+            thread.say(reply_of(span))
+            self._follow_all(tree, below, thread)
+        elif span.kind == "turn":
+            thread.say(messages_in(span.input))
+        elif span.kind == "retrieval":
+            self.passages += [passage for passage in passages_of(span) if passage not in self.passages]
+        elif span.kind in ("tool", "sub-agent") or (thread.awaited and thread.awaits(span.name)):
+            self._follow_a_call(tree, span, thread)
+        else:
+            self._follow_all(tree, below, thread)
+
+    def _follow_all(self, tree: Tree, spans: list[Span], thread: Thread) -> None:
+        for span in spans:
+            self._follow(tree, span, thread)
+
+    def _follow_a_call(self, tree: Tree, span: Span, thread: Thread) -> None:
+        not_run = [one.call for one in thread.awaited if not one.has_run]
+        if span.kind == "sub-agent":
+            call = thread.call_for(not_run[0] if not_run else ToolCall(span.kind, {}))
+        else:
+            call = thread.call_for(ToolCall(span.name, arguments_of(span), span.call_id))
+            call.result = result_of(span)
+        # Two layers of instrumentation may each record the call.
+        while [child.name for child in tree.under(span)] == [span.name]:
+            [span] = tree.under(span)
+        if below := tree.under(span):
+            call.sub_agent = Thread()
+            self._follow_all(tree, below, call.sub_agent)
+
+    def _add_the_request(self, around: list[Span], first_step: int) -> None:
+        """Where no model call shows it."""
+        steps = self.thread.steps
+        if any(isinstance(step, Message) and step.role == USER for step in steps[first_step:]):
+            return
+        for span in around:
+            asked = parse(decoded(span.input), USER) or _said(USER, plain(span.input))
+            if asked:
+                later = steps[first_step:]
+                del steps[first_step:]
+                self.thread.hear_a_request(asked)
+                steps += later
+                return
+
+    def _add_the_answer(self, around: list[Span], first_step: int) -> None:
+        """What the user got may not be what a model last said, as when a guard replaces it."""
+        output = next((span.output for span in around if span.output not in (None, "")), None)
+        last_said = self.thread.answer if len(self.thread.steps) > first_step else ""
+        answer = answer_in(output)
+        if not last_said and messages_given(output) is None:
+            answer = plain(output)
+        if answer and _squeezed(answer) not in _squeezed(last_said):
+            self.thread.say(_said(ASSISTANT, answer))
+
+    def _add_a_lone_step(self, span: Span) -> None:
+        if span.kind == "retrieval":
+            texts = [one if isinstance(one, str) else one["text"] for one in passages_of(span)]
+            answer = str(Passages.of(tuple(texts))) or "(nothing was found)"
+        else:
+            result = result_of(span)
+            answer = text_of(result.parts) if result else ""
+        self.thread.say((*_said(USER, plain(span.input)), *_said(ASSISTANT, answer)))
+
+
+def _said(role: str, text: str) -> tuple[Message, ...]:
+    return (Message(role, (Text(text),)),) if text else ()
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())

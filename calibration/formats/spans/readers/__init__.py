@@ -1,0 +1,1 @@
+"""Each only maps the fields of one tool to spans and scores."""

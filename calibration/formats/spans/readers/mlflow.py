@@ -1,0 +1,73 @@
+"""MLflow's traces with their assessments: from its SDK, its search's table, and its API."""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from calibration.domain.study import HUMAN, JUDGE, UNKNOWN_KIND
+from calibration.formats.readers.cells import json_in_cell
+from calibration.formats.readers.json_records import Record
+from calibration.formats.spans.readers.otlp import attributes_of, span_of
+from calibration.formats.spans.span import LeftOut, Recorded, Score, TracingTool, text_in
+
+_RATER_KINDS = {"HUMAN": HUMAN, "LLM_JUDGE": JUDGE, "AI_JUDGE": JUDGE, "CODE": JUDGE}
+
+
+def _fits(record: Record) -> bool:
+    match record:
+        case {"info": {"trace_id": _}, "data": {"spans": _}} | {"trace_info": {"trace_id": _}}:
+            return True
+    return {"trace_id", "trace", "spans", "assessments"} <= record.keys()
+
+
+def _read(record: Record) -> Iterator[Recorded]:
+    whole: Any = json_in_cell(record["trace"]) if "trace" in record else record
+    info = whole.get("info") or whole["trace_info"]
+    about = info.get("trace_metadata", {}) | info.get("tags", {})
+    for written in whole.get("data", whole).get("spans", ()):
+        attributes = written.get("attributes")
+        if isinstance(attributes, dict):
+            span = span_of(written, attributes, partial(_decoded, attributes))
+        else:
+            span = span_of(written, *attributes_of(written))
+        span.trace = info["trace_id"]
+        span.has_ended &= info.get("state") != "IN_PROGRESS"
+        span.session = session_of(info) or span.session
+        span.release = text_in(about, "release", "version", "app_version", "mlflow.modelId")
+        yield span
+    for assessment in info.get("assessments", ()):
+        yield _of_an_assessment(assessment, info["trace_id"])
+
+
+def session_of(info: Record) -> str:
+    return text_in(info.get("trace_metadata", {}), "mlflow.trace.session")
+
+
+def _decoded(attributes: Record, name: str) -> Any:
+    written = attributes.get(name)
+    return json.loads(written) if isinstance(written, str) else written
+
+
+def _of_an_assessment(assessment: Record, trace: str) -> Recorded:
+    source = assessment["source"]
+    kind = _RATER_KINDS.get(source.get("source_type"), UNKNOWN_KIND)
+    if "feedback" not in assessment:
+        return LeftOut("assessments that are not feedback, such as expectations")
+    # What a judge said stays what it said, even after a person has overridden it.
+    if assessment.get("valid") is False and kind != JUDGE:
+        return LeftOut("people's assessments that were overridden")
+    rater = text_in(source, "source_id")
+    return Score(
+        name=assessment["assessment_name"],
+        value=assessment["feedback"].get("value"),
+        rater_kind=kind,
+        rater="" if rater == "default" else rater,
+        trace=trace,
+        span=text_in(assessment, "span_id"),
+        note=text_in(assessment, "rationale"),
+        time=text_in(assessment, "last_update_time", "create_time"),
+    )
+
+
+MLFLOW = TracingTool("MLflow's traces", _fits, _read)

@@ -1,0 +1,76 @@
+"""Phoenix's spans and annotations, from its API or from its client's tables."""
+
+from collections.abc import Iterator
+
+from calibration.domain.study import HUMAN, JUDGE
+from calibration.formats.readers.cells import json_in_cell
+from calibration.formats.readers.json_records import Record
+from calibration.formats.spans.readers.attributes import describe
+from calibration.formats.spans.span import (
+    Recorded,
+    Score,
+    Span,
+    TracingTool,
+    error_in_brief,
+    first_of,
+    seconds,
+    text_in,
+)
+
+_ATTRIBUTE = "attributes."
+_LISTS = ("llm.input_messages", "llm.output_messages", "retrieval.documents")
+
+
+def _fits(record: Record) -> bool:
+    is_a_span = "span_kind" in record and bool(record.keys() & {"context", "context.trace_id"})
+    return is_a_span or {"annotator_kind", "identifier"} <= record.keys()
+
+
+def _read(record: Record) -> Iterator[Recorded]:
+    yield _score(record) if "annotator_kind" in record else _span(record)
+
+
+def _span(record: Record) -> Span:
+    context = record.get("context") or {name: record[f"context.{name}"] for name in ("trace_id", "span_id")}
+    span = Span(
+        trace=context["trace_id"],
+        id=context["span_id"],
+        parent=record.get("parent_id") or None,
+        name=record["name"],
+        start=seconds(record["start_time"]),
+        error=error_in_brief(record.get("status_message")) if record.get("status_code") == "ERROR" else "",
+    )
+    attributes = record.get("attributes") or _attributes_in_columns(record)
+    if record["span_kind"] != "UNKNOWN":
+        attributes["openinference.span.kind"] = record["span_kind"]
+    describe(span, attributes, attributes.get)
+    span.release = text_in(attributes, "metadata.release", "metadata.version")
+    return span
+
+
+def _attributes_in_columns(record: Record) -> Record:
+    attributes = {key.removeprefix(_ATTRIBUTE): cell for key, cell in record.items() if key.startswith(_ATTRIBUTE)}
+    attributes |= {name: json_in_cell(attributes.get(name)) for name in _LISTS}
+    metadata = json_in_cell(attributes.get("metadata"))
+    if isinstance(metadata, dict):
+        attributes |= {f"metadata.{key}": value for key, value in metadata.items()}
+    return {name: value for name, value in attributes.items() if value not in (None, "")}
+
+
+def _score(record: Record) -> Score:
+    result = record.get("result") or {name: record.get(f"result.{name}") for name in ("label", "score", "explanation")}
+    is_a_persons = record["annotator_kind"] == "HUMAN"
+    return Score(
+        name=text_in(record, "name", "annotation_name"),
+        value=first_of(result, "label", "score"),
+        rater_kind=HUMAN if is_a_persons else JUDGE,
+        rater=text_in(record, "user_id", "identifier") if is_a_persons else "",
+        trace=text_in(record, "trace_id"),
+        span=text_in(record, "span_id"),
+        session=text_in(record, "session_id"),
+        note=text_in(result, "explanation"),
+        time=text_in(record, "updated_at", "created_at"),
+    )
+
+
+PHOENIX = TracingTool("Phoenix's spans or annotations", _fits, _read)

@@ -1,0 +1,255 @@
+"""Traces and their scores as rows of the table format, with a count of all that was odd or is left out."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import takewhile
+from typing import NamedTuple
+
+from calibration.domain.study import HUMAN, JUDGE
+from calibration.formats.readers.grid import Grid
+from calibration.formats.readers.json_records import Record, grid_of_records
+from calibration.formats.source import MOST_CHARACTERS, ReadOptions
+from calibration.formats.spans.conversation import Rated
+from calibration.formats.spans.span import Recording, Score, Span
+from calibration.formats.spans.tree import PastALimitError, Tree, tree_of
+from calibration.messages.json_text import json_text
+from calibration.messages.stored import stored_text
+from calibration.messages.text import SHORTEST_TELLING_OPENING, text_of
+from calibration.messages.types import ASSISTANT, SYSTEM, USER, Conversation, Message, Text
+from calibration.messages.writing import as_chat_message
+from calibration.support.errors import InputError, NothingNewError, listed, quote, suggestion
+from calibration.support.progress import report_progress
+from calibration.support.remedies import Note, note, remedy
+
+_ITEM_FIELDS = ("item", "date", "system", "prompt", "context", "response")
+_LABEL_FIELDS = ("criterion", "rater", "rater_kind", "label", "note", "labelled_at")
+
+
+class _Part(NamedTuple):
+    """A span with all under it. An item is one, or in a session one for each trace."""
+
+    tree: Tree
+    span: Span
+
+
+def grid_of_recordings(recordings: Sequence[Recording], options: ReadOptions) -> Grid:
+    """They are read as one, since a trace's spans and scores may be in different files."""
+    whole, *others = recordings
+    for other in others:
+        whole.titles |= other.titles
+        whole.left_out += other.left_out
+        whole.add([*(span for spans in other.traces.values() for span in spans), *other.scores])
+    return _Reading(whole, options).grid()
+
+
+def _item_id(trace: str, session: str, options: ReadOptions) -> str:
+    """Of the trace's item. Those of its steps have this, a slash and the span's id."""
+    return session if options.sessions and session else trace
+
+
+class _Reading:
+    def __init__(self, recording: Recording, options: ReadOptions) -> None:
+        self.recording = recording
+        self.options = options
+        self.name = ", ".join(recording.titles)
+        self.left_out = recording.left_out
+        self.odd: Counter[str] = Counter()
+        self.examples: dict[str, str] = {}
+        self.scored_steps: Counter[str] = Counter()
+        self.trees: dict[str, Tree] = {}
+        self.items: dict[str, list[_Part]] = defaultdict(list)
+        self.raters: dict[str, set[str]] = {HUMAN: set(), JUDGE: set()}
+
+    def grid(self) -> Grid:
+        if self.options.sessions and self.options.step:
+            raise InputError("Rate either whole sessions or one step, not both.")
+        for trace, spans in self.recording.traces.items():
+            self._sort_out(trace, spans)
+        if self.options.step and self.trees and not self.items:
+            names = {span.name for tree in self.trees.values() for span in tree.spans()} - {""}
+            raise InputError(f"No span is named {quote(self.options.step)}. {suggestion(self.options.step, names)}")
+        grid = grid_of_records(self.name, self._rows(self._labels()), "item")
+        notes = self._notes()
+        if grid.cells.empty:
+            remedies = [one for said in notes if isinstance(said, Note) for one in said.remedies]
+            error = NothingNewError if self.options.held_items else InputError
+            raise error(" ".join([*map(str, notes), "That leaves nothing to import."]), *remedies)
+        grid.cells = grid.cells.dropna(axis="columns", how="all")
+        grid.notes += notes
+        grid.criteria = grid.cells["criterion"].dropna().unique().tolist() if "criterion" in grid.cells else []
+        grid.made_columns = (*_ITEM_FIELDS, *_LABEL_FIELDS)
+        return grid
+
+    def _leave_out(self, what: str, example: str) -> None:
+        self.left_out[what] += 1
+        self.examples.setdefault(what, example)
+
+    def _sort_out(self, trace: str, spans: list[Span]) -> None:
+        try:
+            tree = tree_of(spans)
+        except PastALimitError as error:
+            self._leave_out(str(error), trace)
+            return
+        self.trees[trace] = tree
+        self.odd["spans that came twice, and are read once"] += tree.repeated
+        self.odd["spans whose parent is missing, read as if they had none"] += tree.orphans
+        self.odd["spans in a cycle of parents, read as if they had none"] += tree.in_cycles
+        if not self.options.step:
+            self.items[_item_id(trace, self._session_of(trace), self.options)].append(_Part(tree, tree.top))
+            return
+        step = self.options.step.casefold()
+        named = [span for span in tree.spans() if step in (span.name.casefold(), span.kind) and span is not tree.top]
+        for span in named:
+            self.items[f"{trace}/{span.id}"].append(_Part(tree, span))
+        if not named:
+            self._leave_out("traces that have no such step", trace)
+
+    def _session_of(self, trace: str) -> str:
+        return next((span.session for span in self.recording.traces.get(trace, ()) if span.session), "")
+
+    def _rows(self, labels: dict[str, list[Record]]) -> Iterator[tuple[int, Record]]:
+        items = list(dict.fromkeys([*self.items, *labels]))
+        for number, item in enumerate(items, 1):
+            report_progress("Reading the traces", number / len(items))
+            row: Record | None = {"item": item}
+            if item in self.items and item not in (self.options.held_items or ()):
+                row = self._item_row(item, sorted(self.items[item], key=lambda part: part.span.start))
+            if row is None:
+                self.left_out["scores of traces that are left out"] += len(labels.get(item, ()))
+            elif item in labels:
+                # The texts are given once. The item's other rows name it by its id.
+                first, *others = labels[item]
+                yield number, row | first
+                yield from ((number, {"item": item} | label) for label in others)
+            elif len(row) > 1:
+                yield number, row
+
+    def _item_row(self, item: str, parts: list[_Part]) -> Record | None:
+        rated = Rated()
+        try:
+            for part in parts:
+                rated.add(*part)
+            texts = _texts_of(rated)
+        except (TypeError, AttributeError, ValueError, RecursionError):
+            self._leave_out("traces whose inputs or outputs are malformed", item)
+            return None
+        spans = [span for part in parts for span in self.recording.traces[part.span.trace]]
+        is_open = parts[-1].tree.orphans or not all(span.has_ended for span in spans)
+        if not rated.thread.has_said(USER) and not rated.thread.has_said(ASSISTANT):
+            setting = next((span.content_setting for span in spans if span.content_setting), None)
+            self._leave_out(f"traces recorded with no content{f' (to record it, {setting})' if setting else ''}", item)
+        elif is_open and not rated.thread.answer and not rated.failed:
+            self._leave_out("traces that have not finished, or whose other spans are in another file", item)
+        elif len(rated.thread.steps) == 1 and not rated.thread.answer:
+            self._leave_out("traces that have a request and nothing more", item)
+        elif any(len(text or "") > MOST_CHARACTERS for text in texts.values()):
+            self._leave_out(f"traces longer than the limit of {MOST_CHARACTERS:,} characters", item)
+        else:
+            self.odd["traces that ended in an error"] += rated.failed
+            self.left_out["evaluators' own spans"] += rated.evaluators
+            top = parts[0].tree.top
+            return (top.columns or {}) | texts | {"item": item, "date": _day_of(top), "system": _release_in(spans)}
+        return None
+
+    def _labels(self) -> dict[str, list[Record]]:
+        names = {score.name for score in self.recording.scores}
+        for name in self.options.scores.keys() - names if not self.options.held_items else ():
+            raise InputError(f"No score is named {quote(name)}. {suggestion(name, names)}")
+        scored = {score.span for score in self.recording.scores} - {""}
+        spans = {}
+        for span in (span for own in self.recording.traces.values() for span in own if span.id in scored):
+            # A score may name its span alone.
+            spans[span.trace, span.id] = span
+            spans["", span.id] = span
+        labels = defaultdict(list)
+        for score in self.recording.scores:
+            criterion = self.options.scores.get(score.name, score.name)
+            if not criterion:
+                self._leave_out("scores that are to be ignored", score.name)
+            elif isinstance(score.value, dict | list) or (score.value is None and score.rater_kind == HUMAN):
+                self._leave_out("scores that have no single value", score.name)
+            elif item := self._item_of(score, spans.get((score.trace, score.span))):
+                labels[item].append(self._label(score, criterion))
+        return labels
+
+    def _item_of(self, score: Score, span: Span | None) -> str | None:
+        """None for a score that is about more or less than what is rated."""
+        if score.span and span is None:
+            self._leave_out("scores of spans that are not in these files", score.name)
+            return None
+        if span and f"{span.trace}/{span.id}" in self.items:
+            return f"{span.trace}/{span.id}"
+        trace = span.trace if span else score.trace
+        if trace in self.recording.traces and trace not in self.trees:
+            self.left_out["scores of traces that are left out"] += 1
+        elif span and span.id not in (one.id for one in self.trees[trace].trunk(self.trees[trace].top)):
+            self.scored_steps[span.name] += 1
+        elif not trace and not (score.session and self.options.sessions):
+            self._leave_out("scores of whole sessions or experiments", score.name)
+        elif trace and (self.options.step or _item_id(trace, self._session_of(trace), self.options) != trace):
+            self._leave_out("scores of whole traces, which are not what is rated", score.name)
+        else:
+            return trace or score.session
+        return None
+
+    def _label(self, score: Score, criterion: str) -> Record:
+        rater = score.rater or ("annotator" if score.rater_kind == HUMAN else f"{score.name} evaluator")
+        if score.rater and score.rater_kind == JUDGE and criterion != score.name:
+            # One model may be behind several of the scores that are read as one criterion.
+            rater = f"{score.name} by {score.rater}"
+        self.raters.get(score.rater_kind, set()).add(criterion)
+        label = "" if score.value is None else score.value
+        said = (criterion, rater, score.rater_kind, label, score.note or None, score.time or None)
+        return dict(zip(_LABEL_FIELDS, said, strict=True))
+
+    def _notes(self) -> list[str | Note]:
+        notes: list[str | Note] = [
+            f"{name}: read as {title}."
+            for name, title in self.recording.titles.items()
+            if self.options.held_items is None
+        ]
+        notes += [f"{what.capitalize()}: {count:,}." for what, count in self.odd.items() if count]
+        for what, count in (+self.left_out).items():
+            example = f", such as {quote(self.examples[what])}" if what in self.examples else ""
+            notes.append(f"Left out {what}{example}: {count:,}.")
+        if self.scored_steps:
+            [(commonest, _)] = self.scored_steps.most_common(1)
+            text = f"Left out scores of other steps ({listed(self.scored_steps)}): {self.scored_steps.total():,}."
+            notes.append(note(text, remedy(f"rate the step {quote(commonest)}", "step", commonest)))
+        people = sorted(self.raters[HUMAN])
+        judges = sorted(self.raters[JUDGE])
+        if people and judges and not set(people) & set(judges):
+            text = f"People scored {listed(people)} and evaluators {listed(judges)}, so they cannot be compared."
+            joining = remedy(f"read {quote(judges[0])} as {quote(people[0])}", "score", people[0], of=judges[0])
+            notes.append(note(text, joining))
+        return notes
+
+
+def _texts_of(rated: Rated) -> dict[str, str | None]:
+    """The opening is the prompt too, so that two releases' tries at one request share a case."""
+    messages = tuple(rated.thread.messages())
+    context = json_text(rated.passages) if rated.passages else None
+    opening = tuple(takewhile(lambda one: one.role == USER, (one for one in messages if one.role != SYSTEM)))
+    if len(messages) == 2 and opening and messages[1].role == ASSISTANT:
+        return {"prompt": _written(opening), "context": context, "response": _written(messages[1:])}
+    is_telling = sum(len(text_of(message.parts)) for message in opening) >= SHORTEST_TELLING_OPENING
+    prompt = _written(opening) if is_telling or (context and opening) else None
+    return {"prompt": prompt, "context": context, "response": _written(messages)}
+
+
+def _written(messages: Conversation) -> str:
+    match messages:
+        case (Message(parts=(Text(text),)),):
+            return text
+    return stored_text([as_chat_message(message) for message in messages])
+
+
+def _day_of(span: Span) -> str | None:
+    return datetime.fromtimestamp(span.start, UTC).date().isoformat() if span.start else None
+
+
+def _release_in(spans: list[Span]) -> str | None:
+    """That of the first to start, where a trace crosses several services."""
+    released = [span for span in spans if span.release]
+    return min(released, key=lambda span: span.start).release if released else None

@@ -1,0 +1,125 @@
+"""What every tracing tool's records are read into."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal, NamedTuple
+
+from calibration.formats.readers.json_records import Record
+
+# A "trace" is a tool's record of the whole, above its root. A "turn" is a message in a log, and repeats no history.
+Kind = Literal["trace", "model", "tool", "retrieval", "turn", "sub-agent", "evaluator", "other"]
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("llm", "generation", "chat_model", "chat", "text_completion", "generate_content"), "model"),
+    **dict.fromkeys(("tool", "execute_tool"), "tool"),
+    **dict.fromkeys(("retriever", "retrieval"), "retrieval"),
+    "evaluator": "evaluator",
+}
+_NANOSECONDS = 10**9
+
+
+@dataclass(slots=True)
+class Span:
+    """`input` and `output` are JSON values, or texts that may spell one. Times are in seconds since 1970.
+
+    `content_setting` is what makes the tool record them. `columns` are those that a lead added to a sheet of traces.
+    """
+
+    trace: str
+    id: str
+    parent: str | None = None
+    kind: Kind = "other"
+    name: str = ""
+    start: float = 0.0
+    has_ended: bool = True
+    input: Any = None
+    output: Any = None
+    error: str = ""
+    instructions: Any = None
+    call_id: str = ""
+    session: str = ""
+    release: str = ""
+    content_setting: str = ""
+    columns: Record | None = None
+
+
+class Score(NamedTuple):
+    """It is about the `span` if it has one, else the `trace`, else the `session`. No `rater`: the tool names none."""
+
+    name: str
+    value: Any
+    rater_kind: str
+    rater: str = ""
+    trace: str = ""
+    span: str = ""
+    session: str = ""
+    note: str = ""
+    time: str = ""
+
+
+class LeftOut(NamedTuple):
+    """`what` is a plural."""
+
+    what: str
+
+
+Recorded = Span | Score | LeftOut
+
+
+@dataclass(frozen=True)
+class TracingTool:
+    title: str
+    fits: Callable[[Record], bool]
+    read: Callable[[Record], Iterator[Recorded]]
+
+
+@dataclass
+class Recording:
+    """All that some files hold. `titles` says, by each file's name, what it was read as."""
+
+    titles: dict[str, str] = field(default_factory=dict)
+    traces: dict[str, list[Span]] = field(default_factory=dict)
+    scores: list[Score] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    def add(self, recorded: Iterable[Recorded]) -> None:
+        for one in recorded:
+            if isinstance(one, Span):
+                self.traces.setdefault(one.trace, []).append(one)
+            elif isinstance(one, Score):
+                self.scores.append(one)
+            else:
+                self.left_out[one.what] += 1
+
+
+def kind_named(word: Any) -> Kind:
+    return _KINDS.get(str(word).lower(), "other")
+
+
+def seconds(time: Any) -> float:
+    """Of a count of nanoseconds or an ISO date, which is in UTC unless it says otherwise. 0 for none."""
+    if not time:
+        return 0.0
+    if isinstance(time, int | float) or (isinstance(time, str) and time.isdigit()):
+        return int(time) / _NANOSECONDS
+    moment = time if isinstance(time, datetime) else datetime.fromisoformat(time)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def error_in_brief(message: Any) -> str:
+    """Of a span that failed. A stack trace tells a rater only which framework it was."""
+    return str(message or "").partition("Traceback (most recent call last)")[0].strip() or "no reason was recorded"
+
+
+def first_of(record: Record, *keys: str) -> Any:
+    """A tool spells its fields differently in different places."""
+    for key in keys:
+        value = record.get(key)
+        if value is not None and value != "":
+            return value
+    return None
+
+
+def text_in(record: Record, *keys: str) -> str:
+    return str(first_of(record, *keys) or "")

@@ -1,0 +1,195 @@
+"""One agent's conversation as it is put together, with each message and each call once."""
+
+import json
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from calibration.formats.spans.contents import messages_in
+from calibration.messages.parsing import ROLES
+from calibration.messages.text import text_of
+from calibration.messages.types import (
+    ASSISTANT,
+    SUB_AGENT,
+    SYSTEM,
+    TOOL,
+    USER,
+    Conversation,
+    Message,
+    Part,
+    Text,
+    ToolCall,
+    ToolResult,
+    Unknown,
+)
+
+_IN_A_SUB_AGENT = {ASSISTANT: SUB_AGENT, USER: f"{SUB_AGENT} task", SYSTEM: f"{SUB_AGENT} {SYSTEM}"}
+
+
+@dataclass(eq=False)
+class Call:
+    """`has_run`: a span has been taken for it. `sub_agent` is what that span started."""
+
+    call: ToolCall
+    result: ToolResult | None = None
+    has_run: bool = False
+    sub_agent: "Thread | None" = None
+
+
+@dataclass
+class Thread:
+    steps: list[Message | Call] = field(default_factory=list)
+    # The calls whose result no model has been sent yet.
+    awaited: list[Call] = field(default_factory=list)
+    _tools: set[str] = field(default_factory=set)
+    _answered_ids: set[str] = field(default_factory=set)
+    # A message is new when one history holds it more often than the steps do.
+    _in_steps: Counter[Hashable] = field(default_factory=Counter)
+    _in_history: Counter[Hashable] = field(default_factory=Counter)
+    _history: list[Any] = field(default_factory=list)
+
+    def hear(self, history: list[Any], *, starts_a_turn: bool = False) -> None:
+        """Adds what is new in a model's input. The request that `starts_a_turn` is new, even if it was made before."""
+        known = len(self._history)
+        if history[:known] != self._history or (starts_a_turn and len(history) == known):
+            known = 0
+            self._in_history.clear()
+        self._history = history
+        self._hear(messages_in(history[known:]), starts_a_turn=starts_a_turn)
+
+    def hear_a_request(self, messages: Conversation) -> None:
+        self._history = []
+        self._in_history.clear()
+        self._hear(messages, starts_a_turn=True)
+
+    def _hear(self, messages: Conversation, *, starts_a_turn: bool) -> None:
+        heard = [piece for message in messages for piece in _pieces(message)]
+        for piece in heard:
+            key = _key(piece)
+            self._in_history[key] += 1
+            is_the_request = starts_a_turn and piece is heard[-1] and piece.role == USER
+            if self._in_history[key] > self._in_steps[key] or is_the_request or self._is_awaited(piece):
+                self._add(piece, key)
+
+    def say(self, messages: Conversation, *, unless_said: bool = False) -> None:
+        for message in messages:
+            for piece in _pieces(message):
+                key = _key(piece)
+                if not (unless_said and self._in_steps[key]):
+                    self._add(piece, key)
+
+    def call_for(self, call: ToolCall) -> Call:
+        """The one that a tool's span carried out. It is added if no model's reply shows it."""
+        waiting = [one for one in self.awaited if not one.has_run]
+        named = [one for one in waiting if one.call.name == call.name]
+        by_id = [one for one in waiting if call.id and one.call.id == call.id]
+        fitting = by_id or [one for one in named if one.call == call] or named
+        if not fitting:
+            self.say((Message(ASSISTANT, (call,)),))
+        found = fitting[0] if fitting else self.awaited[-1]
+        found.has_run = True
+        return found
+
+    def awaits(self, name: str) -> bool:
+        return any(one.call.name == name and not one.has_run for one in self.awaited)
+
+    def _is_awaited(self, piece: Message) -> bool:
+        """A service that keeps the history is sent only the result, which may be just like the last."""
+        return len(self._history) == 1 and piece.role == TOOL and bool(self.awaited)
+
+    def _add(self, piece: Message, key: Hashable) -> None:
+        self._in_steps[key] += 1
+        match piece.parts:
+            case (ToolCall() as call,):
+                self.awaited.append(Call(call))
+                self.steps.append(self.awaited[-1])
+                self._tools.add(call.name)
+            case (ToolResult() as result,):
+                self._answer(result)
+            case _ if piece.role not in ROLES.values() and (piece.role in self._tools or piece.role.startswith(TOOL)):
+                self._retell(piece)
+            case _:
+                self.steps.append(piece)
+
+    def _answer(self, result: ToolResult) -> None:
+        """What the model was sent takes the place of what the tool's span recorded."""
+        fitting = [one for one in self.awaited if result.call_id and one.call.id == result.call_id]
+        if not fitting and result.call_id in self._answered_ids:
+            # It is an old result, shortened to save room.
+            return
+        fitting = fitting or [one for one in self.awaited if not one.call.id or not result.call_id]
+        if not fitting:
+            self.steps.append(Message(TOOL, (replace(result, call_id="none"),)))
+            return
+        answered = fitting[0]
+        self.awaited.remove(answered)
+        answered.result = replace(
+            result, is_error=result.is_error or bool(answered.result and answered.result.is_error)
+        )
+        if result.call_id:
+            self._answered_ids.add(result.call_id)
+
+    def _retell(self, piece: Message) -> None:
+        """Some frameworks put calls and results into the history in words and roles of their own."""
+        if not self._tools:
+            self.steps.append(piece)
+        elif not piece.role.endswith("call") and (lacking := [one for one in self.awaited if one.result is None]):
+            lacking[0].result = ToolResult(piece.parts)
+
+    @property
+    def answer(self) -> str:
+        """Empty unless it ends with the assistant's words."""
+        last = self.steps[-1] if self.steps else None
+        return text_of(last.parts) if isinstance(last, Message) and last.role == ASSISTANT else ""
+
+    def has_said(self, role: str) -> bool:
+        return any(isinstance(step, Message) and step.role == role for step in self.steps)
+
+    def messages(self, roles: dict[str, str] | None = None, prefix: str = "call") -> Iterator[Message]:
+        """Calls are numbered afresh, since ids may be missing or repeat."""
+        roles = roles or {}
+        for number, step in enumerate(self.steps, 1):
+            if isinstance(step, Message):
+                yield Message(roles.get(step.role, step.role), step.parts)
+                continue
+            call_id = f"{prefix}_{number}"
+            yield Message(roles.get(ASSISTANT, ASSISTANT), (ToolCall(step.call.name, step.call.arguments, call_id),))
+            if step.sub_agent:
+                yield from step.sub_agent.messages(_IN_A_SUB_AGENT, call_id)
+            if step.result:
+                yield Message(TOOL, (ToolResult(step.result.parts, step.result.is_error, call_id),))
+
+
+def _pieces(message: Message) -> Iterator[Message]:
+    """Its words, and each call apart, since a history may group them otherwise than the reply did."""
+    words: list[Part] = []
+    for part in message.parts:
+        if isinstance(part, ToolCall | ToolResult):
+            if words:
+                yield Message(message.role, tuple(words))
+            words = []
+            yield Message(message.role, (part,))
+        elif not _says_nothing(part):
+            words.append(part)
+    if words:
+        yield Message(message.role, tuple(words))
+
+
+def _says_nothing(part: Part) -> bool:
+    """A block that was recorded without its content, or a thought under a framework's own name for one."""
+    match part:
+        case Unknown({"type": str(kind), **others}):
+            return not others or "reasoning" in kind.lower()
+        case Text(text):
+            return not text.strip()
+    return False
+
+
+def _key(piece: Message) -> Hashable:
+    match piece.parts:
+        case (ToolCall(name, arguments),):
+            return name, json.dumps(arguments, sort_keys=True)
+        case (ToolResult(parts, _, call_id),):
+            return TOOL, call_id, text_of(parts)
+    return piece.role, text_of(piece.parts).strip()

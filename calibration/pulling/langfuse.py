@@ -1,0 +1,96 @@
+"""Langfuse's public API. A pair of keys belongs to one project."""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import count
+from typing import Any
+from urllib.parse import quote
+
+from calibration.formats.readers.json_records import Record
+from calibration.formats.spans.readers.langfuse import LANGFUSE
+from calibration.formats.spans.span import seconds
+from calibration.pulling.connection import Connection, NotFoundError, setting
+from calibration.pulling.service import Listed, Listing, iso
+
+_API = "/api/public"
+
+
+class Langfuse:
+    tool = LANGFUSE
+    usual_project = ""
+    batch = 100
+
+    def __init__(self) -> None:
+        key = setting("LANGFUSE_PUBLIC_KEY")
+        self._listed_scores: list[Record] | None = None
+        self.connection = Connection(
+            "Langfuse",
+            setting("LANGFUSE_BASE_URL", "LANGFUSE_HOST"),
+            address_from="LANGFUSE_BASE_URL",
+            keys_from="LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY",
+            login=(key, setting("LANGFUSE_SECRET_KEY")),
+        )
+
+    @cached_property
+    def _is_version_3(self) -> bool:
+        try:
+            self.connection.get(f"{_API}/v2/observations", limit=1, fields="core")
+        except NotFoundError:
+            return True
+        return False
+
+    def _by_cursor(self, path: str, **query: Any) -> Iterator[Record]:
+        page = self.connection.get(f"{_API}/{path}", **query)
+        yield from page["data"]
+        while page["meta"].get("cursor"):
+            page = self.connection.get(f"{_API}/{path}", cursor=page["meta"]["cursor"], **query)
+            yield from page["data"]
+
+    def _by_page(self, path: str, **query: Any) -> Iterator[Record]:
+        for number in count(1):
+            page = self.connection.get(f"{_API}/{path}", page=number, limit=100, **query)
+            yield from page["data"]
+            if number >= page["meta"]["totalPages"]:
+                return
+
+    def projects(self) -> dict[str, str]:
+        return {project["name"]: project["id"] for project in self.connection.get(f"{_API}/projects")["data"]}
+
+    def traces(self, listing: Listing) -> Iterator[Listed]:
+        if self._is_version_3:
+            period = {"fromTimestamp": iso(listing.since), "toTimestamp": iso(listing.until)}
+            for trace in self._by_page("traces", fields="core", orderBy="timestamp.asc", **period):
+                yield Listed(trace["id"], seconds(trace["timestamp"]), trace.get("sessionId") or "", trace["tags"])
+            return
+        period = {"fromStartTime": iso(listing.since), "toStartTime": iso(listing.until)}
+        fields = "core,basic,trace_context"
+        for root in self._by_cursor("v2/observations", isRootObservation=True, fields=fields, limit=1000, **period):
+            yield Listed(
+                root["traceId"], seconds(root["startTime"]), root.get("sessionId") or "", root.get("tags") or ()
+            )
+
+    def spans(self, listing: Listing, traces: Sequence[Listed]) -> Iterator[Record]:
+        if self._is_version_3:
+            for trace in traces:
+                yield self.connection.get(f"{_API}/traces/{quote(trace.id, safe='')}") | {"scores": []}
+            return
+        ids = [trace.id for trace in traces]
+        among = json.dumps([{"type": "stringOptions", "column": "traceId", "operator": "any of", "value": ids}])
+        yield from self._by_cursor("v2/observations", filter=among, fields="core,basic,io,trace_context", limit=1000)
+
+    def scores(self, listing: Listing, traces: Sequence[Listed]) -> Iterator[Record]:
+        ids = {trace.id for trace in traces}
+        sessions = {trace.session for trace in traces} - {""}
+        if self._is_version_3:
+            # It cannot be asked for the scores of several traces, so all are listed once.
+            if self._listed_scores is None:
+                self._listed_scores = list(self._by_page("v2/scores", fromTimestamp=iso(listing.since)))
+            yield from (
+                one for one in self._listed_scores if one.get("traceId") in ids or one.get("sessionId") in sessions
+            )
+            return
+        for name, subjects in (("traceId", ids), ("sessionId", sessions)):
+            if subjects:
+                query = {name: ",".join(sorted(subjects)), "fields": "details,subject,annotation"}
+                yield from self._by_cursor("v3/scores", limit=100, **query)

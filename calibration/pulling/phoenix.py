@@ -1,0 +1,66 @@
+"""Phoenix's REST API."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+from urllib.parse import unquote
+
+from calibration.formats.readers.json_records import Record
+from calibration.formats.spans.readers.phoenix import PHOENIX
+from calibration.formats.spans.span import seconds
+from calibration.pulling.connection import Connection, setting
+from calibration.pulling.service import Listed, Listing, batches, iso
+
+# Each goes into the address, which a proxy may limit to 8 kB.
+_IDS_TO_A_REQUEST = 200
+
+
+class Phoenix:
+    tool = PHOENIX
+    batch = 100
+
+    def __init__(self) -> None:
+        pairs = (pair.partition("=") for pair in setting("PHOENIX_CLIENT_HEADERS").split(",") if pair)
+        headers = {unquote(name).strip().lower(): unquote(value).strip() for name, _, value in pairs}
+        if key := setting("PHOENIX_API_KEY"):
+            headers.setdefault("authorization", f"Bearer {key}")
+        self.usual_project = setting("PHOENIX_PROJECT", "PHOENIX_PROJECT_NAME")
+        self.connection = Connection(
+            "Phoenix",
+            setting("PHOENIX_ENDPOINT", "PHOENIX_COLLECTOR_ENDPOINT").rstrip("/").removesuffix("/v1/traces"),
+            address_from="PHOENIX_COLLECTOR_ENDPOINT",
+            keys_from="PHOENIX_API_KEY",
+            headers=headers,
+        )
+
+    def _all(self, path: str, **query: Any) -> Iterator[Record]:
+        page = self.connection.get(f"/v1/projects{path}", limit=1000, **query)
+        yield from page["data"]
+        while page.get("next_cursor"):
+            page = self.connection.get(f"/v1/projects{path}", limit=1000, cursor=page["next_cursor"], **query)
+            yield from page["data"]
+
+    def projects(self) -> dict[str, str]:
+        return {project["name"]: project["id"] for project in self._all("")}
+
+    def traces(self, listing: Listing) -> Iterator[Listed]:
+        period = {"start_time": iso(listing.since), "end_time": iso(listing.until)}
+        details = {}
+        for root in self._all(f"/{listing.project}/spans", parent_id="null", **period) if listing.in_detail else ():
+            attributes = root["attributes"]
+            details[root["context"]["trace_id"]] = (attributes.get("session.id", ""), attributes.get("tag.tags", ()))
+        for trace in self._all(f"/{listing.project}/traces", include_spans=True, **period):
+            session, tags = details.get(trace["trace_id"], ("", ()))
+            span_ids = [span["span_id"] for span in trace["spans"]]
+            yield Listed(trace["trace_id"], seconds(trace["start_time"]), str(session), tags, span_ids)
+
+    def spans(self, listing: Listing, traces: Sequence[Listed]) -> Iterator[Record]:
+        return self._all(f"/{listing.project}/spans", trace_id=[trace.id for trace in traces])
+
+    def scores(self, listing: Listing, traces: Sequence[Listed]) -> Iterator[Record]:
+        trace_of = {span: trace.id for trace in traces for span in trace.more}
+        for spans in batches(list(trace_of), _IDS_TO_A_REQUEST):
+            for annotation in self._all(f"/{listing.project}/span_annotations", span_ids=spans):
+                yield annotation | {"trace_id": trace_of[annotation["span_id"]]}
+        yield from self._all(f"/{listing.project}/trace_annotations", trace_ids=[trace.id for trace in traces])
+        if sessions := sorted({trace.session for trace in traces} - {""}):
+            yield from self._all(f"/{listing.project}/session_annotations", session_ids=sessions)

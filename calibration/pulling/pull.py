@@ -1,0 +1,179 @@
+"""Chooses the traces to take, and fetches them. All is fetched before anything is stored."""
+
+import io
+import json
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple
+
+from calibration.formats.readers.json_records import Record
+from calibration.formats.source import MOST_BYTES, MOST_MEGABYTES, Source
+from calibration.formats.spans.span import Score
+from calibration.pulling.langfuse import Langfuse
+from calibration.pulling.mlflow import Mlflow
+from calibration.pulling.phoenix import Phoenix
+from calibration.pulling.service import Listed, Listing, TracingService, batches
+from calibration.support.digest import digest
+from calibration.support.errors import InputError, NothingNewError, counted, listed, quote, suggestion
+from calibration.support.progress import report_progress
+
+SERVICES: dict[str, Callable[[], TracingService]] = {"mlflow": Mlflow, "phoenix": Phoenix, "langfuse": Langfuse}
+_MOMENT = 0.001
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The days are in UTC, and both count. A trace must have all the `tags`. With `sessions`, those are sampled."""
+
+    service: str
+    project: str = ""
+    since: date | None = None
+    until: date | None = None
+    tags: tuple[str, ...] = ()
+    sample: int | None = None
+    sessions: bool = False
+
+
+class Pull(NamedTuple):
+    """What a study remembers of one. `earliest` is the time of the oldest trace that it read."""
+
+    service: str
+    project: str
+    tags: Sequence[str]
+    description: str
+    earliest: float
+    resume_from: float | None
+
+
+class Pulled(NamedTuple):
+    """`held_items` are the study's own, of which only scores are wanted."""
+
+    source: Source
+    pull: Pull
+    held_items: frozenset[str]
+
+
+def configured_services() -> dict[str, str]:
+    """The titles of those whose address is set, by name."""
+    connections = {name: service().connection for name, service in SERVICES.items()}
+    return {name: connection.title for name, connection in connections.items() if connection.address}
+
+
+def project_names(service: str) -> list[str]:
+    return list(_projects(SERVICES[service]()))
+
+
+def pull(selection: Selection, items: Collection[str], earlier: Sequence[Pull]) -> Pulled:
+    """`items` are the study's, and `earlier` its pulls, oldest first."""
+    service = SERVICES[selection.service]()
+    try:
+        return _pull(service, selection, frozenset(items), earlier)
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
+        raise _not_understood(service) from error
+
+
+def _not_understood(service: TracingService) -> InputError:
+    connection = service.connection
+    return InputError(f"This does not answer as {connection.title} does. Check {connection.address_from}.")
+
+
+def _projects(service: TracingService) -> dict[str, str]:
+    try:
+        return service.projects()
+    except (KeyError, TypeError, AttributeError) as error:
+        raise _not_understood(service) from error
+
+
+def _project(service: TracingService, wanted: str) -> tuple[str, str]:
+    """Its name and its id."""
+    projects = _projects(service)
+    wanted = wanted or service.usual_project
+    fitting = [project for project in projects.items() if wanted in project or not wanted]
+    if len(fitting) == 1:
+        return fitting[0]
+    problem = f"has no project {quote(wanted)}" if wanted else "has several projects, so name one"
+    raise InputError(f"{service.connection.title} {problem}. {suggestion(wanted, projects)}")
+
+
+def _pull(service: TracingService, selection: Selection, items: frozenset[str], earlier: Sequence[Pull]) -> Pulled:
+    project, project_id = _project(service, selection.project)
+    earlier = [one for one in earlier if (one.service, one.project) == (selection.service, project)]
+    alike = [one for one in earlier if set(one.tags) == set(selection.tags)]
+    since = alike[-1].resume_from if alike and not selection.since else _start_of(selection.since)
+    until = _start_of(selection.until and selection.until + timedelta(days=1))
+    oldest = since and min([since, *(one.earliest for one in earlier)])
+    listing = Listing(project_id, oldest, None if earlier else until, bool(selection.tags or selection.sessions))
+
+    def item_of(trace: Listed) -> str:
+        return (selection.sessions and trace.session) or trace.id
+
+    traces = _listed(service, listing)
+    in_the_period = (trace for trace in traces if (since or 0) <= trace.time and (not until or trace.time < until))
+    fitting = [trace for trace in in_the_period if set(selection.tags) <= set(trace.tags)]
+    among = {item_of(trace) for trace in fitting}
+    # By a hash, so that the same pull again takes the same traces, and a larger one adds to them.
+    chosen = set(sorted(among, key=digest)[: selection.sample])
+    held = items | {item.rpartition("/")[0] for item in items}
+    old = [trace for trace in traces if item_of(trace) in held]
+    new = [trace for trace in traces if item_of(trace) in chosen and item_of(trace) not in held]
+    place = f"{service.connection.title}'s {quote(project)}"
+    if not old and not new:
+        raise InputError(f"{place} has no traces{_conditions(selection.tags, since, until)}.")
+
+    data = _fetched(service, listing, old, new)
+    if not data:
+        raise NothingNewError(f"{place} has no new traces{_conditions(selection.tags, since, until)}, and no scores.")
+    is_a_sample = len(chosen) < len(among)
+    resume_from = max(trace.time for trace in fitting) + _MOMENT if is_a_sample else since
+    earliest = min(trace.time for trace in (*old, *new))
+    how_many = counted(len(among), "session" if selection.sessions else "trace")
+    taken = f"{len(chosen):,} at random of {how_many}" if is_a_sample else how_many
+    description = f"{place}: {taken}{_conditions(selection.tags, since, until)}"
+    done = Pull(selection.service, project, selection.tags, description, earliest, resume_from)
+    return Pulled(Source(place, data), done, items)
+
+
+def _listed(service: TracingService, listing: Listing) -> list[Listed]:
+    traces = {}
+    for trace in service.traces(listing):
+        traces[trace.id] = trace
+        if len(traces) % 500 == 1:
+            report_progress(f"Listing the traces, {len(traces) - 1:,} so far")
+    return sorted(traces.values(), key=lambda trace: trace.time)
+
+
+def _fetched(service: TracingService, listing: Listing, old: list[Listed], new: list[Listed]) -> bytes:
+    """As JSON Lines. An old trace's spans come only where they must show which step a score is about."""
+    lines = io.BytesIO()
+
+    def write(records: Iterable[Record]) -> None:
+        for record in records:
+            lines.write(json.dumps(record).encode() + b"\n")
+            if lines.tell() > MOST_BYTES:
+                raise InputError(f"These traces pass the limit of {MOST_MEGABYTES} MB. Take a sample, or fewer days.")
+
+    new_ids = {trace.id for trace in new}
+    all_batches = batches([*new, *old], service.batch)
+    for number, traces in enumerate(all_batches):
+        report_progress("Fetching the traces and their scores", number / len(all_batches))
+        scores = list(service.scores(listing, traces))
+        read = (one for record in scores for one in service.tool.read(record))
+        with_scored_spans = {one.trace for one in read if isinstance(one, Score) and one.span}
+        if wanted := [trace for trace in traces if trace.id in new_ids or trace.id in with_scored_spans]:
+            write(service.spans(listing, wanted))
+        write(scores)
+    return lines.getvalue()
+
+
+def _start_of(day: date | None) -> float | None:
+    return datetime.combine(day, time(), UTC).timestamp() if day else None
+
+
+def _conditions(tags: Sequence[str], since: float | None, until: float | None) -> str:
+    conditions = [f" tagged {listed(tags)}"] if tags else []
+    if since:
+        conditions.append(f" from {datetime.fromtimestamp(since, UTC):%Y-%m-%d %H:%M}".removesuffix(" 00:00"))
+    if until:
+        conditions.append(f" to {datetime.fromtimestamp(until - _MOMENT, UTC):%Y-%m-%d}")
+    return "".join(conditions)

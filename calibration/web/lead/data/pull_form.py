@@ -1,0 +1,39 @@
+"""Choosing what to pull from a tracing service. Its address and keys are the server's own, and never shown."""
+
+import streamlit as st
+
+from calibration.pulling.pull import Selection, configured_services, project_names
+from calibration.web.lead.shell import door
+from calibration.web.lead.shell.page import lines_of
+
+
+def chosen_selection(key: str) -> Selection | None:
+    """None until the lead asks for it."""
+    services = configured_services()
+    if not services:
+        st.caption(
+            "To pull from MLflow, Phoenix or Langfuse, start this server with MLFLOW_TRACKING_URI, "
+            "PHOENIX_COLLECTOR_ENDPOINT or LANGFUSE_BASE_URL set, and the keys that the service's own client reads."
+        )
+        return None
+    service = st.radio("Service", list(services), format_func=services.__getitem__, horizontal=True)
+    if f"projects of {service}" not in st.session_state:
+        with st.spinner(f"Asking {services[service]}"):
+            st.session_state[f"projects of {service}"] = door.submit_api_job(lambda _: project_names(service)).result()
+    projects = st.session_state[f"projects of {service}"]
+    with st.form(f"pull form {key}", border=False):
+        with st.container(horizontal=True):
+            only = 0 if len(projects) == 1 else None
+            project = st.selectbox("Project", projects, only, accept_new_options=True, width=200)
+            since = st.date_input("First day", None, format="YYYY-MM-DD", width=140)
+            until = st.date_input("Last day", None, format="YYYY-MM-DD", width=140)
+            tags = st.text_input("Tags, with commas", width=150)
+            sample = st.number_input("A random sample of", 1, value=None, placeholder="All", width=150)
+        if st.form_submit_button("Fetch and preview"):
+            all_tags = tuple(lines_of(tags.replace(",", "\n")))
+            st.session_state[f"pull {service} {key}"] = Selection(
+                service, project or "", since, until, all_tags, sample
+            )
+            st.session_state.pop("upload memory", None)
+    selection: Selection | None = st.session_state.get(f"pull {service} {key}")
+    return selection

@@ -1,0 +1,142 @@
+"""Pulls from a stand-in for Langfuse. Every score is simulated."""
+
+import pytest
+
+from calibration.pulling import connection
+from calibration.store.imports.records import import_records
+from tests.support.commands import run
+from tests.support.langfuse import SECRET, Langfuse
+from tests.support.server import free_port
+from tests.support.spans import seen
+from tests.support.studies import id_of, stored
+
+
+@pytest.fixture
+def langfuse(here, db, monkeypatch):
+    monkeypatch.setattr(connection, "_FIRST_WAIT_SECONDS", 0.001)
+    with Langfuse() as service:
+        for name, value in service.environment.items():
+            monkeypatch.setenv(name, value)
+        for number in range(30):
+            service.log(f"t{number}", 1 + number // 10, ["live"] * (number % 2), session=f"s{number // 2}")
+        yield service
+
+
+def pull(*options, exits=0):
+    return " ".join(run("pull", "langfuse", "--study", "s", *options, exits=exits).output.split())
+
+
+def items(db):
+    return set(stored(db).items.index)
+
+
+@pytest.mark.parametrize("version", [3, 4])
+def test_a_second_pull_takes_only_new_traces_and_later_scores(langfuse, db, version):
+    langfuse.version = version
+    langfuse.score("t3", True)
+    assert "30 items, 1 label." in pull()
+    assert seen(stored(db), "t3") == ["assistant: Order t3 has left."]
+    assert "Nothing is new." in pull()
+    langfuse.log("later", day=9)
+    langfuse.score("t3", False)
+    langfuse.score("t4", True, source="EVAL")
+    langfuse.asked.clear()
+    assert "1 item, 2 labels." in pull("--since", "2027-01-08")
+    fetched = [query.get("filter", path) for path, query in langfuse.asked if "filter" in query or "traces/" in path]
+    assert (len(fetched), "later" in fetched[0], "t3" in fetched[0]) == (1, True, False)
+    assert {name: rater.kind for name, rater in stored(db).raters.items()} == {
+        "simulated": "human",
+        "truthful evaluator": "judge",
+    }
+    run("undo", 2, "--study", "s")
+    assert ("later" in items(db), "1 item, 2 labels." in pull()) == (False, True)
+
+
+def test_dates_and_tags_choose_and_a_later_pull_keeps_its_first_day(langfuse, db):
+    pull("--since", "2027-01-02", "--until", "2027-01-02", "--tag", "live")
+    assert items(db) == {"t11", "t13", "t15", "t17", "t19"}
+    pull("--tag", "live")
+    assert items(db) == {f"t{number}" for number in range(11, 30, 2)}
+
+
+def test_a_sample_is_recorded_and_the_next_is_of_what_came_since(langfuse, db):
+    pull("--sample", 6)
+    first = items(db)
+    assert (len(first), import_records(db, id_of(db))[0].files) == (6, 'Langfuse\'s "shop": 6 at random of 30 traces')
+    assert "Nothing is new." in pull("--sample", 6)
+    for number in range(10):
+        langfuse.log(f"later{number}", day=9)
+    pull("--sample", 6)
+    assert [item[:5] for item in items(db) - first] == ["later"] * 6
+
+
+def test_whole_sessions_are_sampled(langfuse, db):
+    pull("--sessions", "--sample", 4)
+    assert [len(seen(stored(db), item)) for item in items(db)] == [4] * 4
+
+
+def test_scores_of_spans_and_of_traces_each_reach_their_own_trace(langfuse, db):
+    langfuse.score("t1", True, span="t1-root")
+    langfuse.score("t2", False)
+    pull()
+    assert stored(db).labels.set_index("item")["label"].to_dict() == {"t1": "true", "t2": "false"}
+
+
+def test_a_steps_score_is_not_taken_for_its_traces(langfuse, db):
+    langfuse.score("t1", True, span="t1-root")
+    langfuse.score("t1", False, name="relevant", span="t1-search")
+    assert (
+        'Left out scores of other steps ("policies"): 1. To rate the step "policies", pass --step policies.' in pull()
+    )
+    assert stored(db).labels["criterion"].tolist() == ["truthful"]
+    pull("--step", "policies")
+    assert stored(db).labels.set_index("criterion").at["relevant", "item"] == "t1/t1-search"
+
+
+@pytest.mark.parametrize(("source", "rater"), [("API", "truthful by api"), ("ANNOTATION", "truthful by annotation")])
+def test_a_score_that_could_be_anyones_is_asked_about(langfuse, db, source, rater):
+    langfuse.score("t1", True, source=source, author=None)
+    assert f'nothing says whether "{rater}" is a judge or a person' in pull(exits=2)
+    pull("--human-rater", rater)
+    assert stored(db).raters[rater].kind == "human"
+
+
+def test_scores_under_two_names_can_be_one_criterion(langfuse, db):
+    langfuse.score("t1", True)
+    langfuse.score("t1", True, name="llm_truth", source="EVAL")
+    assert "pass --score llm_truth=truthful" in pull("--dry-run")
+    pull("--score", "llm_truth=truthful")
+    assert stored(db).labels["criterion"].tolist() == ["truthful"] * 2
+
+
+def test_passing_faults_are_waited_out(langfuse, db):
+    langfuse.trouble = lambda path: [429, 503, "hang up", None][len(langfuse.asked) % 4]
+    pull()
+    assert len(items(db)) == 30
+
+
+@pytest.mark.parametrize(
+    ("trouble", "settings", "options", "message"),
+    [
+        (500, {}, [], "Langfuse is busy or failing (500), and has been for 8 tries."),
+        (302, {}, [], "Langfuse answered with a redirect, which is not followed."),
+        (None, {"LANGFUSE_SECRET_KEY": f"{SECRET}x"}, [], "did not accept the key (401). Check LANGFUSE_PUBLIC_KEY"),
+        (None, {"LANGFUSE_BASE_URL": ""}, [], "Set LANGFUSE_BASE_URL to the http or https address"),
+        (None, {"LANGFUSE_BASE_URL": "nobody there"}, [], "Langfuse cannot be reached (ConnectError)."),
+        (None, {}, ["--project", "shopp"], 'Langfuse has no project "shopp". Did you mean "shop"?'),
+        (None, {}, ["--tag", "x", "--since", "2027-01-02"], 'has no traces tagged "x" from 2027-01-02.'),
+    ],
+)
+def test_a_failure_is_explained_and_changes_nothing(langfuse, db, monkeypatch, trouble, settings, options, message):
+    langfuse.trouble = lambda path: trouble if path == "v3/scores" else None
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value.replace("nobody there", f"http://127.0.0.1:{free_port()}"))
+    said = pull(*options, exits=2)
+    assert (message in said, SECRET in said, db["studies"].count, db["imports"].count) == (True, False, 0, 0), said
+    assert "/elsewhere" not in str(langfuse.asked)
+
+
+def test_no_key_or_address_is_stored(langfuse, db):
+    pull()
+    kept = "\n".join(db.iterdump())
+    assert (SECRET in kept, "127.0.0.1" in kept) == (False, False)

@@ -1,0 +1,100 @@
+"""Traces and scores that were logged through each service's own SDK. Every score is simulated."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from calibration.store.database.connection import connect
+from tests.support.commands import run
+from tests.support.docs import blocks
+from tests.support.server import environment
+from tests.support.spans import seen
+from tests.support.studies import stored
+from tests.support.tracing_servers import python_of, running, with_its_sdk
+
+A_LATER_SCORE = """
+import mlflow
+from mlflow.entities import AssessmentSource
+mlflow.set_experiment("shop")
+[trace] = mlflow.search_traces(max_results=1, return_type="list")
+mlflow.set_trace_tag(trace.info.trace_id, "team", "returns")
+source = AssessmentSource("HUMAN", "simulated 2")
+root = trace.data.spans[0].span_id
+mlflow.log_feedback(trace_id=trace.info.trace_id, span_id=root, name="truthful", value=True, source=source)
+"""
+INTO_PHOENIX = """
+import time
+from phoenix.client import Client
+from phoenix.otel import register, using_session, using_tags
+
+tracer = register(project_name="shop", protocol="http/protobuf", verbose=False).get_tracer("shop")
+
+@tracer.tool
+def cancel(order):
+    return "Error: shipped"
+
+@tracer.agent
+def shop(request):
+    cancel(88)
+    return "It has left."
+
+for number in range(3):
+    with using_session("visit"), using_tags(["live"] * (number > 0)):
+        shop(f"Please stop order {number}.")
+client = Client()
+spans = []
+while len(spans) < 6:
+    time.sleep(0.5)
+    if any(project["name"] == "shop" for project in client.projects.list()):
+        spans = client.spans.get_spans(project_identifier="shop")
+last = max((span for span in spans if span["name"] == "shop"), key=lambda span: span["start_time"])["context"]
+score = {"annotation_name": "truthful", "sync": True}
+client.spans.add_span_annotation(span_id=last["span_id"], annotator_kind="HUMAN", label="pass", **score)
+client.traces.add_trace_annotation(trace_id=last["trace_id"], annotator_kind="LLM", label="fail", **score)
+client.sessions.add_session_annotation(session_id="visit", annotator_kind="HUMAN", label="fail", **score)
+"""
+
+
+def test_the_manuals_way_from_mlflow_to_a_verdict_and_on_to_a_blocked_change(tmp_path, monkeypatch):
+    script = ""
+    for _, name, text in blocks("docs/traces-to-ci.md"):
+        if name:
+            (tmp_path / name).write_text(text)
+        else:
+            script += text
+    with running("mlflow", tmp_path) as address:
+        # The manual's `python` has MLflow, and its `calibration` does not.
+        path = os.pathsep.join([str(python_of("mlflow").parent), str(Path(sys.executable).parent), os.environ["PATH"]])
+        script = script.replace("http://127.0.0.1:5000", address["MLFLOW_TRACKING_URI"])
+        settings = environment(PATH=path, MLFLOW_DISABLE_TELEMETRY="true")
+        done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=settings, capture_output=True, text=True)
+        assert (done.returncode, done.stdout.splitlines()[-1:]) == (0, ["Blocked with 1"]), done.stderr
+        assert "truthful evaluator is calibrated" in done.stdout
+        assert (tmp_path / ".github/workflows/golden-set.yml").exists()
+
+        with_its_sdk("mlflow", address, A_LATER_SCORE)
+        monkeypatch.chdir(tmp_path)
+        pull = ("pull", "mlflow", "--project", "shop")
+        assert "0 items, 1 label." in run(*pull, "--study", "agent", env=address).output
+        assert "1 item, 3 labels." in run(*pull, "--study", "s", "--tag", "team=returns", env=address).output
+        assert "has several projects" in run("pull", "mlflow", "--study", "s", env=address, exits=2).output
+
+
+def test_phoenix(here, tmp_path, db_path):
+    with running("phoenix", tmp_path) as address:
+        with_its_sdk("phoenix", address, INTO_PHOENIX)
+        pull = ("pull", "phoenix", "--project", "shop")
+        assert "2 items, 2 labels." in run(*pull, "--study", "s", "--tag", "live", env=address).output
+        assert "1 item, 0 labels." in run(*pull, "--study", "s", env=address).output
+        assert "1 item, 1 label." in run(*pull, "--study", "visits", "--sessions", env=address).output
+        assert (
+            "has no traces to 2020-01-01"
+            in run(*pull, "--study", "t", "--until", "2020-01-01", env=address, exits=2).output
+        )
+    with connect(db_path) as db:
+        assert stored(db).labels.set_index("rater_kind")["label"].to_dict() == {"human": "pass", "judge": "fail"}
+        calling = ['assistant: Calls cancel: {"order": 88}', "tool: Error: shipped", "assistant: It has left."]
+        assert seen(stored(db, "visits")) == [
+            turn for n in range(3) for turn in (f"user: Please stop order {n}.", *calling)
+        ]
