@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from calibration.domain.study import Study, contents_of
+from calibration.domain.study import Study, contents_of, unchanged_by_votes
 from calibration.stats.arrays import Ints
 from calibration.support.dataframes import positions
 
@@ -18,6 +18,7 @@ class Clusters(NamedTuple):
     case: Ints
 
 
+@unchanged_by_votes
 def clusters_of(study: Study) -> Clusters:
     case = pd.factorize(study.items["case"])[0]
     original = np.arange(len(case))

@@ -16,7 +16,7 @@ from calibration.analysis.pseudonyms import aliases_for, renamed, without_names
 from calibration.analysis.reviewers.agreement import Reviewer, TwoReviewers, each_reviewer, each_two_reviewers
 from calibration.analysis.reviewers.beside_reviewer import BesideReviewer, beside_reviewer
 from calibration.analysis.reviewers.lone_reviewer import LoneReviewer, lone_reviewer
-from calibration.analysis.sampling.skew import Skew, skews, skews_despite_the_answer
+from calibration.analysis.sampling.skew import Skew, SkewFinder
 from calibration.analysis.sampling.strata import with_current_shares
 from calibration.analysis.selection import select_labels
 from calibration.analysis.systems.leaderboard import Leaderboard, favourites, leaderboard
@@ -106,14 +106,18 @@ class Findings:
     @cached_property
     def skews(self) -> dict[str, dict[int, Skew]]:
         """By criterion and round."""
-        return {name: skews(self.outcomes, name) for name in self.outcomes}
+        return {name: self._skew_finder.unexplained(name) for name in self.outcomes}
+
+    @cached_property
+    def _skew_finder(self) -> SkewFinder:
+        return SkewFinder(self.outcomes)
 
     @property
     def skewed_rounds(self) -> set[int]:
         return {number for by_round in self.skews.values() for number in by_round}
 
     def skews_despite_the_answer(self, criterion: str) -> list[Skew]:
-        return self.kept(("skews despite", criterion), lambda: skews_despite_the_answer(self.outcomes, criterion))
+        return self.kept(("skews despite", criterion), lambda: self._skew_finder.despite_the_answer(criterion))
 
     def beside_reviewer(self, found: JudgeFinding) -> BesideReviewer:
         outcomes = self.outcomes[found.criterion.name]

@@ -14,13 +14,13 @@ from calibration.analysis.tally import Tally
 from calibration.domain.left_out_reasons import IN_PLACE_OF_A_LABEL, NOT_GRADED_ON, RENAMED_BY_EXPORT, Reason
 from calibration.domain.rubric import Criterion
 from calibration.domain.scores import Cuts
-from calibration.domain.study import HUMAN, JUDGE, Study
+from calibration.domain.study import HUMAN, JUDGE, Study, systems_of, unchanged_by_votes
 from calibration.messages.display.pins import parts_of_note, with_pins_swapped
 from calibration.stats.agreement import FAILED, Sample
 from calibration.stats.arrays import Floats, Ints, Mask
 from calibration.stats.coefficients import Levels
 from calibration.stats.cuts import cut_of_chances, fit_cuts, levels_of
-from calibration.support.dataframes import plain_rows
+from calibration.support.dataframes import plain_rows, positions
 
 NOT_JUDGED = -2
 _SWAPPED = (
@@ -147,11 +147,9 @@ class Outcomes:
         noted = labels.loc[counted, ["note", "first_shown"]].dropna(subset="note")
         return [as_meant(note, first_shown) for note, first_shown in plain_rows(noted)]
 
-    @cached_property
+    @property
     def systems(self) -> Systems:
-        items = self.study.items
-        codes, names = pd.factorize(pd.concat([items["system_a"], items["system_b"]]), sort=True)
-        return Systems(names.tolist(), codes[: len(items)], codes[len(items) :])
+        return _systems_in(self.study)
 
     def sample(self, judge: JudgeOutcomes, among: Mask | None = None, tally: Tally | None = None) -> Sample:
         """The items that both the judge and the humans labelled: within its scope, unless `among` says otherwise."""
@@ -224,6 +222,12 @@ class Outcomes:
         if fixed and len(fixed.at) == self.levels.count - 1:
             return Scoring(scores, fixed, fixed=True)
         return Scoring(scores, self.fitted_cuts(scores, scope), fixed=False)
+
+
+@unchanged_by_votes
+def _systems_in(study: Study) -> Systems:
+    names = pd.Index(systems_of(study.items), dtype="str")
+    return Systems(names.tolist(), positions(names, study.items["system_a"]), positions(names, study.items["system_b"]))
 
 
 def _with_cut_scores(labels: pd.DataFrame, judge: str, cuts: Cuts) -> pd.DataFrame:

@@ -37,7 +37,8 @@ class Tally:
             votes = votes.sort_values("round", kind="stable").drop_duplicates(["position", "rater"], keep="last")
         cells = votes["position"].to_numpy() * levels + votes["level"].to_numpy()
         self.counts: Floats = np.bincount(cells, minlength=len(study.items) * levels).reshape(-1, levels).astype(float)
-        self.labelled: Mask = np.asarray(self.counts.any(axis=1))
+        self.labelled: Mask = np.zeros(len(study.items), bool)
+        self.labelled[votes["position"].to_numpy()] = True
 
     def within(self, rounds: Collection[int]) -> "Tally":
         votes = self._votes[self._votes["round"].isin(rounds)]
@@ -110,10 +111,11 @@ class Tally:
     def unexplained(self) -> dict[int, Mask]:
         """By round, its items of which nobody has said how they were picked."""
         picks = self._picks[~self._picks["explained"]]
+        rounds = picks["round"].to_numpy()
         found = {}
-        for number in sorted(picks["round"].unique().tolist()):
+        for number in np.unique(rounds).tolist():
             found[number] = np.zeros(len(self.labelled), bool)
-            found[number][picks.loc[picks["round"] == number, "position"].to_numpy()] = True
+            found[number][picks["position"].to_numpy()[rounds == number]] = True
         return found
 
     @cached_property
@@ -162,4 +164,6 @@ class Tally:
 
 
 def shares_of(counts: Floats) -> Floats:
-    return np.asarray(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
+    # A product, since NumPy is slow to sum along a short axis.
+    totals = counts @ np.ones((counts.shape[1], 1))
+    return np.asarray(counts / np.maximum(totals, 1))

@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -85,7 +84,9 @@ def import_(
 @click.argument("service", type=click.Choice(["mlflow", "phoenix", "langfuse"], case_sensitive=False))
 @study_option
 @database_option
-@click.option("--project", default="", metavar="NAME", help="Or MLflow's experiment. Needed if there are several.")
+@click.option(
+    "--project", default="", metavar="NAME", help="Or MLflow's experiment. Else the study's last, or the only one."
+)
 @click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="The first day, in UTC; else where the last pull ended.")
 @click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="The last day.")
 @click.option("--tag", "tags", multiple=True, help="Only traces with every such tag. In MLflow, KEY or KEY=VALUE.")
@@ -128,8 +129,9 @@ def pull(
         with connect(db) if db.exists() else empty_database() as database, progress_shown():
             found = find_study(database, checked_name(study, "study"))
             pulled = pull_for(database, found.id if found else None, selection)
-        read = partial(read_table, [pulled.source], replace(read_options, held_items=pulled.held_items))
-        given = Files(read, read_options.rubric, old_labels, adjustments, pulled.pull)
+        read_options, record = pulled.read_with(read_options)
+        read = partial(read_table, [pulled.source], read_options)
+        given = Files(read, read_options.rubric, old_labels, adjustments, record)
         (_preview if dry_run else _store)(db, study, given)
 
 

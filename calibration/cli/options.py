@@ -45,6 +45,7 @@ def label_options(command: Command) -> Command:
         click.option("--sessions", is_flag=True, help="Of a tracing tool's spans, rate each whole session."),
         click.option("--step", metavar="NAME", help='Or rate each span of this name; or each "retrieval".'),
         _many("--score", "scores", "NAME=CRITERION", "A tracing tool's score, read as a criterion; NAME= ignores it."),
+        _many("--high", "high", "NAME=good|bad", "Whether a true or high score of that name is a pass or a fail."),
     ]
     return _with_options(command, options)
 
@@ -106,13 +107,14 @@ def read_options_of(options: dict[str, Any]) -> "ReadOptions":
     from calibration.formats.source import ReadOptions, Source, levels_in
     from calibration.formats.toml_file import read_rubric
 
-    for flag, name in (("--map", "columns"), ("--value", "values"), ("--score", "scores")):
+    for flag, name in (("--map", "columns"), ("--value", "values"), ("--score", "scores"), ("--high", "high")):
         for pair in options.get(name, ()):
             if "=" not in pair:
                 raise InputError(f"{flag} {quote(pair)} needs an equals sign between the two names.")
     parsed: dict[str, Any] = {
         "rubric": options["rubric"] and read_rubric(Source.at(options["rubric"])),
         "columns": dict(pair.split("=", 1) for pair in options.get("columns", ())),
+        "high": dict(pair.rsplit("=", 1) for pair in options["high"]),
         "scores": dict(pair.rsplit("=", 1) for pair in options["scores"]),
         "values": dict(pair.rsplit("=", 1) for pair in options["values"]),
         "orders": [levels_in(order) for order in options["orders"]],

@@ -26,6 +26,7 @@ _FLAGS: dict[Option, tuple[str, str]] = {
     "dates": ("--dates", "day-first"),
     "step": ("--step", "NAME"),
     "score": ("--score", "CRITERION"),
+    "high": ("--high", "bad"),
     "sheet": ("--sheet", "NAME"),
     "encoding": ("--encoding", "NAME"),
     "old_labels": ("--old-labels", "keep"),

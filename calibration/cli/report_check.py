@@ -36,6 +36,9 @@ def study_of(files: tuple[Path, ...], name: str | None, db: Path, options: dict[
     adjustments = adjustments_of(options)
     if name and any(options.values()):
         raise click.UsageError("Options for reading files do not apply to --study. Pass them to import.")
+    from calibration.stats.coefficients import expect_a_kappa
+
+    expect_a_kappa()
     study = adjustments.apply(_stored(name, db) if name else _read(files, options))
     say(*study.notes)
     return study

@@ -1,9 +1,11 @@
 """A study as the analysis sees it, whether it came from files or from the database."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import operator
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from functools import wraps
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ from calibration.domain.sample_design import STRATA_FIELDS, Design
 from calibration.support.dataframes import positions
 from calibration.support.text_store import TextStore, is_blank
 
+Result = TypeVar("Result")
 HUMAN = "human"
 JUDGE = "judge"
 # The source of the ratings that come from the reviewers.
@@ -234,6 +237,8 @@ class Study:
     reworded_after: int = 0
     seed: int = 0
     revision: int = 0
+    # See `unchanged_by_votes`.
+    derived: dict[object, Any] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def last_round(self) -> int:
@@ -269,6 +274,21 @@ class Study:
         return sorted(set(imported.unique().tolist()) - {opened.number for opened in self.rounds})
 
 
+def unchanged_by_votes(compute: Callable[[Study], Result]) -> Callable[[Study], Result]:
+    """For what follows from a study's cases, items, facets and masks alone. It is kept while those stay the same."""
+
+    @wraps(compute)
+    def kept(study: Study) -> Result:
+        sources = (study.cases, study.items, study.facets)
+        earlier, masks, result = study.derived.get(kept, ((), None, None))
+        if masks != study.masks or not all(map(operator.is_, earlier, sources)):
+            result = compute(study)
+            study.derived[kept] = (sources, study.masks, result)
+        return cast(Result, result)
+
+    return kept
+
+
 def are_pairs(items: pd.DataFrame) -> "pd.Series[bool]":
     return items["response_b"].notna() | items["system_b"].notna()
 
@@ -292,13 +312,14 @@ def contents_of(cases: pd.DataFrame, items: pd.DataFrame) -> "pd.Series[str]":
     return case["prompt"] + "|" + case["context"] + "|" + responses
 
 
+@unchanged_by_votes
 def are_tuning(study: Study) -> "np.ndarray[Any, np.dtype[np.bool_]]":
     """Per item. A study read from files has held nothing out, unless they say so."""
     return np.asarray(study.cases["split"] != HELD_OUT, bool).take(positions(study.cases.index, study.items["case"]))
 
 
 def systems_of(items: pd.DataFrame) -> list[str]:
-    return sorted(pd.concat([items["system_a"], items["system_b"]]).dropna().unique())
+    return sorted({*items["system_a"].dropna().unique(), *items["system_b"].dropna().unique()})
 
 
 def empty_study() -> Study:
@@ -346,11 +367,13 @@ def label_keys(labels: pd.DataFrame) -> pd.DataFrame:
     return labels[["item", "criterion", "rater", "round"]].assign(order=order)
 
 
+@unchanged_by_votes
 def facets_by_item(study: Study) -> pd.DataFrame:
     """A column for each facet. An item with no value, as a pair made by a round, takes its case's only one."""
     return _by_item(study, study.facets[study.facets["name"] != DATE])
 
 
+@unchanged_by_votes
 def dates_by_item(study: Study) -> "pd.Series[str]":
     """As 2027-03-04, or NaN."""
     dates = _by_item(study, study.facets[study.facets["name"] == DATE])

@@ -63,6 +63,8 @@ class ReadOptions:
     step: str | None = None
     # The criterion of a tracing tool's score, by its name. With none, the score is ignored.
     scores: Mapping[str, str] = field(default_factory=dict)
+    # By a score's name, whether true or high is "good" or "bad".
+    high: Mapping[str, str] = field(default_factory=dict)
     # Only for a pull: the items that the study has, of which just the scores are read.
     held_items: Collection[str] | None = None
     sheet: str | None = None

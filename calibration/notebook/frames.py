@@ -35,6 +35,7 @@ def read_options_of(
     sessions: bool = False,
     step: str | None = None,
     scores: Mapping[str, str] | None = None,
+    high: Mapping[str, str] | None = None,
 ) -> ReadOptions:
     return ReadOptions(
         rubric=read_rubric(Source.at(Path(rubric))) if rubric else None,
@@ -57,6 +58,7 @@ def read_options_of(
         sessions=sessions,
         step=step,
         scores=scores or {},
+        high=high or {},
     )
 
 

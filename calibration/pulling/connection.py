@@ -64,7 +64,7 @@ class Connection:
             raise InputError(f"{self.title} did not accept the key ({status}). Check {self.keys_from}.")
         if status in _PASSING:
             raise InputError(f"{self.title} is busy or failing ({status}), and has been for {_TRIES} tries.")
-        if status == 404:
+        if status in (404, 405):
             raise NotFoundError(f"{self.title} has no {request.url.path}. Check {self.address_from}, and its version.")
         if response.is_error:
             raise InputError(f"{self.title} refused a request ({status}): {quote(response.text, 200)}.")

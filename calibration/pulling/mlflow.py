@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from typing import Any
+from urllib.parse import quote
 
 from calibration.formats.readers.json_records import Record
 from calibration.formats.spans.readers.mlflow import MLFLOW, session_of
 from calibration.formats.spans.span import seconds
-from calibration.pulling.connection import Connection, setting
+from calibration.pulling.connection import Connection, NotFoundError, setting
 from calibration.pulling.service import Listed, Listing
 
 _TRACES = "/api/3.0/mlflow/traces"
@@ -20,6 +21,7 @@ class Mlflow:
     def __init__(self) -> None:
         token = setting("MLFLOW_TRACKING_TOKEN")
         user = setting("MLFLOW_TRACKING_USERNAME")
+        self._model_names: dict[str, str] = {}
         self.usual_project = setting("MLFLOW_EXPERIMENT_NAME", "MLFLOW_EXPERIMENT_ID")
         self.connection = Connection(
             "MLflow",
@@ -62,11 +64,26 @@ class Mlflow:
         in_the_database = [one.id for one in traces if "TRACKING_STORE" in one.more.get("tags", {}).values()]
         if in_the_database:
             for trace in self.connection.get(f"{_TRACES}/batchGet", trace_ids=in_the_database).get("traces", ()):
-                yield trace | {"trace_info": trace["trace_info"] | {"assessments": []}}
+                yield trace | {"trace_info": self._named(trace["trace_info"])}
         for one in traces:
             if one.id not in in_the_database:
                 data = self.connection.get("/ajax-api/2.0/mlflow/get-trace-artifact", request_id=one.id)
-                yield {"info": one.more | {"assessments": []}, "data": data}
+                yield {"info": self._named(one.more), "data": data}
+
+    def _named(self, info: Record) -> Record:
+        """Without its scores, and with its version by name, where MLflow gives only an id."""
+        model = info.get("trace_metadata", {}).get("mlflow.modelId")
+        named = {"mlflow.modelId": self._model_name(model)} if model else {}
+        return info | {"assessments": [], "trace_metadata": info.get("trace_metadata", {}) | named}
+
+    def _model_name(self, model: str) -> str:
+        if model not in self._model_names:
+            try:
+                found = self.connection.get(f"/api/2.0/mlflow/logged-models/{quote(model, safe='')}")
+                self._model_names[model] = found["model"]["info"]["name"]
+            except NotFoundError:
+                self._model_names[model] = model
+        return self._model_names[model]
 
     def scores(self, listing: Listing, traces: Sequence[Listed]) -> Iterator[Record]:
         return ({"trace_info": one.more} for one in traces if one.more.get("assessments"))

@@ -2,13 +2,13 @@
 
 import io
 import json
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from calibration.formats.readers.json_records import Record
-from calibration.formats.source import MOST_BYTES, MOST_MEGABYTES, Source
+from calibration.formats.source import MOST_BYTES, MOST_MEGABYTES, ReadOptions, Source
 from calibration.formats.spans.span import Score
 from calibration.pulling.langfuse import Langfuse
 from calibration.pulling.mlflow import Mlflow
@@ -44,14 +44,22 @@ class Pull(NamedTuple):
     description: str
     earliest: float
     resume_from: float | None
+    options: Mapping[str, Any]
 
 
 class Pulled(NamedTuple):
-    """`held_items` are the study's own, of which only scores are wanted."""
+    """`held_items` are the study's own, of which only scores are wanted. `pull` has the last pull's options."""
 
     source: Source
     pull: Pull
     held_items: frozenset[str]
+
+    def read_with(self, options: ReadOptions) -> tuple[ReadOptions, Pull]:
+        """What was said of an earlier pull still holds, or its traces and scores would come again in another form."""
+        earlier = self.pull.options
+        kept: dict[str, Any] = {name: getattr(options, name) or earlier.get(name) for name in ("sessions", "step")}
+        kept |= {name: {**earlier.get(name, {}), **getattr(options, name)} for name in ("scores", "high", "values")}
+        return replace(options, held_items=self.held_items, **kept), self.pull._replace(options=kept)
 
 
 def configured_services() -> dict[str, str]:
@@ -97,8 +105,11 @@ def _project(service: TracingService, wanted: str) -> tuple[str, str]:
 
 
 def _pull(service: TracingService, selection: Selection, items: frozenset[str], earlier: Sequence[Pull]) -> Pulled:
-    project, project_id = _project(service, selection.project)
-    earlier = [one for one in earlier if (one.service, one.project) == (selection.service, project)]
+    earlier = [one for one in earlier if one.service == selection.service]
+    project, project_id = _project(service, selection.project or (earlier[-1].project if earlier else ""))
+    earlier = [one for one in earlier if one.project == project]
+    options = earlier[-1].options if earlier else {}
+    selection = replace(selection, sessions=selection.sessions or bool(options.get("sessions")))
     alike = [one for one in earlier if set(one.tags) == set(selection.tags)]
     since = alike[-1].resume_from if alike and not selection.since else _start_of(selection.since)
     until = _start_of(selection.until and selection.until + timedelta(days=1))
@@ -130,7 +141,7 @@ def _pull(service: TracingService, selection: Selection, items: frozenset[str], 
     how_many = counted(len(among), "session" if selection.sessions else "trace")
     taken = f"{len(chosen):,} at random of {how_many}" if is_a_sample else how_many
     description = f"{place}: {taken}{_conditions(selection.tags, since, until)}"
-    done = Pull(selection.service, project, selection.tags, description, earliest, resume_from)
+    done = Pull(selection.service, project, selection.tags, description, earliest, resume_from, options)
     return Pulled(Source(place, data), done, items)
 
 

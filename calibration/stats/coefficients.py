@@ -3,7 +3,9 @@
 Cohen (1968), "Weighted kappa"; Krippendorff (2011), "Computing Krippendorff's Alpha-Reliability".
 """
 
+import threading
 from dataclasses import dataclass
+from importlib import import_module
 
 import numpy as np
 
@@ -28,6 +30,11 @@ class Levels:
     def distances(self) -> Floats:
         steps = np.arange(self.count, dtype=np.float64)
         return (steps[:, None] - steps) ** 2 if self.ordinal else 1 - np.eye(self.count)
+
+
+def expect_a_kappa() -> None:
+    """Loads its library while a command is reading a study, most of which leaves the interpreter free."""
+    threading.Thread(target=import_module, args=["sklearn.metrics"]).start()
 
 
 def kappa(table: Floats, levels: Levels) -> float | None:

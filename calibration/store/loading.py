@@ -169,10 +169,9 @@ def _case_aliases(db: Database, study_id: int, cases: pd.DataFrame) -> dict[str,
 
 
 def _facets(db: Database, study_id: int) -> pd.DataFrame:
-    sql = (
-        f"SELECT case_key, item_key, name, value FROM facets WHERE study_id = ? AND import_id IN {IN_FORCE} ORDER BY id"
-    )
-    return pd.DataFrame(db.execute(sql, [study_id]).fetchall(), columns=FACET_FIELDS, dtype="str")
+    columns = dict.fromkeys(["case_key", "item_key", "name", "value"], "str")
+    facets = frame_of(db, "facets", columns, f"study_id = :study AND import_id IN {IN_FORCE}", study=study_id)
+    return facets.set_axis(FACET_FIELDS, axis="columns").reset_index(drop=True)
 
 
 def _inferred(version: Version, study: Study) -> Criterion | None:

@@ -22,6 +22,7 @@ Option = Literal[
     "dates",
     "step",
     "score",
+    "high",
     "sheet",
     "encoding",
     "old_labels",

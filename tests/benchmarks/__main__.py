@@ -4,13 +4,14 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import commands, files, server, spans, statistics, tuning, verdicts
+from tests.benchmarks import commands, files, server, spans, statistics, tuning, verdicts, year
 
 BENCHMARKS = {
     "keys": server.key_press,
     "traces": server.key_press_on_traces,
     "load": server.many_reviewers,
     "pages": server.lead_pages,
+    "year": year.a_year,
     "memory": server.memory_over_page_loads,
     "idle": server.idle_memory,
     "delete": server.deleting_beside_votes,

@@ -140,3 +140,20 @@ def test_no_key_or_address_is_stored(langfuse, db):
     pull()
     kept = "\n".join(db.iterdump())
     assert (SECRET in kept, "127.0.0.1" in kept) == (False, False)
+
+
+def test_a_score_that_names_a_fault_is_asked_about_and_the_answer_is_kept(langfuse, db):
+    langfuse.score("t1", True, name="hallucination")
+    assert "pass --high hallucination=bad" in pull(exits=2)
+    pull("--high", "hallucination=bad", "--score", "hallucination=grounded")
+    langfuse.score("t2", False, name="hallucination")
+    pull()
+    labels = stored(db).labels[["item", "criterion", "label"]].to_numpy().tolist()
+    assert labels == [["t1", "grounded", "fail"], ["t2", "grounded", "pass"]]
+
+
+def test_a_study_of_sessions_stays_one(langfuse, db):
+    pull("--sessions")
+    langfuse.log("later", session="s99")
+    pull()
+    assert {item[0] for item in items(db)} == {"s"}

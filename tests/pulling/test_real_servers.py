@@ -18,6 +18,9 @@ import mlflow
 from mlflow.entities import AssessmentSource
 mlflow.set_experiment("shop")
 [trace] = mlflow.search_traces(max_results=1, return_type="list")
+mlflow.set_active_model(name="bot-v2")
+mlflow.trace(lambda request: "It has left.")("Please cancel order 999.")
+mlflow.flush_trace_async_logging()
 mlflow.set_trace_tag(trace.info.trace_id, "team", "returns")
 source = AssessmentSource("HUMAN", "simulated 2")
 root = trace.data.spans[0].span_id
@@ -76,9 +79,10 @@ def test_the_manuals_way_from_mlflow_to_a_verdict_and_on_to_a_blocked_change(tmp
         with_its_sdk("mlflow", address, A_LATER_SCORE)
         monkeypatch.chdir(tmp_path)
         pull = ("pull", "mlflow", "--project", "shop")
-        assert "0 items, 1 label." in run(*pull, "--study", "agent", env=address).output
+        assert "1 item, 1 label." in (later := run("pull", "mlflow", "--study", "agent", env=address).output)
+        assert 'New systems: "bot-v2".' in later
         assert "1 item, 3 labels." in run(*pull, "--study", "s", "--tag", "team=returns", env=address).output
-        assert "has several projects" in run("pull", "mlflow", "--study", "s", env=address, exits=2).output
+        assert "has several projects" in run("pull", "mlflow", "--study", "t", env=address, exits=2).output
 
 
 def test_phoenix(here, tmp_path, db_path):

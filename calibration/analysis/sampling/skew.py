@@ -1,7 +1,9 @@
 """Catches imported human labels whose items cannot be a random sample of those that a judge labelled."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,8 +11,8 @@ from calibration.analysis.outcomes import NOT_JUDGED, Outcomes
 from calibration.analysis.sampling.strata import can_divide, strata_of
 from calibration.domain.sample_design import Design, Stratifier
 from calibration.stats.agreement import FAILED
-from calibration.stats.arrays import Mask
-from calibration.stats.skew import largest_lean
+from calibration.stats.arrays import Ints, Mask
+from calibration.stats.skew import Group, largest_lean
 
 _STRAYS = 0.05
 
@@ -26,76 +28,112 @@ class Skew:
     others: float
 
 
-def skews(criteria: Mapping[str, Outcomes], name: str) -> dict[int, Skew]:
-    """By round, for the human labels on one criterion of whose picking nothing has been said."""
-    found = {}
-    for number, sampled in criteria[name].tally.unexplained.items():
-        if skew := _largest_skew(criteria, name, number, sampled, [np.ones(len(sampled), bool)]):
-            found[number] = skew
-    return found
+class _Rest(NamedTuple):
+    """What a sample was picked from: these systems' items that have no vote, outside the rounds `later_weighted`."""
+
+    pairwise: bool
+    systems: tuple[int, ...]
+    later_weighted: tuple[int, ...]
 
 
-def skews_despite_the_answer(criteria: Mapping[str, Outcomes], name: str) -> list[Skew]:
-    """In imported rounds that do not look picked in the way that was said."""
-    outcomes = criteria[name]
-    study = outcomes.study
-    votes = outcomes.votes_by_round
-    found = []
-    for number in study.imported_rounds:
-        if number not in study.designs:
-            continue
-        sampled = np.zeros(len(study.items), bool)
-        sampled[votes.loc[votes["round"] == number, "position"].to_numpy()] = True
-        if skew := _largest_skew(criteria, name, number, sampled, _said_to_be_random(criteria, study.designs[number])):
-            found.append(skew)
-    return found
+class SkewFinder:
+    """Most rounds are set against the same rest, so that is counted once."""
+
+    def __init__(self, criteria: Mapping[str, Outcomes]) -> None:
+        self._criteria = criteria
+        self._unlabelled = cache(self._unlabelled_in)
+        self._outside = cache(self._judged_outside)
+
+    def unexplained(self, name: str) -> dict[int, Skew]:
+        """By round, for the human labels on one criterion of whose picking nothing has been said."""
+        found = {}
+        for number, sampled in self._criteria[name].tally.unexplained.items():
+            if skew := self._largest(name, number, np.flatnonzero(sampled), None):
+                found[number] = skew
+        return found
+
+    def despite_the_answer(self, name: str) -> list[Skew]:
+        """In imported rounds that do not look picked in the way that was said."""
+        study = self._criteria[name].study
+        votes = self._criteria[name].votes_by_round
+        found = []
+        for number in study.imported_rounds:
+            if number not in study.designs:
+                continue
+            sampled = votes.loc[votes["round"] == number, "position"].unique()
+            if skew := self._largest(name, number, sampled, _strata(self._criteria, study.designs[number])):
+                found.append(skew)
+        return found
+
+    def _alike(self, pairwise: bool) -> list[Outcomes]:
+        return [outcomes for outcomes in self._criteria.values() if outcomes.criterion.pairwise == pairwise]
+
+    def _largest(self, name: str, number: int, sampled: Ints, strata: list[Mask] | None) -> Skew | None:
+        """Within any of the `strata`, if there are such. Any judge's labels on the same kind of item can show it."""
+        pairwise = self._criteria[name].criterion.pairwise
+        _, a, b = self._criteria[name].systems
+        # A system of which nothing was labelled is not what the sample was picked from. It may just be better or worse.
+        systems = np.union1d(a[sampled], b[sampled][b[sampled] >= 0])
+        # A later weighted round takes the rare labels first, so the rest are like the population only with it.
+        weighted = {later for outcomes in self._alike(pairwise) for later in outcomes.tally.weighted_rounds}
+        rest = _Rest(pairwise, tuple(systems.tolist()), tuple(sorted(later for later in weighted if later > number)))
+        seen = []
+        for outcomes in self._alike(pairwise):
+            for judge in outcomes.judges:
+                if strata is None:
+                    seen.append(_seen_in(outcomes, judge, number, sampled, self._outside(outcomes, judge, rest)))
+                for stratum in strata or ():
+                    outside = _judged(outcomes, judge, np.flatnonzero(self._unlabelled(rest) & stratum))
+                    seen.append(_seen_in(outcomes, judge, number, sampled[stratum[sampled]], outside))
+        return max(filter(None, seen), key=lambda skew: abs(skew.labelled - skew.others), default=None)
+
+    def _unlabelled_in(self, rest: _Rest) -> Mask:
+        alike = self._alike(rest.pairwise)
+        _, a, b = alike[0].systems
+        unlabelled = np.isin(a, rest.systems) & (np.isin(b, rest.systems) | (b < 0))
+        for outcomes in alike:
+            votes = outcomes.votes_by_round
+            unlabelled[votes.loc[~votes["round"].isin(rest.later_weighted), "position"].to_numpy()] = False
+            unlabelled &= ~(outcomes.tally.skipped | outcomes.tally.inapplicable)
+        return np.asarray(unlabelled)
+
+    def _judged_outside(self, outcomes: Outcomes, judge: str, rest: _Rest) -> Group:
+        return _judged(outcomes, judge, np.flatnonzero(self._unlabelled(rest)))
 
 
-def _said_to_be_random(criteria: Mapping[str, Outcomes], design: Design) -> list[Mask]:
-    """The groups of items within which a design picks at random; none where they can no longer be told."""
+def _strata(criteria: Mapping[str, Outcomes], design: Design) -> list[Mask] | None:
+    """Within which a design picks at random. Empty where they can no longer be told, and None where it has none."""
     if not design.is_weighted:
-        items = next(iter(criteria.values())).study.items
-        return [np.ones(len(items), bool)]
+        return None
     if not design.by or not can_divide(criteria, design.by):
         return []
     strata = strata_of(criteria, design.by)
     return [(strata == stratum).to_numpy() for stratum in strata.unique()]
 
 
-def _largest_skew(
-    criteria: Mapping[str, Outcomes], name: str, number: int, sampled: Mask, groups: list[Mask]
-) -> Skew | None:
-    """Within any of `groups`. Any judge's labels on the same kind of item can show it."""
-    alike = [other for other in criteria.values() if other.criterion.pairwise == criteria[name].criterion.pairwise]
-    # A system of which nothing was labelled is not what the sample was picked from. It may simply be better or worse.
-    _, a, b = criteria[name].systems
-    sampled_systems = np.concatenate([a[sampled], b[sampled & (b >= 0)]])
-    unlabelled = np.isin(a, sampled_systems) & (np.isin(b, sampled_systems) | (b < 0))
-    for outcomes in alike:
-        votes = outcomes.votes_by_round
-        # A later weighted round takes the rare labels first, so the rest are like the population only with it.
-        later_weighted = [later for later in outcomes.tally.weighted_rounds if later > number]
-        unlabelled[votes.loc[~votes["round"].isin(later_weighted), "position"].to_numpy()] = False
-        unlabelled &= ~(outcomes.tally.skipped | outcomes.tally.inapplicable)
-    seen: list[Skew] = []
-    for outcomes in alike:
-        for group in groups:
-            seen += _seen_in(outcomes, number, sampled & group, unlabelled & group)
-    return max(seen, key=lambda skew: abs(skew.labelled - skew.others), default=None)
+def _judged(outcomes: Outcomes, name: str, items: Ints) -> Group:
+    judge = outcomes.judges[name]
+    items = items[judge.usable[items] & (judge.level[items] != NOT_JUDGED)]
+    label = judge.level[items]
+    # Which response a file lists first means nothing.
+    return Group(np.where(label == 2, 0, label) if outcomes.criterion.pairwise else label, outcomes.case[items])
 
 
-def _seen_in(outcomes: Outcomes, number: int, sampled: Mask, unlabelled: Mask) -> Iterator[Skew]:
-    for name, judge in outcomes.judges.items():
-        compared = (sampled | unlabelled) & judge.usable & (judge.level != NOT_JUDGED)
-        # Rows that nobody rated are no population, though the judge has a stray label among them.
-        if (unlabelled & (judge.level >= 0)).sum() <= _STRAYS * (unlabelled & compared).sum():
-            compared &= judge.level >= 0
-        label = judge.level[compared]
-        names = dict(enumerate(outcomes.criterion.order)) | {FAILED: "no answer"}
-        if outcomes.criterion.pairwise:
-            # Which response a file lists first means nothing.
-            label = np.where(label == 2, 0, label)
-            names[0] = "a winner"
-        if lean := largest_lean(label, sampled[compared], outcomes.case[compared]):
-            seen_in = Stratifier(judge=name, criterion=outcomes.criterion.name)
-            yield Skew(number, seen_in, names[lean.label], lean.inside, lean.outside)
+def _answered(group: Group) -> Group:
+    return Group(group.label[group.label >= 0], group.case[group.label >= 0])
+
+
+def _seen_in(outcomes: Outcomes, judge: str, number: int, sampled: Ints, outside: Group) -> Skew | None:
+    inside = _judged(outcomes, judge, sampled)
+    # Rows that nobody rated are no population, though the judge has a stray label among them.
+    if len(outside.label) - outside.counts[FAILED] <= _STRAYS * len(outside.label):
+        inside = _answered(inside)
+        outside = _answered(outside)
+    lean = largest_lean(inside, outside)
+    if lean is None:
+        return None
+    names = dict(enumerate(outcomes.criterion.order)) | {FAILED: "no answer"}
+    if outcomes.criterion.pairwise:
+        names[0] = "a winner"
+    seen_in = Stratifier(judge=judge, criterion=outcomes.criterion.name)
+    return Skew(number, seen_in, names[lean.label], lean.inside, lean.outside)

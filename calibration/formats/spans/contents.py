@@ -13,11 +13,11 @@ from calibration.messages.types import ASSISTANT, SYSTEM, USER, Conversation, Me
 _HISTORIES = ("messages", "contents", "input", "prompt", "prompts", "args")
 _INSTRUCTIONS = ("system", "instructions", "system_instruction", "systemInstruction")
 _ANSWERS = ("output", "response", "answer", "result", "content", "text", "raw", "final_output", "final_result")
-_ABOUT_THE_CALL = {
-    *("model", "model_name", "model_version", "provider", "system_fingerprint", "headers", "metrics", "metadata"),
-    *("usage", "token_usage", "usage_metadata", "response_metadata", "reasoning", "reasoning_content", "thinking"),
-}
-# Some instrumentation flattens a history into one text.
+# Beside one of these, the keys after them are about the call. Otherwise they may be the answer's own.
+_USAGE = {"usage", "token_usage", "usage_metadata", "response_metadata", "system_fingerprint", "metrics", "headers"}
+_ABOUT_THE_CALL = {*_USAGE, "model", "model_name", "model_version", "provider", "metadata", "reasoning_content"}
+# Some instrumentation flattens a history into one text, and prints the missing words of a turn that only calls a tool.
+_NO_TEXT = "None"
 _SPEAKER = re.compile(r"^(system|developer|user|assistant|tool): ", re.MULTILINE)
 
 
@@ -43,6 +43,11 @@ def history_of(span: Span) -> list[Any]:
             history = request
         case _:
             history = [request]
+    if not instructions and isinstance(span.output, str) and '"instructions"' in span.output:
+        # The Responses API gives them back, and some instrumentation has them nowhere else.
+        match decoded(span.output):
+            case {"object": "response", "instructions": str(instructions)}:
+                pass
     if instructions:
         return [{"role": SYSTEM, "content": _instructions_in(instructions)}, *history]
     return history
@@ -59,7 +64,8 @@ def _turns_in(text: str) -> list[Any]:
     if not _SPEAKER.match(text):
         return [{"role": USER, "content": text}]
     pieces = _SPEAKER.split(text)[1:]
-    return [{"role": role, "content": said.rstrip("\n")} for role, said in zip(pieces[::2], pieces[1::2], strict=True)]
+    turns = zip(pieces[::2], (said.rstrip("\n") for said in pieces[1::2]), strict=True)
+    return [{"role": role, "content": said} for role, said in turns if (role, said) != (ASSISTANT, _NO_TEXT)]
 
 
 def messages_in(entries: list[Any]) -> Conversation:
@@ -79,6 +85,8 @@ def messages_given(output: Any) -> Conversation | None:
     match reply:
         case {"message": {"role": _} as reply} | {"content": {"role": _} as reply} | {"output": {"role": _} as reply}:
             pass
+        case [{"object": _} as reply]:
+            pass
         case [{"toolName": _}, *_]:
             reply = {"role": ASSISTANT, "tool_calls": reply}
     return parse(reply)
@@ -88,9 +96,12 @@ def reply_of(span: Span) -> Conversation:
     """What a model answered."""
     if messages := messages_given(span.output):
         return messages
-    text = plain(span.output)
-    # Some instrumentation prints the missing text of a reply that only calls a tool.
-    return (Message(ASSISTANT, (Text(text),)),) if text not in ("", "None") else ()
+    match decoded(span.output):
+        case {"output": str(text), **others} if not others:
+            pass
+        case _:
+            text = _without_usage(span.output)
+    return (Message(ASSISTANT, (Text(text),)),) if text not in ("", _NO_TEXT) else ()
 
 
 def arguments_of(span: Span) -> Any:
@@ -132,23 +143,33 @@ def _passage(document: Any) -> Any:
     return {"text": text, "source": source} if source else text
 
 
-def plain(content: Any) -> str:
-    """A value as a rater should read it. One that only wraps a text is that text."""
+def _without_usage(content: Any) -> str:
     value = decoded(content)
-    if isinstance(value, dict):
-        said = {
-            key: inner for key, inner in value.items() if key not in _ABOUT_THE_CALL and inner not in (None, {}, [])
-        }
-        match list(said.values()):
-            case []:
-                return ""
-            case [str(text)] | [[str(text)]]:
-                return text
-        if not value.keys().isdisjoint(_ABOUT_THE_CALL):
-            return json_text(said)
+    if isinstance(value, dict) and not _USAGE.isdisjoint(value):
+        return json_text({key: inner for key, inner in value.items() if key not in _ABOUT_THE_CALL})
     if content is None or isinstance(content, str):
         return content or ""
     return json_text(content)
+
+
+def only_text(content: Any) -> str | None:
+    """Of a text, or of a value that only wraps one. None for any other value."""
+    text = _without_usage(content)
+    value = decoded(text)
+    if not isinstance(value, dict):
+        return text if isinstance(value, str) else None
+    match [inner for inner in value.values() if inner not in (None, {}, [])]:
+        case []:
+            return ""
+        case [str(text)] | [[str(text)]]:
+            return text
+    return None
+
+
+def plain(content: Any) -> str:
+    """A value as a rater should read it."""
+    text = only_text(content)
+    return _without_usage(content) if text is None else text
 
 
 def answer_in(content: Any) -> str | None:

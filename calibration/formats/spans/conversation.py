@@ -10,6 +10,7 @@ from calibration.formats.spans.contents import (
     history_of,
     messages_given,
     messages_in,
+    only_text,
     passages_of,
     plain,
     reply_of,
@@ -27,10 +28,14 @@ _ENDED_IN_AN_ERROR = Message(SYSTEM, (Text("The run ended in an error."),))
 
 @dataclass
 class Rated:
-    """It grows by a trace or a step at a time. `failed` says whether the last of them ended in an error."""
+    """It grows by a trace or a step at a time. `failed` says whether the last of them ended in an error.
+
+    `request` is what the first was asked, before any template, where that is one text.
+    """
 
     thread: Thread = field(default_factory=Thread)
     passages: list[Any] = field(default_factory=list)
+    request: str = ""
     evaluators: int = 0
     failed: bool = False
     _starts_a_turn: bool = False
@@ -45,6 +50,9 @@ class Rated:
         else:
             self._follow(tree, start, self.thread)
             around = [span for span in trunk if span.kind in ("trace", "other")] or trunk[:1]
+            if not first_step:
+                asked = (only_text(span.input) for span in around if span.kind != "model" and span.input)
+                self.request = next(asked, None) or ""
             self._add_the_request(around, first_step)
             self._add_the_answer([span for span in around if span.kind != "model"], first_step)
         self.failed = not self.thread.answer and any(span.error for span in trunk)

@@ -11,6 +11,7 @@ from calibration.formats.readers.grid import Grid
 from calibration.formats.readers.json_records import Record, grid_of_records
 from calibration.formats.source import MOST_CHARACTERS, ReadOptions
 from calibration.formats.spans.conversation import Rated
+from calibration.formats.spans.scores import passing_when_high, with_their_judges
 from calibration.formats.spans.span import Recording, Score, Span
 from calibration.formats.spans.tree import PastALimitError, Tree, tree_of
 from calibration.messages.json_text import json_text
@@ -163,12 +164,12 @@ class _Reading:
             spans[span.trace, span.id] = span
             spans["", span.id] = span
         labels = defaultdict(list)
-        for score in self.recording.scores:
+        for score in passing_when_high(with_their_judges(self.recording.scores), self.options):
             criterion = self.options.scores.get(score.name, score.name)
             if not criterion:
                 self._leave_out("scores that are to be ignored", score.name)
             elif isinstance(score.value, dict | list) or (score.value is None and score.rater_kind == HUMAN):
-                self._leave_out("scores that have no single value", score.name)
+                self._leave_out("notes, and scores that have no single value", score.name)
             elif item := self._item_of(score, spans.get((score.trace, score.span))):
                 labels[item].append(self._label(score, criterion))
         return labels
@@ -176,7 +177,7 @@ class _Reading:
     def _item_of(self, score: Score, span: Span | None) -> str | None:
         """None for a score that is about more or less than what is rated."""
         if score.span and span is None:
-            self._leave_out("scores of spans that are not in these files", score.name)
+            self._leave_out("scores of spans that are not in these files (import the two together)", score.name)
             return None
         if span and f"{span.trace}/{span.id}" in self.items:
             return f"{span.trace}/{span.id}"
@@ -221,18 +222,22 @@ class _Reading:
         judges = sorted(self.raters[JUDGE])
         if people and judges and not set(people) & set(judges):
             text = f"People scored {listed(people)} and evaluators {listed(judges)}, so they cannot be compared."
+            text += " To change that after an import, undo it first."
             joining = remedy(f"read {quote(judges[0])} as {quote(people[0])}", "score", people[0], of=judges[0])
             notes.append(note(text, joining))
         return notes
 
 
 def _texts_of(rated: Rated) -> dict[str, str | None]:
-    """The opening is the prompt too, so that two releases' tries at one request share a case."""
+    """The request is the prompt, so that two releases' tries at it share a case."""
     messages = tuple(rated.thread.messages())
     context = json_text(rated.passages) if rated.passages else None
     opening = tuple(takewhile(lambda one: one.role == USER, (one for one in messages if one.role != SYSTEM)))
-    if len(messages) == 2 and opening and messages[1].role == ASSISTANT:
-        return {"prompt": _written(opening), "context": context, "response": _written(messages[1:])}
+    was_passed_on = any(rated.request in text_of(one.parts) for one in messages if one.role == USER)
+    if len(rated.request) >= SHORTEST_TELLING_OPENING and was_passed_on:
+        opening = (Message(USER, (Text(rated.request),)),)
+    if messages[:-1] == opening and opening and messages[-1].role == ASSISTANT:
+        return {"prompt": _written(opening), "context": context, "response": _written(messages[-1:])}
     is_telling = sum(len(text_of(message.parts)) for message in opening) >= SHORTEST_TELLING_OPENING
     prompt = _written(opening) if is_telling or (context and opening) else None
     return {"prompt": prompt, "context": context, "response": _written(messages)}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from calibration.domain.study import Study
+from calibration.domain.study import Study, unchanged_by_votes
 from calibration.messages.escapes import unescaped
 from calibration.messages.stored import content_of
 from calibration.messages.text import plain_text
@@ -44,6 +44,7 @@ class MaskAudit:
     telling_items: list[str]
 
 
+@unchanged_by_votes
 def audit(study: Study) -> MaskAudit:
     masker = study_masker(study)
     sides = _responses(study)

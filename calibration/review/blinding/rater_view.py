@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from calibration.domain.study import CASE_FIELDS, HUMAN, TEXT_FIELDS, Study, Texts, systems_of
+from calibration.domain.study import CASE_FIELDS, HUMAN, TEXT_FIELDS, Study, Texts, systems_of, unchanged_by_votes
 from calibration.messages.display.images import with_safe_images
 from calibration.messages.json_text import json_in
 from calibration.messages.passages import context_of
@@ -90,6 +90,7 @@ def _requirements(extra: str | None) -> dict[str, str]:
     return {}
 
 
+@unchanged_by_votes
 def study_masker(study: Study) -> Masker:
     return masker_for(systems_of(study.items), study.masks)
 

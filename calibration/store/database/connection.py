@@ -247,4 +247,4 @@ def supposing_turned(db: Database, import_id: int) -> Iterator[None]:
 
 
 def _turn(db: Database, import_id: int | None) -> None:
-    db.conn.create_function("turned_import", 0, lambda: import_id)
+    db.conn.create_function("turned_import", 0, lambda: import_id, deterministic=True)

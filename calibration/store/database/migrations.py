@@ -542,3 +542,15 @@ SELECT study_id, 'budget', 0, json_quote(budget) FROM (
 ) WHERE budget;
 UPDATE runs SET progress = json_remove(progress, '$.budget');
 """)
+
+
+@migrations(name="0013_rows_by_import")
+def rows_by_import(db: Database) -> None:
+    """So that an import or an undo looks up only what it touches while votes wait for it."""
+    db.executescript("""
+-- These serve only a query that adds the 0 too. SQLite would else choose them to find all the imports in force.
+CREATE INDEX items_by_import ON items (import_id + 0);
+CREATE INDEX cases_by_import ON cases (import_id + 0);
+CREATE INDEX items_by_case ON items (case_key);
+CREATE INDEX made_items ON items (study_id) WHERE kind = 'made';
+""")

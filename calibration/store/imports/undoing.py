@@ -56,8 +56,9 @@ def _refuse_a_contradiction(db: Database, study_id: int, record: ImportRecord) -
             are_texts = f"AND instr(ours.{name}, ':') AND instr(theirs.{name}, ':')" if name in RESPONSE_FIELDS else ""
             differences.append(f"WHEN ours.{name} != theirs.{name} {are_texts} THEN '{name}'")
         sql = f"""SELECT ours.key, CASE {" ".join(differences)} END AS field
-                  FROM {table} ours JOIN {table} theirs USING (study_id, key)
-                  WHERE study_id = ? AND ours.import_id = ? AND theirs.import_id IN {IN_FORCE} AND field IS NOT NULL"""
+                  FROM {table} ours CROSS JOIN {table} theirs USING (study_id, key)
+                  WHERE study_id = ? AND ours.import_id + 0 = ?
+                  AND theirs.import_id IN {IN_FORCE} AND field IS NOT NULL"""
         sql += f" AND theirs.kind = '{GIVEN}'" if table == "items" else ""
         for key, field in db.execute(f"{sql} LIMIT 1", [study_id, record.id]).fetchall():
             what = f"{table.removesuffix('s')} {quote(key)} a different {field.removesuffix('_a').removesuffix('_key')}"

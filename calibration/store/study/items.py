@@ -152,17 +152,31 @@ def note_as_seen(db: Database, item_id: int) -> None:
 def mark_withdrawn(db: Database, study_id: int, import_id: int) -> list[int]:
     """The queue cannot wait for a study to load, so each shown row keeps a note of whether it is withdrawn.
 
-    This brings that up to date on the cases of an import that has come or gone. Returns the rows that changed.
+    This brings that up to date where an import that has come or gone could change it, which votes wait for.
+    Returns the rows that changed.
     """
-    sql = f"""WITH named AS (SELECT key FROM items WHERE study_id = ?1 AND import_id = ?2),
-              touched AS (SELECT key FROM cases WHERE study_id = ?1 AND import_id = ?2
-                          UNION SELECT case_key FROM items WHERE study_id = ?1 AND key IN named),
-              nearby AS (SELECT key, case_key FROM items WHERE study_id = ?1 AND (key IN named OR case_key IN touched)),
-              shown AS (SELECT key, case_key FROM items WHERE study_id = ?1 AND kind != '{GIVEN}')
-              SELECT DISTINCT key FROM nearby
-              WHERE key IN (SELECT key FROM shown) OR case_key IN (SELECT case_key FROM shown)"""
     if not value(db, f"SELECT 1 FROM items WHERE study_id = ? AND kind != '{GIVEN}'", study_id):
         return []
+    others = (
+        f"SELECT 1 FROM cases WHERE study_id = ?1 AND key = ours.key AND import_id != ?2 AND import_id IN {IN_FORCE}"
+    )
+    is_alone = " OR ".join(
+        f"{name} IS NOT NULL AND NOT EXISTS ({others} AND {name} IS NOT NULL)" for name in SHOWN_CASE_FIELDS
+    )
+    sql = f"""WITH named AS (SELECT key FROM items WHERE import_id + 0 = ?2),
+              sides AS (SELECT response_a, response_b FROM items WHERE study_id = ?1 AND key IN named),
+              responses AS (SELECT response_a FROM sides UNION SELECT response_b FROM sides),
+              changed_cases AS (SELECT key FROM cases ours WHERE import_id + 0 = ?2 AND ({is_alone})),
+              touched AS (SELECT key FROM named
+                          UNION SELECT key FROM items INDEXED BY items_by_case
+                          WHERE study_id = ?1 AND case_key IN changed_cases),
+              shown AS (SELECT key, kind, case_key FROM items
+                        WHERE study_id = ?1 AND key IN touched AND kind != '{GIVEN}'
+                        UNION SELECT key, kind, case_key FROM items INDEXED BY made_items
+                        WHERE study_id = ?1 AND kind = '{MADE}'
+                        AND (response_a IN responses OR response_b IN responses))
+              SELECT key FROM shown UNION SELECT key FROM items INDEXED BY items_by_case
+              WHERE study_id = ?1 AND case_key IN (SELECT case_key FROM shown WHERE kind = '{MADE}')"""
     contents = load_contents(db, study_id, [row["key"] for row in rows(db, sql, study_id, import_id)])
     marked = contents.withdrawn.index.isin(withdrawn_rows(db, study_id))
     changed: list[int] = contents.withdrawn.index[contents.withdrawn != marked].tolist()

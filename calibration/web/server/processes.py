@@ -38,10 +38,7 @@ class Job(Generic[Result]):
 
 
 class Process:
-    """One that `gives_way` runs at a lower priority. One that takes the write lock must not: votes wait for that."""
-
-    def __init__(self, *, gives_way: bool = False) -> None:
-        self._gives_way = gives_way
+    def __init__(self) -> None:
         self._lock = threading.Lock()
         self._executor: Any = None
         self._jobs: list[Job[Any]] = []
@@ -67,8 +64,7 @@ class Process:
         self._theirs.close()
 
     def _new_executor(self) -> Any:
-        settling = (self._theirs, self._gives_way)
-        return loky.ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=_settle_in, initargs=settling)
+        return loky.ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=_settle_in, initargs=(self._theirs,))
 
     def _hear_headway(self) -> None:
         """Jobs are done in turn, so it is that of the first."""
@@ -79,7 +75,7 @@ class Process:
                     job.progress_update = progress_update
 
 
-def _settle_in(pipe: Connection, gives_way: bool) -> None:
+def _settle_in(pipe: Connection) -> None:
     def leave_with_the_server() -> None:
         # The server never sends anything, and every system closes its end when it dies.
         with suppress(EOFError, OSError):
@@ -88,8 +84,6 @@ def _settle_in(pipe: Connection, gives_way: bool) -> None:
 
     _to_the_server.append(pipe)
     threading.Thread(target=leave_with_the_server, daemon=True).start()
-    if gives_way and hasattr(os, "nice"):
-        os.nice(10)
 
 
 def _telling(work: Callable[..., Result], *arguments: object) -> Result:

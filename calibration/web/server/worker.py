@@ -69,7 +69,7 @@ def stop() -> None:
 def _process(name: str) -> Process:
     with _starting:
         if name not in _processes:
-            _processes[name] = Process(gives_way=name != "jobs")
+            _processes[name] = Process()
         return _processes[name]
 
 

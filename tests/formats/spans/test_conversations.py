@@ -8,6 +8,8 @@ import random
 import pytest
 
 from calibration.formats.spans.tree import MOST_DEPTH, MOST_SPANS
+from calibration.messages.text import text_of
+from calibration.review.blinding.rater_view import view_of_item
 from calibration.support.errors import InputError
 from tests.support.spans import agent_run, chat, otlp, said, seen, span
 from tests.support.studies import spelled_out, table_of
@@ -131,9 +133,9 @@ def test_openinferences_flattened_messages_keep_their_order_calls_and_images():
     flat |= {f"{picture}type": "image", f"{picture}image__image__url": "https://example.com/cat.png"}
     flat["llm__output_messages__0__message__role"] = "assistant"
     flat["llm__output_messages__0__message__tool_calls__0__tool_call__function__name"] = "look"
-    turns = seen(read(span("a", openinference__span__kind="LLM", **flat)).study)
-    assert turns[:10] == [f"user: {n}" for n in range(10)]
-    assert ("cat.png" in turns[10], turns[11]) == (True, "assistant: Calls look: {}")
+    study = read(span("a", openinference__span__kind="LLM", **flat)).study
+    *numbers, image = (text_of(message.parts) for message in view_of_item(study, "t").prompt)
+    assert (numbers, "cat.png" in image, seen(study)) == (list("0123456789"), True, ["assistant: Calls look: {}"])
 
 
 def test_an_evaluation_in_a_log_record_is_asked_about():
@@ -162,3 +164,40 @@ def test_langfuses_scheduled_exports_join_by_their_ids():
     study = table_of([about | score | {"string_value": "pass"}], [about | call], traces).study
     assert (seen(study), study.items.at["t1", "system_a"]) == (["assistant: Hello"], "7")
     assert study.labels[["item", "rater", "label"]].to_numpy().tolist() == [["t1", "polite evaluator", "pass"]]
+
+
+@pytest.mark.parametrize("answer", ['{"reasoning": "Small.", "model": "Civic"}', '{"answer": 1.10}', '{"answer": "x"}'])
+def test_a_models_json_answer_is_kept_as_written(answer):
+    call = span("a", openinference__span__kind="LLM", input__value="Which car?", output__value=answer)
+    assert spelled_out(read(call).study).items["response_a"].item() == answer
+
+
+def test_a_streamed_reply_shows_only_its_words():
+    thought = {"type": "reasoning", "summary": [{"text": "Secret."}]}
+    output = [thought, {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Hello"}]}]
+    reply = [{"object": "response", "model": "orchid", "output": output, "usage": {"total_tokens": 9}}]
+    call = span("a", openinference__span__kind="LLM", input__value="Hi", output__value=reply)
+    assert seen(read(call).study) == ["assistant: Hello"]
+
+
+def test_two_templates_of_one_request_share_a_case():
+    request = "Where is order 88 right now?"
+    spans = [root(trace=name, input__value={"question": request}) for name in "ab"]
+    spans += [chat("m", f"Template {name}: {request}", "Here.", parent="root", trace=name) for name in "ab"]
+    assert spelled_out(read(*spans).study).cases["prompt"].tolist() == [request]
+
+
+def test_genais_own_messages_outrank_what_phoenix_made_of_them():
+    lossy = {"openinference__span__kind": "LLM", "output__value": {"id": "c", "model": "orchid"}}
+    assert seen(read(chat("a", "Hi", "Hello", **lossy)).study) == ["assistant: Hello"]
+
+
+def test_a_scorers_failure_counts_against_the_judge_behind_it():
+    def assessed(trace, source, feedback):
+        assessment = {"assessment_name": "graded", "source": source, "feedback": feedback}
+        return {"trace_info": {"trace_id": trace, "assessments": [assessment]}}
+
+    answered = assessed("a", {"source_type": "LLM_JUDGE", "source_id": "j"}, {"value": "yes"})
+    failed = assessed("b", {"source_type": "CODE", "source_id": "graded"}, {"error": {"error_code": "ValueError"}})
+    labels = table_of([answered, failed]).study.labels
+    assert labels[["rater", "failure"]].to_numpy().tolist() == [["j", False], ["j", True]]

@@ -171,6 +171,6 @@ def test_langsmiths_feedback_joins_its_runs():
 
 
 def test_a_file_whose_columns_are_mapped_is_a_plain_table():
-    runs = [one for one in recorded_lines("langsmith-runs.jsonl") if one["name"] == "StrOutputParser"]
-    table = table_of(runs, columns={"prompt": "name", "response": "outputs.output", "extra": ""})
-    assert table.study.items.index.tolist() == [runs[0]["id"]]
+    runs = [one for one in recorded_lines("langsmith-runs.jsonl") if one["name"] == "agent"]
+    table = table_of(runs, columns={"prompt": "name", "response": "outputs", "extra": ""})
+    assert table.study.items.index.tolist() == [run["id"] for run in runs]

@@ -10,8 +10,14 @@ def _fits(event: Record) -> bool:
     return {"sessionId", "uuid"} <= event.keys() and isinstance(event.get("message"), dict)
 
 
+def _is_a_command(event: Record) -> bool:
+    """To the program, such as one that changes the model, or what the program printed for it."""
+    content = event["message"].get("content")
+    return isinstance(content, str) and content.startswith(("<command-name>", "<local-command-"))
+
+
 def _read(event: Record) -> Iterator[Recorded]:
-    if not _fits(event) or event.get("isMeta") or event.get("isCompactSummary"):
+    if not _fits(event) or event.get("isMeta") or event.get("isCompactSummary") or _is_a_command(event):
         yield LeftOut("events that are the agent's own bookkeeping")
         return
     session = event["sessionId"]

@@ -16,13 +16,18 @@ def describe(span: Span, names: Record, get: Attribute) -> None:
     """`names` has the name of each attribute as a key."""
     if "mlflow.spanType" in names:
         _as_mlflow(span, get)
-    elif "openinference.span.kind" in names:
+    elif "openinference.span.kind" in names and not _has_genai_content(names):
         _as_openinference(span, names, get)
     elif "ai.operationId" in names:
         _as_ai_sdk(span, get)
     else:
         _as_genai(span, names, get)
     span.session = span.session or str(get("session.id") or get("gen_ai.conversation.id") or "")
+
+
+def _has_genai_content(names: Record) -> bool:
+    """Phoenix adds its own attributes to such a span, but loses some of its messages in doing so."""
+    return "gen_ai.input.messages" in names or "gen_ai.tool.call.arguments" in names
 
 
 def _as_mlflow(span: Span, get: Attribute) -> None:
@@ -75,6 +80,8 @@ def _as_openinference(span: Span, names: Record, get: Attribute) -> None:
     span.output = _unless_hidden(get("output.value"))
     if span.kind == "tool":
         span.name = str(get("tool.name") or span.name)
+        # The model's own call already shows a handoff.
+        span.kind = "other" if span.name.startswith("handoff to ") else "tool"
     elif span.kind == "retrieval":
         span.output = _listed("retrieval.documents", names, get) or span.output
     elif span.kind == "model":

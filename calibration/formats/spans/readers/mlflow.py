@@ -25,6 +25,9 @@ def _read(record: Record) -> Iterator[Recorded]:
     whole: Any = json_in_cell(record["trace"]) if "trace" in record else record
     info = whole.get("info") or whole["trace_info"]
     about = info.get("trace_metadata", {}) | info.get("tags", {})
+    if "mlflow.trace.sourceScorer" in about:
+        yield LeftOut("scorers' own traces")
+        return
     for written in whole.get("data", whole).get("spans", ()):
         attributes = written.get("attributes")
         if isinstance(attributes, dict):

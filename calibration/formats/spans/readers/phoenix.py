@@ -1,9 +1,10 @@
 """Phoenix's spans and annotations, from its API or from its client's tables."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from calibration.domain.study import HUMAN, JUDGE
-from calibration.formats.readers.cells import json_in_cell
+from calibration.formats.readers.cells import json_in_cell, objects_in
 from calibration.formats.readers.json_records import Record
 from calibration.formats.spans.readers.attributes import describe
 from calibration.formats.spans.span import (
@@ -38,7 +39,7 @@ def _span(record: Record) -> Span:
         parent=record.get("parent_id") or None,
         name=record["name"],
         start=seconds(record["start_time"]),
-        error=error_in_brief(record.get("status_message")) if record.get("status_code") == "ERROR" else "",
+        error=_error_in(record) if record.get("status_code") == "ERROR" else "",
     )
     attributes = record.get("attributes") or _attributes_in_columns(record)
     if record["span_kind"] != "UNKNOWN":
@@ -51,10 +52,24 @@ def _span(record: Record) -> Span:
 def _attributes_in_columns(record: Record) -> Record:
     attributes = {key.removeprefix(_ATTRIBUTE): cell for key, cell in record.items() if key.startswith(_ATTRIBUTE)}
     attributes |= {name: json_in_cell(attributes.get(name)) for name in _LISTS}
-    metadata = json_in_cell(attributes.get("metadata"))
-    if isinstance(metadata, dict):
-        attributes |= {f"metadata.{key}": value for key, value in metadata.items()}
+    for name in ("metadata", "gen_ai"):
+        attributes |= dict(_flattened(name, json_in_cell(attributes.pop(name, None))))
     return {name: value for name, value in attributes.items() if value not in (None, "")}
+
+
+def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if not isinstance(value, dict):
+        yield name, value
+        return
+    for key, inner in value.items():
+        yield from _flattened(f"{name}.{key}", inner)
+
+
+def _error_in(record: Record) -> str:
+    exceptions = (
+        event.get("attributes", {}).get("exception.message") for event in objects_in(record.get("events")) or ()
+    )
+    return error_in_brief(record.get("status_message") or next(filter(None, exceptions), None))
 
 
 def _score(record: Record) -> Score:

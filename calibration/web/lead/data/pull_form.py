@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from calibration.pulling.pull import Selection, configured_services, project_names
+from calibration.pulling.pull import SERVICES, Selection, configured_services, project_names
 from calibration.web.lead.shell import door
 from calibration.web.lead.shell.page import lines_of
 
@@ -10,11 +10,12 @@ from calibration.web.lead.shell.page import lines_of
 def chosen_selection(key: str) -> Selection | None:
     """None until the lead asks for it."""
     services = configured_services()
-    if not services:
+    if len(services) < len(SERVICES):
         st.caption(
             "To pull from MLflow, Phoenix or Langfuse, start this server with MLFLOW_TRACKING_URI, "
             "PHOENIX_COLLECTOR_ENDPOINT or LANGFUSE_BASE_URL set, and the keys that the service's own client reads."
         )
+    if not services:
         return None
     service = st.radio("Service", list(services), format_func=services.__getitem__, horizontal=True)
     if f"projects of {service}" not in st.session_state:
@@ -24,7 +25,9 @@ def chosen_selection(key: str) -> Selection | None:
     with st.form(f"pull form {key}", border=False):
         with st.container(horizontal=True):
             only = 0 if len(projects) == 1 else None
-            project = st.selectbox("Project", projects, only, accept_new_options=True, width=200)
+            project = st.selectbox(
+                "Project", projects, only, placeholder="As last time", accept_new_options=True, width=200
+            )
             since = st.date_input("First day", None, format="YYYY-MM-DD", width=140)
             until = st.date_input("Last day", None, format="YYYY-MM-DD", width=140)
             tags = st.text_input("Tags, with commas", width=150)

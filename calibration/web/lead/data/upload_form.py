@@ -91,11 +91,11 @@ def _check_and_import(study: StudyInfo | None, given: list[UploadedFile] | Selec
     if isinstance(given, Selection):
         selection = replace(given, sessions=options.sessions)
         pulled = _remembered("pull", (selection, shape), lambda db: pull_for(db, study_id, selection), asks=True)
-        options = replace(options, held_items=pulled.held_items)
+        options, record = pulled.read_with(options)
         sources = [pulled.source]
         ids = repr(selection)
-        pull = pulled.pull
-        name = pull.project
+        pull = record
+        name = record.project
     else:
         rubrics = [read_rubric(Source(file.name, file.getvalue())) for file in given if _is_a_rubric(file)]
         options = replace(options, rubric=rubrics[-1] if rubrics else None)

@@ -12,7 +12,7 @@ from calibration.web.lead.shell import door
 from calibration.web.lead.shell.page import lines_of
 
 # Text areas that take an entry on each line.
-_LISTS: tuple[Option, ...] = ("value", "score", "judge_rater", "human_rater", "order")
+_LISTS: tuple[Option, ...] = ("value", "score", "high", "judge_rater", "human_rater", "order")
 _SINGLE: tuple[Option, ...] = ("dates", "step")
 _SWITCHES: dict[Option, str] = {
     "rater_rows": "A row for each rater and a column for each item, as Google Forms and Qualtrics write",
@@ -30,10 +30,10 @@ def more_options(*, of_files: bool) -> dict[str, Any]:
     """Fields of ReadOptions."""
     first, second = st.columns(2)
     step = first.text_input("Rate only this step of each trace", placeholder="retrieval", key=_key("step"))
-    sessions = first.checkbox("Rate each whole session of traces")
-    scores = second.text_area(
-        "What scores mean, one on each line", placeholder="llm_correct=correct", key=_key("score")
-    )
+    sessions = second.checkbox("Rate each whole session of traces")
+    first, second = st.columns(2)
+    scores = first.text_area("What scores mean, one on each line", placeholder="llm_correct=correct", key=_key("score"))
+    high = second.text_area("Whether a high score is good or bad", placeholder="toxicity=bad", key=_key("high"))
     first, second = st.columns(2)
     spellings = first.text_area("What labels mean, one on each line", placeholder="0=a\n1=b", key=_key("value"))
     orders = second.text_area(
@@ -47,6 +47,7 @@ def more_options(*, of_files: bool) -> dict[str, Any]:
         "sessions": sessions,
         "step": step.strip() or None,
         "scores": _pairs_in(scores),
+        "high": _pairs_in(high),
         "values": _pairs_in(spellings),
         "orders": [levels_in(order) for order in lines_of(orders)],
         "judge_raters": lines_of(judges),

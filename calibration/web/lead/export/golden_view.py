@@ -90,7 +90,7 @@ def golden_view(study: StudyInfo) -> None:
     texts += [(name, json_text(value)) for name, value in record.get("expected_behavior", {}).items()]
     show([Example("As it will be saved", [Titled(title, text) for title, text in texts if text], [])], raw=True)
     if not (checks := case.assertions or case.rubric or "expected_behavior" in record):
-        st.caption("Give the case a requirement or a phrase, or the gate will have nothing to check.")
+        st.caption("Give the case a requirement, a phrase or a tool, or the gate will have nothing to check.")
     if st.button("Add to the golden cases", f"{key} add", type="primary", disabled=not checks):
         with door.database() as db:
             add_golden_case(db, study.id, record)

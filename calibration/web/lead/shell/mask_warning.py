@@ -13,7 +13,7 @@ from calibration.web.lead.shell.page import done, show
 
 
 def mask_audit(study: StudyInfo) -> MaskAudit:
-    return door.ask(study, lambda findings: findings.kept("masks", lambda: audit(findings.study)))
+    return door.ask(study, lambda findings: audit(findings.study))
 
 
 def giveaway_notice(study: StudyInfo, *, on_blinding_page: bool = False) -> None:

@@ -4,7 +4,7 @@ from calibration.support.errors import InputError
 from calibration.support.remedies import Note, Option
 
 _COLUMNS = "correct what each column holds, above"
-_BELOW = "answer in the upload form"
+_BELOW = "answer in the form"
 _CONTROLS: dict[Option, str] = {
     "column": _COLUMNS,
     "human_column": _COLUMNS,
@@ -25,6 +25,7 @@ _CONTROLS: dict[Option, str] = {
     "dates": _BELOW,
     "step": _BELOW,
     "score": _BELOW,
+    "high": _BELOW,
     "sheet": "use Sheet of the workbook, under More options",
     "encoding": "use Encoding, under More options",
     "old_labels": "use Older labels, under More options",
