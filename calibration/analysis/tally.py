@@ -13,6 +13,7 @@ from calibration.domain.study import Study
 from calibration.stats.arrays import Floats, Mask
 from calibration.stats.early_looks import FINISHED, Look
 from calibration.stats.weights import RANDOM, Strata, Weights
+from calibration.support.dataframes import row_kinds
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,15 @@ class Tally:
 
     def __init__(self, study: Study, votes: pd.DataFrame, asides: pd.DataFrame, levels: int, *, pairs: bool) -> None:
         self._study = study
+        votes = votes[["position", "item", "rater", "round", "level"]]
         self._votes = votes
         self._asides = asides
         self._levels = levels
         self._pairs = pairs
-        if votes["round"].nunique() > 1:
-            votes = votes.sort_values("round", kind="stable").drop_duplicates(["position", "rater"], keep="last")
+        # Sorting is slow, and few items are seen in two rounds.
+        if _has_an_item_in_two_rounds(votes, len(study.items)):
+            votes = votes.sort_values("round", kind="stable")
+            votes = votes[~pd.Series(row_kinds(votes[["position", "rater"]])).duplicated(keep="last").to_numpy()]
         cells = votes["position"].to_numpy() * levels + votes["level"].to_numpy()
         self.counts: Floats = np.bincount(cells, minlength=len(study.items) * levels).reshape(-1, levels).astype(float)
         self.labelled: Mask = np.zeros(len(study.items), bool)
@@ -161,6 +165,14 @@ class Tally:
             round_of[own["position"].to_numpy()] = row
             stratum_of[own["position"].to_numpy()] = names.get_indexer(pd.Index(own["stratum"]))
         return Strata(round_of, stratum_of, shares)
+
+
+def _has_an_item_in_two_rounds(votes: pd.DataFrame, items: int) -> bool:
+    position = votes["position"].to_numpy()
+    rounds = votes["round"].to_numpy()
+    one_of_its_rounds = np.zeros(items, np.int64)
+    one_of_its_rounds[position] = rounds
+    return bool((one_of_its_rounds[position] != rounds).any())
 
 
 def shares_of(counts: Floats) -> Floats:

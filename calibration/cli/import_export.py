@@ -25,6 +25,7 @@ from calibration.cli.options import (
 from calibration.cli.output import deliver, delivering, progress_shown, say
 from calibration.cli.remedy_words import with_flags
 from calibration.store.database.soundness import check_sound
+from calibration.support.disk_room import check_room
 from calibration.support.errors import InputError, NothingNewError, quote
 
 if TYPE_CHECKING:
@@ -204,8 +205,10 @@ def export(study: str, output: Path, tuning_only: bool, pseudonyms: bool, db: Pa
 
     with connect(db) as database:
         findings = Findings(load_study(database, study_named(database, study).id), pseudonyms=pseudonyms)
+    rows = export_rows(findings, tuning_only=tuning_only)
     with delivering(output) as file, progress_shown():
-        notes = write_table(export_rows(findings, tuning_only=tuning_only), output.suffix, file)
+        check_room(output.parent, rows.least_size(output.suffix), "this export")
+        notes = write_table(rows, output.suffix, file)
     if findings.study.rubric.criteria:
         deliver(toml_text(findings.study.rubric).encode(), output.with_suffix(".rubric.toml"))
     say(*notes)

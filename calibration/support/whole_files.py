@@ -3,8 +3,12 @@
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock
+
+_PARTIAL = ".calibration-{}.partial"
 
 
 @contextmanager
@@ -14,14 +18,36 @@ def written_whole(target: Path) -> Iterator[Path]:
         # A pipe or a device cannot be replaced.
         yield target
         return
-    partial = target.with_name(f".{secrets.token_hex(6)}.partial")
+    partial = target.with_name(_PARTIAL.format(secrets.token_hex(6)))
     try:
-        partial.touch()
-        if target.exists():
-            shutil.copymode(target, partial)
-        yield partial
-        partial.replace(target)
+        sweep(target.parent)
+        with _owning(partial):
+            partial.touch()
+            if target.exists():
+                shutil.copymode(target, partial)
+            yield partial
+            partial.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(target)) from error
-    finally:
-        partial.unlink(missing_ok=True)
+
+
+def sweep(folder: Path) -> None:
+    """Removes the half files of processes that were killed."""
+    for partial in folder.glob(_PARTIAL.format("*")):
+        # One that is still being written is locked.
+        with suppress(OSError), _owning(partial):
+            pass
+
+
+@contextmanager
+def _owning(partial: Path) -> Iterator[None]:
+    lock = partial.with_suffix(".lock")
+    # The lock would make a missing folder.
+    partial.parent.stat()
+    with FileLock(lock, blocking=False):
+        try:
+            yield
+        finally:
+            partial.unlink(missing_ok=True)
+            with suppress(OSError):
+                lock.unlink()

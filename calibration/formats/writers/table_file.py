@@ -19,7 +19,7 @@ from calibration.messages.stored import stored_value
 from calibration.support.dataframes import plain_rows, recode
 from calibration.support.errors import InputError, counted, listed, quote
 from calibration.support.progress import report_progress
-from calibration.support.text_store import TextStore
+from calibration.support.text_store import TextStore, lengths_of
 
 TEXT_COLUMNS = [*TEXT_FIELDS, "response"]
 _CONVERSATIONS = ("prompt", "response", "response_a", "response_b")
@@ -40,6 +40,12 @@ class TableRows:
             yield piece
             written += len(piece)
             report_progress("Writing the rows", written / len(self.keyed))
+
+    def least_size(self, suffix: str) -> int:
+        """Of the file, in bytes. How small one that is packed will be cannot be told."""
+        if suffix.lower() in (".xlsx", ".parquet"):
+            return 0
+        return int(sum(lengths_of(self.keyed[column]).sum() for column in TEXT_COLUMNS if column in self.keyed))
 
     def where(self, column: str, test: Callable[["pd.Series[str]"], "pd.Series[bool]"]) -> "pd.Series[bool]":
         if column in TEXT_COLUMNS:

@@ -14,8 +14,9 @@ from sqlite_utils import Database
 
 from calibration.store.database.migrations import APPLICATION_ID, migrations
 from calibration.store.database.soundness import PATIENCE_SECONDS, USE_ANOTHER, damaged
+from calibration.support.disk_room import check_room
 from calibration.support.errors import InputError
-from calibration.support.whole_files import written_whole
+from calibration.support.whole_files import sweep, written_whole
 
 __all__ = ["Database"]
 
@@ -23,6 +24,7 @@ __all__ = ["Database"]
 GAP_SECONDS = 0.003
 # For RETURNING, and for ON CONFLICT with no columns.
 _OLDEST_SQLITE = (3, 35)
+_LONGEST_IDLE_LOG = 8 * 1024**2
 
 
 def default_path() -> Path:
@@ -65,6 +67,7 @@ def open_database(path: Path, *, create: bool = False) -> Database:
             _migrate(db, path)
         db.execute("PRAGMA foreign_keys = ON")
         db.execute("PRAGMA synchronous = FULL")
+        db.execute(f"PRAGMA journal_size_limit = {_LONGEST_IDLE_LOG}")
         _turn(db, None)
     except BaseException as error:
         db.close()
@@ -117,14 +120,25 @@ def _migrate(db: Database, path: Path) -> None:
     with lock(path, "migration"):
         if pending := migrations.pending(db):
             if migrations.applied(db):
+                # For the copy, and for a log that may hold every row afresh.
+                check_room(path.parent, 3 * _size_of(db), "the upgrade of this database")
                 backup(db, path.with_name(f"{path.name}.before-{pending[0].name}"))
+            else:
+                db.execute("PRAGMA auto_vacuum = INCREMENTAL")
             db.enable_wal()
             with writing(db):
                 migrations.apply(db)
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _size_of(db: Database) -> int:
+    return int(value(db, "PRAGMA page_count") * value(db, "PRAGMA page_size"))
 
 
 def backup(db: Database, target: Path, amend: Callable[[Database], None] | None = None) -> None:
     """A consistent copy, taken while others write. `target` appears only once it is whole, and amended."""
+    sweep(target.parent)
+    check_room(target.parent, _size_of(db), "a copy of the database")
     with written_whole(target) as partial, closing(sqlite3.connect(partial)) as copy:
         # With a journal, a failure would leave that behind.
         copy.execute("PRAGMA journal_mode = OFF")

@@ -1,9 +1,12 @@
 """Writes many rows in short transactions, so that votes get through, and shows them all at once or never."""
 
-from collections.abc import Iterator
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from calibration.store.database.connection import (
+    GAP_SECONDS,
     Database,
     insert,
     lock,
@@ -14,7 +17,11 @@ from calibration.store.database.connection import (
     value,
     writing,
 )
+from calibration.support.disk_room import KEPT_FREE, check_room, room_held_back
+from calibration.support.progress import report_progress
 
+_STEP_SECONDS = 0.01
+_STEP_PAGES = 200
 _STAGED = (
     "facets",
     "restated_labels",
@@ -34,11 +41,12 @@ def staging(db: Database) -> Iterator[int]:
     """Gives the id of a new import, one at a time. If it is not finished, this or the next discards its rows."""
     with lock(path_of(db), "import"):
         discard_unfinished(db)
-        with writing(db):
-            import_id = insert(db, "imports", at=now())
         try:
-            with syncing_later(db):
-                yield import_id
+            with room_held_back(path_of(db).parent, "an import"):
+                with writing(db):
+                    import_id = insert(db, "imports", at=now())
+                with syncing_later(db):
+                    yield import_id
         finally:
             discard_unfinished(db)
 
@@ -55,8 +63,39 @@ def finishing(db: Database, import_id: int) -> Iterator[None]:
 def discard_unfinished(db: Database) -> None:
     """The caller holds the import lock."""
     if unfinished := value(db, "SELECT id FROM imports WHERE NOT finished"):
-        with purging(db):
+        with syncing_later(db):
             for table in _STAGED:
-                db.execute(f"DELETE FROM {table} WHERE import_id = ?", [unfinished])
+                delete_in_steps(db, table, "import_id = ?", unfinished)
+        with purging(db):
             db.execute("DELETE FROM criteria WHERE id NOT IN (SELECT criterion_id FROM criterion_versions)")
             db.execute("DELETE FROM imports WHERE id = ?", [unfinished])
+        give_room_back(db)
+
+
+def delete_in_steps(db: Database, table: str, condition: str, id_: int, key: Sequence[str] = ("rowid",)) -> None:
+    """One long transaction would hold up the votes, and need as much room again as it frees."""
+    left = deque(db.execute(f"SELECT {', '.join(key)} FROM {table} WHERE {condition}", [id_]))
+    total = len(left)
+    deletion = f"DELETE FROM {table} WHERE {' AND '.join(f'{column} = ?' for column in key)}"
+    while left:
+        with purging(db):
+            deadline = time.monotonic() + _STEP_SECONDS
+            while left and time.monotonic() < deadline:
+                db.conn.execute(deletion, left.popleft())
+        report_progress(f"Deleting {table.replace('_', ' ')}", 1 - len(left) / total)
+        time.sleep(GAP_SECONDS)
+
+
+def give_room_back(db: Database) -> None:
+    """A database from before 0.3.0 cannot shrink. It uses its free pages again."""
+    while value(db, "PRAGMA auto_vacuum") and value(db, "PRAGMA freelist_count"):
+        with syncing_later(db):
+            db.conn.executescript(f"PRAGMA incremental_vacuum({_STEP_PAGES})")
+        time.sleep(GAP_SECONDS)
+    db.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+
+def check_room_to_store(db: Database, size: int) -> None:
+    """Inside `staging`, which holds back the room for votes already."""
+    reusable = value(db, "PRAGMA freelist_count") * value(db, "PRAGMA page_size")
+    check_room(path_of(db).parent, size - reusable, "this import", held_back=KEPT_FREE)

@@ -12,13 +12,18 @@ from calibration.importing.table import Table
 from calibration.store.adjusting import save_adjustments
 from calibration.store.database.connection import Database, insert, now, value, writing
 from calibration.store.database.frames import insert_frame, row_ids
-from calibration.store.database.staged_writes import finishing
+from calibration.store.database.staged_writes import check_room_to_store, finishing
 from calibration.store.review.rounds import update_queue
 from calibration.store.study import criteria
 from calibration.store.study.items import GIVEN
 from calibration.store.study.raters import rater_named
 from calibration.store.study.settings import set_setting
 from calibration.support.dataframes import are_among, differing
+from calibration.support.text_store import lengths_of
+
+# As measured, with indexes and half-filled pages. Text that is not in Latin letters takes more.
+_BYTES_A_CHARACTER = 1.2
+_BYTES_A_ROW = 150
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,10 @@ def store_import(db: Database, study_id: int, import_id: int, plan: ImportPlan, 
     """Inside `staging`."""
     given = plan.table.study
     account = plan.table.account
+    texts = _new_texts(db, study_id, plan.table)
+    rows = len(texts) + len(given.cases) + len(given.items) + len(given.facets) + len(plan.labels)
+    characters = lengths_of(texts["key"]).sum() + plan.labels["note"].str.len().sum()
+    check_room_to_store(db, int(characters * _BYTES_A_CHARACTER) + rows * _BYTES_A_ROW)
     last_label = value(db, "SELECT coalesce(max(id), 0) FROM labels")
     with writing(db):
         version_ids = {
@@ -62,7 +71,7 @@ def store_import(db: Database, study_id: int, import_id: int, plan: ImportPlan, 
     def add(table: str, frame: pd.DataFrame) -> None:
         insert_frame(db, table, frame.assign(study_id=study_id, import_id=import_id), given.texts)
 
-    add("texts", _new_texts(db, study_id, plan.table))
+    add("texts", texts)
     add("cases", _case_rows(db, study_id, plan))
     add("items", _item_rows(plan))
     add("case_aliases", pd.DataFrame(list(given.case_aliases.items()), columns=["alias", "key"]))

@@ -1,12 +1,8 @@
 """Deletes a study. It is gone at once, and its rows follow in short steps, so that other studies' votes get through."""
 
-import time
-from collections import deque
+from calibration.store.database.connection import Database, lock, path_of, purging, syncing_later, value
+from calibration.store.database.staged_writes import delete_in_steps, give_room_back
 
-from calibration.store.database.connection import GAP_SECONDS, Database, lock, path_of, purging, syncing_later, value
-from calibration.support.progress import report_progress
-
-_STEP_SECONDS = 0.01
 _OWN = "study_id = ?"
 _OF_ITS_RATERS = "rater_id IN (SELECT id FROM raters WHERE study_id = ?)"
 _OF_ITS_ROUNDS = "round_id IN (SELECT id FROM rounds WHERE study_id = ?)"
@@ -37,18 +33,5 @@ def finish_deleting(db: Database) -> None:
     while study_id := value(db, _HALF_DELETED):
         with lock(path_of(db), "import"), syncing_later(db):
             for table, condition in _TABLES.items():
-                _delete_rows(db, table, condition, study_id)
-
-
-def _delete_rows(db: Database, table: str, condition: str, study_id: int) -> None:
-    key = _KEYS.get(table, ("rowid",))
-    left = deque(db.execute(f"SELECT {', '.join(key)} FROM {table} WHERE {condition}", [study_id]))
-    total = len(left)
-    deletion = f"DELETE FROM {table} WHERE {' AND '.join(f'{column} = ?' for column in key)}"
-    while left:
-        with purging(db):
-            deadline = time.monotonic() + _STEP_SECONDS
-            while left and time.monotonic() < deadline:
-                db.conn.execute(deletion, left.popleft())
-        report_progress(f"Deleting {table.replace('_', ' ')}", 1 - len(left) / total)
-        time.sleep(GAP_SECONDS)
+                delete_in_steps(db, table, condition, study_id, _KEYS.get(table, ("rowid",)))
+            give_room_back(db)

@@ -2,12 +2,16 @@
 
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
-from calibration.store.database.connection import connect, default_path
+from filelock import Timeout
+
+from calibration.store.database.connection import Database, connect, default_path, lock
 from calibration.store.database.soundness import check_sound
+from calibration.store.database.staged_writes import discard_unfinished
 from calibration.store.people import owner_link
 from calibration.store.study.deleting import finish_deleting
+from calibration.support.whole_files import sweep
 from calibration.web.server import address, worker
 
 
@@ -17,10 +21,18 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     sys.setswitchinterval(0.0005)
     check_sound(default_path())
     with connect(default_path(), create=True) as db:
-        finish_deleting(db)
+        _clear_up_after_a_kill(db)
         link = address.join_link(owner_link(db, sign_out=False))
     print(f"\nSign in as the lead (keep this link to yourself):\n\n  {link}\n", file=sys.stderr, flush=True)
     try:
         yield
     finally:
         worker.stop()
+
+
+def _clear_up_after_a_kill(db: Database) -> None:
+    sweep(default_path().parent)
+    finish_deleting(db)
+    # A command may be importing right now.
+    with suppress(Timeout), lock(default_path(), "import").acquire(blocking=False):
+        discard_unfinished(db)

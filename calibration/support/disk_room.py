@@ -1,0 +1,33 @@
+"""Keeps a large write from filling a disk, which would stop the votes."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from calibration.support.errors import InputError
+
+_MEGABYTE = 1024**2
+# Enough for many thousands of votes, and for SQLite's log while a failed write is taken back.
+KEPT_FREE = 16 * _MEGABYTE
+
+
+def check_room(folder: Path, size: int, purpose: str, *, held_back: int = 0) -> None:
+    """`purpose` finishes the words "no room for …"."""
+    free = shutil.disk_usage(folder).free + held_back
+    if free < size + KEPT_FREE:
+        raise InputError(
+            f"The disk of {folder} has no room for {purpose}: it needs about {(size + KEPT_FREE) / _MEGABYTE:,.0f} MB, "
+            f"and {free / _MEGABYTE:,.0f} MB are free. Make room, and try again."
+        )
+
+
+@contextmanager
+def room_held_back(folder: Path, purpose: str) -> Iterator[None]:
+    """If the disk fills all the same, this much is free again afterwards. The system frees it even after a kill."""
+    check_room(folder, 0, purpose)
+    with tempfile.TemporaryFile(dir=folder) as ballast:
+        ballast.write(bytes(KEPT_FREE))
+        ballast.flush()
+        yield
