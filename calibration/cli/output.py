@@ -43,7 +43,7 @@ def delivering(output: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def progress_shown() -> Iterator[None]:
+def progress_shown(doing: str = "") -> Iterator[None]:
     """In a terminal, as a bar that goes when the work is done. In a log, as a line now and then."""
     if not sys.stderr.isatty():
         with listening(_now_and_then()):
@@ -62,6 +62,8 @@ def progress_shown() -> Iterator[None]:
                 bars.add_task(progress_update.doing, total=None if progress_update.share is None else 1)
             bars.update(bars.task_ids[0], completed=progress_update.share)
 
+        if doing:
+            draw(ProgressUpdate(doing))
         with listening(draw):
             yield
 

@@ -16,7 +16,7 @@ from calibration.cli.options import (
     read_options_of,
     reading_options,
 )
-from calibration.cli.output import deliver, say
+from calibration.cli.output import deliver, progress_shown, say
 from calibration.cli.remedy_words import with_flags
 
 if TYPE_CHECKING:
@@ -39,7 +39,8 @@ def study_of(files: tuple[Path, ...], name: str | None, db: Path, options: dict[
     from calibration.stats.coefficients import expect_a_kappa
 
     expect_a_kappa()
-    study = adjustments.apply(_stored(name, db) if name else _read(files, options))
+    with progress_shown():
+        study = adjustments.apply(_stored(name, db) if name else _read(files, options))
     say(*study.notes)
     return study
 
@@ -111,7 +112,9 @@ def report(
 
     kind = kind_of_output(kind, output, files)
     findings = Findings(study_of(files, study, db, options), pseudonyms=not names)
-    deliver(report_file(findings, kind, only_the_summary=summary), output)
+    with progress_shown("Working out the figures"):
+        written = report_file(findings, kind, only_the_summary=summary)
+    deliver(written, output)
     advise(findings)
 
 

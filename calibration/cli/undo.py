@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from calibration.cli.options import database_option, study_option
-from calibration.cli.output import deliver, say
+from calibration.cli.output import deliver, progress_shown, say
 
 _number_argument = click.argument("number", type=click.IntRange(1))
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Say what this would change, and change nothing.")
@@ -59,12 +59,14 @@ def _set_undone(db: Path, study: str, number: int, *, undone: bool, dry_run: boo
 
     expect_a_kappa()
     check_sound(db)
-    with connect(db) as database:
+    with connect(db) as database, progress_shown():
         study_id = study_named(database, study).id
         effect = effect_of(database, study_id, number, undone=undone)
         if not dry_run:
             set_undone(database, study_id, number, undone=undone)
-    deliver(terminal_text(undoing_effect(effect)).encode(), None)
+    with progress_shown("Working out what changes"):
+        changes = undoing_effect(effect)
+    deliver(terminal_text(changes).encode(), None)
     if dry_run:
         say("Nothing was changed.")
     elif undone:

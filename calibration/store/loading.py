@@ -38,6 +38,7 @@ from calibration.store.study.settings import entries, settings_of
 from calibration.store.study.studies import study_by_id
 from calibration.support.dataframes import are_among, plain_rows, positions
 from calibration.support.errors import InputError
+from calibration.support.progress import report_progress
 from calibration.support.text_store import TextStore
 
 
@@ -82,6 +83,7 @@ def load_study(db: Database, study_id: int, earlier: Study | None = None) -> Stu
 
 def _read_whole(db: Database, study_id: int, stored: list[Version], earlier: Study | None) -> tuple[Study, list[int]]:
     """What votes do not change, with the labels. Also gives the rows of items that are withdrawn."""
+    report_progress("Reading the study")
     contents = load_contents(db, study_id)
     withdrawn = contents.withdrawn.index[contents.withdrawn].tolist()
     labels = _labels(db, study_id, stored, contents.keys, withdrawn, after=0)

@@ -29,6 +29,7 @@ BENCHMARKS = {
     "help": commands.help_text,
     "judge": commands.judge_throughput,
     "search": tuning.search_beside_single_edits,
+    "overhead": tuning.search_overhead,
     "gate": commands.large_gate,
     "kappa": statistics.kappa_with_interval,
     "ratings": statistics.ratings_with_intervals,

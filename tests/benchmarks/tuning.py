@@ -2,6 +2,7 @@
 
 import os
 import statistics
+from functools import partial
 
 from calibration.judge.definition.judge import Judge
 from calibration.judge.graders.kinds import grader_for
@@ -14,6 +15,7 @@ from calibration.judge.versions import starting_point
 from calibration.store.database.connection import connect
 from calibration.store.review.lead_decisions import use_held_out
 from calibration.support.errors import InputError
+from tests.benchmarks.tools import timed
 from tests.support.api import MessagesApi
 from tests.support.hidden_rules import labelled_rows, stand_in
 from tests.support.studies import SAFE, add, found_in, id_of, rubric_of, stored
@@ -78,3 +80,22 @@ def search_beside_single_edits(folder):
             means = ", ".join(f"{way} {statistics.mean(own):.2f}" for way, own in kappas.items())
             reviser = f"a reviser that learns {most_rules} at a time and spoils {careless:.0%}"
             yield f"{reviser}: held-out kappa by {means}, in {statistics.mean(calls):.0f} calls"
+
+
+def search_overhead(folder):
+    """Beside a plain run, on a stand-in that answers at once."""
+    with MessagesApi() as api:
+        os.environ.update(api.environment)
+        api.respond = stand_in()
+        for cases in (300, 3000):
+            with connect(folder / f"{cases}.db", create=True) as db:
+                add(db, labelled_rows(cases), rubric=rubric_of(SAFE))
+                plan = partial(plan_a_search, name="claude v1", budget=100)
+                a_call = []
+                for work in (
+                    partial(_run, db, Judge()),
+                    lambda db=db, plan=plan: search(db, id_of(db), plan(found_in(db))),
+                ):
+                    api.requests.clear()
+                    a_call.append(timed(work) / len(api.requests))
+            yield f"{cases:,} cases: {1000 * a_call[1]:.1f} ms a call, {a_call[1] / a_call[0]:.1f} times a plain run's"

@@ -6,20 +6,24 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
+from functools import partial
 from statistics import median
 
 import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
+import calibration
+from calibration.review.exercises import second_look_candidates, second_looks_at
 from calibration.store.database.connection import connect, path_of
 from calibration.store.imports.undoing import set_undone
+from calibration.store.review.exercises import add_exercises
 from tests.benchmarks.server import PAGES, TIME_PAGE, in_chromium
 from tests.benchmarks.tools import p95, timed, whole_process
 from tests.support.browser import every_view, settled
 from tests.support.commands import run
 from tests.support.server import CALIBRATION, Client, Server, vote_on
-from tests.support.studies import id_of, redo, start_round, undo
+from tests.support.studies import found_in, id_of, redo, start_round, undo
 
 CRITERIA = ("correct", "polite", "grounded")
 JUDGED_A_WEEK = 2000
@@ -90,7 +94,7 @@ def commands_after_a_year(folder):
         "check": lambda age: ["check"],
         "undo, with its preview": lambda age: ["undo", age],
         "one more week": lambda age: ["import", *week],
-        "compare": lambda age: ["compare", "--baseline=old", "--candidate=new", "--margin=20"],
+        "compare": lambda age: ["compare", "--baseline=old", "--candidate=new"],
         "the summary": lambda age: ["report", "--summary", "--format=html"],
         "the report, with its trend": lambda age: ["report", "--format=html"],
     }
@@ -182,6 +186,21 @@ def pages_after_a_year(folder):
     yield f"home beside two busy processes: {busy:.2f} s, {busy / quiet:.1f} times; votes p95 {p95(waits)}"
 
 
+def python_after_a_year(folder):
+    def second_look(database):
+        with connect(database) as db:
+            findings = found_in(db)
+            looks = second_looks_at(findings, second_look_candidates(findings)[:20])
+            add_exercises(db, id_of(db), findings.study.rubric, looks)
+
+    works = {
+        "a comparison from Python": lambda db: calibration.open_study("s", db=db).findings().compare("old", "new"),
+        "sending items for a second look": second_look,
+    }
+    for name, work in works.items():
+        yield _ratio(name, {age: timed(partial(work, _copy(db)), 2) for age, db in studies_by_age(folder).items()})
+
+
 def a_year(folder):
-    for benchmark in (commands_after_a_year, undoing_beside_votes, pages_after_a_year):
+    for benchmark in (commands_after_a_year, python_after_a_year, undoing_beside_votes, pages_after_a_year):
         yield from benchmark(folder)
