@@ -25,7 +25,7 @@ from calibration.cli.options import (
 from calibration.cli.output import deliver, delivering, progress_shown, say
 from calibration.cli.remedy_words import with_flags
 from calibration.store.database.soundness import check_sound
-from calibration.support.disk_room import check_room
+from calibration.support.disk_room import check_room, room_held_back
 from calibration.support.errors import InputError, NothingNewError, quote
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ def import_(
 )
 @click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="The first day, in UTC; else where the last pull ended.")
 @click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="The last day.")
-@click.option("--tag", "tags", multiple=True, help="Only traces with every such tag. In MLflow, KEY or KEY=VALUE.")
+@click.option("--tag", "tags", multiple=True, help="Only traces with every such tag; else the last pull's. * is any.")
 @click.option("--sample", type=click.IntRange(1), metavar="N", help="Take so many of those traces, at random.")
 @_old_labels_option
 @_untuned_option
@@ -208,7 +208,8 @@ def export(study: str, output: Path, tuning_only: bool, pseudonyms: bool, db: Pa
     rows = export_rows(findings, tuning_only=tuning_only)
     with delivering(output) as file, progress_shown():
         check_room(output.parent, rows.least_size(output.suffix), "this export")
-        notes = write_table(rows, output.suffix, file)
+        with room_held_back(output.parent, "this export"):
+            notes = write_table(rows, output.suffix, file)
     if findings.study.rubric.criteria:
         deliver(toml_text(findings.study.rubric).encode(), output.with_suffix(".rubric.toml"))
     say(*notes)

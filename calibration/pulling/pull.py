@@ -19,6 +19,8 @@ from calibration.support.errors import InputError, NothingNewError, counted, lis
 from calibration.support.progress import report_progress
 
 SERVICES: dict[str, Callable[[], TracingService]] = {"mlflow": Mlflow, "phoenix": Phoenix, "langfuse": Langfuse}
+# With no tag given, those of the last pull hold.
+_ANY_TAG = "*"
 _MOMENT = 0.001
 
 
@@ -109,7 +111,8 @@ def _pull(service: TracingService, selection: Selection, items: frozenset[str], 
     project, project_id = _project(service, selection.project or (earlier[-1].project if earlier else ""))
     earlier = [one for one in earlier if one.project == project]
     options = earlier[-1].options if earlier else {}
-    selection = replace(selection, sessions=selection.sessions or bool(options.get("sessions")))
+    tags = tuple(tag for tag in selection.tags or (earlier[-1].tags if earlier else ()) if tag != _ANY_TAG)
+    selection = replace(selection, tags=tags, sessions=selection.sessions or bool(options.get("sessions")))
     alike = [one for one in earlier if set(one.tags) == set(selection.tags)]
     since = alike[-1].resume_from if alike and not selection.since else _start_of(selection.since)
     until = _start_of(selection.until and selection.until + timedelta(days=1))

@@ -19,7 +19,7 @@ def check_room(folder: Path, size: int, purpose: str, *, held_back: int = 0) -> 
     if free < size + KEPT_FREE:
         raise InputError(
             f"The disk of {folder} has no room for {purpose}: it needs about {(size + KEPT_FREE) / _MEGABYTE:,.0f} MB, "
-            f"and {free / _MEGABYTE:,.0f} MB are free. Make room, and try again."
+            f"with {KEPT_FREE // _MEGABYTE} to spare, and has {free / _MEGABYTE:,.0f}. Make room, and try again."
         )
 
 

@@ -52,10 +52,10 @@ def test_a_second_pull_takes_only_new_traces_and_later_scores(langfuse, db, vers
     assert ("later" in items(db), "1 item, 2 labels." in pull()) == (False, True)
 
 
-def test_dates_and_tags_choose_and_a_later_pull_keeps_its_first_day(langfuse, db):
+def test_dates_and_tags_choose_and_a_later_pull_keeps_its_first_day_and_tags(langfuse, db):
     pull("--since", "2027-01-02", "--until", "2027-01-02", "--tag", "live")
     assert items(db) == {"t11", "t13", "t15", "t17", "t19"}
-    pull("--tag", "live")
+    pull()
     assert items(db) == {f"t{number}" for number in range(11, 30, 2)}
 
 

@@ -90,7 +90,7 @@ def test_phoenix(here, tmp_path, db_path):
         with_its_sdk("phoenix", address, INTO_PHOENIX)
         pull = ("pull", "phoenix", "--project", "shop")
         assert "2 items, 2 labels." in run(*pull, "--study", "s", "--tag", "live", env=address).output
-        assert "1 item, 0 labels." in run(*pull, "--study", "s", env=address).output
+        assert "1 item, 0 labels." in run(*pull, "--study", "s", "--tag", "*", env=address).output
         assert "1 item, 1 label." in run(*pull, "--study", "visits", "--sessions", env=address).output
         assert (
             "has no traces to 2020-01-01"

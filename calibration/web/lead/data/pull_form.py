@@ -30,7 +30,7 @@ def chosen_selection(key: str) -> Selection | None:
             )
             since = st.date_input("First day", None, format="YYYY-MM-DD", width=140)
             until = st.date_input("Last day", None, format="YYYY-MM-DD", width=140)
-            tags = st.text_input("Tags, with commas", width=150)
+            tags = st.text_input("Tags, or * for any", placeholder="As last time", width=150)
             sample = st.number_input("A random sample of", 1, value=None, placeholder="All", width=150)
         if st.form_submit_button("Fetch and preview"):
             all_tags = tuple(lines_of(tags.replace(",", "\n")))

@@ -23,6 +23,11 @@ h1 { font-size: 2rem !important; padding-block: .25rem !important; }
 [data-testid="stElementContainer"]:has(.updating) {
   position: fixed; top: 1.1rem; right: 4rem; width: auto; z-index: 1000000; font-size: .85rem;
 }
+[data-test-script-state="running"]::after {
+  content: "Working…"; position: fixed; top: 1rem; left: 50%; z-index: 1000000; padding: .2rem .9rem;
+  border-radius: 1rem; background: #2563eb; color: #fff; visibility: hidden; animation: appear 0s 1.5s forwards;
+}
+@keyframes appear { to { visibility: visible; } }
 :has(> .st-key-news) { position: sticky; top: 3.75rem; z-index: 100; }
 .st-key-next-step > :has(.card) { flex: 1 1 20rem; width: auto; }
 .st-key-next-step [data-testid="stPageLink-NavLink"] { padding: .3rem 1rem; background: #2563eb !important; }
