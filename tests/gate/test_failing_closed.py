@@ -54,11 +54,15 @@ def test_a_call_is_seen_before_a_later_turn_of_the_user_or_beside_the_response_b
         {"response": "AIMessage(content='', tool_calls=[{'name': 'refund', 'args': {}}])"},
         {"response": "Done.", "intermediate_steps": [["refund", {}]]},
         {"response": "Done.", "tool_calls": "refund"},
-        {"response": "Done.", "tool_calls": [{"toolName": "refund"}]},
+        {"response": "Done.", "tool_calls": [{"toolTitle": "refund"}]},
     ],
 )
 def test_calls_that_cannot_be_read_are_bad_input(row):
     assert "line 1" in gate(FORBIDS, **row, exits=2).stderr
+
+
+def test_a_forbidden_call_in_the_ai_sdks_shape_blocks():
+    gate(FORBIDS, response="Done.", tool_calls=[{"toolName": "refund"}], exits=1)
 
 
 def test_prose_may_mention_a_forbidden_tool_and_an_unknown_part_matters_only_to_tool_checks():
