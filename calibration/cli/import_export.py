@@ -25,7 +25,7 @@ from calibration.cli.options import (
 from calibration.cli.output import deliver, delivering, progress_shown, say
 from calibration.cli.remedy_words import with_flags
 from calibration.store.database.soundness import check_sound
-from calibration.support.disk_room import check_room, room_held_back
+from calibration.support.disk_room import check_room
 from calibration.support.errors import InputError, NothingNewError, quote
 
 if TYPE_CHECKING:
@@ -208,8 +208,10 @@ def export(study: str, output: Path, tuning_only: bool, pseudonyms: bool, db: Pa
     rows = export_rows(findings, tuning_only=tuning_only)
     with delivering(output) as file, progress_shown():
         check_room(output.parent, rows.least_size(output.suffix), "this export")
-        with room_held_back(output.parent, "this export"):
-            notes = write_table(rows, output.suffix, file)
+        notes = write_table(rows, output.suffix, file)
+        # How large a packed file is shows only now. If it is refused, it is deleted.
+        file.flush()
+        check_room(output.parent, file.tell(), "this export", held_back=file.tell())
     if findings.study.rubric.criteria:
         deliver(toml_text(findings.study.rubric).encode(), output.with_suffix(".rubric.toml"))
     say(*notes)

@@ -1,5 +1,6 @@
 """Keeps a large write from filling a disk, which would stop the votes."""
 
+import math
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -16,10 +17,11 @@ KEPT_FREE = 16 * _MEGABYTE
 def check_room(folder: Path, size: int, purpose: str, *, held_back: int = 0) -> None:
     """`purpose` finishes the words "no room for …"."""
     free = shutil.disk_usage(folder).free + held_back
-    if free < size + KEPT_FREE:
+    needed = size + KEPT_FREE
+    if free < needed:
         raise InputError(
-            f"The disk of {folder} has no room for {purpose}: it needs about {(size + KEPT_FREE) / _MEGABYTE:,.0f} MB, "
-            f"with {KEPT_FREE // _MEGABYTE} to spare, and has {free / _MEGABYTE:,.0f}. Make room, and try again."
+            f"The disk of {folder} has no room for {purpose}: it needs about {math.ceil(needed / _MEGABYTE):,} MB, "
+            f"with {KEPT_FREE // _MEGABYTE} to spare, and has {free // _MEGABYTE:,}. Make room, and try again."
         )
 
 

@@ -61,9 +61,10 @@ def on_the_small_disk(roomy, small):
         run("import", long_rows(roomy, 25 * MEGABYTE), *where)
         assert "no room for a copy" in run("backup", "--db", path, "-o", small / "copy.db", exits=2).stderr
         assert "no room for this export" in run("export", *where, "-o", small / "out.csv", exits=2).stderr
-        # How large a packed file will be is not known, so it fails as it reaches the room that is kept.
+        # How large a packed file will be is not known, so it is refused once written.
         (small / "other").write_bytes(bytes(free(small) - KEPT_FREE - 20_000))
-        assert "No space left" in run("export", *where, "-o", small / "out.parquet", exits=2).stderr
+        refused = run("export", *where, "-o", small / "out.parquet", exits=2).stderr
+        assert "no room for this export" in refused and "with 16 to spare, and has 16." in refused, refused
         assert (free(small) > KEPT_FREE, can_vote(), list(small.glob(".*"))) == (True, True, [])
     with connect(path) as db:
         assert (len(stored(db).labels), len(import_records(db, id_of(db)))) == (3, 2), list(db["imports"].rows)
