@@ -1,4 +1,5 @@
 import os
+import random
 
 import pytest
 from hypothesis import settings
@@ -40,6 +41,12 @@ def api_server():
 def no_real_api(monkeypatch):
     for name in [name for name in os.environ if is_the_developers(name)]:
         monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def seeded_studies(request, monkeypatch):
+    """A study's seed decides its split and its order of calls, which would otherwise differ from run to run."""
+    monkeypatch.setattr("secrets.randbits", random.Random(request.node.name).getrandbits)
 
 
 @pytest.fixture

@@ -175,7 +175,8 @@ def test_repeats_show_self_agreement_and_do_not_enter_the_verdict(judge, db, api
 
 
 def test_a_batch_is_half_price_and_what_expired_is_sent_again(judge, db, api):
-    api.respond = for_answer("good answer to 3", "expired")
+    # By its place, since the order is random and the first call is made outside the batch.
+    api.respond = lambda request: "expired" if len(api.requests) == 5 else careful(request)
     assert (
         "19 of 20 calls, 0 with no answer; 19,000 tokens in, 1,900 out; cost $0.03." in judge("--batch", exits=3).stderr
     )
