@@ -15,13 +15,18 @@ def rewritten(message: Message, rewrite: Rewrite) -> Message:
 
 def texts_in(message: Message) -> list[str]:
     """Each text that `rewritten` would change, as it is and not as JSON spells it."""
+    return texts_offered(rewritten, message)
+
+
+def texts_offered(rewriting: Callable[[Any, Rewrite], Any], value: Any) -> list[str]:
+    """Found by the rewriting itself, so that the texts searched are always the texts changed."""
     texts = []
 
     def keep(text: str) -> str:
         texts.append(text)
         return text
 
-    rewritten(message, keep)
+    rewriting(value, keep)
     return texts
 
 

@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from calibration.messages.json_text import json_text
+from calibration.messages.rewriting import Rewrite, texts_offered
 
-Rewrite = Callable[[str], str]
 _EMBEDDED_IMAGE = "data:image/"
 # What these keys hold makes a message what it is, and is nobody's data.
 _STRUCTURE = ("role", "type", "tool_call_id", "tool_use_id")
@@ -48,14 +48,7 @@ def objects_in(value: Any) -> Iterator[dict[str, Any]]:
 
 
 def texts_in(value: Any) -> list[str]:
-    texts = []
-
-    def keep(text: str) -> str:
-        texts.append(text)
-        return text
-
-    rewritten(value, keep)
-    return texts
+    return texts_offered(rewritten, value)
 
 
 def rewritten(value: Any, rewrite: Rewrite) -> Any:
